@@ -1,0 +1,33 @@
+// Reads files of Kubernetes objects: what `kubectl get -o json` or `-o yaml`
+// prints, and manifests of several documents.
+
+#ifndef LODESTONE_MODEL_MANIFEST_H_
+#define LODESTONE_MODEL_MANIFEST_H_
+
+#include <string>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "base/json.h"
+#include "model/object.h"
+
+namespace lodestone {
+
+// Gets one object and its kind, such as "Deployment". Lists are flattened.
+using ManifestVisitor =
+    absl::FunctionRef<absl::Status(absl::string_view kind, JsonValue object)>;
+
+// An error, the visitor's included, is prefixed with `source` and the line.
+absl::Status ReadManifestText(absl::string_view text, absl::string_view source,
+                              ManifestVisitor visit);
+// The path "-" is standard input.
+absl::Status ReadManifestFile(const std::string& path, ManifestVisitor visit);
+
+// Gives `add` every object of a snapshot's kinds, and passes over the others.
+absl::Status ReadSnapshotFile(const std::string& path,
+                              absl::FunctionRef<void(ObjectPtr)> add);
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_MODEL_MANIFEST_H_

@@ -1,0 +1,26 @@
+#ifndef LODESTONE_TESTS_SUPPORT_FAKE_CLOCK_H_
+#define LODESTONE_TESTS_SUPPORT_FAKE_CLOCK_H_
+
+#include <atomic>
+#include <cstdint>
+
+#include "base/clock.h"
+
+namespace lodestone {
+
+// Stands still until told to advance. Must outlive the Clock that it gives.
+class FakeClock {
+ public:
+  absl::Time Now() const { return absl::FromUnixMillis(millis_); }
+  void Advance(absl::Duration by) { millis_ += absl::ToInt64Milliseconds(by); }
+  Clock AsClock() const {
+    return [this] { return Now(); };
+  }
+
+ private:
+  std::atomic<int64_t> millis_ = 1'700'000'000'000;
+};
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_TESTS_SUPPORT_FAKE_CLOCK_H_
