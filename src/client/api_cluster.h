@@ -1,0 +1,55 @@
+#ifndef LODESTONE_CLIENT_API_CLUSTER_H_
+#define LODESTONE_CLIENT_API_CLUSTER_H_
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "client/api_client.h"
+#include "client/cluster.h"
+
+namespace lodestone {
+
+class Dispatcher;
+
+struct ApiClusterOptions {
+  // For Bind() and GetPod(), queueing and retries included. It is under the
+  // 5 s that the scheduler waits for an extender.
+  absl::Duration bind_timeout = absl::Seconds(4);
+  // For the other calls, which yield to those two.
+  absl::Duration write_timeout = absl::Seconds(10);
+};
+
+// Cluster, on a real API server. One thread carries every call and runs every
+// `done`, which must therefore be quick. A `done` may make further calls.
+class ApiCluster final : public Cluster {
+ public:
+  // `client` must outlive this.
+  explicit ApiCluster(ApiClient& client, const ApiClusterOptions& options = {});
+  // Fails the calls still pending, running their `done`.
+  ~ApiCluster() override;
+
+  // For shutdown. Returns once no call is pending and no `done` is running.
+  // Calls get `grace` to finish and are then failed. Any made from now on fail
+  // with Cancelled, so stop making them first. Not to be called from a `done`.
+  void Drain(absl::Duration grace = absl::Seconds(5));
+
+  void Bind(const PodRef& pod, const std::string& node, Done done) override;
+  void GetPod(const PodRef& pod,
+              std::function<void(absl::StatusOr<PodPtr>)> done) override;
+  void PatchStatus(const PodRef& pod, const StatusPatch& patch,
+                   Done done) override;
+  void DeletePod(const PodRef& pod, Done done) override;
+  void RecordEvent(const PodRef& pod, const std::string& reason,
+                   const std::string& message) override;
+
+ private:
+  const ApiClusterOptions options_;
+  const std::unique_ptr<Dispatcher> dispatcher_;
+};
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_CLIENT_API_CLUSTER_H_
