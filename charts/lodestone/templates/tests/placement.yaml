@@ -1,0 +1,44 @@
+{{- $only := .Values.extenderOnly -}}
+# Passes once the scheduler has placed this pod and Lodestone says it is ready.
+apiVersion: v1
+kind: Pod
+metadata:
+  name: {{ include "lodestone.fullname" . }}-test
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- set (include "lodestone.labels" . | fromYaml) "app.kubernetes.io/component" "test" | toYaml | nindent 4 }}
+  annotations:
+    helm.sh/hook: test
+    helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
+spec:
+  schedulerName: {{ ternary (first $only.schedulerNames | default "default-scheduler") .Values.schedulerName $only.enabled | quote }}
+  restartPolicy: Never
+  automountServiceAccountToken: false
+  {{- with pick .Values "imagePullSecrets" "nodeSelector" "tolerations" }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+  securityContext:
+    {{- toYaml .Values.podSecurityContext | nindent 4 }}
+  containers:
+    - name: ready
+      image: {{ include "lodestone.image" . | quote }}
+      imagePullPolicy: {{ .Values.image.pullPolicy }}
+      command:
+        - bash
+        - -ec
+        - |
+          exec 3<>"/dev/tcp/$0/$1"
+          printf 'GET /readyz HTTP/1.0\r\n\r\n' >&3
+          read -r -t 30 _ status _ <&3
+          echo "/readyz answered $status"
+          [[ $status == 200 ]]
+      args: [{{ include "lodestone.serviceHost" . }}, {{ quote .Values.extender.healthPort }}]
+      resources:
+        requests: {cpu: 10m, memory: 16Mi}
+        limits:
+          memory: 32Mi
+          {{- if and $only.enabled $only.managedResource }}
+          {{ quote $only.managedResource }}: "0"
+          {{- end }}
+      securityContext:
+        {{- toYaml .Values.securityContext | nindent 8 }}
