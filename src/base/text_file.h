@@ -1,0 +1,28 @@
+#ifndef LODESTONE_BASE_TEXT_FILE_H_
+#define LODESTONE_BASE_TEXT_FILE_H_
+
+#include <string>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+
+namespace lodestone {
+
+// The text lasts only for the call.
+using TextVisitor = absl::FunctionRef<absl::Status(absl::string_view text)>;
+
+// Gives `visit` the text of a file as editors and shells save it: UTF-16
+// becomes UTF-8, and a byte order mark is dropped. An error, the visitor's
+// included, is prefixed with `source`, and with the line if it came from
+// ErrorAt.
+absl::Status ReadText(absl::string_view bytes, absl::string_view source,
+                      TextVisitor visit);
+
+// The same for the file or pipe at `path`; "-" is standard input. A large file
+// is mapped, not copied, and must not shrink meanwhile.
+absl::Status ReadTextFile(const std::string& path, TextVisitor visit);
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_BASE_TEXT_FILE_H_
