@@ -3,6 +3,7 @@
 #ifndef LODESTONE_MODEL_DECODE_H_
 #define LODESTONE_MODEL_DECODE_H_
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "base/json.h"
@@ -17,6 +18,9 @@ enum class UnknownFields { kIgnore, kReject };
 
 // Merges `value` into `message`. An error is InvalidArgument, and names the
 // field by its path: "spec.containers[0].resources.requests.cpu: ...".
+//
+// Keys are read in any letter case. Null leaves a field unset. A bare number or
+// boolean serves as a string, with the text that was written.
 absl::Status Decode(JsonValue value, google::protobuf::Message& message,
                     UnknownFields unknown = UnknownFields::kIgnore);
 
@@ -24,6 +28,14 @@ absl::Status Decode(JsonValue value, google::protobuf::Message& message,
 absl::Status DecodeText(absl::string_view text,
                         google::protobuf::Message& message,
                         UnknownFields unknown = UnknownFields::kIgnore);
+
+// Gives `visit` the one JSON or YAML document in `text`; null if there is none.
+// An error, the visitor's included, is not yet located: see Locate.
+absl::Status ReadDocument(absl::string_view text,
+                          absl::FunctionRef<absl::Status(JsonValue)> visit);
+
+// Whether `text` opens as JSON does, rather than as flow-style YAML.
+bool LooksLikeJson(absl::string_view text);
 
 }  // namespace lodestone
 

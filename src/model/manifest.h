@@ -15,6 +15,8 @@
 namespace lodestone {
 
 // Gets one object and its kind, such as "Deployment". Lists are flattened.
+// A custom resource's kind carries its group: "Service.serving.knative.dev".
+// Both arguments last only for the call.
 using ManifestVisitor =
     absl::FunctionRef<absl::Status(absl::string_view kind, JsonValue object)>;
 

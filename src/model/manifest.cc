@@ -1,0 +1,290 @@
+#include "model/manifest.h"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "base/text_file.h"
+#include "google/protobuf/message.h"
+#include "model/convert.h"
+#include "model/decode.h"
+#include "model/kind.h"
+#include "model/yaml.h"
+
+namespace lodestone {
+namespace {
+
+constexpr size_t kNowhere = absl::string_view::npos;
+
+// Malformed JSON up to this size gets a second reading as YAML, which allows
+// comments, trailing commas and "---". yaml-cpp holds all of such a text.
+constexpr size_t kMaxLenientJson = size_t{4} << 20;
+
+absl::string_view GroupOf(absl::string_view api_version) {
+  const size_t slash = api_version.find('/');
+  return slash == kNowhere ? "" : api_version.substr(0, slash);
+}
+
+// An object's kind and API group, which an item takes from its typed list.
+struct Type {
+  absl::string_view kind;
+  absl::string_view api_version;
+
+  static Type Of(JsonValue object, Type inherited) {
+    const Type own{object["kind"].text(), object["apiVersion"].text()};
+    if (!own.kind.empty()) return own;
+    return {inherited.kind,
+            own.api_version.empty() ? inherited.api_version : own.api_version};
+  }
+
+  bool IsBuiltIn() const {
+    const absl::string_view group = GroupOf(api_version);
+    // A custom resource's group always has a dot.
+    if (!absl::StrContains(group, '.')) return true;
+    const std::optional<Kind> known = KindNamed(kind);
+    return known ? group == GroupOf(InfoOf(*known).api_version)
+                 : absl::EndsWith(group, ".k8s.io");
+  }
+  bool IsList() const {
+    return kind == "List" || (absl::EndsWith(kind, "List") && IsBuiltIn());
+  }
+  Type OfItems() const {
+    return {absl::StripSuffix(kind, "List"), api_version};
+  }
+};
+
+absl::Status VisitObjects(JsonValue value, Type inherited,
+                          ManifestVisitor visit) {
+  if (value.is_null()) return absl::OkStatus();
+  if (value.type() == JsonType::kArray) {
+    return value.ForEachElement(
+        [&](JsonValue item) { return VisitObjects(item, inherited, visit); });
+  }
+  if (value.is_scalar()) {
+    return ErrorAt(value.offset(),
+                   absl::StrCat("expected a Kubernetes object, got ",
+                                Quoted(value.text())));
+  }
+  const Type type = Type::Of(value, inherited);
+  if (type.kind.empty()) {
+    if (value.size() == 0) return absl::OkStatus();
+    return ErrorAt(value.offset(), "not a Kubernetes object: it has no kind");
+  }
+  if (type.IsList()) return VisitObjects(value["items"], type.OfItems(), visit);
+
+  const absl::Status status =
+      type.IsBuiltIn()
+          ? visit(type.kind, value)
+          : visit(absl::StrCat(type.kind, ".", GroupOf(type.api_version)),
+                  value);
+  if (status.ok() || OffsetOf(status)) return status;
+  return WithOffset(status, value.offset());
+}
+
+absl::Status ReadYamlManifest(absl::string_view text, ManifestVisitor visit) {
+  return ReadYaml(
+      text, [&](JsonValue root) { return VisitObjects(root, {}, visit); },
+      [&](absl::string_view kind, JsonValue item) -> absl::StatusOr<bool> {
+        // kubectl prints the kind last, so whole objects must stand for it.
+        const bool in_list =
+            kind.empty() ? item["apiVersion"].is_scalar() : kind == "List";
+        if (!in_list || item["kind"].text().empty()) return false;
+        RETURN_IF_ERROR(VisitObjects(item, {}, visit));
+        return true;
+      });
+}
+
+// Reads JSON values one after another, and a list's items one at a time. It
+// finds their ends by brackets and quotes alone; the parser checks the rest.
+class JsonManifest {
+ public:
+  JsonManifest(absl::string_view text, ManifestVisitor visit)
+      : text_(text), visit_(visit) {}
+
+  absl::Status Read() {
+    for (size_t at = SkipSpace(0); at < text_.size(); at = SkipSpace(at)) {
+      const Outline outline = OutlineAt(at);
+      RETURN_IF_ERROR(outline.items.empty() ? Visit({at, outline.end}, {})
+                                            : VisitByItem(at, outline));
+      at = outline.end;
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  struct Range {
+    size_t begin;
+    size_t end;
+  };
+  struct Outline {
+    size_t end = 0;
+    std::vector<Range> items;
+  };
+
+  char At(size_t at) const { return at < text_.size() ? text_[at] : '\0'; }
+
+  size_t SkipSpace(size_t at) const {
+    while (absl::ascii_isspace(At(at))) ++at;
+    return at;
+  }
+
+  size_t SkipString(size_t at) const {
+    for (++at; at < text_.size(); ++at) {
+      if (text_[at] == '"') return at + 1;
+      if (text_[at] == '\\') ++at;
+    }
+    return text_.size();
+  }
+
+  // Where the object or array that opens at `at` ends, or else the text does.
+  size_t SkipBrackets(size_t at) const {
+    for (size_t depth = 0; at < text_.size();) {
+      const char c = text_[at];
+      at = c == '"' ? SkipString(at) : at + 1;
+      if (c == '{' || c == '[') ++depth;
+      if ((c == '}' || c == ']') && --depth == 0) break;
+    }
+    return at;
+  }
+
+  // Collects the objects that lead the array that opens at `at`.
+  std::vector<Range> ItemsAt(size_t at) const {
+    std::vector<Range> items;
+    do {
+      at = SkipSpace(at + 1);
+      if (At(at) != '{') break;
+      items.push_back({at, SkipBrackets(at)});
+      at = SkipSpace(items.back().end);
+    } while (At(at) == ',');
+    return items;
+  }
+
+  Outline OutlineAt(size_t at) const {
+    if (At(at) != '{') {
+      return {.end = At(at) == '[' ? SkipBrackets(at) : text_.size()};
+    }
+    Outline outline;
+    absl::string_view key;
+    for (++at; at < text_.size() && text_[at] != '}';) {
+      const size_t start = at++;
+      if (text_[start] == '"') {
+        at = SkipString(start);
+        key = text_.substr(start, at - start);
+      } else if (text_[start] == '[' && key == "\"items\"" &&
+                 outline.items.empty()) {
+        outline.items = ItemsAt(start);
+        if (!outline.items.empty()) at = outline.items.back().end;
+      } else if (text_[start] == '{' || text_[start] == '[') {
+        at = SkipBrackets(start);
+      }
+    }
+    outline.end = std::min(at + 1, text_.size());
+    return outline;
+  }
+
+  absl::string_view TextOf(Range range) const {
+    return text_.substr(range.begin, range.end - range.begin);
+  }
+
+  absl::Status Visit(Range range, Type inherited) const {
+    const auto document = JsonDocument::ParseFragment(TextOf(range));
+    const absl::Status status =
+        document.ok() ? VisitObjects(document->root(), inherited, visit_)
+                      : document.status();
+    return WithOffset(status, range.begin + OffsetOf(status).value_or(0));
+  }
+
+  absl::Status VisitByItem(size_t begin, const Outline& outline) const {
+    // The document with one null in place of the outlined items.
+    const absl::string_view head = TextOf({begin, outline.items.front().begin});
+    const Range tail{outline.items.back().end, outline.end};
+    const std::string envelope = absl::StrCat(head, "null", TextOf(tail));
+    const auto relocate = [&](const absl::Status& status) {
+      const size_t offset = OffsetOf(status).value_or(0);
+      return WithOffset(status, offset <= head.size()
+                                    ? begin + offset
+                                    : tail.end - (envelope.size() - offset));
+    };
+
+    const auto document = JsonDocument::ParseFragment(envelope);
+    if (!document.ok()) {
+      // A lost quote or bracket in an item is the likelier cause.
+      for (const Range item : outline.items) {
+        const absl::Status status =
+            JsonDocument::ParseFragment(TextOf(item)).status();
+        RETURN_IF_ERROR(
+            WithOffset(status, item.begin + OffsetOf(status).value_or(0)));
+      }
+      return relocate(document.status());
+    }
+    const Type type = Type::Of(document->root(), {});
+    if (!type.IsList()) return Visit({begin, outline.end}, {});
+    for (const Range item : outline.items) {
+      RETURN_IF_ERROR(Visit(item, type.OfItems()));
+    }
+    return relocate(VisitObjects(document->root(), {}, visit_));
+  }
+
+  absl::string_view text_;
+  ManifestVisitor visit_;
+};
+
+absl::Status ReadManifest(absl::string_view text, ManifestVisitor visit) {
+  if (!LooksLikeJson(text)) return ReadYamlManifest(text, visit);
+  const auto ignore = [](auto...) { return absl::OkStatus(); };
+  if (text.size() <= kMaxLenientJson &&
+      !JsonManifest(text, ignore).Read().ok() &&
+      ReadYamlManifest(text, ignore).ok()) {
+    return ReadYamlManifest(text, visit);
+  }
+  return JsonManifest(text, visit).Read();
+}
+
+}  // namespace
+
+absl::Status ReadManifestText(absl::string_view text, absl::string_view source,
+                              ManifestVisitor visit) {
+  return ReadText(text, source, [&](absl::string_view utf8) {
+    return ReadManifest(utf8, visit);
+  });
+}
+
+absl::Status ReadManifestFile(const std::string& path, ManifestVisitor visit) {
+  return ReadTextFile(
+      path, [&](absl::string_view text) { return ReadManifest(text, visit); });
+}
+
+absl::Status ReadSnapshotFile(const std::string& path,
+                              absl::FunctionRef<void(ObjectPtr)> add) {
+  PerKind<std::unique_ptr<google::protobuf::Message>> messages;
+  return ReadManifestFile(path, [&](absl::string_view kind_name,
+                                    JsonValue object) {
+    const std::optional<Kind> kind = KindNamed(kind_name);
+    if (!kind) return absl::OkStatus();
+    auto& message = messages[*kind];
+    if (message == nullptr) message = NewMessage(*kind);
+    message->Clear();
+
+    const absl::string_view name = object["metadata"]["name"].text();
+    if (const absl::Status status = Decode(object, *message); !status.ok()) {
+      return ErrorAt(
+          OffsetOf(status).value_or(object.offset()),
+          absl::StrCat(kind_name, " ", Quoted(name), ": ", status.message()));
+    }
+    if (name.empty()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(kind_name, " has no metadata.name"));
+    }
+    add(ToObject(*kind, *message));
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace lodestone
