@@ -1,0 +1,17 @@
+#include <glog/logging.h>
+
+#include "absl/synchronization/mutex.h"
+#include "cli/command.h"
+#include "cli/serve.h"
+
+int main(int argc, char** argv) {
+  // The packaged Abseil leaves this costly check on, and gRPC shares it.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  FLAGS_logtostderr = true;
+  google::InitGoogleLogging("lodestone");
+
+  const std::vector<lodestone::Command> commands = {
+      lodestone::ServeCommand(),
+  };
+  return static_cast<int>(lodestone::RunCommandLine(commands, argc, argv));
+}

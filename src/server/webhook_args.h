@@ -1,0 +1,47 @@
+// Reads the arguments of the extender/v1 verbs. Keys match in any letter case,
+// and unknown ones are ignored. An error is InvalidArgument and names the
+// field.
+
+#ifndef LODESTONE_SERVER_WEBHOOK_ARGS_H_
+#define LODESTONE_SERVER_WEBHOOK_ARGS_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "base/json.h"
+#include "client/cluster.h"
+#include "model/object.h"
+#include "placement/verbs.h"
+
+namespace lodestone {
+
+// Views into the document that it was read from.
+struct ExtenderArgs {
+  PodPtr pod;
+  std::vector<absl::string_view> names;
+  // Whether the scheduler sent whole nodes, and so expects them back.
+  bool whole_nodes = false;
+  // If so, the JSON of each of `names`.
+  std::vector<absl::string_view> nodes;
+};
+
+struct BindingArgs {
+  PodRef pod;
+  std::string node;
+};
+
+struct PreemptionArgs {
+  PodPtr pod;
+  std::vector<Victims> candidates;
+};
+
+absl::StatusOr<PodPtr> ReadPodArg(JsonValue args);
+absl::StatusOr<ExtenderArgs> ReadExtenderArgs(JsonValue args);
+absl::StatusOr<BindingArgs> ReadBindingArgs(JsonValue args);
+absl::StatusOr<PreemptionArgs> ReadPreemptionArgs(JsonValue args);
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_SERVER_WEBHOOK_ARGS_H_
