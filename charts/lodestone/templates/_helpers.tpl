@@ -87,7 +87,7 @@ gate is set only for the versions known to take it.
 */}}
 {{- define "lodestone.featureGates" -}}
 {{- $gates := deepCopy .Values.scheduler.featureGates -}}
-{{- if and (semverCompare ">=1.33.0 <1.35.0" (include "lodestone.schedulerVersion" .)) (not (hasKey $gates "SchedulerPopFromBackoffQ")) -}}
+{{- if and (semverCompare ">=1.33.0 <1.38.0" (include "lodestone.schedulerVersion" .)) (not (hasKey $gates "SchedulerPopFromBackoffQ")) -}}
   {{- $_ := set $gates "SchedulerPopFromBackoffQ" false -}}
 {{- end -}}
 {{- $pairs := list -}}
