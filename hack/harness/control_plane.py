@@ -68,7 +68,7 @@ class ControlPlane:
         self.etcd_url = f"http://127.0.0.1:{free_port()}"
         self.ca_file = self.folder / "certs" / "apiserver.crt"
         self.token_file = self.folder / "tokens.csv"
-        self._users = {"admin": ["system:masters"], **(users or {})}
+        self._users: dict[str, Sequence[str]] = {"admin": ["system:masters"], **(users or {})}
         self.tokens = {user: secrets.token_hex(16) for user in self._users}
         self._signing_key = self.folder / "service-accounts.key"
         peer_url = f"http://127.0.0.1:{free_port()}"
@@ -194,8 +194,10 @@ class ControlPlane:
         for name in self._cached_names("Namespace") - _SYSTEM_NAMESPACES:
             self._delete_keys(f"/registry/namespaces/{name}")
         wait_for(
-            lambda: not any(map(self._cached_names, _RESET))
-            and self._cached_names("Namespace") <= _SYSTEM_NAMESPACES,
+            lambda: (
+                not any(map(self._cached_names, _RESET))
+                and self._cached_names("Namespace") <= _SYSTEM_NAMESPACES
+            ),
             "the API server's caches to empty",
         )
 

@@ -37,7 +37,8 @@ class Lodestone(Process):
         self.url = f"http://127.0.0.1:{self.port}"
         self.endpoint = Endpoint(self.url)
         log_path = folder / f"lodestone-{self.port}.log"
-        argv = [lodestone_binary(), "serve", "--http", f"127.0.0.1:{self.port}", *flags]
+        argv: list[str | Path] = [lodestone_binary(), "serve", f"--http=127.0.0.1:{self.port}"]
+        argv += flags
         if config is not None:
             header = {"apiVersion": "lodestone.scheduling/v1", "kind": "LodestoneConfiguration"}
             config_file = log_path.with_suffix(".json")

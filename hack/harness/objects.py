@@ -100,7 +100,11 @@ def anti_affinity(labels: Labels, key: str = HOSTNAME, **fields: Any) -> Json:
 
 def spread(labels: Labels, key: str, max_skew: int = 1, **fields: Any) -> Json:
     """One of spec.topologySpreadConstraints; DoNotSchedule unless `fields` say otherwise."""
-    return {"maxSkew": max_skew, "whenUnsatisfiable": "DoNotSchedule", **term(labels, key, **fields)}
+    return {
+        "maxSkew": max_skew,
+        "whenUnsatisfiable": "DoNotSchedule",
+        **term(labels, key, **fields),
+    }
 
 
 def name_of(obj: Json) -> str:
