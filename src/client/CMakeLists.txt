@@ -1,1 +1,1 @@
-lodestone_library(lodestone_model CURL::libcurl)
+lodestone_library(lodestone_model absl::cleanup absl::memory CURL::libcurl)

@@ -5,8 +5,11 @@
 #include <memory>
 #include <string>
 
+#include "absl/base/thread_annotations.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "base/mutex.h"
 #include "client/api_client.h"
 #include "client/cluster.h"
 
@@ -32,8 +35,8 @@ class ApiCluster final : public Cluster {
   ~ApiCluster() override;
 
   // For shutdown. Returns once no call is pending and no `done` is running.
-  // Calls get `grace` to finish and are then failed. Any made from now on fail
-  // with Cancelled, so stop making them first. Not to be called from a `done`.
+  // Calls get `grace` to finish and are then failed. Any made afterwards fail
+  // with Cancelled. Not to be called from a `done`.
   void Drain(absl::Duration grace = absl::Seconds(5));
 
   void Bind(const PodRef& pod, const std::string& node, Done done) override;
@@ -46,7 +49,14 @@ class ApiCluster final : public Cluster {
                    const std::string& message) override;
 
  private:
+  // The time, unless `pod` was already patched with it: then a second later.
+  absl::Time UnusedTimestamp(const PodRef& pod);
+
   const ApiClusterOptions options_;
+  Mutex mutex_;
+  // By UID, the timestamps given out that are not yet in the past.
+  absl::flat_hash_map<std::string, absl::Time> stamps_ ABSL_GUARDED_BY(mutex_);
+  absl::Time stamps_swept_ ABSL_GUARDED_BY(mutex_);
   const std::unique_ptr<Dispatcher> dispatcher_;
 };
 

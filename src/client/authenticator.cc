@@ -1,0 +1,109 @@
+#include "client/authenticator.h"
+
+#include <glog/logging.h>
+
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "client/exec_plugin.h"
+#include "client/read_file.h"
+
+namespace lodestone {
+namespace {
+
+constexpr absl::Duration kRereadInterval = absl::Minutes(1);
+constexpr absl::Duration kExpiryMargin = absl::Minutes(1);
+constexpr absl::Duration kMinFetchInterval = absl::Seconds(1);
+
+bool HasFiles(const Credentials& credentials) {
+  return !credentials.token_file.empty() ||
+         !credentials.client_certificate_file.empty() ||
+         !credentials.client_key_file.empty();
+}
+
+absl::StatusOr<std::string> FileOr(const std::string& path,
+                                   const std::string& value) {
+  if (path.empty()) return value;
+  const absl::StatusOr<std::string> content = ReadCredentialFile(path);
+  if (!content.ok()) {
+    return absl::UnauthenticatedError(content.status().message());
+  }
+  const absl::string_view stripped = absl::StripAsciiWhitespace(*content);
+  if (stripped.empty()) return absl::UnauthenticatedError(path + " is empty");
+  return std::string(stripped);
+}
+
+}  // namespace
+
+Authenticator::Authenticator(const Credentials& credentials, Clock clock)
+    : credentials_(credentials), clock_(std::move(clock)) {}
+
+Authenticator::~Authenticator() { stopping_ = true; }
+
+absl::StatusOr<IdentityPtr> Authenticator::Poll() {
+  const absl::Time now = clock_();
+  const MutexLock lock(mutex_);
+  if (!fetching_ && now >= refresh_at_ && now >= next_fetch_) {
+    fetching_ = true;
+    refresh_ = std::async(std::launch::async, [this] { Refresh(); });
+  }
+  if (now < usable_until_) return current_;
+  if (!fetching_ && !failure_.ok()) return failure_;
+  return nullptr;
+}
+
+bool Authenticator::Rejected(const IdentityPtr& identity) {
+  if (!credentials_.exec && !HasFiles(credentials_)) return false;
+  const MutexLock lock(mutex_);
+  if (identity == current_) refresh_at_ = usable_until_ = absl::InfinitePast();
+  return true;
+}
+
+absl::StatusOr<Identity> Authenticator::Fetch() const {
+  Identity identity;
+  if (credentials_.exec) {
+    ASSIGN_OR_RETURN(identity, RunExecPlugin(*credentials_.exec, stopping_));
+  } else {
+    ASSIGN_OR_RETURN(identity.token,
+                     FileOr(credentials_.token_file, credentials_.token));
+    ASSIGN_OR_RETURN(identity.certificate,
+                     FileOr(credentials_.client_certificate_file,
+                            credentials_.client_certificate));
+    ASSIGN_OR_RETURN(identity.key, FileOr(credentials_.client_key_file,
+                                          credentials_.client_key));
+  }
+  if (std::any_of(identity.token.begin(), identity.token.end(),
+                  absl::ascii_iscntrl)) {
+    return absl::UnauthenticatedError(
+        "the token holds a line break or another control character");
+  }
+  return identity;
+}
+
+void Authenticator::Refresh() {
+  absl::StatusOr<Identity> identity = Fetch();
+  const absl::Time now = clock_();
+  const MutexLock lock(mutex_);
+  fetching_ = false;
+  next_fetch_ = now + kMinFetchInterval;
+  failure_ = identity.status();
+  if (!identity.ok()) {
+    LOG_IF(WARNING, now < usable_until_ && !stopping_)
+        << "keeping the present credentials: " << failure_.message();
+    return;
+  }
+  current_ = std::make_shared<const Identity>(*std::move(identity));
+  // Clocks differ, so the server is the judge of one that comes expired.
+  usable_until_ = std::max(current_->expiry, next_fetch_);
+  refresh_at_ =
+      HasFiles(credentials_)
+          ? now + kRereadInterval
+          : usable_until_ - std::min(kExpiryMargin, (usable_until_ - now) / 4);
+}
+
+}  // namespace lodestone

@@ -1,0 +1,252 @@
+#include "client/dispatcher.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "client/authenticator.h"
+#include "client/steady_time.h"
+
+namespace lodestone {
+namespace {
+
+// Under the 100 streams that an API server allows on one connection.
+constexpr size_t kMaxInFlight = 64;
+constexpr absl::Duration kDefaultRetryDelay = absl::Milliseconds(250);
+
+// Whether a request that got `reply` may have been carried out. A server that
+// fails or times out may have stored the write first.
+bool MayHaveActed(const Reply& reply) {
+  const bool refused = reply.http_status >= 300 && reply.http_status < 500;
+  return reply.sends > (refused ? 1 : 0);
+}
+
+}  // namespace
+
+struct Dispatcher::Job {
+  bool writes() const { return call.request.method != "GET"; }
+
+  Call call;
+  absl::Time deadline;
+  // Of the attempt in flight.
+  std::optional<Transfer> transfer;
+  absl::Time started;
+  bool may_have_acted = false;
+  bool reauthenticated = false;
+};
+
+Dispatcher::Dispatcher(ApiClient& client)
+    : client_(client), multi_(curl_multi_init()), thread_([this] { Run(); }) {}
+
+Dispatcher::~Dispatcher() {
+  Drain(absl::ZeroDuration());
+  {
+    const MutexLock lock(mutex_);
+    stopping_ = true;
+    curl_multi_wakeup(multi_.get());
+  }
+  thread_.join();
+}
+
+void Dispatcher::Send(Call call) {
+  auto job = std::make_unique<Job>();
+  job->deadline = SteadyNow() + call.timeout;
+  job->call = std::move(call);
+  const MutexLock lock(mutex_);
+  ++pending_;
+  inbox_.push_back(std::move(job));
+  if (inbox_.size() == 1) curl_multi_wakeup(multi_.get());
+}
+
+void Dispatcher::Drain(absl::Duration grace) {
+  const MutexLock lock(mutex_);
+  closes_at_ = std::min(closes_at_, SteadyNow() + grace);
+  curl_multi_wakeup(multi_.get());
+  while (pending_ > 0) idle_.wait(mutex_);
+  closes_at_ = absl::InfinitePast();
+}
+
+void Dispatcher::Run() {
+  while (true) {
+    std::vector<JobPtr> arrived;
+    absl::Time closes_at;
+    {
+      const MutexLock lock(mutex_);
+      if (stopping_) return;
+      arrived.swap(inbox_);
+      closes_at = closes_at_;
+    }
+    for (JobPtr& job : arrived) Enqueue(std::move(job));
+
+    const absl::Time now = SteadyNow();
+    absl::Time wake_at = absl::InfiniteFuture();
+    if (now >= closes_at) {
+      CancelAll();
+    } else {
+      wake_at = std::min({closes_at, RequeueDelayed(now),
+                          StartQueued(urgent_, kMaxInFlight),
+                          StartQueued(others_, kMaxInFlight / 2)});
+    }
+    int running = 0;
+    curl_multi_perform(multi_.get(), &running);
+    if (ReapFinished()) wake_at = now;
+    wake_at = std::min(wake_at, ExpireInFlight(SteadyNow()));
+    if (wake_at > now) {
+      curl_multi_poll(multi_.get(), nullptr, 0, MillisecondsUntil(wake_at),
+                      nullptr);
+    }
+  }
+}
+
+void Dispatcher::Enqueue(JobPtr job) {
+  std::deque<JobPtr>& queue = job->call.urgent ? urgent_ : others_;
+  const auto place = std::upper_bound(queue.begin(), queue.end(), job->deadline,
+                                      [](absl::Time time, const JobPtr& other) {
+                                        return time < other->deadline;
+                                      });
+  queue.insert(place, std::move(job));
+}
+
+absl::Time Dispatcher::RequeueDelayed(absl::Time now) {
+  while (!delayed_.empty() && delayed_.begin()->first <= now) {
+    Enqueue(std::move(delayed_.extract(delayed_.begin()).mapped()));
+  }
+  return delayed_.empty() ? absl::InfiniteFuture() : delayed_.begin()->first;
+}
+
+absl::Time Dispatcher::StartQueued(std::deque<JobPtr>& queue,
+                                   size_t max_in_flight) {
+  while (!queue.empty()) {
+    const absl::Time now = SteadyNow();
+    const Job& next = *queue.front();
+    // With so little time left, sending would only trade a certain failure for
+    // an unknown outcome.
+    const absl::Time last_start = next.deadline - next.call.timeout / 10;
+    absl::StatusOr<IdentityPtr> identity;
+    if (now >= last_start) {
+      identity = absl::DeadlineExceededError(
+          "timed out waiting for credentials or for earlier requests");
+    } else if (in_flight_.size() >= max_in_flight) {
+      return last_start;
+    } else {
+      identity = client_.authenticator().Poll();
+    }
+    if (identity.ok() && *identity == nullptr) {
+      return now + Authenticator::kPollInterval;
+    }
+    JobPtr job = std::move(queue.front());
+    queue.pop_front();
+    if (identity.ok()) {
+      Start(std::move(job), *std::move(identity));
+    } else {
+      Complete(std::move(job), identity.status());
+    }
+  }
+  return absl::InfiniteFuture();
+}
+
+void Dispatcher::Start(JobPtr job, IdentityPtr identity) {
+  job->started = SteadyNow();
+  // The server gives up when we do, so a later read is not overtaken.
+  Request request = job->call.request;
+  absl::StrAppend(&request.path,
+                  "?timeout=", std::max(MillisecondsUntil(job->deadline), 1),
+                  "ms");
+  CURL* const handle = job->transfer
+                           .emplace(multi_.get(), client_.credentials(),
+                                    std::move(identity), request)
+                           .handle();
+  in_flight_[handle] = std::move(job);
+}
+
+bool Dispatcher::ReapFinished() {
+  bool any = false;
+  int left = 0;
+  while (const CURLMsg* done = curl_multi_info_read(multi_.get(), &left)) {
+    Conclude(done->easy_handle, done->data.result);
+    any = true;
+  }
+  return any;
+}
+
+absl::Time Dispatcher::ExpireInFlight(absl::Time now) {
+  const auto first = std::min_element(
+      in_flight_.begin(), in_flight_.end(), [](const auto& a, const auto& b) {
+        return a.second->deadline < b.second->deadline;
+      });
+  if (first == in_flight_.end()) return absl::InfiniteFuture();
+  if (first->second->deadline > now) return first->second->deadline;
+  const bool connection_is_silent = last_reply_ < first->second->started;
+  Conclude(first->first, CURLE_OPERATION_TIMEDOUT);
+  if (connection_is_silent) Reconnect();
+  return absl::InfinitePast();
+}
+
+// libcurl would go on using a dead HTTP/2 connection until TCP gave up on it.
+void Dispatcher::Reconnect() {
+  while (!in_flight_.empty()) {
+    Conclude(in_flight_.begin()->first, CURLE_OPERATION_TIMEDOUT);
+  }
+  Multi replaced(curl_multi_init());
+  const MutexLock lock(mutex_);
+  multi_.swap(replaced);
+}
+
+void Dispatcher::Conclude(CURL* handle, CURLcode result) {
+  JobPtr job = std::move(in_flight_.extract(handle).mapped());
+  const IdentityPtr identity = job->transfer->identity();
+  Reply reply = job->transfer->Finish(result);
+  job->transfer.reset();
+  const absl::Time now = SteadyNow();
+  if (reply.http_status != 0) last_reply_ = now;
+  // A write's status line is its whole answer.
+  if (reply.status.ok() || (job->writes() && reply.http_status / 100 == 2)) {
+    Complete(std::move(job), std::move(reply.body));
+    return;
+  }
+  job->may_have_acted |= MayHaveActed(reply);
+
+  absl::Duration delay = absl::InfiniteDuration();
+  if (reply.http_status == 401) {
+    if (client_.authenticator().Rejected(identity) &&
+        !std::exchange(job->reauthenticated, true)) {
+      delay = absl::ZeroDuration();
+    }
+  } else if (reply.http_status == 429) {
+    delay = std::max(reply.retry_after, kDefaultRetryDelay);
+  } else if (reply.http_status >= 500 &&
+             reply.retry_after > absl::ZeroDuration()) {
+    delay = reply.retry_after;
+  }
+  if (now + delay < job->deadline - job->call.timeout / 5) {
+    delayed_.emplace(now + delay, std::move(job));
+  } else {
+    Complete(std::move(job), reply.status);
+  }
+}
+
+void Dispatcher::CancelAll() {
+  while (!in_flight_.empty()) {
+    Conclude(in_flight_.begin()->first, CURLE_OPERATION_TIMEDOUT);
+  }
+  RequeueDelayed(absl::InfiniteFuture());
+  for (std::deque<JobPtr>* queue : {&urgent_, &others_}) {
+    for (JobPtr& job : std::exchange(*queue, {})) {
+      Complete(std::move(job), absl::CancelledError("shutting down"));
+    }
+  }
+}
+
+void Dispatcher::Complete(JobPtr job, absl::StatusOr<std::string> result) {
+  if (!result.ok() && job->writes() && job->may_have_acted) {
+    result = absl::UnknownError(
+        absl::StrCat("the outcome is unknown: ", result.status().message()));
+  }
+  job->call.done(std::move(result));
+  job.reset();
+  const MutexLock lock(mutex_);
+  if (--pending_ == 0) idle_.notify_all();
+}
+
+}  // namespace lodestone

@@ -1,0 +1,91 @@
+#ifndef LODESTONE_CLIENT_DISPATCHER_H_
+#define LODESTONE_CLIENT_DISPATCHER_H_
+
+#include <condition_variable>
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "base/mutex.h"
+#include "client/api_client.h"
+#include "client/transfer.h"
+
+namespace lodestone {
+
+// Carries short requests on one thread, and over one HTTP/2 connection if the
+// server speaks it. Thread-safe.
+//
+// A request is repeated, while its time lasts, after a 429, after a 5xx that
+// names a delay, and once after a 401. One other than GET fails with Unknown if
+// any attempt may have been carried out, and with that code in no other case.
+class Dispatcher {
+ public:
+  struct Call {
+    // Its path has no query.
+    Request request;
+    absl::Duration timeout;
+    // Goes ahead of calls that are not, which never take every slot.
+    bool urgent = false;
+    // Runs once, on the dispatcher's thread, with the reply's body.
+    std::function<void(absl::StatusOr<std::string>)> done;
+  };
+
+  explicit Dispatcher(ApiClient& client);
+  ~Dispatcher();
+
+  void Send(Call call);
+  // As ApiCluster::Drain().
+  void Drain(absl::Duration grace);
+
+ private:
+  struct Job;
+  using JobPtr = std::unique_ptr<Job>;
+
+  void Run();
+  // Each of these three gives the time by which it must run again.
+  absl::Time RequeueDelayed(absl::Time now);
+  absl::Time StartQueued(std::deque<JobPtr>& queue, size_t max_in_flight);
+  absl::Time ExpireInFlight(absl::Time now);
+  // False if no transfer had ended.
+  bool ReapFinished();
+  void Enqueue(JobPtr job);
+  void Start(JobPtr job, IdentityPtr identity);
+  void Conclude(CURL* handle, CURLcode result);
+  void Reconnect();
+  void CancelAll();
+  void Complete(JobPtr job, absl::StatusOr<std::string> result);
+
+  ApiClient& client_;
+
+  Mutex mutex_;
+  std::condition_variable_any idle_;
+  std::vector<JobPtr> inbox_ ABSL_GUARDED_BY(mutex_);
+  // Calls whose `done` has not yet returned.
+  size_t pending_ ABSL_GUARDED_BY(mutex_) = 0;
+  // From then on, every call is cancelled.
+  absl::Time closes_at_ ABSL_GUARDED_BY(mutex_) = absl::InfiniteFuture();
+  bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
+  // Other threads only wake it. They, and its replacement, hold the lock.
+  Multi multi_;
+
+  // The rest belongs to the thread. Each queue is in order of deadline.
+  std::deque<JobPtr> urgent_;
+  std::deque<JobPtr> others_;
+  std::multimap<absl::Time, JobPtr> delayed_;
+  absl::flat_hash_map<CURL*, JobPtr> in_flight_;
+  absl::Time last_reply_ = absl::InfinitePast();
+  std::thread thread_;
+};
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_CLIENT_DISPATCHER_H_

@@ -1,0 +1,38 @@
+#include "client/list.h"
+
+#include <glog/logging.h>
+
+#include <memory>
+
+#include "absl/strings/str_cat.h"
+#include "client/reader.h"
+#include "client/watcher.h"
+#include "google/protobuf/message.h"
+#include "model/convert.h"
+
+namespace lodestone {
+
+absl::Status ListKind(
+    ApiClient& client, Kind kind,
+    absl::FunctionRef<void(const google::protobuf::Message&)> visit) {
+  const absl::string_view resource = InfoOf(kind).resource;
+  const std::unique_ptr<google::protobuf::Message> message = NewMessage(kind);
+  const auto parse = [&](absl::string_view item) {
+    if (ParseMessage(item, *message)) {
+      visit(*message);
+    } else {
+      LOG(WARNING) << "left out one of the " << resource << ": it is malformed";
+    }
+    return absl::OkStatus();
+  };
+  const WatchOptions defaults;
+  const absl::Status status =
+      Reader(client, kind)
+          .List(defaults.page_size, defaults.list_silence, parse)
+          .status();
+  if (status.ok()) return absl::OkStatus();
+  return {status.code(),
+          absl::StrCat("cannot list ", resource, ": ", status.message())};
+}
+
+}  // namespace lodestone

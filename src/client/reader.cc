@@ -1,0 +1,135 @@
+#include "client/reader.h"
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "client/authenticator.h"
+#include "client/steady_time.h"
+#include "client/url.h"
+
+namespace lodestone {
+namespace {
+
+std::string PathOf(Kind kind) {
+  const KindInfo& info = InfoOf(kind);
+  std::string path = absl::StrCat(
+      absl::StrContains(info.api_version, '/') ? "/apis/" : "/api/",
+      info.api_version, "/", info.resource, "?");
+  if (kind == Kind::kPod) {
+    absl::StrAppend(
+        &path, "fieldSelector=",
+        EscapeForUrl("status.phase!=Succeeded,status.phase!=Failed"), "&");
+  }
+  return path;
+}
+
+}  // namespace
+
+Reader::Reader(ApiClient& client, Kind kind)
+    : client_(client), path_(PathOf(kind)), multi_(curl_multi_init()) {}
+
+absl::StatusOr<std::string> Reader::List(int page_size, absl::Duration silence,
+                                         BytesVisitor visit) {
+  constexpr int kMaxRefusals = 3;
+  constexpr absl::Duration kMinRetryDelay = absl::Milliseconds(250);
+  // No resourceVersion: that makes the list consistent.
+  const std::string first_page = absl::StrCat("limit=", page_size);
+  std::string query = first_page;
+  for (int refusals = 0;;) {
+    ListReader page;
+    const Reply reply = Get(query, silence, [&](absl::string_view bytes) {
+      return page.Feed(bytes, visit);
+    });
+    // Such a page has given no item, so the list can go on from where it is.
+    if ((reply.http_status == 429 || reply.http_status >= 500) &&
+        ++refusals <= kMaxRefusals) {
+      Sleep(std::max(reply.retry_after, kMinRetryDelay * refusals));
+      continue;
+    }
+    RETURN_IF_ERROR(reply.status);
+    RETURN_IF_ERROR(page.Finish());
+    if (page.continue_token().empty()) return page.resource_version();
+    query = absl::StrCat(first_page,
+                         "&continue=", EscapeForUrl(page.continue_token()));
+    refusals = 0;
+  }
+}
+
+absl::Status Reader::Watch(const std::string& version, absl::Duration timeout,
+                           absl::Duration silence, BytesVisitor receive) {
+  return Get(absl::StrCat("watch=true&allowWatchBookmarks=true&timeoutSeconds=",
+                          absl::ToInt64Seconds(timeout),
+                          "&resourceVersion=", EscapeForUrl(version)),
+             silence, receive)
+      .status;
+}
+
+void Reader::Sleep(absl::Duration duration) {
+  const absl::Time end = SteadyNow() + duration;
+  while (!cancelled_ && SteadyNow() < end) {
+    curl_multi_poll(multi_.get(), nullptr, 0, MillisecondsUntil(end), nullptr);
+    // Clears libcurl's timers, which would cut every later poll short.
+    int running = 0;
+    curl_multi_perform(multi_.get(), &running);
+  }
+}
+
+void Reader::Cancel() {
+  cancelled_ = true;
+  curl_multi_wakeup(multi_.get());
+}
+
+Reply Reader::Get(const std::string& query, absl::Duration silence,
+                  BytesVisitor receive) {
+  retry_after_ = absl::ZeroDuration();
+  for (bool repeated = false;; repeated = true) {
+    const absl::StatusOr<IdentityPtr> identity = AwaitIdentity();
+    if (!identity.ok()) return {.status = identity.status()};
+    Reply reply = GetAs(*identity, query, silence, receive);
+    retry_after_ = reply.retry_after;
+    if (reply.http_status != 401 ||
+        !client_.authenticator().Rejected(*identity) || repeated) {
+      return reply;
+    }
+  }
+}
+
+Reply Reader::GetAs(const IdentityPtr& identity, const std::string& query,
+                    absl::Duration silence, BytesVisitor receive) {
+  absl::Time deadline = SteadyNow() + silence;
+  Transfer transfer(multi_.get(), client_.credentials(), identity,
+                    {.path = path_ + query}, [&](absl::string_view bytes) {
+                      if (cancelled_) return absl::CancelledError("stopping");
+                      absl::Status status = receive(bytes);
+                      deadline = SteadyNow() + silence;
+                      return status;
+                    });
+  while (!cancelled_) {
+    int count = 0;
+    curl_multi_perform(multi_.get(), &count);
+    if (const CURLMsg* done = curl_multi_info_read(multi_.get(), &count)) {
+      return transfer.Finish(done->data.result);
+    }
+    if (SteadyNow() >= deadline) {
+      return {.status = absl::UnavailableError(absl::StrCat(
+                  client_.credentials().server, " has been silent for ",
+                  absl::FormatDuration(silence)))};
+    }
+    curl_multi_poll(multi_.get(), nullptr, 0, MillisecondsUntil(deadline),
+                    nullptr);
+  }
+  return {.status = absl::CancelledError("stopping")};
+}
+
+absl::StatusOr<IdentityPtr> Reader::AwaitIdentity() {
+  while (!cancelled_) {
+    absl::StatusOr<IdentityPtr> identity = client_.authenticator().Poll();
+    if (!identity.ok() || *identity != nullptr) return identity;
+    Sleep(Authenticator::kPollInterval);
+  }
+  return absl::CancelledError("stopping");
+}
+
+}  // namespace lodestone

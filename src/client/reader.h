@@ -1,0 +1,61 @@
+#ifndef LODESTONE_CLIENT_READER_H_
+#define LODESTONE_CLIENT_READER_H_
+
+#include <atomic>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "client/api_client.h"
+#include "client/identity.h"
+#include "client/transfer.h"
+#include "client/wire.h"
+#include "model/kind.h"
+
+namespace lodestone {
+
+// Lists and watches one kind, on a connection of its own. Calls block, and
+// visitors run inside them. Only Cancel() may be called from another thread.
+class Reader {
+ public:
+  Reader(ApiClient& client, Kind kind);
+
+  // Visits every item, page by page, and gives the version to watch from. Fails
+  // if the server says nothing for `silence`.
+  absl::StatusOr<std::string> List(int page_size, absl::Duration silence,
+                                   BytesVisitor visit);
+
+  // Streams the body of a watch from `version`, which the server is asked to
+  // end after `timeout`. OK if it ended cleanly, however soon.
+  absl::Status Watch(const std::string& version, absl::Duration timeout,
+                     absl::Duration silence, BytesVisitor receive);
+
+  // The delay that the server asked for in its last reply, or zero.
+  absl::Duration retry_after() const { return retry_after_; }
+
+  void Sleep(absl::Duration duration);
+
+  // Makes every call, now and later, return at once.
+  void Cancel();
+  bool cancelled() const { return cancelled_; }
+
+ private:
+  // Repeats the request once if new credentials may mend a 401.
+  Reply Get(const std::string& query, absl::Duration silence,
+            BytesVisitor receive);
+  Reply GetAs(const IdentityPtr& identity, const std::string& query,
+              absl::Duration silence, BytesVisitor receive);
+  absl::StatusOr<IdentityPtr> AwaitIdentity();
+
+  ApiClient& client_;
+  // Ends where more of the query can be appended.
+  const std::string path_;
+  const Multi multi_;
+  absl::Duration retry_after_;
+  std::atomic<bool> cancelled_ = false;
+};
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_CLIENT_READER_H_

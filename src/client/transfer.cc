@@ -1,0 +1,198 @@
+#include "client/transfer.h"
+
+#include <glog/logging.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "client/url.h"
+#include "client/wire.h"
+
+namespace lodestone {
+namespace {
+
+using CurlLong = long;  // NOLINT(google-runtime-int): libcurl's own type.
+
+constexpr CurlLong kConnectTimeoutSeconds = 10;
+constexpr CurlLong kKeepAliveSeconds = 15;
+constexpr CurlLong kStreamBufferBytes = CurlLong{64} << 10;
+constexpr absl::Duration kMaxRetryAfter = absl::Minutes(1);
+
+bool IsSuccess(int http_status) { return http_status / 100 == 2; }
+
+bool IsLoopback(absl::string_view host) {
+  return host == "localhost" || host == "[::1]" ||
+         (absl::StartsWith(host, "127.") &&
+          host.find_first_not_of("0123456789.") == absl::string_view::npos);
+}
+
+// The switch that every Kubernetes client has, for proxies that break HTTP/2.
+bool Http2Disabled() {
+  static const char* const kValue = std::getenv("DISABLE_HTTP2");
+  return kValue != nullptr && *kValue != '\0';
+}
+
+// `pem` must outlive `easy`.
+void SetPem(CURL* easy, CURLoption option, const std::string& pem) {
+  curl_blob blob = {.data = const_cast<char*>(pem.data()),
+                    .len = pem.size(),
+                    .flags = CURL_BLOB_NOCOPY};
+  curl_easy_setopt(easy, option, &blob);
+}
+
+}  // namespace
+
+Transfer::Transfer(CURLM* multi, const Credentials& credentials,
+                   IdentityPtr identity, const Request& request,
+                   Receiver receiver)
+    : multi_(multi),
+      easy_(curl_easy_init()),
+      server_(credentials.server),
+      identity_(std::move(identity)),
+      receiver_(std::move(receiver)) {
+  CHECK(easy_ != nullptr) << "out of memory";
+  curl_easy_setopt(easy_, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(easy_, CURLOPT_ERRORBUFFER, error_.data());
+  curl_easy_setopt(easy_, CURLOPT_CONNECTTIMEOUT, kConnectTimeoutSeconds);
+  curl_easy_setopt(easy_, CURLOPT_TCP_KEEPALIVE, 1L);
+  curl_easy_setopt(easy_, CURLOPT_TCP_KEEPIDLE, kKeepAliveSeconds);
+  curl_easy_setopt(easy_, CURLOPT_TCP_KEEPINTVL, kKeepAliveSeconds);
+  curl_easy_setopt(easy_, CURLOPT_PREREQFUNCTION, &OnSend);
+  curl_easy_setopt(easy_, CURLOPT_PREREQDATA, this);
+  curl_easy_setopt(easy_, CURLOPT_WRITEFUNCTION, &OnBytes);
+  curl_easy_setopt(easy_, CURLOPT_WRITEDATA, this);
+  const bool multiplex = !receiver_ && !Http2Disabled();
+  curl_easy_setopt(easy_, CURLOPT_HTTP_VERSION,
+                   multiplex ? CurlLong{CURL_HTTP_VERSION_2TLS}
+                             : CurlLong{CURL_HTTP_VERSION_1_1});
+  curl_easy_setopt(easy_, CURLOPT_PIPEWAIT, multiplex ? 1L : 0L);
+  if (receiver_) {
+    curl_easy_setopt(easy_, CURLOPT_BUFFERSIZE, kStreamBufferBytes);
+  }
+  Route(credentials, request.path);
+  if (absl::StartsWith(server_, "https:")) Secure(credentials);
+
+  curl_easy_setopt(easy_, CURLOPT_USERAGENT, "lodestone");
+  AddHeader("Accept: " + request.accept);
+  if (!request.body.empty()) {
+    AddHeader("Content-Type: " + request.content_type);
+    curl_easy_setopt(easy_, CURLOPT_COPYPOSTFIELDS, request.body.c_str());
+  }
+  curl_easy_setopt(easy_, CURLOPT_CUSTOMREQUEST, request.method.c_str());
+  curl_easy_setopt(easy_, CURLOPT_HTTPHEADER, headers_);
+  curl_multi_add_handle(multi_, easy_);
+}
+
+Transfer::~Transfer() {
+  curl_multi_remove_handle(multi_, easy_);
+  curl_easy_cleanup(easy_);
+  curl_slist_free_all(headers_);
+  curl_slist_free_all(connect_to_);
+}
+
+void Transfer::Route(const Credentials& credentials, const std::string& path) {
+  const Url server = ParseUrl(server_).value_or(Url{});
+  std::string base = server_;
+  if (!credentials.tls_server_name.empty()) {
+    // libcurl verifies the URL's host, so that is where the name must go.
+    const std::string address = absl::StrCat(server.host, ":", server.port);
+    base = absl::StrCat(server.scheme, "://",
+                        HostForUrl(credentials.tls_server_name), ":",
+                        server.port, server.path);
+    connect_to_ = curl_slist_append(nullptr, ("::" + address).c_str());
+    curl_easy_setopt(easy_, CURLOPT_CONNECT_TO, connect_to_);
+    AddHeader("Host: " + address);
+  }
+  curl_easy_setopt(easy_, CURLOPT_URL, (base + path).c_str());
+  curl_easy_setopt(easy_, CURLOPT_PATH_AS_IS, 1L);
+
+  // As with kubectl, a SOCKS proxy resolves the name, and the environment's
+  // proxy is not used for loopback.
+  if (!credentials.proxy_url.empty()) {
+    const std::string proxy = absl::StrReplaceAll(
+        credentials.proxy_url, {{"socks5://", "socks5h://"}});
+    curl_easy_setopt(easy_, CURLOPT_PROXY, proxy.c_str());
+    curl_easy_setopt(easy_, CURLOPT_NOPROXY, "");
+  } else if (IsLoopback(server.host)) {
+    curl_easy_setopt(easy_, CURLOPT_PROXY, "");
+  }
+}
+
+// Secrets are set only here, so they never travel over plain HTTP.
+void Transfer::Secure(const Credentials& credentials) {
+  curl_easy_setopt(easy_, CURLOPT_SSLVERSION,
+                   CurlLong{CURL_SSLVERSION_TLSv1_2});
+  if (credentials.insecure_skip_tls_verify) {
+    curl_easy_setopt(easy_, CURLOPT_SSL_VERIFYPEER, 0L);
+    curl_easy_setopt(easy_, CURLOPT_SSL_VERIFYHOST, 0L);
+  } else if (!credentials.certificate_authority.empty()) {
+    SetPem(easy_, CURLOPT_CAINFO_BLOB, credentials.certificate_authority);
+    // Otherwise the system's roots would be trusted as well.
+    curl_easy_setopt(easy_, CURLOPT_CAINFO, nullptr);
+    curl_easy_setopt(easy_, CURLOPT_CAPATH, nullptr);
+  }
+  if (!identity_->certificate.empty()) {
+    SetPem(easy_, CURLOPT_SSLCERT_BLOB, identity_->certificate);
+    SetPem(easy_, CURLOPT_SSLKEY_BLOB, identity_->key);
+  }
+  if (!identity_->token.empty()) {
+    AddHeader("Authorization: Bearer " + identity_->token);
+  }
+}
+
+void Transfer::AddHeader(const std::string& header) {
+  headers_ = curl_slist_append(headers_, header.c_str());
+}
+
+int Transfer::HttpStatus() const {
+  CurlLong status = 0;
+  curl_easy_getinfo(easy_, CURLINFO_RESPONSE_CODE, &status);
+  return static_cast<int>(status);
+}
+
+int Transfer::OnSend(void* self, char* /*unused*/, char* /*unused*/,
+                     int /*unused*/, int /*unused*/) {
+  ++static_cast<Transfer*>(self)->reply_.sends;
+  return CURL_PREREQFUNC_OK;
+}
+
+size_t Transfer::OnBytes(char* data, size_t /*unused*/, size_t size,
+                         void* self) {
+  Transfer& transfer = *static_cast<Transfer*>(self);
+  if (transfer.reply_.status.ok()) {
+    transfer.reply_.status = transfer.Receive({data, size});
+  }
+  return transfer.reply_.status.ok() ? size : 0;
+}
+
+absl::Status Transfer::Receive(absl::string_view bytes) {
+  if (receiver_ && IsSuccess(HttpStatus())) return receiver_(bytes);
+  if (reply_.body.size() > kMaxObjectBytes) {
+    return absl::DataLossError("the API server sent an oversized reply");
+  }
+  reply_.body.append(bytes.data(), bytes.size());
+  return absl::OkStatus();
+}
+
+Reply Transfer::Finish(CURLcode result) {
+  reply_.http_status = HttpStatus();
+  if (reply_.http_status != 0 && !IsSuccess(reply_.http_status)) {
+    reply_.status = ErrorOfReply(reply_.http_status, reply_.body);
+    curl_off_t seconds = 0;
+    curl_easy_getinfo(easy_, CURLINFO_RETRY_AFTER, &seconds);
+    reply_.retry_after = std::clamp(absl::Seconds(seconds),
+                                    absl::ZeroDuration(), kMaxRetryAfter);
+  } else if (reply_.status.ok() && result != CURLE_OK) {
+    reply_.status = absl::UnavailableError(absl::StrCat(
+        server_, ": ",
+        error_[0] != '\0' ? error_.data() : curl_easy_strerror(result)));
+  }
+  return std::move(reply_);
+}
+
+}  // namespace lodestone

@@ -1,0 +1,50 @@
+#include "client/url.h"
+
+#include <curl/curl.h>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
+
+namespace lodestone {
+
+std::optional<Url> ParseUrl(const std::string& text) {
+  CURLU* url = curl_url();
+  const absl::Cleanup release = [url] { curl_url_cleanup(url); };
+  if (curl_url_set(url, CURLUPART_URL, text.c_str(),
+                   CURLU_NON_SUPPORT_SCHEME) != CURLUE_OK) {
+    return std::nullopt;
+  }
+  const auto get = [url](CURLUPart part) {
+    char* value = nullptr;
+    curl_url_get(url, part, &value, CURLU_DEFAULT_PORT);
+    std::string copy = value == nullptr ? "" : value;
+    curl_free(value);
+    return copy;
+  };
+  return Url{.scheme = get(CURLUPART_SCHEME),
+             .host = get(CURLUPART_HOST),
+             .port = get(CURLUPART_PORT),
+             .path = std::string(absl::StripSuffix(get(CURLUPART_PATH), "/")),
+             .has_user = !get(CURLUPART_USER).empty()};
+}
+
+std::string EscapeForUrl(absl::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    if (absl::ascii_isalnum(c) || absl::StrContains("-._~", c)) {
+      escaped += c;
+    } else {
+      absl::StrAppendFormat(&escaped, "%%%02X", static_cast<unsigned char>(c));
+    }
+  }
+  return escaped;
+}
+
+std::string HostForUrl(const std::string& host) {
+  return absl::StrContains(host, ':') ? "[" + host + "]" : host;
+}
+
+}  // namespace lodestone

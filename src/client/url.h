@@ -1,0 +1,32 @@
+#ifndef LODESTONE_CLIENT_URL_H_
+#define LODESTONE_CLIENT_URL_H_
+
+#include <optional>
+#include <string>
+
+#include "absl/strings/string_view.h"
+
+namespace lodestone {
+
+struct Url {
+  std::string scheme;
+  // An IPv6 address is in brackets.
+  std::string host;
+  // The scheme's own, if none was written.
+  std::string port;
+  // With no trailing slash.
+  std::string path;
+  bool has_user = false;
+};
+
+std::optional<Url> ParseUrl(const std::string& text);
+
+// Makes `text` one segment of a path, or one value of a query.
+std::string EscapeForUrl(absl::string_view text);
+
+// Puts an IPv6 address in brackets.
+std::string HostForUrl(const std::string& host);
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_CLIENT_URL_H_
