@@ -16,7 +16,9 @@ struct Object {
     return ns.empty() ? name : ns.str() + "/" + name;
   }
 
-  Kind kind;
+  bool operator==(const Object&) const = default;
+
+  Kind kind = Kind::kPod;
   Symbol ns;
   std::string name;
   // Empty in a hand-written manifest.

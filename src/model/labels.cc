@@ -1,0 +1,60 @@
+#include "model/labels.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
+
+namespace lodestone {
+namespace {
+
+bool IsSubdomain(absl::string_view name) {
+  if (name.size() > 253) return false;
+  for (const absl::string_view part : absl::StrSplit(name, '.')) {
+    const bool plain = std::ranges::all_of(part, [](char c) {
+      return absl::ascii_islower(c) || absl::ascii_isdigit(c) || c == '-';
+    });
+    if (!plain || part.empty() || part.front() == '-' || part.back() == '-') {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+Labels::Labels(std::vector<Label> labels) {
+  if (labels.empty()) return;
+  std::sort(labels.begin(), labels.end(),
+            [](const Label& a, const Label& b) { return a.first < b.first; });
+  labels_ = Interned<std::vector<Label>>::Of(std::move(labels));
+}
+
+bool IsLabelValue(absl::string_view value) {
+  if (value.empty()) return true;
+  return value.size() <= 63 && absl::ascii_isalnum(value.front()) &&
+         absl::ascii_isalnum(value.back()) &&
+         std::ranges::all_of(value, [](char c) {
+           return absl::ascii_isalnum(c) || c == '-' || c == '_' || c == '.';
+         });
+}
+
+bool IsLabelKey(absl::string_view key) {
+  if (const size_t slash = key.find('/'); slash != absl::string_view::npos) {
+    if (!IsSubdomain(key.substr(0, slash))) return false;
+    key.remove_prefix(slash + 1);
+  }
+  return !key.empty() && IsLabelValue(key);
+}
+
+const Symbol& HostnameKey() {
+  static const Symbol& key = *new Symbol("kubernetes.io/hostname");
+  return key;
+}
+
+const Symbol& ZoneKey() {
+  static const Symbol& key = *new Symbol("topology.kubernetes.io/zone");
+  return key;
+}
+
+}  // namespace lodestone

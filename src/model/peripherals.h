@@ -1,0 +1,53 @@
+// The objects besides nodes and pods that bear on scheduling.
+
+#ifndef LODESTONE_MODEL_PERIPHERALS_H_
+#define LODESTONE_MODEL_PERIPHERALS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/symbol.h"
+#include "model/labels.h"
+#include "model/object.h"
+#include "model/selector.h"
+
+namespace lodestone {
+
+struct Namespace : Object {
+  Labels labels;
+};
+
+// A Service, ReplicationController, ReplicaSet or StatefulSet.
+struct PodGroup : Object {
+  LabelSelector selector;
+};
+
+struct Claim : Object {
+  // Empty until bound.
+  std::string volume;
+  std::string storage_class;
+  bool terminating = false;
+};
+
+struct Volume : Object {
+  // Any one must match, if the volume has a node affinity at all.
+  std::optional<std::vector<NodeTerm>> required_nodes;
+};
+
+struct StorageClass : Object {
+  // WaitForFirstConsumer, as against Immediate.
+  bool binds_late = false;
+};
+
+struct DisruptionBudget : Object {
+  LabelSelector selector;
+  int32_t disruptions_allowed = 0;
+  // Pods whose eviction the budget has already counted.
+  std::vector<std::string> disrupted_pods;
+};
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_MODEL_PERIPHERALS_H_

@@ -1,0 +1,159 @@
+#ifndef LODESTONE_MODEL_POD_H_
+#define LODESTONE_MODEL_POD_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "base/interned.h"
+#include "base/symbol.h"
+#include "model/labels.h"
+#include "model/object.h"
+#include "model/own_rules.h"
+#include "model/pod_selector.h"
+#include "model/resources.h"
+#include "model/selector.h"
+#include "model/spread.h"
+#include "model/taint.h"
+
+namespace lodestone {
+
+// The conditions that Lodestone sets on pods.
+inline constexpr absl::string_view kSteeredCondition = "lodestone.scheduling/Steered";
+inline constexpr absl::string_view kRetryCondition = "lodestone.scheduling/Retry";
+inline constexpr absl::string_view kDisruptionCondition = "DisruptionTarget";
+inline constexpr absl::string_view kPreemptionReason = "PreemptionByScheduler";
+
+struct AffinityTerm {
+  enum class Type : uint8_t { kRequiredAffinity, kRequiredAntiAffinity, kPreferred };
+
+  bool operator==(const AffinityTerm&) const = default;
+  template <typename H>
+  friend H AbslHashValue(H hash, const AffinityTerm& t) {
+    return H::combine(std::move(hash), t.selector, t.topology_key, t.type, t.weight);
+  }
+
+  SelectorRef selector;
+  Symbol topology_key;
+  Type type = Type::kPreferred;
+  // Of a preferred term; negative for anti-affinity.
+  int32_t weight = 0;
+};
+
+struct HostPort {
+  bool ConflictsWith(const HostPort& other) const {
+    return port == other.port && protocol == other.protocol &&
+           (ip == other.ip || ip.empty() || other.ip.empty());
+  }
+
+  bool operator==(const HostPort&) const = default;
+  template <typename H>
+  friend H AbslHashValue(H hash, const HostPort& p) {
+    return H::combine(std::move(hash), p.port, p.ip);
+  }
+
+  int32_t port = 0;
+  Symbol protocol;
+  // Empty for 0.0.0.0.
+  Symbol ip;
+};
+
+// The part of a pod that its fellow replicas share.
+struct PodSpec {
+  bool operator==(const PodSpec&) const = default;
+  template <typename H>
+  friend H AbslHashValue(H hash, const PodSpec& s) {
+    return H::combine(std::move(hash), s.priority, s.demand.requests,
+                      s.node_selector, s.required_nodes, s.preferred_nodes,
+                      s.tolerations, s.ports, s.images, s.terms, s.spread,
+                      s.own_rules, s.owner_name, s.service, s.invalid);
+  }
+
+  Symbol scheduler_name;
+  int32_t priority = 0;
+  // False for preemptionPolicy: Never.
+  bool may_preempt = true;
+  Demand demand;
+
+  LabelSelector node_selector;
+  // Any one must match, if there is a required node affinity at all.
+  std::optional<std::vector<NodeTerm>> required_nodes;
+  // With their weights.
+  std::vector<std::pair<int32_t, NodeTerm>> preferred_nodes;
+  std::vector<Toleration> tolerations;
+  std::vector<HostPort> ports;
+  // One for each container and init container, with ":latest" filled in.
+  std::vector<Symbol> images;
+  std::vector<AffinityTerm> terms;
+  std::vector<SpreadConstraint> spread;
+  // Null for a pod with Kubernetes' rules alone.
+  Interned<OwnRules> own_rules;
+
+  // The controlling owner. Its kind is set if a snapshot can hold it.
+  Symbol owner_kind_name;
+  Symbol owner_name;
+  std::optional<Kind> owner_kind;
+  // Cattle's "namespace/service"; empty if the pod belongs to none.
+  Symbol service;
+  // A DaemonSet's pod or a mirror pod.
+  bool tied_to_node = false;
+  bool has_resource_claims = false;
+  bool gated = false;
+
+  // What could not be understood, naming the field. Such a pod is never placed,
+  // but the rest of it counts once it runs.
+  std::string invalid;
+};
+
+// What the placement protocol reads of a pod that has no node.
+struct PendingStatus {
+  bool nominated_by_lodestone() const {
+    return !nominated_node.empty() && nominated_node == steered_to;
+  }
+
+  std::string resource_version;
+  Symbol nominated_node;
+  // The node that kSteeredCondition names.
+  Symbol steered_to;
+  // Of the condition PodScheduled, when it is False.
+  std::string failure_reason;
+  std::string failure_message;
+};
+
+struct Pod : Object {
+  // A copy of this pod, as it would be on `node`.
+  PodPtr On(const Symbol& node) const {
+    auto copy = std::make_shared<Pod>(*this);
+    copy->node_name = node;
+    copy->pending = nullptr;
+    return copy;
+  }
+
+  bool operator==(const Pod&) const = default;
+
+  Labels labels;
+  // Never null.
+  Interned<PodSpec> spec;
+  // Empty until bound.
+  Symbol node_name;
+  // The PersistentVolumeClaims that it mounts; null if none.
+  Interned<std::vector<Symbol>> claims;
+  // Set exactly when node_name is empty.
+  std::shared_ptr<const PendingStatus> pending;
+  // Unix seconds; zero if unknown.
+  int64_t created = 0;
+  int64_t started = 0;
+  bool terminating = false;
+  // Succeeded or Failed.
+  bool finished = false;
+  // Marked as the victim of a preemption.
+  bool preempted = false;
+};
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_MODEL_POD_H_

@@ -1,0 +1,57 @@
+#include "model/resources.h"
+
+#include <algorithm>
+
+namespace lodestone {
+
+const Symbol& CpuName() {
+  static const Symbol& name = *new Symbol("cpu");
+  return name;
+}
+
+const Symbol& MemoryName() {
+  static const Symbol& name = *new Symbol("memory");
+  return name;
+}
+
+const Symbol& EphemeralStorageName() {
+  static const Symbol& name = *new Symbol("ephemeral-storage");
+  return name;
+}
+
+int64_t Resources::Get(const Symbol& name) const {
+  if (name == CpuName()) return cpu;
+  if (name == MemoryName()) return memory;
+  if (name == EphemeralStorageName()) return ephemeral_storage;
+  for (const auto& [extended_name, amount] : extended) {
+    if (extended_name == name) return amount;
+  }
+  return 0;
+}
+
+void Resources::Add(const Symbol& name, int64_t amount) {
+  if (name == CpuName()) {
+    cpu += amount;
+  } else if (name == MemoryName()) {
+    memory += amount;
+  } else if (name == EphemeralStorageName()) {
+    ephemeral_storage += amount;
+  } else {
+    auto it = std::ranges::find_if(
+        extended, [&](const auto& entry) { return !(entry.first < name); });
+    if (it == extended.end() || it->first != name) {
+      it = extended.emplace(it, name, 0);
+    }
+    it->second += amount;
+    if (it->second == 0) extended.erase(it);
+  }
+}
+
+void Resources::Add(const Resources& other, int sign) {
+  cpu += sign * other.cpu;
+  memory += sign * other.memory;
+  ephemeral_storage += sign * other.ephemeral_storage;
+  for (const auto& [name, amount] : other.extended) Add(name, sign * amount);
+}
+
+}  // namespace lodestone
