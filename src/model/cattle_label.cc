@@ -11,7 +11,8 @@ namespace lodestone {
 std::optional<CattleLabel> CattleLabel::Parse(absl::string_view item) {
   const size_t equals = item.find('=');
   const bool bare = equals == absl::string_view::npos;
-  const absl::string_view key = absl::StripAsciiWhitespace(item.substr(0, equals));
+  const absl::string_view key =
+      absl::StripAsciiWhitespace(item.substr(0, equals));
   const absl::string_view value =
       bare ? "" : absl::StripAsciiWhitespace(item.substr(equals + 1));
   // "k!=v" is a likely slip for the _ne suffix, and must not pass as key "k!".

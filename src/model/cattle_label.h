@@ -23,7 +23,8 @@ struct CattleLabel {
   // a second "=".
   static std::optional<CattleLabel> Parse(absl::string_view item);
 
-  bool Matches(absl::string_view label_key, absl::string_view label_value) const;
+  bool Matches(absl::string_view label_key,
+               absl::string_view label_value) const;
   bool Matches(const Labels& labels) const;
   std::string ToString() const;
 

@@ -12,8 +12,10 @@ namespace lodestone {
 namespace {
 
 // An empty map selects no pod, and neither does an invalid selector.
-LabelSelector GroupSelector(const google::protobuf::Map<std::string, std::string>& map) {
-  return map.empty() ? LabelSelector::Nothing() : LabelSelector::Of(Labels::From(map));
+LabelSelector GroupSelector(
+    const google::protobuf::Map<std::string, std::string>& map) {
+  return map.empty() ? LabelSelector::Nothing()
+                     : LabelSelector::Of(Labels::From(map));
 }
 
 template <typename Spec>
@@ -47,15 +49,17 @@ void Read(const k8s::StatefulSet& from, PodGroup& to) {
 
 void Read(const k8s::PersistentVolumeClaim& from, Claim& to) {
   to.volume = from.spec().volumename();
-  to.storage_class = std::string(
-      FindAnnotation(from.metadata(), "volume.beta.kubernetes.io/storage-class"));
-  if (to.storage_class.empty()) to.storage_class = from.spec().storageclassname();
+  to.storage_class = std::string(FindAnnotation(
+      from.metadata(), "volume.beta.kubernetes.io/storage-class"));
+  if (to.storage_class.empty())
+    to.storage_class = from.spec().storageclassname();
   to.terminating = from.metadata().has_deletiontimestamp();
 }
 
 void Read(const k8s::PersistentVolume& from, Volume& to) {
   const k8s::VolumeNodeAffinity& affinity = from.spec().nodeaffinity();
-  if (affinity.has_required()) to.required_nodes = ToNodeTerms(affinity.required());
+  if (affinity.has_required())
+    to.required_nodes = ToNodeTerms(affinity.required());
 }
 
 void Read(const k8s::StorageClass& from, StorageClass& to) {
@@ -79,7 +83,8 @@ struct Converter {
 
 template <typename From, typename To>
 Converter Via() {
-  return {From::default_instance(), [](Kind kind, const Message& message) -> ObjectPtr {
+  return {From::default_instance(),
+          [](Kind kind, const Message& message) -> ObjectPtr {
             const auto& from = static_cast<const From&>(message);
             if constexpr (std::is_same_v<To, Pod>) {
               return ToPod(from);
@@ -117,7 +122,8 @@ const Converter& ConverterOf(Kind kind) {
 void ReadIdentity(Kind kind, const k8s::ObjectMeta& metadata, Object& object) {
   object.kind = kind;
   if (InfoOf(kind).namespaced) {
-    object.ns = Symbol(metadata.namespace_().empty() ? "default" : metadata.namespace_());
+    object.ns = Symbol(metadata.namespace_().empty() ? "default"
+                                                     : metadata.namespace_());
   }
   // Constructed, not assigned, so that no capacity is wasted.
   object.name = std::string(metadata.name());

@@ -63,7 +63,8 @@ class DemandReader {
     Amounts init_peak;
     for (const k8s::Container& container : pod_.spec().initcontainers()) {
       if (container.restartpolicy() == "Always") {
-        sidecars.Add(Requests(container, &pod_.status().initcontainerstatuses(), fallback));
+        sidecars.Add(Requests(container, &pod_.status().initcontainerstatuses(),
+                              fallback));
       } else {
         Amounts step = Requests(container, nullptr, fallback);
         step.Add(sidecars);
@@ -72,7 +73,8 @@ class DemandReader {
     }
     Amounts total = sidecars;
     for (const k8s::Container& container : pod_.spec().containers()) {
-      total.Add(Requests(container, &pod_.status().containerstatuses(), fallback));
+      total.Add(
+          Requests(container, &pod_.status().containerstatuses(), fallback));
     }
     total.RaiseTo(init_peak);
     for (const auto& [name, amount] : pod_level_) total[name] = amount;
@@ -111,7 +113,8 @@ class DemandReader {
     Amounts requests = Read(container.resources().requests());
     if (statuses && !pod_.spec().nodename().empty()) {
       for (const k8s::ContainerStatus& status : *statuses) {
-        if (status.name() != container.name() || !status.has_resources()) continue;
+        if (status.name() != container.name() || !status.has_resources())
+          continue;
         if (ResizeIsInfeasible()) requests = {};
         requests.RaiseTo(Read(status.resources().requests()));
         requests.RaiseTo(Read(status.allocatedresources()));
@@ -134,7 +137,8 @@ absl::Status ReadDemand(const k8s::Pod& pod, Demand& demand) {
   DemandReader reader(pod);
   const Amounts real = reader.Total({});
   for (const auto& [name, amount] : real) {
-    demand.requests.Add(Symbol(name), name == "cpu" ? ToMillis(amount) : ToUnits(amount));
+    demand.requests.Add(Symbol(name),
+                        name == "cpu" ? ToMillis(amount) : ToUnits(amount));
   }
 
   constexpr int64_t kUnit = 1'000'000'000;

@@ -21,7 +21,8 @@ void ReadAllocatable(const k8s::NodeStatus& status, Node& node) {
       status.allocatable().empty() ? status.capacity() : status.allocatable();
   for (const auto& [name, quantity] : quantities) {
     const Nanos amount = ParseQuantity(quantity.string()).value_or(0);
-    // A request too large to represent is clamped to kMaxAmount, and must not fit.
+    // A request too large to represent is clamped to kMaxAmount, and must not
+    // fit.
     const int64_t units = std::min(
         name == "cpu" ? ToMillis(amount) : ToUnits(amount), kMaxAmount - 1);
     if (name == "pods") {
@@ -36,7 +37,8 @@ TaintSet ToTaints(const k8s::NodeSpec& spec) {
   if (spec.taints().empty()) return {};
   std::vector<Taint> taints;
   for (const k8s::Taint& taint : spec.taints()) {
-    taints.push_back({Symbol(taint.key()), Symbol(taint.value()), ParseEffect(taint.effect())});
+    taints.push_back({Symbol(taint.key()), Symbol(taint.value()),
+                      ParseEffect(taint.effect())});
   }
   return TaintSet::Of(std::move(taints));
 }
@@ -45,14 +47,18 @@ Interned<std::vector<Image>> ToImages(const k8s::NodeStatus& status) {
   std::vector<Image> images;
   for (const k8s::ContainerImage& image : status.images()) {
     for (const std::string& name : image.names()) {
-      images.emplace_back(Symbol(name), std::clamp<int64_t>(image.sizebytes(), 0, kMaxAmount));
+      images.emplace_back(
+          Symbol(name), std::clamp<int64_t>(image.sizebytes(), 0, kMaxAmount));
     }
   }
   if (images.empty()) return {};
-  std::stable_sort(images.begin(), images.end(),
-                   [](const Image& a, const Image& b) { return a.first < b.first; });
+  std::stable_sort(
+      images.begin(), images.end(),
+      [](const Image& a, const Image& b) { return a.first < b.first; });
   images.erase(std::unique(images.begin(), images.end(),
-                           [](const Image& a, const Image& b) { return a.first == b.first; }),
+                           [](const Image& a, const Image& b) {
+                             return a.first == b.first;
+                           }),
                images.end());
   images.shrink_to_fit();
   return Interned<std::vector<Image>>::Of(std::move(images));
@@ -64,8 +70,10 @@ std::string MajorMinor(absl::string_view text) {
   // The digits as written: Docker's 19.03 is not 19.3.
   const absl::string_view digits = "0123456789";
   const size_t scheme = text.find("://");
-  text.remove_prefix(text.find_first_of(digits, scheme == absl::string_view::npos ? 0 : scheme));
-  return std::string(text.substr(0, text.find_first_not_of(digits, text.find('.') + 1)));
+  text.remove_prefix(text.find_first_of(
+      digits, scheme == absl::string_view::npos ? 0 : scheme));
+  return std::string(
+      text.substr(0, text.find_first_not_of(digits, text.find('.') + 1)));
 }
 
 Labels ImpliedLabels(const k8s::Node& message, const Node& node) {
@@ -89,7 +97,8 @@ Labels ImpliedLabels(const k8s::Node& message, const Node& node) {
     const Symbol* value =
         node.labels.Find(Symbol(absl::StrCat("topology.kubernetes.io/", name)));
     if (!value) {
-      value = node.labels.Find(Symbol(absl::StrCat("failure-domain.beta.kubernetes.io/", name)));
+      value = node.labels.Find(
+          Symbol(absl::StrCat("failure-domain.beta.kubernetes.io/", name)));
     }
     if (value) imply(name, value->view());
   }
@@ -115,7 +124,8 @@ NodePtr ToNode(const k8s::Node& message) {
 
   node->require_any = Symbol(absl::StripAsciiWhitespace(
       FindAnnotation(message.metadata(), "io.rancher.scheduler.require_any")));
-  for (const absl::string_view item : absl::StrSplit(node->require_any.view(), ',')) {
+  for (const absl::string_view item :
+       absl::StrSplit(node->require_any.view(), ',')) {
     if (auto label = CattleLabel::Parse(item)) {
       node->required_labels.push_back(*std::move(label));
     }

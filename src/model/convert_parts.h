@@ -45,8 +45,8 @@ void ReadCattleService(const k8s::ObjectMeta& metadata, const Pod& pod,
 // Each adds what it finds to `rules`.
 absl::Status ReadCattleRules(const k8s::ObjectMeta& metadata, const Pod& pod,
                              const PodSpec& spec, OwnRules& rules);
-absl::Status ReadRulesAnnotation(const k8s::ObjectMeta& metadata, const Pod& pod,
-                                 OwnRules& rules);
+absl::Status ReadRulesAnnotation(const k8s::ObjectMeta& metadata,
+                                 const Pod& pod, OwnRules& rules);
 
 }  // namespace lodestone
 

@@ -23,7 +23,8 @@ Toleration ToToleration(const k8s::Toleration& from) {
   if (op == "Exists") toleration.op = Operator::kExists;
   if (op == "Gt") toleration.op = Operator::kGt;
   if (op == "Lt") toleration.op = Operator::kLt;
-  if (from.has_tolerationseconds()) toleration.seconds = from.tolerationseconds();
+  if (from.has_tolerationseconds())
+    toleration.seconds = from.tolerationseconds();
   return toleration;
 }
 
@@ -50,7 +51,8 @@ void ReadNodeAffinity(const k8s::PodSpec& from, PodSpec& spec) {
     spec.required_nodes =
         ToNodeTerms(affinity.requiredduringschedulingignoredduringexecution());
   }
-  for (const auto& term : affinity.preferredduringschedulingignoredduringexecution()) {
+  for (const auto& term :
+       affinity.preferredduringschedulingignoredduringexecution()) {
     if (term.weight() == 0) continue;
     NodeTerm preference = ToNodeTerm(term.preference());
     if (preference.labels.matches_nothing && preference.error.empty()) continue;
@@ -63,35 +65,42 @@ absl::Status ReadTerms(const k8s::PodAffinity& affinity, bool anti,
                        const Pod& pod, PodSpec& spec) {
   using Type = AffinityTerm::Type;
   absl::Status status;
-  const auto add = [&](const k8s::PodAffinityTerm& term, Type type, int32_t weight,
-                       int position) {
+  const auto add = [&](const k8s::PodAffinityTerm& term, Type type,
+                       int32_t weight, int position) {
     absl::StatusOr<SelectorRef> selector = ToPodSelector(term, pod);
     if (selector.ok() && weight >= 0) {
-      spec.terms.push_back({*std::move(selector), Symbol(term.topologykey()), type,
-                            anti ? -weight : weight});
+      spec.terms.push_back({*std::move(selector), Symbol(term.topologykey()),
+                            type, anti ? -weight : weight});
       return;
     }
     status.Update(InField(
-        absl::StrCat("spec.affinity.", anti ? "podAntiAffinity." : "podAffinity.",
+        absl::StrCat("spec.affinity.",
+                     anti ? "podAntiAffinity." : "podAffinity.",
                      type == Type::kPreferred ? "preferred" : "required",
                      "DuringSchedulingIgnoredDuringExecution[", position, "]"),
         selector.ok() ? absl::InvalidArgumentError("weight: is negative")
                       : selector.status()));
   };
-  const auto& required = affinity.requiredduringschedulingignoredduringexecution();
+  const auto& required =
+      affinity.requiredduringschedulingignoredduringexecution();
   for (int i = 0; i < required.size(); ++i) {
-    add(required[i], anti ? Type::kRequiredAntiAffinity : Type::kRequiredAffinity, 0, i);
+    add(required[i],
+        anti ? Type::kRequiredAntiAffinity : Type::kRequiredAffinity, 0, i);
   }
-  const auto& preferred = affinity.preferredduringschedulingignoredduringexecution();
+  const auto& preferred =
+      affinity.preferredduringschedulingignoredduringexecution();
   for (int i = 0; i < preferred.size(); ++i) {
-    add(preferred[i].podaffinityterm(), Type::kPreferred, preferred[i].weight(), i);
+    add(preferred[i].podaffinityterm(), Type::kPreferred, preferred[i].weight(),
+        i);
   }
   return status;
 }
 
-absl::Status ReadSpread(const k8s::PodSpec& from, const Pod& pod, PodSpec& spec) {
+absl::Status ReadSpread(const k8s::PodSpec& from, const Pod& pod,
+                        PodSpec& spec) {
   for (int i = 0; i < from.topologyspreadconstraints_size(); ++i) {
-    auto constraint = ToSpreadConstraint(from.topologyspreadconstraints(i), pod);
+    auto constraint =
+        ToSpreadConstraint(from.topologyspreadconstraints(i), pod);
     if (!constraint.ok()) {
       return InField(absl::StrCat("spec.topologySpreadConstraints[", i, "]"),
                      constraint.status());
@@ -102,14 +111,15 @@ absl::Status ReadSpread(const k8s::PodSpec& from, const Pod& pod, PodSpec& spec)
 }
 
 void ReadOwner(const k8s::ObjectMeta& metadata, PodSpec& spec) {
-  spec.tied_to_node = metadata.annotations().contains("kubernetes.io/config.mirror");
+  spec.tied_to_node =
+      metadata.annotations().contains("kubernetes.io/config.mirror");
   for (const k8s::OwnerReference& owner : metadata.ownerreferences()) {
     if (!owner.controller()) continue;
     spec.owner_kind_name = Symbol(owner.kind());
     spec.owner_name = Symbol(owner.name());
     spec.tied_to_node |= owner.kind() == "DaemonSet";
-    for (const Kind kind :
-         {Kind::kReplicationController, Kind::kReplicaSet, Kind::kStatefulSet}) {
+    for (const Kind kind : {Kind::kReplicationController, Kind::kReplicaSet,
+                            Kind::kStatefulSet}) {
       if (InfoOf(kind).name == owner.kind() &&
           InfoOf(kind).api_version == owner.apiversion()) {
         spec.owner_kind = kind;
@@ -124,28 +134,32 @@ absl::Status ReadOwnRules(const k8s::ObjectMeta& metadata, const Pod& pod,
   OwnRules rules;
   absl::Status status = ReadCattleRules(metadata, pod, spec, rules);
   status.Update(ReadRulesAnnotation(metadata, pod, rules));
-  if (rules != OwnRules()) spec.own_rules = Interned<OwnRules>::Of(std::move(rules));
+  if (rules != OwnRules())
+    spec.own_rules = Interned<OwnRules>::Of(std::move(rules));
   return status;
 }
 
 absl::Status CheckSize(const PodSpec& spec) {
-  size_t terms = spec.terms.size() + spec.spread.size() + spec.preferred_nodes.size();
+  size_t terms =
+      spec.terms.size() + spec.spread.size() + spec.preferred_nodes.size();
   if (spec.required_nodes) terms += spec.required_nodes->size();
-  if (spec.own_rules) spec.own_rules->ForEachClause([&](const Clause&) { ++terms; });
+  if (spec.own_rules)
+    spec.own_rules->ForEachClause([&](const Clause&) { ++terms; });
   if (terms <= kMaxTerms) return absl::OkStatus();
   return absl::InvalidArgumentError(
-      absl::StrCat("spec: ", terms, " terms, constraints and rules; the limit is ", kMaxTerms));
+      absl::StrCat("spec: ", terms,
+                   " terms, constraints and rules; the limit is ", kMaxTerms));
 }
 
 PodSpec ToSpec(const k8s::Pod& message, const Pod& pod) {
   const k8s::PodSpec& from = message.spec();
-  PodSpec spec{
-      .scheduler_name = Symbol(from.schedulername().empty() ? "default-scheduler"
-                                                            : from.schedulername()),
-      .priority = from.priority(),
-      .may_preempt = from.preemptionpolicy() != "Never",
-      .has_resource_claims = !from.resourceclaims().empty(),
-      .gated = !from.schedulinggates().empty()};
+  PodSpec spec{.scheduler_name =
+                   Symbol(from.schedulername().empty() ? "default-scheduler"
+                                                       : from.schedulername()),
+               .priority = from.priority(),
+               .may_preempt = from.preemptionpolicy() != "Never",
+               .has_resource_claims = !from.resourceclaims().empty(),
+               .gated = !from.schedulinggates().empty()};
   for (const k8s::Container& container : from.initcontainers()) {
     ReadContainer(container, container.restartpolicy() == "Always", spec);
   }
@@ -160,8 +174,10 @@ PodSpec ToSpec(const k8s::Pod& message, const Pod& pod) {
   ReadCattleService(message.metadata(), pod, spec);
 
   absl::Status status = ReadDemand(message, spec.demand);
-  status.Update(ReadTerms(from.affinity().podaffinity(), /*anti=*/false, pod, spec));
-  status.Update(ReadTerms(from.affinity().podantiaffinity(), /*anti=*/true, pod, spec));
+  status.Update(
+      ReadTerms(from.affinity().podaffinity(), /*anti=*/false, pod, spec));
+  status.Update(
+      ReadTerms(from.affinity().podantiaffinity(), /*anti=*/true, pod, spec));
   status.Update(ReadSpread(from, pod, spec));
   status.Update(ReadOwnRules(message.metadata(), pod, spec));
   status.Update(CheckSize(spec));
@@ -176,7 +192,8 @@ Interned<std::vector<Symbol>> ToClaims(const k8s::Pod& message) {
     if (source.has_persistentvolumeclaim()) {
       claims.emplace_back(source.persistentvolumeclaim().claimname());
     } else if (source.has_ephemeral()) {
-      claims.emplace_back(absl::StrCat(message.metadata().name(), "-", volume.name()));
+      claims.emplace_back(
+          absl::StrCat(message.metadata().name(), "-", volume.name()));
     }
   }
   if (claims.empty()) return {};
@@ -190,7 +207,8 @@ std::shared_ptr<const PendingStatus> ToPendingStatus(const k8s::Pod& message) {
   for (const k8s::PodCondition& condition : message.status().conditions()) {
     if (condition.type() == kSteeredCondition) {
       status->steered_to = Symbol(condition.message());
-    } else if (condition.type() == "PodScheduled" && condition.status() == "False") {
+    } else if (condition.type() == "PodScheduled" &&
+               condition.status() == "False") {
       status->failure_reason = condition.reason();
       status->failure_message = condition.message();
     }

@@ -19,7 +19,8 @@ namespace {
 // The result is valid until the thread's next call.
 const absl::StatusOr<v1::Rules>& Parse(const std::string& text) {
   constexpr size_t kMaxCachedBytes = 256 << 10;
-  thread_local absl::flat_hash_map<std::string, absl::StatusOr<v1::Rules>> cache;
+  thread_local absl::flat_hash_map<std::string, absl::StatusOr<v1::Rules>>
+      cache;
   thread_local size_t cached_bytes = 0;
   if (auto it = cache.find(text); it != cache.end()) return it->second;
   if (cached_bytes > kMaxCachedBytes) {
@@ -29,14 +30,16 @@ const absl::StatusOr<v1::Rules>& Parse(const std::string& text) {
   cached_bytes += text.size();
   v1::Rules rules;
   const absl::Status status = DecodeText(text, rules, UnknownFields::kReject);
-  return cache[text] = status.ok() ? absl::StatusOr<v1::Rules>(std::move(rules)) : status;
+  return cache[text] =
+             status.ok() ? absl::StatusOr<v1::Rules>(std::move(rules)) : status;
 }
 
 absl::Status CheckTopologyKey(const std::string& key) {
   if (IsLabelKey(key)) return absl::OkStatus();
   return absl::InvalidArgumentError(
       key.empty() ? "topologyKey: is required"
-                  : absl::StrCat("topologyKey: \"", key, "\" is not a valid label key"));
+                  : absl::StrCat("topologyKey: \"", key,
+                                 "\" is not a valid label key"));
 }
 
 // An absent selector would match nothing, and so switch the rule off unnoticed.
@@ -62,7 +65,8 @@ absl::Status ReadScope(const Entry& entry, const Pod& pod, CountRule& rule) {
   return absl::OkStatus();
 }
 
-absl::Status Read(const v1::MaxPerDomain& entry, const Pod& pod, CountRule& rule) {
+absl::Status Read(const v1::MaxPerDomain& entry, const Pod& pod,
+                  CountRule& rule) {
   if (entry.maxpods() < 1) {
     return absl::InvalidArgumentError("maxPods: must be at least 1");
   }
@@ -70,7 +74,8 @@ absl::Status Read(const v1::MaxPerDomain& entry, const Pod& pod, CountRule& rule
   return ReadScope(entry, pod, rule);
 }
 
-absl::Status Read(const v1::PodAffinity& entry, const Pod& pod, CountRule& rule) {
+absl::Status Read(const v1::PodAffinity& entry, const Pod& pod,
+                  CountRule& rule) {
   return ReadScope(entry, pod, rule);
 }
 
@@ -82,11 +87,13 @@ absl::Status Read(const v1::NodeVersion& entry, const Pod&, VersionRule& rule) {
     // In the order of VersionRule::Field, after kLabel.
     constexpr std::array<absl::string_view, 3> kFields = {
         "kubeletVersion", "kernelVersion", "containerRuntimeVersion"};
-    const auto* field = std::ranges::find(kFields, absl::string_view(entry.field()));
+    const auto* field =
+        std::ranges::find(kFields, absl::string_view(entry.field()));
     if (field == kFields.end()) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "field: \"", entry.field(),
-          "\" is not kubeletVersion, kernelVersion or containerRuntimeVersion"));
+      return absl::InvalidArgumentError(
+          absl::StrCat("field: \"", entry.field(),
+                       "\" is not kubeletVersion, kernelVersion or "
+                       "containerRuntimeVersion"));
     }
     rule.field = static_cast<VersionRule::Field>(field - kFields.begin() + 1);
   } else if (!IsLabelKey(entry.key())) {
@@ -101,7 +108,8 @@ absl::Status Read(const v1::NodeVersion& entry, const Pod&, VersionRule& rule) {
   rule.newer = op == "SemverGt" || op == "SemverGe";
   if (!rule.older && !rule.equal && !rule.newer) {
     return absl::InvalidArgumentError(absl::StrCat(
-        "operator: \"", op, "\" is not SemverGt, SemverGe, SemverEq, SemverLe or SemverLt"));
+        "operator: \"", op,
+        "\" is not SemverGt, SemverGe, SemverEq, SemverLe or SemverLt"));
   }
   std::optional<Version> bound = ParseVersion(entry.value());
   if (!bound) {
@@ -113,7 +121,8 @@ absl::Status Read(const v1::NodeVersion& entry, const Pod&, VersionRule& rule) {
   return absl::OkStatus();
 }
 
-absl::Status Read(const v1::TopologySpread& entry, const Pod& pod, SpreadRule& rule) {
+absl::Status Read(const v1::TopologySpread& entry, const Pod& pod,
+                  SpreadRule& rule) {
   RETURN_IF_ERROR(CheckScope(entry));
   k8s::TopologySpreadConstraint constraint;
   constraint.set_whenunsatisfiable("DoNotSchedule");
@@ -147,37 +156,44 @@ absl::Status ReadAll(absl::string_view field, const Entries& entries,
     rule.source = path;
     RETURN_IF_ERROR(InField(path, Read(entries[i], pod, rule)));
     if (entries[i].has_relaxafter()) {
-      RETURN_IF_ERROR(InField(path, ReadRelaxAfter(entries[i].relaxafter(), rule)));
+      RETURN_IF_ERROR(
+          InField(path, ReadRelaxAfter(entries[i].relaxafter(), rule)));
     }
     rules.push_back(std::move(rule));
   }
   return absl::OkStatus();
 }
 
-absl::Status ReadText(const std::string& text, const Pod& pod, OwnRules& rules) {
-  rules.fingerprint = MixHashes(rules.fingerprint, FoldedHash(text) + pod.ns.folded_hash());
+absl::Status ReadText(const std::string& text, const Pod& pod,
+                      OwnRules& rules) {
+  rules.fingerprint =
+      MixHashes(rules.fingerprint, FoldedHash(text) + pod.ns.folded_hash());
   const absl::StatusOr<v1::Rules>& parsed = Parse(text);
   RETURN_IF_ERROR(parsed.status());
   rules.strict_preferences = parsed->strictpreferences();
-  RETURN_IF_ERROR(ReadAll("maxPerDomain", parsed->maxperdomain(), pod, rules.max_per_domain));
-  RETURN_IF_ERROR(ReadAll("nodeVersions", parsed->nodeversions(), pod, rules.versions));
-  RETURN_IF_ERROR(ReadAll("podAffinity", parsed->podaffinity(), pod, rules.affinity));
+  RETURN_IF_ERROR(ReadAll("maxPerDomain", parsed->maxperdomain(), pod,
+                          rules.max_per_domain));
+  RETURN_IF_ERROR(
+      ReadAll("nodeVersions", parsed->nodeversions(), pod, rules.versions));
+  RETURN_IF_ERROR(
+      ReadAll("podAffinity", parsed->podaffinity(), pod, rules.affinity));
   return ReadAll("topologySpread", parsed->topologyspread(), pod, rules.spread);
 }
 
 }  // namespace
 
-absl::Status ReadRulesAnnotation(const k8s::ObjectMeta& metadata, const Pod& pod,
-                                 OwnRules& rules) {
+absl::Status ReadRulesAnnotation(const k8s::ObjectMeta& metadata,
+                                 const Pod& pod, OwnRules& rules) {
   for (const auto& [key, text] : metadata.annotations()) {
     if (!absl::StartsWith(key, "lodestone.scheduling/rule")) continue;
     // A near miss of the key would otherwise switch every rule off unnoticed.
     const absl::Status status =
-        key == kRulesAnnotation
-            ? ReadText(text, pod, rules)
-            : absl::InvalidArgumentError(absl::StrCat("did you mean ", kRulesAnnotation, "?"));
+        key == kRulesAnnotation ? ReadText(text, pod, rules)
+                                : absl::InvalidArgumentError(absl::StrCat(
+                                      "did you mean ", kRulesAnnotation, "?"));
     if (!status.ok()) {
-      return absl::InvalidArgumentError(absl::StrCat(key, ": ", status.message()));
+      return absl::InvalidArgumentError(
+          absl::StrCat(key, ": ", status.message()));
     }
   }
   return absl::OkStatus();

@@ -29,7 +29,8 @@ std::vector<Symbol> SortedSymbols(const Strings& strings) {
 }
 
 absl::Status CheckLabel(absl::string_view key, absl::string_view value) {
-  if (!IsLabelKey(key)) return Invalid("\"", key, "\" is not a valid label key");
+  if (!IsLabelKey(key))
+    return Invalid("\"", key, "\" is not a valid label key");
   if (!IsLabelValue(value)) {
     return Invalid("\"", value, "\" is not a valid label value");
   }
@@ -69,7 +70,8 @@ absl::Status ReadNodeTerm(const k8s::NodeSelectorTerm& from, NodeTerm& term) {
     const bool in = field.operator_() == "In";
     if (field.key() != "metadata.name" || field.values_size() != 1 ||
         (!in && field.operator_() != "NotIn")) {
-      return Invalid("matchFields takes metadata.name, In or NotIn, and one value");
+      return Invalid(
+          "matchFields takes metadata.name, In or NotIn, and one value");
     }
     term.names.push_back({Symbol(field.key()),
                           in ? Operator::kIn : Operator::kNotIn,
@@ -103,7 +105,8 @@ absl::StatusOr<LabelSelector> ToSelector(const k8s::LabelSelector* selector) {
   for (const auto& [key, value] : selector->matchlabels()) {
     RETURN_IF_ERROR(CheckLabel(key, value));
   }
-  LabelSelector result = LabelSelector::Of(Labels::From(selector->matchlabels()));
+  LabelSelector result =
+      LabelSelector::Of(Labels::From(selector->matchlabels()));
   for (const auto& expression : selector->matchexpressions()) {
     ASSIGN_OR_RETURN(result.requirements.emplace_back(),
                      ToRequirement(expression, /*for_nodes=*/false));
@@ -150,7 +153,8 @@ absl::StatusOr<SpreadConstraint> ToSpreadConstraint(
     const k8s::TopologySpreadConstraint& constraint, const Pod& pod) {
   const std::string& action = constraint.whenunsatisfiable();
   if (action != "DoNotSchedule" && action != "ScheduleAnyway") {
-    return Invalid("whenUnsatisfiable: must be DoNotSchedule or ScheduleAnyway");
+    return Invalid(
+        "whenUnsatisfiable: must be DoNotSchedule or ScheduleAnyway");
   }
   if (constraint.maxskew() < 1) return Invalid("maxSkew: must be at least 1");
   SpreadConstraint result{
@@ -159,10 +163,12 @@ absl::StatusOr<SpreadConstraint> ToSpreadConstraint(
       .required = action == "DoNotSchedule",
       .min_domains = constraint.has_mindomains() ? constraint.mindomains() : 1};
   if (result.min_domains < 1) return Invalid("minDomains: must be at least 1");
-  ASSIGN_OR_RETURN(result.honor_node_affinity,
-                   Honors("nodeAffinityPolicy", constraint.nodeaffinitypolicy(), true));
-  ASSIGN_OR_RETURN(result.honor_taints,
-                   Honors("nodeTaintsPolicy", constraint.nodetaintspolicy(), false));
+  ASSIGN_OR_RETURN(
+      result.honor_node_affinity,
+      Honors("nodeAffinityPolicy", constraint.nodeaffinitypolicy(), true));
+  ASSIGN_OR_RETURN(
+      result.honor_taints,
+      Honors("nodeTaintsPolicy", constraint.nodetaintspolicy(), false));
 
   PodSelector selector{.namespaces = {pod.ns}};
   ASSIGN_OR_RETURN(selector.labels,

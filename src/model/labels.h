@@ -39,7 +39,9 @@ class Labels {
   }
 
   const Label* begin() const { return labels_ ? labels_->data() : nullptr; }
-  const Label* end() const { return labels_ ? begin() + labels_->size() : nullptr; }
+  const Label* end() const {
+    return labels_ ? begin() + labels_->size() : nullptr;
+  }
 
   bool operator==(const Labels&) const = default;
 

@@ -19,7 +19,8 @@
 
 namespace lodestone {
 
-inline constexpr absl::string_view kRulesAnnotation = "lodestone.scheduling/rules";
+inline constexpr absl::string_view kRulesAnnotation =
+    "lodestone.scheduling/rules";
 
 // What all of these rules have in common.
 struct Clause {

@@ -23,18 +23,25 @@
 namespace lodestone {
 
 // The conditions that Lodestone sets on pods.
-inline constexpr absl::string_view kSteeredCondition = "lodestone.scheduling/Steered";
-inline constexpr absl::string_view kRetryCondition = "lodestone.scheduling/Retry";
+inline constexpr absl::string_view kSteeredCondition =
+    "lodestone.scheduling/Steered";
+inline constexpr absl::string_view kRetryCondition =
+    "lodestone.scheduling/Retry";
 inline constexpr absl::string_view kDisruptionCondition = "DisruptionTarget";
 inline constexpr absl::string_view kPreemptionReason = "PreemptionByScheduler";
 
 struct AffinityTerm {
-  enum class Type : uint8_t { kRequiredAffinity, kRequiredAntiAffinity, kPreferred };
+  enum class Type : uint8_t {
+    kRequiredAffinity,
+    kRequiredAntiAffinity,
+    kPreferred
+  };
 
   bool operator==(const AffinityTerm&) const = default;
   template <typename H>
   friend H AbslHashValue(H hash, const AffinityTerm& t) {
-    return H::combine(std::move(hash), t.selector, t.topology_key, t.type, t.weight);
+    return H::combine(std::move(hash), t.selector, t.topology_key, t.type,
+                      t.weight);
   }
 
   SelectorRef selector;
@@ -67,10 +74,11 @@ struct PodSpec {
   bool operator==(const PodSpec&) const = default;
   template <typename H>
   friend H AbslHashValue(H hash, const PodSpec& s) {
+    if (s.required_nodes) hash = H::combine(std::move(hash), *s.required_nodes);
     return H::combine(std::move(hash), s.priority, s.demand.requests,
-                      s.node_selector, s.required_nodes, s.preferred_nodes,
-                      s.tolerations, s.ports, s.images, s.terms, s.spread,
-                      s.own_rules, s.owner_name, s.service, s.invalid);
+                      s.node_selector, s.preferred_nodes, s.tolerations,
+                      s.ports, s.images, s.terms, s.spread, s.own_rules,
+                      s.owner_name, s.service, s.invalid);
   }
 
   Symbol scheduler_name;

@@ -10,13 +10,15 @@ namespace lodestone {
 
 bool HasCattleLabel(const Pod& pod, const CattleLabel& label) {
   const Symbol& service = pod.spec->service;
-  return label.Matches(pod.labels) || label.Matches(kStackLabel, pod.ns.view()) ||
+  return label.Matches(pod.labels) ||
+         label.Matches(kStackLabel, pod.ns.view()) ||
          (!service.empty() && label.Matches(kServiceLabel, service.view()));
 }
 
-bool PodSelector::Matches(const Pod& pod, const Labels& namespace_labels) const {
-  const bool listed =
-      std::find(namespaces.begin(), namespaces.end(), pod.ns) != namespaces.end();
+bool PodSelector::Matches(const Pod& pod,
+                          const Labels& namespace_labels) const {
+  const bool listed = std::find(namespaces.begin(), namespaces.end(), pod.ns) !=
+                      namespaces.end();
   return (listed || namespace_selector.Matches(namespace_labels)) &&
          labels.Matches(pod.labels) &&
          (!cattle_label || HasCattleLabel(pod, *cattle_label)) &&

@@ -26,7 +26,7 @@ struct PodSelector {
   template <typename H>
   friend H AbslHashValue(H hash, const PodSelector& s) {
     return H::combine(std::move(hash), s.namespaces, s.namespace_selector,
-                      s.labels, s.cattle_label, s.name);
+                      s.labels, s.cattle_label.value_or(CattleLabel()), s.name);
   }
 
   // A pod's namespace must be listed, or match the selector.

@@ -44,7 +44,8 @@ struct Demand {
 
   bool operator==(const Demand&) const = default;
 
-  // For NodeResourcesFit's score, where a missing request counts as a small one.
+  // For NodeResourcesFit's score, where a missing request counts as a small
+  // one.
   int64_t scored_cpu = 0;
   int64_t scored_memory = 0;
   Resources requests;

@@ -32,8 +32,8 @@ bool Requirement::Accepts(const Symbol* value) const {
   switch (op) {
     case Operator::kIn:
     case Operator::kNotIn: {
-      const bool listed =
-          value && std::find(values.begin(), values.end(), *value) != values.end();
+      const bool listed = value && std::find(values.begin(), values.end(),
+                                             *value) != values.end();
       return listed == (op == Operator::kIn);
     }
     case Operator::kExists:

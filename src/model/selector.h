@@ -17,7 +17,14 @@ namespace lodestone {
 std::optional<int64_t> ParseInteger(absl::string_view text);
 
 struct Requirement {
-  enum class Operator : uint8_t { kIn, kNotIn, kExists, kDoesNotExist, kGt, kLt };
+  enum class Operator : uint8_t {
+    kIn,
+    kNotIn,
+    kExists,
+    kDoesNotExist,
+    kGt,
+    kLt
+  };
 
   // `value` is null for a missing label.
   bool Accepts(const Symbol* value) const;

@@ -22,7 +22,8 @@ std::optional<int64_t> ParseCanonical(const Symbol& text) {
 }  // namespace
 
 Effect ParseEffect(absl::string_view name) {
-  const auto* it = std::find(kEffectNames.begin(), kEffectNames.end() - 1, name);
+  const auto* it =
+      std::find(kEffectNames.begin(), kEffectNames.end() - 1, name);
   return static_cast<Effect>(it - kEffectNames.begin());
 }
 
@@ -43,7 +44,8 @@ bool Toleration::Tolerates(const Taint& taint) const {
     case Operator::kLt: {
       const auto theirs = ParseCanonical(taint.value);
       const auto ours = ParseCanonical(value);
-      return theirs && ours && (op == Operator::kGt ? theirs > ours : theirs < ours);
+      return theirs && ours &&
+             (op == Operator::kGt ? theirs > ours : theirs < ours);
     }
     case Operator::kUnknown:
       break;

@@ -14,7 +14,13 @@
 namespace lodestone {
 
 // kAny is an empty effect, which in a toleration stands for all of them.
-enum class Effect : uint8_t { kAny, kNoSchedule, kPreferNoSchedule, kNoExecute, kUnknown };
+enum class Effect : uint8_t {
+  kAny,
+  kNoSchedule,
+  kPreferNoSchedule,
+  kNoExecute,
+  kUnknown
+};
 
 Effect ParseEffect(absl::string_view name);
 
@@ -47,7 +53,8 @@ struct Toleration {
   bool operator==(const Toleration&) const = default;
   template <typename H>
   friend H AbslHashValue(H hash, const Toleration& t) {
-    return H::combine(std::move(hash), t.key, t.value, t.op, t.effect, t.seconds);
+    return H::combine(std::move(hash), t.key, t.value, t.op, t.effect,
+                      t.seconds.value_or(0));
   }
 
   // Empty for every key.

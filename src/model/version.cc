@@ -8,7 +8,8 @@
 namespace lodestone {
 
 std::optional<Version> ParseVersion(absl::string_view text) {
-  if (const size_t scheme = text.find("://"); scheme != absl::string_view::npos) {
+  if (const size_t scheme = text.find("://");
+      scheme != absl::string_view::npos) {
     text.remove_prefix(scheme + 3);
   }
   absl::ConsumePrefix(&text, "v");
@@ -24,7 +25,8 @@ std::optional<Version> ParseVersion(absl::string_view text) {
   return version;
 }
 
-std::strong_ordering CompareVersions(const Version& version, const Version& bound) {
+std::strong_ordering CompareVersions(const Version& version,
+                                     const Version& bound) {
   for (size_t i = 0; i < bound.size(); ++i) {
     const int64_t number = i < version.size() ? version[i] : 0;
     if (number != bound[i]) return number <=> bound[i];

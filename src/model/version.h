@@ -18,7 +18,8 @@ using Version = absl::InlinedVector<int64_t, 4>;
 std::optional<Version> ParseVersion(absl::string_view text);
 
 // Compares only as many numbers as `bound` has, so 1.33.4 equals 1.33.
-std::strong_ordering CompareVersions(const Version& version, const Version& bound);
+std::strong_ordering CompareVersions(const Version& version,
+                                     const Version& bound);
 
 }  // namespace lodestone
 

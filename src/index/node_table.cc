@@ -1,0 +1,175 @@
+#include "index/node_table.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "glog/logging.h"
+
+namespace lodestone {
+namespace {
+
+void RemoveOne(std::vector<const Pod*>& pods, const Pod& pod) {
+  const auto it = std::ranges::find(pods, &pod);
+  CHECK(it != pods.end()) << pod.FullName();
+  *it = pods.back();
+  pods.pop_back();
+}
+
+// Narrows `nodes` to those that meet `requirement` on the key of `topology`.
+void Narrow(const Topology& topology, const Requirement& requirement,
+            NodeSet& nodes) {
+  using Operator = Requirement::Operator;
+  NodeSet named;
+  switch (requirement.op) {
+    case Operator::kIn:
+    case Operator::kNotIn:
+      for (const Symbol& value : requirement.values) {
+        const DomainId domain = topology.Find(value);
+        if (domain != kNoDomain) named |= topology.domains()[domain].nodes;
+      }
+      break;
+    case Operator::kExists:
+    case Operator::kDoesNotExist:
+      named = topology.nodes();
+      break;
+    case Operator::kGt:
+    case Operator::kLt:
+      for (const Topology::Domain& domain : topology.domains()) {
+        if (requirement.Accepts(&domain.value)) named |= domain.nodes;
+      }
+      break;
+  }
+  if (requirement.op == Operator::kNotIn ||
+      requirement.op == Operator::kDoesNotExist) {
+    nodes -= named;
+  } else {
+    nodes &= named;
+  }
+}
+
+}  // namespace
+
+NodeId NodeTable::Upsert(NodePtr node) {
+  std::optional<NodeId> id = Find(node->name);
+  if (!id) {
+    if (unused_.empty()) {
+      unused_.push_back(states_.size());
+      states_.emplace_back();
+    }
+    id = unused_.back();
+    unused_.pop_back();
+    const Symbol& name = states_[*id].name = Symbol(node->name);
+    ids_.emplace(name.view(), *id);
+    by_name_.Add(*id, name);
+    all_.Insert(*id);
+  }
+  NodeState& state = states_[*id];
+  const Node none;
+  Update(*id, state.node ? *state.node : none, *node);
+  state.allocatable = node->allocatable;
+  state.max_pods = node->max_pods;
+  state.node = std::move(node);
+  return *id;
+}
+
+void NodeTable::Erase(NodeId id) {
+  NodeState& state = states_[id];
+  CHECK(state.pods.empty());
+  Update(id, *state.node, Node());
+  ids_.erase(state.name.view());
+  by_name_.Remove(id);
+  all_.Erase(id);
+  state = {};
+  unused_.push_back(id);
+}
+
+void NodeTable::Update(NodeId id, const Node& before, const Node& after) {
+  if (before.labels != after.labels) UpdateLabels(id, before, after);
+  if (before.taints != after.taints) UpdateTaints(id, before, after);
+  if (before.images != after.images) UpdateImages(id, before, after);
+  unschedulable_.Set(id, after.unschedulable);
+  exclusive_.Set(id, !after.require_any.empty());
+}
+
+void NodeTable::UpdateLabels(NodeId id, const Node& before, const Node& after) {
+  for (const auto& [key, value] : before.labels) {
+    const auto topology = topologies_.find(key);
+    topology->second.Remove(id);
+    if (topology->second.nodes().empty()) topologies_.erase(topology);
+  }
+  for (const auto& [key, value] : after.labels) topologies_[key].Add(id, value);
+}
+
+void NodeTable::UpdateTaints(NodeId id, const Node& before, const Node& after) {
+  if (before.taints) {
+    const auto set = taint_sets_.find(before.taints);
+    set->second.Erase(id);
+    if (set->second.empty()) taint_sets_.erase(set);
+  }
+  if (after.taints) taint_sets_[after.taints].Insert(id);
+}
+
+void NodeTable::UpdateImages(NodeId id, const Node& before, const Node& after) {
+  if (before.images) {
+    for (const auto& [name, size] : *before.images) {
+      const auto image = images_.find(name);
+      image->second.nodes.Erase(id);
+      if (image->second.nodes.empty()) images_.erase(image);
+    }
+  }
+  if (after.images) {
+    for (const auto& [name, size] : *after.images) {
+      images_.try_emplace(name, ImageState{.size = size})
+          .first->second.nodes.Insert(id);
+    }
+  }
+}
+
+void NodeTable::AddPod(NodeId id, const Pod& pod) {
+  NodeState& state = states_[id];
+  state.used.Add(pod.spec->demand, 1);
+  state.pods.push_back(&pod);
+  if (!pod.spec->ports.empty()) state.port_users.push_back(&pod);
+}
+
+void NodeTable::RemovePod(NodeId id, const Pod& pod) {
+  NodeState& state = states_[id];
+  state.used.Add(pod.spec->demand, -1);
+  RemoveOne(state.pods, pod);
+  if (!pod.spec->ports.empty()) RemoveOne(state.port_users, pod);
+}
+
+const Topology& NodeTable::topology(const Symbol& key) const {
+  static const Topology& none = *new Topology;
+  if (key.empty()) return by_name_;
+  const auto it = topologies_.find(key);
+  return it == topologies_.end() ? none : it->second;
+}
+
+const NodeTable::ImageState* NodeTable::FindImage(const Symbol& name) const {
+  const auto it = images_.find(name);
+  return it == images_.end() ? nullptr : &it->second;
+}
+
+NodeSet NodeTable::Matching(const LabelSelector& selector) const {
+  if (selector.matches_nothing) return {};
+  NodeSet nodes = all_;
+  for (const Requirement& requirement : selector.requirements) {
+    Narrow(topology(requirement.key), requirement, nodes);
+  }
+  return nodes;
+}
+
+NodeSet NodeTable::Matching(const NodeTerm& term) const {
+  NodeSet nodes = Matching(term.labels);
+  for (const Requirement& name : term.names) Narrow(by_name_, name, nodes);
+  return nodes;
+}
+
+NodeSet NodeTable::Matching(const std::vector<NodeTerm>& terms) const {
+  NodeSet nodes;
+  for (const NodeTerm& term : terms) nodes |= Matching(term);
+  return nodes;
+}
+
+}  // namespace lodestone

@@ -1,0 +1,96 @@
+#ifndef LODESTONE_INDEX_NODE_TABLE_H_
+#define LODESTONE_INDEX_NODE_TABLE_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/node_hash_map.h"
+#include "absl/strings/string_view.h"
+#include "index/node_set.h"
+#include "index/topology.h"
+#include "model/node.h"
+#include "model/pod.h"
+#include "model/selector.h"
+
+namespace lodestone {
+
+// A node and the pods that count on it.
+struct NodeState {
+  // Copies of the node's own, so that scoring reads one block of memory.
+  int64_t max_pods = 0;
+  Resources allocatable;
+  Demand used;
+  std::vector<const Pod*> pods;
+  // Those of `pods` that have host ports.
+  std::vector<const Pod*> port_users;
+  Symbol name;
+  NodePtr node;
+};
+
+// The nodes, by id, name, label, taints and image.
+class NodeTable {
+ public:
+  struct ImageState {
+    // As reported by the first node that had it.
+    int64_t size = 0;
+    SparseBitset nodes;
+  };
+
+  // Adds `node`, or replaces the node of its name, which keeps its id and pods.
+  NodeId Upsert(NodePtr node);
+  // The node must have no pods.
+  void Erase(NodeId id);
+
+  void AddPod(NodeId id, const Pod& pod);
+  void RemovePod(NodeId id, const Pod& pod);
+
+  std::optional<NodeId> Find(absl::string_view name) const {
+    const auto it = ids_.find(name);
+    return it == ids_.end() ? std::nullopt : std::optional(it->second);
+  }
+  const NodeState& operator[](NodeId id) const { return states_[id]; }
+  size_t size() const { return ids_.size(); }
+  const NodeSet& all() const { return all_; }
+  const NodeSet& unschedulable() const { return unschedulable_; }
+  // The nodes that have Cattle's require_any annotation.
+  const NodeSet& exclusive() const { return exclusive_; }
+
+  // Empty if no node has the key. The empty key makes each node a domain.
+  const Topology& topology(const Symbol& key) const;
+  // Each distinct set of taints but the empty one, and its nodes.
+  const absl::flat_hash_map<TaintSet, SparseBitset>& taint_sets() const {
+    return taint_sets_;
+  }
+  // Null if no node has the image.
+  const ImageState* FindImage(const Symbol& name) const;
+
+  NodeSet Matching(const LabelSelector& selector) const;
+  NodeSet Matching(const NodeTerm& term) const;
+  // The nodes that match any of `terms`.
+  NodeSet Matching(const std::vector<NodeTerm>& terms) const;
+
+ private:
+  // Each moves `id` from what `before` has to what `after` has.
+  void UpdateLabels(NodeId id, const Node& before, const Node& after);
+  void UpdateTaints(NodeId id, const Node& before, const Node& after);
+  void UpdateImages(NodeId id, const Node& before, const Node& after);
+  void Update(NodeId id, const Node& before, const Node& after);
+
+  std::vector<NodeState> states_;
+  std::vector<NodeId> unused_;
+  // Keys view NodeState::name.
+  absl::flat_hash_map<absl::string_view, NodeId> ids_;
+  NodeSet all_;
+  NodeSet unschedulable_;
+  NodeSet exclusive_;
+  Topology by_name_;
+  absl::node_hash_map<Symbol, Topology> topologies_;
+  absl::flat_hash_map<TaintSet, SparseBitset> taint_sets_;
+  absl::flat_hash_map<Symbol, ImageState> images_;
+};
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_INDEX_NODE_TABLE_H_

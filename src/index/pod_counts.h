@@ -1,0 +1,82 @@
+#ifndef LODESTONE_INDEX_POD_COUNTS_H_
+#define LODESTONE_INDEX_POD_COUNTS_H_
+
+#include <cstddef>
+#include <list>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
+#include "index/node_set.h"
+#include "index/node_table.h"
+#include "index/object_store.h"
+#include "index/pod_postings.h"
+#include "index/selector_map.h"
+#include "model/pod.h"
+
+namespace lodestone {
+
+// The pods that a rule counts.
+struct PodQuery {
+  bool Matches(const Pod& pod, const ObjectStore& objects) const;
+
+  bool operator==(const PodQuery&) const = default;
+  template <typename H>
+  friend H AbslHashValue(H hash, const PodQuery& query) {
+    return H::combine(std::move(hash), query.all_of, query.skip_terminating);
+  }
+
+  // Not empty.
+  absl::InlinedVector<SelectorRef, 1> all_of;
+  bool skip_terminating = false;
+};
+
+// A tally for each query asked lately, kept current by every pod event. A new
+// one is built from the postings of its rarest label. The least recently used
+// go when there are too many, or when together they are too large.
+class PodCounts {
+ public:
+  static constexpr size_t kMaxQueries = 4096;
+  static constexpr size_t kMaxCells = 1 << 20;
+
+  PodCounts(const ObjectStore& objects, const NodeTable& nodes,
+            const PodPostings& postings)
+      : objects_(objects),
+        nodes_(nodes),
+        postings_(postings),
+        by_selector_(postings) {}
+
+  // Valid until the next call of any method.
+  const NodeTally& Get(const PodQuery& query);
+
+  // `by` is 1 for a pod that came to `node`, and -1 for one that left.
+  void Update(const Pod& pod, const Traits& traits, NodeId node, int by);
+  // Drops the tallies that a namespace's change of labels makes wrong.
+  void NamespaceChanged(const Labels& before, const Labels& after);
+
+  size_t size() const { return entries_.size(); }
+
+ private:
+  struct Entry {
+    PodQuery query;
+    NodeTally tally;
+  };
+  using Entries = std::list<Entry>;
+
+  void Build(Entry& entry);
+  Entries::iterator Drop(Entries::iterator entry);
+
+  const ObjectStore& objects_;
+  const NodeTable& nodes_;
+  const PodPostings& postings_;
+  // Most recently used first.
+  Entries entries_;
+  absl::flat_hash_map<PodQuery, Entries::iterator> by_query_;
+  SelectorMap<Entry> by_selector_;
+  // The sum of the tallies' sizes.
+  size_t cells_ = 0;
+};
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_INDEX_POD_COUNTS_H_
