@@ -26,3 +26,5 @@ file(GLOB_RECURSE messages CONFIGURE_DEPENDS
      RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.proto)
 list(REMOVE_ITEM messages lodestone/v1/service.proto)
 lodestone_proto(lodestone_proto FILES ${messages})
+lodestone_proto(lodestone_grpc_proto GRPC FILES lodestone/v1/service.proto
+                LINK lodestone_proto gRPC::grpc++)

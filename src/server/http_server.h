@@ -6,19 +6,10 @@
 
 #include "absl/status/statusor.h"
 #include "server/address.h"
-#include "server/client_limits.h"
 #include "server/http.h"
+#include "server/listener_options.h"
 
 namespace lodestone {
-
-class TlsIdentity;
-
-struct ListenerOptions {
-  Address address;
-  // Null for plain text. Must outlive the server.
-  const TlsIdentity* tls = nullptr;
-  ClientLimits limits;
-};
 
 // An HTTP/1.1 server on one thread of its own. The handler runs on that thread,
 // so it must hand slow work to another, and respond from there.
