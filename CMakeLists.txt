@@ -53,6 +53,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
   $<$<BOOL:${LODESTONE_WERROR}>:-Werror>)
 
 add_subdirectory(src)
+include(hack/packaging.cmake)
 
 if(LODESTONE_TESTS)
   enable_testing()
