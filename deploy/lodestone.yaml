@@ -64,7 +64,7 @@ data:
     apiVersion: lodestone.scheduling/v1
     kind: LodestoneConfiguration
     schedulerNames: ["lodestone"]
-    filters: ["PodTopologySpread","InterPodAffinity"]
+    filters: [PodTopologySpread, InterPodAffinity]
   scheduler.yaml: |
     apiVersion: kubescheduler.config.k8s.io/v1
     kind: KubeSchedulerConfiguration
@@ -443,7 +443,7 @@ spec:
         app.kubernetes.io/name: lodestone
         app.kubernetes.io/version: 0.1.0
       annotations:
-        checksum/config: 37557d528a0fefbcbe6a5b9c9bfb7f5e66dd9342fd8086d2a3b51abeb31098c8
+        checksum/config: 39708492b028288fb3ccad7b8f73f4a9aba99357d4ed876df1791699b26e2ba4
         kubectl.kubernetes.io/default-container: lodestone
     spec:
       serviceAccountName: lodestone

@@ -10,7 +10,7 @@ kind: LodestoneConfiguration
 schedulerNames: {{ toJson . }}
 {{- end }}
 {{- if eq .Values.mode "offload" }}
-filters: {{ include "lodestone.offloadedPlugins" . | splitList " " | toJson }}
+filters: [{{ include "lodestone.offloadedPlugins" . | replace " " ", " }}]
 {{- else }}
 filters: []
 {{- end }}

@@ -2,4 +2,4 @@
 apiVersion: lodestone.scheduling/v1
 kind: LodestoneConfiguration
 schedulerNames: ["lodestone"]
-filters: ["PodTopologySpread","InterPodAffinity"]
+filters: [PodTopologySpread, InterPodAffinity]

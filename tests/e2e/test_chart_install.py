@@ -1,0 +1,427 @@
+"""The chart and deploy/, installed on the real API server and run with their own credentials."""
+
+import json
+import re
+import ssl
+import subprocess
+import textwrap
+import uuid
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import yaml
+
+from chart import DEPLOY, CommandError, Replica, helm, request, run, write_secret
+from harness import ApiError, SchedulerConfig, objects, wait_for
+from harness.api import resource_path
+from harness.objects import HOSTNAME, RACK, ZONE
+from harness.scheduler import scheduler_version
+
+RESTRICTED = {"pod-security.kubernetes.io/enforce": "restricted"}
+LINUX = {"kubernetes.io/os": "linux"}
+OPT_IN = "lodestone.scheduling/extender"
+
+
+class Release:
+    """A Helm release in a new namespace, which enforces restricted pod security."""
+
+    def __init__(self, cluster):
+        self.cluster = cluster
+        self.namespace = f"ops-{uuid.uuid4().hex[:8]}"
+        self.notes = ""
+        self.account = f"system:serviceaccount:{self.namespace}:lodestone"
+        self._flags = f"--kubeconfig={cluster.plane.kubeconfig}", f"--namespace={self.namespace}"
+        cluster.api.create(objects.resource("Namespace", self.namespace, {"labels": RESTRICTED}))
+
+    def apply(self, **values):
+        """Installs or upgrades, and returns the notes."""
+        self.notes = helm("upgrade", "--install", *self._flags, "lodestone", values=values)
+        wait_for(lambda: self.may("watch", "", "nodes"), "the roles to take effect")
+        return self.notes
+
+    def helm(self, command, *arguments):
+        return run("helm", command, *self._flags, "lodestone", *arguments)
+
+    def get(self, kind, name="lodestone"):
+        return self.cluster.api.get(kind, name, self.namespace)
+
+    def start_replica(self):
+        return Replica(self.cluster, self.namespace, "lodestone")
+
+    def leader(self):
+        lease = self.cluster.api.find("Lease", "lodestone", self.namespace)
+        return lease and lease["spec"].get("holderIdentity")
+
+    def may(self, verb, group, resource, **attributes):
+        resource, _, subresource = resource.partition("/")
+        attributes.update(verb=verb, group=group, resource=resource, subresource=subresource)
+        review = {"spec": {"user": self.account, "resourceAttributes": attributes}}
+        path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
+        return self.cluster.api.request("POST", path, review)["status"]["allowed"]
+
+
+@pytest.fixture
+def new_release(cluster):
+    releases = []
+
+    def create():
+        releases.append(Release(cluster))
+        return releases[-1]
+
+    yield create
+    cluster.stop()
+    for release in releases:
+        release.helm("uninstall", "--ignore-not-found")
+
+
+@pytest.fixture
+def release(new_release):
+    return new_release()
+
+
+def add_nodes(cluster, count, rack_size=1):
+    nodes = objects.nodes(count, rack_size=rack_size)
+    for node in nodes:
+        node["metadata"]["labels"].update(LINUX)
+        node["status"]["nodeInfo"] = {"kubeletVersion": "v1.33.4"}
+    cluster.api.create_all(nodes)
+    return {objects.name_of(node): node["metadata"]["labels"] for node in nodes}
+
+
+def solitary(name, **fields):
+    """A pod whose rule only Lodestone knows: one of its kind to a node."""
+    rules = {"maxPerDomain": [{"maxPods": 1, **objects.term({"app": "solitary"})}]}
+    return objects.pod(name, {"app": "solitary"}, rules=rules, **fields)
+
+
+def kubectl(cluster, *arguments):
+    return run("kubectl", f"--kubeconfig={cluster.plane.kubeconfig}", *arguments)
+
+
+def exercise_every_write(cluster, replica, nodes, **fields):
+    """Has Lodestone bind, reject and preempt, none of which RBAC may refuse."""
+    cluster.watch_pods(reap=True)
+    names = [f"solitary-{i}" for i in range(len(nodes))]
+    cluster.api.create_all(solitary(name, **fields) for name in names)
+    assert sorted(cluster.wait_bound(names).values()) == sorted(nodes)
+    cluster.api.create(solitary("excess", **fields))
+    cluster.wait_unschedulable("excess")
+
+    cluster.api.create(solitary("urgent", priorityClassName=cluster.priority_class(100), **fields))
+    cluster.wait_bound(["urgent"])
+    (victim,) = set(names) - set(cluster.placements())
+    wait_for(lambda: cluster.events(victim, "Preempted"), "the victim's event")
+    assert replica.metric("evictions_total") == 1
+    for process in replica.processes.values():
+        assert not re.findall(".*is forbidden.*", process.log())
+
+
+@pytest.mark.parametrize("mode", ["offload", "assist"])
+def test_the_installed_scheduler_places_and_preempts(cluster, release, mode):
+    nodes = add_nodes(cluster, 3)
+    release.apply(mode=mode, config={"scoringStrategy": {"type": "MostAllocated"}})
+    replica = release.start_replica()
+    exercise_every_write(cluster, replica, nodes)
+    assert replica.stop() == [0, 0]
+
+
+def test_the_roles_grant_what_kube_scheduler_has_and_little_else(cluster, release):
+    release.apply()
+    # Leader election is narrowed. "bindings" and "extensions" are old aliases.
+    left_out = {"leases", "leasecandidates", "bindings"}
+    wanted = [
+        (verb, group, resource)
+        for role in ("system:kube-scheduler", "system:volume-scheduler")
+        for rule in cluster.api.get("ClusterRole", role)["rules"]
+        for verb in rule["verbs"]
+        for group in set(rule["apiGroups"]) - {"extensions"}
+        for resource in set(rule["resources"]) - left_out
+    ]
+    assert len(wanted) > 50
+    assert [grant for grant in wanted if not release.may(*grant)] == []
+    leases = "update", "coordination.k8s.io", "leases"
+    assert release.may(*leases, namespace=release.namespace, name="lodestone")
+    assert not release.may(*leases, namespace="kube-system", name="kube-scheduler")
+    for verb, resource in [("get", "secrets"), ("list", "configmaps"), ("create", "pods")]:
+        assert not release.may(verb, "", resource, namespace=release.namespace)
+
+
+def test_upgrade_rollback_test_and_uninstall(cluster, release):
+    def checksum():
+        template = release.get("Deployment")["spec"]["template"]
+        return template["metadata"]["annotations"]["checksum/config"]
+
+    add_nodes(cluster, 2)
+    assert "schedulerName: lodestone" in release.apply()
+    offload = checksum()
+    release.apply(mode="assist", networkPolicy={"enabled": True})
+    assert checksum() != offload
+    release.helm("rollback")
+    assert checksum() == offload
+
+    # The namespace admits the Deployment's pods.
+    cluster.start_controller_manager()
+    wait_for(lambda: len(cluster.placements(release.namespace)) == 2, "two replicas")
+
+    replica = release.start_replica()
+    with ThreadPoolExecutor() as pool:
+        tested = pool.submit(release.helm, "test", "--timeout=2m")
+        wait_for(lambda: cluster.placements().get("lodestone-test"), "the test pod to be bound")
+        command = release.get("Pod", "lodestone-test")["spec"]["containers"][0]["command"]
+        subprocess.run([*command, "127.0.0.1", str(replica.ports[8081])], check=True)
+        cluster.watch_pods(reap=True)
+        status = {"status": {"phase": "Succeeded"}}
+        cluster.api.patch("Pod", "lodestone-test", status, release.namespace, "status")
+        assert re.search(r"Phase:\s+Succeeded", tested.result())
+
+    kinds = (
+        "clusterroles,clusterrolebindings,roles,rolebindings,priorityclasses,serviceaccounts,"
+        "configmaps,deployments,services,poddisruptionbudgets,networkpolicies,"
+        "validatingadmissionpolicies,validatingadmissionpolicybindings"
+    )
+    listing = "get", kinds, "-A", "-o=name", "-l=app.kubernetes.io/name=lodestone"
+    assert kubectl(cluster, *listing)
+    release.helm("uninstall")
+    assert kubectl(cluster, *listing) == ""
+
+
+def test_two_releases_coexist_under_different_scheduler_names(cluster, new_release):
+    add_nodes(cluster, 2)
+    first, second = new_release(), new_release()
+    first.apply(admissionPolicy={"action": "Deny"})
+    with pytest.raises(CommandError, match='schedulerName: "lodestone" is taken'):
+        second.apply()
+    second.apply(schedulerName="lodestone-batch", mode="assist", admissionPolicy={"action": "Deny"})
+    replicas = first.start_replica(), second.start_replica()
+    for name in ("lodestone", "lodestone-batch"):
+        cluster.api.create(solitary(name, schedulerName=name))
+        cluster.wait_bound([name])
+    wait_for(lambda: [r.metric("binds_total") for r in replicas] == [1, 1], "a bind by each")
+
+
+def kill_the_leader(leader):
+    leader.scheduler.kill()
+    leader.extender.kill()
+
+
+def restart_the_extender(leader):
+    leader.extender.kill()
+    leader.extender.start()
+
+
+def lose_the_extender(leader):
+    leader.extender.kill()
+    # The kubelet's answer to a failed probe.
+    assert not leader.probe("kube-scheduler", "livenessProbe")
+    leader.scheduler.stop()
+
+
+@pytest.mark.parametrize(
+    ("mode", "fault"),
+    [
+        ("offload", kill_the_leader),
+        ("offload", restart_the_extender),
+        ("assist", restart_the_extender),
+        ("assist", lose_the_extender),
+    ],
+)
+def test_a_fault_in_a_burst_breaks_no_rule(cluster, release, mode, fault):
+    nodes = add_nodes(cluster, 30, rack_size=5)
+    release.apply(mode=mode)
+    leader = release.start_replica()
+    wait_for(release.leader, "a leader")
+    standby = release.start_replica()
+
+    # Each service exactly fills what its rule allows, so any slip shows.
+    def pods(numbers):
+        for i in numbers:
+            for copy in "ab":
+                app = {"app": f"apart-{copy}"}
+                yield objects.pod(f"apart-{copy}-{i}", app, affinity=objects.anti_affinity(app))
+                app = {"app": f"capped-{copy}"}
+                rules = {"maxPerDomain": [{"maxPods": 5, **objects.term(app, RACK)}]}
+                yield objects.pod(f"capped-{copy}-{i}", app, rules=rules)
+                app = {"app": f"spread-{copy}"}
+                spread = [objects.spread(app, ZONE)]
+                yield objects.pod(f"spread-{copy}-{i}", app, topologySpreadConstraints=spread)
+
+    with ThreadPoolExecutor() as pool:
+        burst = pool.submit(cluster.api.create_all, pods(range(25)))
+        wait_for(lambda: leader.metric("binds_total") >= 10, "the burst to begin")
+        assert standby.metric("request_duration_seconds_count") == 0
+        fault(leader)
+        burst.result()
+    # These are certain to come after the fault.
+    cluster.api.create_all(pods(range(25, 30)))
+
+    placed = cluster.wait_bound(map(objects.name_of, pods(range(30))))
+    for service, key, each in [("apart", HOSTNAME, 1), ("capped", RACK, 5), ("spread", ZONE, 10)]:
+        for copy in "ab":
+            counts = Counter(nodes[placed[f"{service}-{copy}-{i}"]][key] for i in range(30))
+            assert set(counts.values()) == {each}, f"{service}-{copy}: {counts}"
+    if fault is not restart_the_extender:
+        assert standby.metric("binds_total") >= 30
+
+
+def start_own_scheduler(cluster, release, replica, folder):
+    """Follows the notes of the extender-only form. Loopback stands in for the Service."""
+    write_secret(release.get("Secret", "lodestone-client"), folder)
+    stanza = release.get("ConfigMap")["data"]["scheduler-stanza.yaml"]
+    assert textwrap.indent(stanza, "  ") in release.notes
+    service = f"//lodestone.{release.namespace}.svc:8888"
+    stanza = stanza.replace(service, f"//127.0.0.1:{replica.ports[8888]}")
+    stanza = stanza.replace("/etc/kubernetes/lodestone", str(folder))
+    config = SchedulerConfig(overrides=yaml.safe_load(stanza), pop_from_backoff_queue=False)
+    cluster.start_scheduler(config)
+
+
+def test_the_extender_alone_serves_only_callers_with_a_certificate(cluster, release, tmp_path):
+    nodes = add_nodes(cluster, 3)
+    form = {"enabled": True, "ownNodeName": "node-0000"}
+    assert "EVERY PROFILE" in release.apply(extenderOnly=form)
+    issued = release.get("Secret", "lodestone-client")["data"]
+    release.apply(extenderOnly=form, extender={"verbosity": 1})
+    assert release.get("Secret", "lodestone-client")["data"] == issued
+    replica = release.start_replica()
+    start_own_scheduler(cluster, release, replica, tmp_path)
+    exercise_every_write(cluster, replica, nodes, schedulerName="default-scheduler")
+
+    uid = cluster.api.create(objects.pod("target", schedulerName="nobody"))["metadata"]["uid"]
+    bind = {"PodName": "target", "PodNamespace": "default", "PodUID": uid, "Node": "node-0001"}
+    tls = ssl.create_default_context(cafile=tmp_path / "ca.crt")
+    with pytest.raises(ConnectionError):
+        request(replica.ports[8888], "POST", "/bind", bind, tls)
+    assert request(replica.ports[8081], "POST", "/bind", bind)[0] == 404
+    assert cluster.placements()["target"] == ""
+
+    tls.load_cert_chain(tmp_path / "tls.crt", tmp_path / "tls.key")
+
+    def bound():
+        status, reply = request(replica.ports[8888], "POST", "/bind", bind, tls)
+        return status == 200 and not json.loads(reply).get("Error")
+
+    wait_for(bound, "the same call to succeed with the certificate")
+    assert cluster.placements()["target"] == "node-0001"
+
+
+@pytest.mark.parametrize(
+    "way",
+    [{"ownNodeName": "node-0001"}, {"ownSchedulerName": "plain"}, {"managedResource": OPT_IN}],
+)
+def test_the_extenders_replacement_gets_a_node_while_it_is_down(cluster, release, tmp_path, way):
+    add_nodes(cluster, 2)
+    release.apply(mode="assist", extenderOnly={"enabled": True, **way})
+    replica = release.start_replica()
+    start_own_scheduler(cluster, release, replica, tmp_path)
+    if "ownSchedulerName" in way:
+        cluster.start_scheduler(SchedulerConfig(scheduler_names=["plain"]))
+    cluster.start_controller_manager()
+
+    def own_pods():
+        return {name for name, node in cluster.placements(release.namespace).items() if node}
+
+    (first,) = wait_for(own_pods, "Lodestone's first pod")
+    replica.stop()
+    tenant = solitary("tenant", schedulerName="default-scheduler")
+    tenant["spec"]["containers"][0]["resources"] = {"limits": {OPT_IN: "0"}}
+    cluster.api.create(tenant)
+    cluster.api.delete("Pod", first, release.namespace)
+    wait_for(lambda: own_pods() - {first}, "the replacement")
+
+    def status():
+        return objects.condition(cluster.api.get("Pod", "tenant"), "PodScheduled")
+
+    assert "connection refused" in wait_for(status, "the tenant's attempt")["message"]
+    replica.extender.start()
+    cluster.wait_bound(["tenant"])
+
+
+def workload(kind, pod):
+    """An object of this kind, with `pod` as its template."""
+    if kind == "Pod":
+        return pod
+    labels = pod["metadata"]["labels"]
+    restart = {"restartPolicy": "Never"} if kind.endswith("Job") else {}
+    metadata = {"labels": labels, "annotations": pod["metadata"]["annotations"]}
+    template = {"template": {"metadata": metadata, "spec": {**pod["spec"], **restart}}}
+    version, fields = {
+        "PodTemplate": ("v1", template),
+        "ReplicationController": ("v1", {"spec": template}),
+        "Job": ("batch/v1", {"spec": template}),
+        "CronJob": (
+            "batch/v1",
+            {"spec": {"schedule": "@daily", "jobTemplate": {"spec": template}}},
+        ),
+    }.get(kind, ("apps/v1", {"spec": {"selector": {"matchLabels": labels}, **template}}))
+    return {"apiVersion": version, "kind": kind, "metadata": {"name": "a"}, **fields}
+
+
+def admit(api, obj):
+    """Creates an object as a dry run. Returns "denied", "warned" or "admitted"."""
+    root = "api" if obj["apiVersion"] == "v1" else "apis"
+    path = f"/{root}/{obj['apiVersion']}/namespaces/default/{obj['kind'].lower()}s?dryRun=All"
+    connection = api.endpoint.connect()
+    headers = {**api.headers, "Content-Type": "application/json"}
+    connection.request("POST", path, json.dumps(obj), headers)
+    response = connection.getresponse()
+    body = response.read().decode()
+    connection.close()
+    advice = "is ignored by default-scheduler: set schedulerName: lodestone"
+    if advice in body:
+        return "denied"
+    assert response.status == 201, body
+    return "warned" if advice in response.getheader("Warning", "") else "admitted"
+
+
+@pytest.mark.parametrize(("action", "verdict"), [("Warn", "warned"), ("Deny", "denied")])
+def test_the_policy_catches_rules_without_the_scheduler_name(cluster, release, action, verdict):
+    api = cluster.api
+    forgot = solitary("a", schedulerName=None)
+    cattle = {"io.rancher.scheduler.affinity/host_label": "disk=ssd"}
+    wait_for(lambda: admit(api, forgot) == "admitted", "earlier policies to lapse")
+    api.create(workload("Deployment", forgot))
+    release.apply(admissionPolicy={"action": action, "otherSchedulerNames": ["batch"]})
+    wait_for(lambda: admit(api, forgot) == verdict, "the policy to take effect")
+
+    # A workload from before the policy can be scaled, but not given another such template.
+    api.patch("Deployment", "a", {"spec": {"replicas": 0}})
+    change = {"spec": {"template": {"metadata": {"annotations": cattle}}}}
+    if action == "Deny":
+        with pytest.raises(ApiError, match="is ignored by"):
+            api.patch("Deployment", "a", change)
+    api.delete("Deployment", "a")
+
+    cases = [
+        (forgot, verdict),
+        (objects.pod("a", {"app": "a"}, annotations=cattle, schedulerName=None), verdict),
+        (objects.pod("a", {"app": "a"}, schedulerName=None), "admitted"),
+        (solitary("a"), "admitted"),
+        (solitary("a", schedulerName="batch"), "admitted"),
+        (solitary("a", schedulerName=None, nodeName="n"), "admitted"),
+    ]
+    kinds = "Pod PodTemplate ReplicationController Job CronJob DaemonSet Deployment ReplicaSet"
+    for kind in [*kinds.split(), "StatefulSet"]:
+        assert [admit(api, workload(kind, pod)) for pod, _ in cases] == [v for _, v in cases], kind
+
+
+def test_the_plain_manifests_place_the_examples(cluster):
+    nodes = add_nodes(cluster, 3)
+    kubectl(cluster, "apply", "-k", DEPLOY)
+    try:
+        # The manifests are for the newest version, and say what 1.32 must drop.
+        if scheduler_version() < (1, 33):
+            gate = [{"op": "remove", "path": "/spec/template/spec/containers/0/args/3"}]
+            path = resource_path("Deployment", "lodestone", "lodestone-system")
+            cluster.api.request("PATCH", path, gate, "application/json-patch+json")
+        Replica(cluster, "lodestone-system", "lodestone")
+        cluster.start_controller_manager()
+        kubectl(cluster, "apply", "-f", DEPLOY / "examples")
+        wait_for(lambda: len(cluster.placements("default")) == 12, "the examples' pods")
+        placed = cluster.wait_bound(cluster.placements("default"), "default")
+    finally:
+        cluster.stop()
+        kubectl(cluster, "delete", "-k", DEPLOY, "--wait=false")
+    for app, each in {"web": 1, "store": 2, "worker": 1}.items():
+        counts = Counter(node for name, node in placed.items() if name.startswith(app))
+        assert counts == dict.fromkeys(nodes, each), app
