@@ -7,7 +7,6 @@
 #include "absl/strings/str_cat.h"
 #include "client/reader.h"
 #include "client/watcher.h"
-#include "google/protobuf/message.h"
 #include "model/convert.h"
 
 namespace lodestone {

@@ -4,11 +4,8 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "client/api_client.h"
+#include "google/protobuf/message.h"
 #include "model/kind.h"
-
-namespace google::protobuf {
-class Message;
-}  // namespace google::protobuf
 
 namespace lodestone {
 
