@@ -637,6 +637,9 @@ spec:
   - name: pod
     expression: 'request.kind.kind == ''Pod'' ? dyn(object) : request.kind.kind == ''PodTemplate'' ? dyn(object).template
       : request.kind.kind == ''CronJob'' ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template'
+  - name: outerRules
+    expression: dyn(object).?metadata.?annotations.orValue({}).filter(key, key == 'lodestone.scheduling/rules'
+      || key.startsWith('io.rancher.scheduler.'))
   - name: rules
     expression: variables.pod.?metadata.?annotations.orValue({}).filter(key, key == 'lodestone.scheduling/rules'
       || key.startsWith('io.rancher.scheduler.'))
@@ -652,7 +655,10 @@ spec:
   - expression: size(variables.rules) == 0 || variables.served || variables.placed || variables.unchanged
     messageExpression: '''the annotation '' + string(variables.rules[0]) + '' is ignored by '' + string(variables.scheduler)
       + '': set schedulerName: lodestone in the pod spec'''
-    reason: Invalid
+  - expression: variables.outerRules.all(key, key in variables.rules) || has(object.metadata.ownerReferences)
+      || variables.unchanged
+    messageExpression: '''the annotation '' + string(variables.outerRules.filter(key, !(key in variables.rules))[0])
+      + '' is ignored here: move it to the metadata of the pod template'''
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

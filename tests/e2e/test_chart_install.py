@@ -357,7 +357,7 @@ def workload(kind, pod):
     return {"apiVersion": version, "kind": kind, "metadata": {"name": "a"}, **fields}
 
 
-def admit(api, obj):
+def admit(api, obj, advice="is ignored by default-scheduler: set schedulerName: lodestone"):
     """Creates an object as a dry run. Returns "denied", "warned" or "admitted"."""
     root = "api" if obj["apiVersion"] == "v1" else "apis"
     path = f"/{root}/{obj['apiVersion']}/namespaces/default/{obj['kind'].lower()}s?dryRun=All"
@@ -367,7 +367,6 @@ def admit(api, obj):
     response = connection.getresponse()
     body = response.read().decode()
     connection.close()
-    advice = "is ignored by default-scheduler: set schedulerName: lodestone"
     if advice in body:
         return "denied"
     assert response.status == 201, body
@@ -403,6 +402,10 @@ def test_the_policy_catches_rules_without_the_scheduler_name(cluster, release, a
     kinds = "Pod PodTemplate ReplicationController Job CronJob DaemonSet Deployment ReplicaSet"
     for kind in [*kinds.split(), "StatefulSet"]:
         assert [admit(api, workload(kind, pod)) for pod, _ in cases] == [v for _, v in cases], kind
+
+    misplaced = workload("Deployment", solitary("a"))
+    misplaced["metadata"]["annotations"] = cattle
+    assert admit(api, misplaced, "host_label is ignored here: move it") == verdict
 
 
 def test_the_plain_manifests_place_the_examples(cluster):

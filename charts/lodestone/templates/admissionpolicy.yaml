@@ -40,10 +40,12 @@ spec:
         request.kind.kind == 'CronJob' ? {{ $object }}.spec.jobTemplate.spec.template :
         {{ $object }}.spec.template
     {{- end }}
-    - name: rules
+    {{- range $name, $object := dict "rules" "variables.pod" "outerRules" "dyn(object)" }}
+    - name: {{ $name }}
       expression: >-
-        variables.pod.?metadata.?annotations.orValue({}).filter(key,
+        {{ $object }}.?metadata.?annotations.orValue({}).filter(key,
         key == 'lodestone.scheduling/rules' || key.startsWith('io.rancher.scheduler.'))
+    {{- end }}
     - name: scheduler
       expression: variables.pod.spec.?schedulerName.orValue('default-scheduler')
     - name: served
@@ -61,7 +63,13 @@ spec:
       messageExpression: >-
         'the annotation ' + string(variables.rules[0]) + ' is ignored by ' + string(variables.scheduler) +
         ': set schedulerName: {{ first $served }} in the pod spec'
-      reason: Invalid
+    # A Deployment copies its annotations to the ReplicaSets that it owns.
+    - expression: >-
+        variables.outerRules.all(key, key in variables.rules) ||
+        has(object.metadata.ownerReferences) || variables.unchanged
+      messageExpression: >-
+        'the annotation ' + string(variables.outerRules.filter(key, !(key in variables.rules))[0]) +
+        ' is ignored here: move it to the metadata of the pod template'
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
