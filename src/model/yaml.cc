@@ -50,13 +50,34 @@ JsonType TypeOfBare(absl::string_view text) {
   return IsNumber(text) ? JsonType::kNumber : JsonType::kString;
 }
 
-// Lets yaml-cpp read a text without copying it.
+// Lets yaml-cpp read a text without copying it. Writes a comment on the last
+// line if that is blank: there, yaml-cpp takes the end of the text for a
+// closing quote, so a forgotten one would silently swallow all that follows it.
 class ViewBuffer : public std::streambuf {
  public:
   explicit ViewBuffer(absl::string_view text) {
+    const size_t last = text.find_last_not_of(" \t");
+    // yaml-cpp must be able to put back the first four bytes.
+    if (last != absl::string_view::npos && last >= 4 && text[last] == '\n') {
+      text = text.substr(0, last + 1);
+      tail_ = "#";
+    }
+    View(text);
+  }
+
+ private:
+  int_type underflow() override {
+    if (tail_.empty()) return traits_type::eof();
+    View(std::exchange(tail_, ""));
+    return traits_type::to_int_type(*gptr());
+  }
+
+  void View(absl::string_view text) {
     char* begin = const_cast<char*>(text.data());  // Never written to.
     setg(begin, begin, begin + text.size());
   }
+
+  absl::string_view tail_;
 };
 
 // An exception is the only way to stop yaml-cpp. None leaves this file.
@@ -77,6 +98,9 @@ class TapeBuilder : public YAML::EventHandler {
  public:
   TapeBuilder(size_t size, ValueVisitor visit, ItemTaker take)
       : visit_(visit), take_(take), alias_budget_(AliasBudget(size)) {}
+
+  // Where the latest value began.
+  size_t offset() const { return tape_.empty() ? 0 : tape_.back().offset; }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
     // At a stray comma, yaml-cpp reports empty documents without end.
@@ -359,16 +383,20 @@ absl::Status ReadYaml(absl::string_view text, ValueVisitor visit) {
 absl::Status ReadYaml(absl::string_view text, ValueVisitor visit,
                       ItemTaker take) {
   RETURN_IF_ERROR(CheckCharacters(text));
+  TapeBuilder builder(text.size(), visit, take);
   try {
     ViewBuffer buffer(text);
     std::istream stream(&buffer);
     YAML::Parser parser(stream);
-    TapeBuilder builder(text.size(), visit, take);
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const Stop& stop) {
     return stop.error;
   } catch (const YAML::Exception& error) {
+    if (error.msg == YAML::ErrorMsg::EOF_IN_SCALAR ||
+        error.msg == YAML::ErrorMsg::DOC_IN_SCALAR) {
+      return ErrorAt(builder.offset(), "invalid YAML: a quote is never closed");
+    }
     return ErrorAt(error.mark.is_null() ? text.size() : error.mark.pos,
                    absl::StrCat("invalid YAML: ", error.msg));
   }
