@@ -2,6 +2,7 @@
 
 #include "absl/synchronization/mutex.h"
 #include "cli/command.h"
+#include "cli/convert.h"
 #include "cli/serve.h"
 
 int main(int argc, char** argv) {
@@ -12,6 +13,7 @@ int main(int argc, char** argv) {
 
   const std::vector<lodestone::Command> commands = {
       lodestone::ServeCommand(),
+      lodestone::ConvertCommand(),
   };
   return static_cast<int>(lodestone::RunCommandLine(commands, argc, argv));
 }
