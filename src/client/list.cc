@@ -20,7 +20,8 @@ absl::Status ListKind(
     if (ParseMessage(item, *message)) {
       visit(*message);
     } else {
-      LOG(WARNING) << "left out one of the " << resource << ": it is malformed";
+      LOG(WARNING) << "skipped the malformed " << InfoOf(kind).name << " "
+                   << NameInMessage(item);
     }
     return absl::OkStatus();
   };

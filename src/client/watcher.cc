@@ -141,8 +141,8 @@ class Watcher::Reflector {
     if (ParseMessage(object, *message_)) {
       sink_.Upsert(ToObject(kind_, *message_));
     } else {
-      LOG(WARNING) << "skipped one of the " << resource()
-                   << ": it is malformed";
+      LOG(WARNING) << "skipped the malformed " << InfoOf(kind_).name << " "
+                   << NameInMessage(object);
       sink_.Skipped(kind_);
     }
   }

@@ -9,6 +9,7 @@
 #include "absl/strings/strip.h"
 #include "base/json.h"
 #include "base/status_macros.h"
+#include "base/text.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "k8s/wire.pb.h"
 
@@ -117,6 +118,14 @@ bool ParseMessage(absl::string_view bytes,
          message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
 }
 
+std::string NameInMessage(absl::string_view bytes) {
+  k8s::AnyObject object;
+  if (!ParseMessage(bytes, object)) return "of unknown name";
+  const std::string& ns = object.metadata().namespace_();
+  return Quoted(
+      absl::StrCat(ns, ns.empty() ? "" : "/", object.metadata().name()));
+}
+
 absl::StatusOr<std::string> OpenEnvelope(absl::string_view body) {
   k8s::Envelope envelope;
   if (!absl::ConsumePrefix(&body, kMagic) || !ParseMessage(body, envelope)) {
@@ -156,7 +165,7 @@ absl::StatusOr<WatchEvent> ParseWatchEvent(absl::string_view frame) {
   } else {
     return Malformed("an event of an unknown type");
   }
-  if (k8s::Versioned object; ParseMessage(event.object, object)) {
+  if (k8s::AnyObject object; ParseMessage(event.object, object)) {
     event.resource_version = object.metadata().resourceversion();
   }
   return event;

@@ -29,6 +29,9 @@ using BytesVisitor = absl::FunctionRef<absl::Status(absl::string_view)>;
 bool ParseMessage(absl::string_view bytes,
                   google::protobuf::MessageLite& message);
 
+// Names, for the log, an object that ParseMessage() could not read.
+std::string NameInMessage(absl::string_view bytes);
+
 // The message inside a body.
 absl::StatusOr<std::string> OpenEnvelope(absl::string_view body);
 

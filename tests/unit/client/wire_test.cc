@@ -127,6 +127,13 @@ TEST(ParseWatchEvent, RefusesWhatIsNoEvent) {
   }
 }
 
+TEST(NameInMessage, NamesAnObjectThatIsBrokenElsewhere) {
+  EXPECT_EQ(NameInMessage(Field(1, Field(1, "web") + Field(3, "shop")) +
+                          Field(2, "\xff")),
+            R"("shop/web")");
+  EXPECT_EQ(NameInMessage("\xff"), "of unknown name");
+}
+
 TEST(ErrorOfReply, ReadsAStatusInEitherEncodingOrAProxysText) {
   EXPECT_EQ(ErrorOfReply(403, Envelope(Failure(403, "no"))),
             absl::PermissionDeniedError("HTTP 403: no"));
