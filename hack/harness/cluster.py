@@ -38,12 +38,12 @@ MODES = {
     ),
     # Each placement with every filter, standing in for the two offloaded plugins.
     "choose": Mode(
-        ["--placement", "choose", "--steer"],
+        ["--placement", "choose", "--steer", "--preempt"],
         None,
         SchedulerConfig(disabled_plugins=OFFLOADED_PLUGINS),
     ),
     "rank": Mode(
-        ["--placement", "rank", "--steer"],
+        ["--placement", "rank", "--steer", "--preempt"],
         None,
         SchedulerConfig(
             disabled_plugins=OFFLOADED_PLUGINS, verbs=("filter", "prioritize", "bind", "preempt")
@@ -85,17 +85,25 @@ class Cluster:
         self._cleanup.callback(process.kill)
         return process
 
-    def start(self, mode: str, config: Json | None = None, **scheduler: Any) -> None:
+    def start(
+        self,
+        mode: str,
+        config: Json | None = None,
+        steer: bool = True,
+        kubeconfig: Path | None = None,
+        **scheduler: Any,
+    ) -> None:
         """Starts Lodestone and kube-scheduler in one of MODES, or "stock" for the latter alone.
 
-        `config` adds to Lodestone's configuration file. Other keywords replace
-        fields of the mode's SchedulerConfig.
+        `config` adds to Lodestone's configuration file, and `kubeconfig` is its way
+        to the API server. Other keywords replace fields of the mode's SchedulerConfig.
         """
         if mode == "stock":
             self.start_scheduler(SchedulerConfig(**scheduler))
             return
         setup = MODES[mode]
-        self.start_lodestone(setup.flags, {**(setup.config or {}), **(config or {})} or None)
+        flags = [flag for flag in setup.flags if steer or flag != "--steer"]
+        self.start_lodestone(flags, {**(setup.config or {}), **(config or {})} or None, kubeconfig)
         fields = {"extender_url": self.lodestone.url, **scheduler}
         self.start_scheduler(dataclasses.replace(setup.scheduler, **fields))
 
@@ -161,6 +169,11 @@ class Cluster:
         """Each pod's node by its name: empty for a pending pod."""
         pods = self.api.items("Pod", namespace, **query)
         return {objects.name_of(pod): objects.node_of(pod) for pod in pods}
+
+    def place(self, pods: Sequence[Json]) -> dict[str, str]:
+        """Creates pods in one burst, and returns their nodes once all are bound."""
+        self.api.create_all(pods)
+        return self.wait_bound(map(objects.name_of, pods))
 
     def wait_bound(
         self, names: Iterable[str], namespace: str | None = None, timeout: float = DEFAULT_TIMEOUT

@@ -47,6 +47,11 @@ def node(
     )
 
 
+def taint(key: str, value: str = "", effect: str = "NoSchedule") -> Json:
+    """A taint, which also serves as the toleration of itself."""
+    return {"key": key, "value": value, "effect": effect}
+
+
 def node_name(index: int) -> str:
     return f"node-{index:04}"
 
@@ -96,6 +101,13 @@ def affinity(labels: Labels, key: str = HOSTNAME, **fields: Any) -> Json:
 def anti_affinity(labels: Labels, key: str = HOSTNAME, **fields: Any) -> Json:
     """A spec.affinity that forbids a pod with `labels` in the same domain."""
     return {"podAntiAffinity": affinity(labels, key, **fields)["podAffinity"]}
+
+
+def prefer_node(name: str) -> Json:
+    """A spec.affinity that prefers one node as strongly as it can."""
+    wish = {"matchExpressions": [{"key": HOSTNAME, "operator": "In", "values": [name]}]}
+    terms = [{"weight": 100, "preference": wish}]
+    return {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": terms}}
 
 
 def spread(labels: Labels, key: str, max_skew: int = 1, **fields: Any) -> Json:

@@ -11,13 +11,13 @@ from .api import Api, ApiError, Json, resource_path
 class PodWatch:
     """Records the API server's pod events from now until close().
 
-    `events` holds (type, pod) in the API server's order. While `reap` is true,
+    `events` holds (type, pod) in the API server's order. With `reap`,
     a pod seen terminating is deleted for good.
     """
 
     def __init__(self, api: Api, reap: bool = False) -> None:
         self.events: list[tuple[str, Json]] = []
-        self.reap = reap
+        self._reaping = reap
         self._api = api
         self._version = api.request("GET", "/api/v1/pods?limit=1")["metadata"]["resourceVersion"]
         self._lock = threading.Lock()
@@ -36,6 +36,12 @@ class PodWatch:
             for kind, pod in list(self.events)
             if kind == "DELETED" or "deletionTimestamp" in pod["metadata"]
         }
+
+    def start_reaping(self) -> None:
+        """Turns `reap` on, also for the pods that were seen terminating before."""
+        self._reaping = True
+        for pod in self.deleted().values():
+            self._reap(pod)
 
     def close(self) -> None:
         """Stops, and raises whatever made the record incomplete."""
@@ -74,14 +80,19 @@ class PodWatch:
                 self._handle(event["type"], event["object"])
 
     def _handle(self, kind: str, pod: Json) -> None:
-        meta = pod["metadata"]
-        if self.reap and kind != "DELETED" and "deletionTimestamp" in meta:
-            options = {"gracePeriodSeconds": 0, "preconditions": {"uid": meta["uid"]}}
-            try:
-                path = resource_path("Pod", meta["name"], meta["namespace"])
-                self._api.raw("DELETE", path, options)
-            except ApiError as error:
-                if error.status not in (404, 409):
-                    raise
+        # Recorded first, so that whoever sees the pod gone finds it in the record.
         self.events.append((kind, pod))
-        self._version = meta["resourceVersion"]
+        if self._reaping and kind != "DELETED":
+            self._reap(pod)
+        self._version = pod["metadata"]["resourceVersion"]
+
+    def _reap(self, pod: Json) -> None:
+        meta = pod["metadata"]
+        if "deletionTimestamp" not in meta:
+            return
+        options = {"gracePeriodSeconds": 0, "preconditions": {"uid": meta["uid"]}}
+        try:
+            self._api.raw("DELETE", resource_path("Pod", meta["name"], meta["namespace"]), options)
+        except ApiError as error:
+            if error.status not in (404, 409):
+                raise
