@@ -259,7 +259,10 @@ absl::Status Apply(JsonValue document, ExtenderOptions& options) {
   RETURN_IF_ERROR(ReadConstraints(config, root["defaultConstraints"], profile));
   RETURN_IF_ERROR(
       ReadDuration(root["reservationTimeout"], options.reservation_timeout));
-  return ReadDuration(root["maxStaleness"], options.max_staleness);
+  RETURN_IF_ERROR(ReadDuration(root["maxStaleness"], options.max_staleness));
+  // With less, a healthy but idle cluster could not be heard from in time.
+  return root["maxStaleness"].Expect(options.max_staleness >= absl::Seconds(5),
+                                     "a duration of at least 5s");
 }
 
 absl::Status ApplyText(absl::string_view text, ExtenderOptions& options) {

@@ -21,7 +21,7 @@ struct ApiClusterOptions {
   // For Bind() and GetPod(), queueing and retries included. It is under the
   // 5 s that the scheduler waits for an extender.
   absl::Duration bind_timeout = absl::Seconds(4);
-  // For the other calls, which yield to those two.
+  // For the other calls, which queue apart from those two.
   absl::Duration write_timeout = absl::Seconds(10);
 };
 

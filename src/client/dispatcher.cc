@@ -11,8 +11,6 @@
 namespace lodestone {
 namespace {
 
-// Under the 100 streams that an API server allows on one connection.
-constexpr size_t kMaxInFlight = 64;
 constexpr absl::Duration kDefaultRetryDelay = absl::Milliseconds(250);
 
 // Whether a request that got `reply` may have been carried out. A server that
@@ -84,9 +82,8 @@ void Dispatcher::Run() {
     if (now >= closes_at) {
       CancelAll();
     } else {
-      wake_at = std::min({closes_at, RequeueDelayed(now),
-                          StartQueued(urgent_, kMaxInFlight),
-                          StartQueued(others_, kMaxInFlight / 2)});
+      wake_at = std::min({closes_at, RequeueDelayed(now), StartQueued(urgent_),
+                          StartQueued(others_)});
     }
     int running = 0;
     curl_multi_perform(multi_.get(), &running);
@@ -99,8 +96,12 @@ void Dispatcher::Run() {
   }
 }
 
+Dispatcher::Lane& Dispatcher::LaneOf(const Job& job) {
+  return job.call.urgent ? urgent_ : others_;
+}
+
 void Dispatcher::Enqueue(JobPtr job) {
-  std::deque<JobPtr>& queue = job->call.urgent ? urgent_ : others_;
+  std::deque<JobPtr>& queue = LaneOf(*job).queue;
   const auto place = std::upper_bound(queue.begin(), queue.end(), job->deadline,
                                       [](absl::Time time, const JobPtr& other) {
                                         return time < other->deadline;
@@ -115,8 +116,8 @@ absl::Time Dispatcher::RequeueDelayed(absl::Time now) {
   return delayed_.empty() ? absl::InfiniteFuture() : delayed_.begin()->first;
 }
 
-absl::Time Dispatcher::StartQueued(std::deque<JobPtr>& queue,
-                                   size_t max_in_flight) {
+absl::Time Dispatcher::StartQueued(Lane& lane) {
+  std::deque<JobPtr>& queue = lane.queue;
   while (!queue.empty()) {
     const absl::Time now = SteadyNow();
     const Job& next = *queue.front();
@@ -127,7 +128,7 @@ absl::Time Dispatcher::StartQueued(std::deque<JobPtr>& queue,
     if (now >= last_start) {
       identity = absl::DeadlineExceededError(
           "timed out waiting for credentials or for earlier requests");
-    } else if (in_flight_.size() >= max_in_flight) {
+    } else if (lane.in_flight == lane.slots) {
       return last_start;
     } else {
       identity = client_.authenticator().Poll();
@@ -157,6 +158,7 @@ void Dispatcher::Start(JobPtr job, IdentityPtr identity) {
                            .emplace(multi_.get(), client_.credentials(),
                                     std::move(identity), request)
                            .handle();
+  ++LaneOf(*job).in_flight;
   in_flight_[handle] = std::move(job);
 }
 
@@ -195,6 +197,7 @@ void Dispatcher::Reconnect() {
 
 void Dispatcher::Conclude(CURL* handle, CURLcode result) {
   JobPtr job = std::move(in_flight_.extract(handle).mapped());
+  --LaneOf(*job).in_flight;
   const IdentityPtr identity = job->transfer->identity();
   Reply reply = job->transfer->Finish(result);
   job->transfer.reset();
@@ -231,8 +234,8 @@ void Dispatcher::CancelAll() {
     Conclude(in_flight_.begin()->first, CURLE_OPERATION_TIMEDOUT);
   }
   RequeueDelayed(absl::InfiniteFuture());
-  for (std::deque<JobPtr>* queue : {&urgent_, &others_}) {
-    for (JobPtr& job : std::exchange(*queue, {})) {
+  for (Lane* lane : {&urgent_, &others_}) {
+    for (JobPtr& job : std::exchange(lane->queue, {})) {
       Complete(std::move(job), absl::CancelledError("shutting down"));
     }
   }

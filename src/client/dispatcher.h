@@ -33,7 +33,8 @@ class Dispatcher {
     // Its path has no query.
     Request request;
     absl::Duration timeout;
-    // Goes ahead of calls that are not, which never take every slot.
+    // Urgent calls have slots of their own, so neither sort waits for the
+    // other.
     bool urgent = false;
     // Runs once, on the dispatcher's thread, with the reply's body.
     std::function<void(absl::StatusOr<std::string>)> done;
@@ -50,10 +51,18 @@ class Dispatcher {
   struct Job;
   using JobPtr = std::unique_ptr<Job>;
 
+  struct Lane {
+    const size_t slots;
+    size_t in_flight = 0;
+    // In order of deadline.
+    std::deque<JobPtr> queue;
+  };
+
+  Lane& LaneOf(const Job& job);
   void Run();
   // Each of these three gives the time by which it must run again.
   absl::Time RequeueDelayed(absl::Time now);
-  absl::Time StartQueued(std::deque<JobPtr>& queue, size_t max_in_flight);
+  absl::Time StartQueued(Lane& lane);
   absl::Time ExpireInFlight(absl::Time now);
   // False if no transfer had ended.
   bool ReapFinished();
@@ -77,9 +86,10 @@ class Dispatcher {
   // Other threads only wake it. They, and its replacement, hold the lock.
   Multi multi_;
 
-  // The rest belongs to the thread. Each queue is in order of deadline.
-  std::deque<JobPtr> urgent_;
-  std::deque<JobPtr> others_;
+  // The rest belongs to the thread. The slots add up to less than the 100
+  // streams that an API server allows on one connection.
+  Lane urgent_ = {.slots = 64};
+  Lane others_ = {.slots = 32};
   std::multimap<absl::Time, JobPtr> delayed_;
   absl::flat_hash_map<CURL*, JobPtr> in_flight_;
   absl::Time last_reply_ = absl::InfinitePast();

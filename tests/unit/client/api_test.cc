@@ -182,6 +182,20 @@ TEST(ApiCluster, BindsPastStuckDeletionsAndAnswersThemAllWhenDrained) {
   EXPECT_EQ(Bind(cluster), StatusCode::kCancelled);
 }
 
+TEST(ApiCluster, PatchesPastStuckBindings) {
+  ScriptedServer server("PATCH", {Http(200)});
+  const auto client = ClientOf(server.url());
+  std::atomic<int> ended = 0;
+  ApiCluster cluster(*client, kPatient);
+  for (int i = 0; i < 200; ++i) {
+    cluster.Bind(Web(), "n1", [&](const absl::Status&) { ++ended; });
+  }
+  Outcome outcome;
+  cluster.PatchStatus(Web(), {.condition_type = "Retry"}, outcome.done());
+  EXPECT_EQ(outcome.Wait(), StatusCode::kOk);
+  EXPECT_EQ(ended, 0);
+}
+
 TEST(ApiCluster, LetsACallFinishWhileDraining) {
   ScriptedServer server("/binding", {Http(429), Http(201)});
   const auto client = ClientOf(server.url());
