@@ -11,6 +11,9 @@
 namespace lodestone {
 namespace {
 
+// Together under the 100 streams that an API server allows on one connection.
+constexpr size_t kUrgentSlots = 64;
+constexpr size_t kOtherSlots = 32;
 constexpr absl::Duration kDefaultRetryDelay = absl::Milliseconds(250);
 
 // Whether a request that got `reply` may have been carried out. A server that
@@ -35,7 +38,11 @@ struct Dispatcher::Job {
 };
 
 Dispatcher::Dispatcher(ApiClient& client)
-    : client_(client), multi_(curl_multi_init()), thread_([this] { Run(); }) {}
+    : client_(client),
+      multi_(curl_multi_init()),
+      urgent_{.slots = kUrgentSlots},
+      others_{.slots = kOtherSlots},
+      thread_([this] { Run(); }) {}
 
 Dispatcher::~Dispatcher() {
   Drain(absl::ZeroDuration());

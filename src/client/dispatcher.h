@@ -86,10 +86,9 @@ class Dispatcher {
   // Other threads only wake it. They, and its replacement, hold the lock.
   Multi multi_;
 
-  // The rest belongs to the thread. The slots add up to less than the 100
-  // streams that an API server allows on one connection.
-  Lane urgent_ = {.slots = 64};
-  Lane others_ = {.slots = 32};
+  // The rest belongs to the thread.
+  Lane urgent_;
+  Lane others_;
   std::multimap<absl::Time, JobPtr> delayed_;
   absl::flat_hash_map<CURL*, JobPtr> in_flight_;
   absl::Time last_reply_ = absl::InfinitePast();
