@@ -1,5 +1,7 @@
 #include "model/manifest.h"
 
+#include <glog/logging.h>
+
 #include <algorithm>
 #include <memory>
 #include <optional>
@@ -52,6 +54,15 @@ struct Type {
     return known ? group == GroupOf(InfoOf(*known).api_version)
                  : absl::EndsWith(group, ".k8s.io");
   }
+  // Such as "pod", which would otherwise be passed over as some other kind.
+  bool IsMisspelt() const {
+    return !absl::ascii_isupper(kind.front()) ||
+           !std::all_of(kind.begin(), kind.end(), absl::ascii_isalnum) ||
+           std::any_of(kKinds.begin(), kKinds.end(), [&](const KindInfo& info) {
+             return kind != info.name &&
+                    absl::EqualsIgnoreCase(kind, info.name);
+           });
+  }
   bool IsList() const {
     return kind == "List" || (absl::EndsWith(kind, "List") && IsBuiltIn());
   }
@@ -76,6 +87,10 @@ absl::Status VisitObjects(JsonValue value, Type inherited,
   if (type.kind.empty()) {
     if (value.size() == 0) return absl::OkStatus();
     return ErrorAt(value.offset(), "not a Kubernetes object: it has no kind");
+  }
+  if (type.IsBuiltIn() && type.IsMisspelt()) {
+    return ErrorAt(value.offset(),
+                   absl::StrCat("Kubernetes has no kind ", Quoted(type.kind)));
   }
   if (type.IsList()) return VisitObjects(value["items"], type.OfItems(), visit);
 
@@ -247,6 +262,22 @@ absl::Status ReadManifest(absl::string_view text, ManifestVisitor visit) {
   return JsonManifest(text, visit).Read();
 }
 
+// No API server has checked a file, and a taint of no known effect repels
+// nothing.
+absl::Status CheckTaints(JsonValue node) {
+  return node["spec"]["taints"].ForEachElement([](JsonValue taint) {
+    const absl::string_view effect = taint["effect"].text();
+    if (effect == "NoSchedule" || effect == "PreferNoSchedule" ||
+        effect == "NoExecute") {
+      return absl::OkStatus();
+    }
+    return ErrorAt(taint.offset(),
+                   absl::StrCat("spec.taints: expected the effect NoSchedule, "
+                                "PreferNoSchedule or NoExecute, got ",
+                                Quoted(effect)));
+  });
+}
+
 }  // namespace
 
 absl::Status ReadManifestText(absl::string_view text, absl::string_view source,
@@ -264,8 +295,8 @@ absl::Status ReadManifestFile(const std::string& path, ManifestVisitor visit) {
 absl::Status ReadSnapshotFile(const std::string& path,
                               absl::FunctionRef<void(ObjectPtr)> add) {
   PerKind<std::unique_ptr<google::protobuf::Message>> messages;
-  return ReadManifestFile(path, [&](absl::string_view kind_name,
-                                    JsonValue object) {
+  bool empty = true;
+  const auto visit = [&](absl::string_view kind_name, JsonValue object) {
     const std::optional<Kind> kind = KindNamed(kind_name);
     if (!kind) return absl::OkStatus();
     auto& message = messages[*kind];
@@ -273,7 +304,9 @@ absl::Status ReadSnapshotFile(const std::string& path,
     message->Clear();
 
     const absl::string_view name = object["metadata"]["name"].text();
-    if (const absl::Status status = Decode(object, *message); !status.ok()) {
+    absl::Status status = Decode(object, *message);
+    if (status.ok() && kind == Kind::kNode) status = CheckTaints(object);
+    if (!status.ok()) {
       return ErrorAt(
           OffsetOf(status).value_or(object.offset()),
           absl::StrCat(kind_name, " ", Quoted(name), ": ", status.message()));
@@ -283,8 +316,14 @@ absl::Status ReadSnapshotFile(const std::string& path,
           absl::StrCat(kind_name, " has no metadata.name"));
     }
     add(ToObject(*kind, *message));
+    empty = false;
     return absl::OkStatus();
-  });
+  };
+  RETURN_IF_ERROR(ReadManifestFile(path, visit));
+  // What a failed `kubectl get > file` leaves behind.
+  LOG_IF(WARNING, empty)
+      << path << " holds no nodes, pods or other objects that scheduling reads";
+  return absl::OkStatus();
 }
 
 }  // namespace lodestone

@@ -26,6 +26,9 @@
 namespace lodestone {
 namespace {
 
+// Comes with YAML copied from a web page, and is no white space to a parser.
+constexpr absl::string_view kNoBreakSpace = "\u00A0";
+
 // How many bytes anchors and aliases may copy, for a text of `size` bytes.
 size_t AliasBudget(size_t size) {
   return std::min((size_t{4} << 20) + 64 * size, size_t{1} << 30);
@@ -233,6 +236,9 @@ class TapeBuilder : public YAML::EventHandler {
       if (!keys.insert(key.text()).second) {
         Refuse(key.offset, absl::StrCat("duplicate key ", Quoted(key.text())));
       }
+      if (absl::StartsWith(key.text(), kNoBreakSpace)) {
+        Refuse(key.offset, "indented with a no-break space");
+      }
       if (key.data == kMergeKey.data()) merge = i;
     }
     if (!merge) return;
@@ -328,6 +334,21 @@ absl::Status CheckCharacters(absl::string_view text) {
   return absl::OkStatus();
 }
 
+// Names a cause that is hard to see, on the line of `offset` or the one before.
+absl::string_view HintAt(absl::string_view text, size_t offset) {
+  size_t begin = offset;
+  for (int i = 0; i < 2 && begin > 0; ++i) {
+    begin = text.rfind('\n', begin - 1);
+    if (begin == absl::string_view::npos) begin = 0;
+  }
+  const absl::string_view lines =
+      text.substr(0, text.find('\n', offset)).substr(begin);
+  if (absl::StrContains(lines, kNoBreakSpace)) return " (a no-break space?)";
+  if (absl::StrContains(lines, '\t')) return " (indented with a tab?)";
+  if (absl::StrContains(lines, "```")) return " (a Markdown fence?)";
+  return "";
+}
+
 // Whether every reader, of YAML 1.1 or 1.2, takes `text` for a string unquoted.
 bool IsSafeBare(absl::string_view text) {
   return !text.empty() && (absl::ascii_isalpha(text[0]) || text[0] == '/') &&
@@ -363,6 +384,8 @@ absl::Status Emit(JsonValue value, YAML::Emitter& out) {
       out << YAML::BeginMap;
       RETURN_IF_ERROR(
           value.ForEachMember([&](absl::string_view key, JsonValue member) {
+            // Escaped, it could pass the 1,024 characters of a plain key.
+            if (key.size() > 250) out << YAML::LongKey;
             EmitString(key, out);
             return Emit(member, out);
           }));
@@ -397,8 +420,10 @@ absl::Status ReadYaml(absl::string_view text, ValueVisitor visit,
         error.msg == YAML::ErrorMsg::DOC_IN_SCALAR) {
       return ErrorAt(builder.offset(), "invalid YAML: a quote is never closed");
     }
-    return ErrorAt(error.mark.is_null() ? text.size() : error.mark.pos,
-                   absl::StrCat("invalid YAML: ", error.msg));
+    const size_t offset =
+        std::min(static_cast<size_t>(error.mark.pos), text.size());
+    return ErrorAt(offset, absl::StrCat("invalid YAML: ", error.msg,
+                                        HintAt(text, offset)));
   }
   return absl::OkStatus();
 }

@@ -120,6 +120,10 @@ TEST(DecodeTest, ErrorsNameTheFieldOrTheLine) {
        "line 2: invalid YAML: a quote is never closed"},
       {"control character", "a: 1\nb: \x04",
        "line 2: invalid YAML: control character"},
+      {"no-break indentation", "a:\n\u00A0\u00A0b: 1",
+       "line 2: invalid YAML: indented with a no-break space"},
+      {"no-break space after a key", "a:\u00A0b\nc: d", "(a no-break space?)"},
+      {"tab", "a:\n\tb: 1", "(indented with a tab?)"},
       {"template", "a: {{ .Values.a }}", "is this a template?"},
       {"merge of a scalar", "<<: 1", "<< takes a mapping"},
       {"cycle", "a: &a [*a]", "an alias to its own parent"},
@@ -158,7 +162,7 @@ TEST(EncodeTest, AwkwardStringsSurviveYaml) {
   for (const std::string& text : std::vector<std::string>{
            "a: b", "a #b", " a", "a ", "a\nb\n", "é😀", "\t\x01\x7F", "~", "<<",
            "*a", "a\"'\\", "\u0085\u00A0\u2028\uFEFF", std::string(2000, 'k'),
-           std::string(2000, '1')}) {
+           std::string(300, '\x01')}) {
     (*pod.mutable_metadata()->mutable_annotations())[text] = text;
   }
   EXPECT_EQ(Recode(EncodeYaml(pod)), EncodeJson(pod));
@@ -229,6 +233,9 @@ TEST(ManifestTest, ErrorsHaveFileAndLine) {
       {"the visitor's, in JSON",
        "{\"kind\": \"List\", \"items\": [\n{},\n{\"kind\": \"Bad\"}]}",
        "f:3: refused"},
+      {"a kind in lower case", "kind: pod",
+       "f:1: Kubernetes has no kind \"pod\""},
+      {"a kind in the wrong case", "kind: Statefulset", "has no kind"},
       {"no kind", "\nname: a", "f:2: not a Kubernetes object"},
       {"kubectl's table", "NAME READY\nweb 1/1",
        "f:1: expected a Kubernetes object"},
@@ -275,6 +282,9 @@ TEST(SnapshotFileTest, NamesTheObjectAndTheLineOfTheField) {
       CountSnapshot("kind: Pod\nmetadata: {name: a}\nspec:\n  priority: high"),
       R"(:4: Pod "a": spec.priority: expected an integer, got the string "high")");
   EXPECT_EQ(CountSnapshot("kind: Node"), ":1: Node has no metadata.name");
+  EXPECT_THAT(
+      CountSnapshot("kind: Node\nspec:\n  taints: [{effect: noschedule}]"),
+      HasSubstr(":3: Node \"\": spec.taints: expected the effect"));
 }
 
 TEST(SnapshotFileTest, ReadsAFileLargeEnoughToBeMapped) {
