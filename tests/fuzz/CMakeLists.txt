@@ -1,0 +1,16 @@
+# libFuzzer targets. They need Clang, so only hack/fuzz builds them.
+
+# Builds <name>_fuzzer from a library and a few sources of the folders above it.
+function(lodestone_fuzzer name library)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/src/)
+  add_executable(${name}_fuzzer EXCLUDE_FROM_ALL ${name}_fuzzer.cc ${ARGN})
+  target_include_directories(${name}_fuzzer PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name}_fuzzer PRIVATE ${library})
+  target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+endfunction()
+
+lodestone_fuzzer(objects lodestone_model)
+lodestone_fuzzer(files lodestone_rules cli/config.cc client/kubeconfig.cc client/url.cc)
+target_link_libraries(files_fuzzer PRIVATE CURL::libcurl)
+lodestone_fuzzer(wire lodestone_model client/wire.cc)
+lodestone_fuzzer(webhooks lodestone_model server/webhook_args.cc)

@@ -1,0 +1,81 @@
+// The files that users write: manifests, configuration, compose and kubeconfig.
+
+#include <glog/logging.h>
+
+#include <string>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "cli/config.h"
+#include "client/kubeconfig.h"
+#include "client/read_file.h"
+#include "k8s/workloads.pb.h"
+#include "model/compose.h"
+#include "model/decode.h"
+#include "model/manifest.h"
+#include "tests/fuzz/fuzzer.h"
+
+namespace lodestone {
+namespace {
+
+absl::string_view kubeconfig_text;
+
+void CheckNamesItsFile(const absl::Status& status) {
+  CHECK(status.ok() || absl::StartsWith(status.message(), "file")) << status;
+}
+
+absl::Status DecodeWorkload(absl::string_view /*kind*/, JsonValue object) {
+  k8s::ReplicaSet workload;
+  return Decode(object, workload);
+}
+
+void Manifest(absl::string_view input) {
+  CheckNamesItsFile(ReadManifestText(input, "file", DecodeWorkload));
+}
+
+void Config(absl::string_view input) {
+  ExtenderOptions options;
+  CheckNamesItsFile(ParseConfig(input, "file", options));
+}
+
+// A line of "===" starts rancher-compose.yml.
+void Compose(absl::string_view input) {
+  const std::pair<std::string, std::string> texts =
+      absl::StrSplit(input, absl::MaxSplits("===\n", 1));
+  const auto stack =
+      ConvertCompose({"file", texts.first}, {"file", texts.second},
+                     {.variables = {{"TAG", "1"}}});
+  CheckNamesItsFile(stack.status());
+  if (!stack.ok()) return;
+  CHECK_EQ(ReadManifestText(stack->manifests, "output", DecodeWorkload),
+           absl::OkStatus())
+      << stack->manifests;
+}
+
+void KubeconfigFile(absl::string_view input) {
+  kubeconfig_text = input;
+  Kubeconfig config;
+  const absl::Status status = config.Merge("file");
+  CheckNamesItsFile(status);
+  if (status.ok()) config.Resolve("").IgnoreError();
+}
+
+}  // namespace
+
+// These stand in for client/read_file.cc, so that no made-up path is opened.
+absl::StatusOr<std::string> ReadCredentialFile(const std::string& /*path*/) {
+  return std::string(kubeconfig_text);
+}
+absl::StatusOr<std::string> ReadAuthority(const std::string& path) {
+  if (absl::EndsWith(path, ".crt")) return "-----BEGIN CERTIFICATE-----";
+  return absl::InvalidArgumentError("no such file");
+}
+
+}  // namespace lodestone
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  return lodestone::RunDecoder(data, size,
+                               {lodestone::Manifest, lodestone::Config,
+                                lodestone::Compose, lodestone::KubeconfigFile});
+}

@@ -1,0 +1,60 @@
+// What the API server sends: watches, lists, single objects and errors.
+
+#include <glog/logging.h>
+
+#include <string>
+#include <vector>
+
+#include "client/wire.h"
+#include "tests/fuzz/fuzzer.h"
+
+namespace lodestone {
+namespace {
+
+// Feeds `input` in pieces of `step` bytes, and returns what came out.
+template <typename Reader>
+std::vector<std::string> Feed(Reader& reader, absl::string_view input,
+                              size_t step) {
+  std::vector<std::string> found;
+  const auto keep = [&](absl::string_view bytes) {
+    found.emplace_back(bytes);
+    return absl::OkStatus();
+  };
+  for (size_t at = 0; at < input.size(); at += step) {
+    if (!reader.Feed(input.substr(at, step), keep).ok()) break;
+  }
+  return found;
+}
+
+// In both streams, it must not matter where the network cuts the bytes.
+void Watch(absl::string_view input) {
+  FrameReader whole;
+  FrameReader pieces;
+  const std::vector<std::string> frames = Feed(whole, input, input.size());
+  CHECK(frames == Feed(pieces, input, 1 + input.size() % 7));
+  for (const std::string& frame : frames) ParseWatchEvent(frame).IgnoreError();
+}
+
+void List(absl::string_view input) {
+  ListReader whole;
+  ListReader pieces;
+  CHECK(Feed(whole, input, input.size()) ==
+        Feed(pieces, input, 1 + input.size() % 7));
+  CHECK_EQ(whole.resource_version(), pieces.resource_version());
+  whole.Finish().IgnoreError();
+}
+
+void Body(absl::string_view input) {
+  OpenEnvelope(input).IgnoreError();
+  ParseWatchEvent(input).IgnoreError();
+  for (const int status : {409, 410, 504})
+    CHECK(!ErrorOfReply(status, input).ok());
+}
+
+}  // namespace
+}  // namespace lodestone
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  return lodestone::RunDecoder(
+      data, size, {lodestone::Watch, lodestone::List, lodestone::Body});
+}
