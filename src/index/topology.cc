@@ -47,6 +47,7 @@ DomainTally::DomainTally(const Topology& topology, const NodeTally& tally,
     if (domain == kNoDomain || (within && !within->Contains(node))) continue;
     if (counts_[domain] == 0) occupied_.push_back(domain);
     counts_[domain] += count;
+    hosts_.Insert(node);
   }
 }
 

@@ -59,6 +59,8 @@ class DomainTally {
 
   // The domains whose count is above zero.
   const std::vector<DomainId>& occupied() const { return occupied_; }
+  // The nodes that add to a count.
+  const NodeSet& hosts() const { return hosts_; }
   int32_t CountIn(DomainId domain) const {
     return domain == kNoDomain ? 0 : counts_[domain];
   }
@@ -73,6 +75,7 @@ class DomainTally {
   const Topology& topology_;
   std::vector<int32_t> counts_;
   std::vector<DomainId> occupied_;
+  NodeSet hosts_;
 };
 
 }  // namespace lodestone

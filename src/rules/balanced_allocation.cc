@@ -1,0 +1,63 @@
+// Prefers the node whose resources the pod would leave most evenly used.
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "absl/container/inlined_vector.h"
+#include "rules/resource_view.h"
+#include "rules/rule.h"
+
+namespace lodestone {
+namespace {
+
+// The order of operations is kube-scheduler's, so that truncation agrees.
+double Deviation(absl::Span<const double> fractions) {
+  if (fractions.size() < 2) return 0;
+  if (fractions.size() == 2) return std::abs((fractions[0] - fractions[1]) / 2);
+  const auto count = static_cast<double>(fractions.size());
+  double sum = 0;
+  for (const double fraction : fractions) sum += fraction;
+  const double mean = sum / count;
+  double squares = 0;
+  for (const double fraction : fractions)
+    squares += (fraction - mean) * (fraction - mean);
+  return std::sqrt(squares / count);
+}
+
+void Score(const Subject& subject, absl::Span<const NodeId> feasible,
+           absl::Span<int64_t> scores) {
+  absl::InlinedVector<std::pair<ResourceView, int64_t>, 4> requests;
+  bool requests_any = false;
+  for (const Symbol& name : subject.profile.balanced_resources) {
+    const ResourceView view(name);
+    const int64_t request = view.Of(subject.spec().demand.requests);
+    if (request > 0 || !view.extended()) requests.emplace_back(view, request);
+    requests_any |= request > 0;
+  }
+  if (!requests_any) return;
+
+  std::vector<double> fractions(requests.size());
+  for (size_t i = 0; i < feasible.size(); ++i) {
+    const NodeState& state = subject.nodes()[feasible[i]];
+    size_t count = 0;
+    for (const auto& [view, request] : requests) {
+      const int64_t capacity = view.Of(state.allocatable);
+      if (capacity == 0) continue;
+      const int64_t used = view.Of(state.used.requests) + request;
+      fractions[count++] = std::min(
+          1.0, static_cast<double>(used) / static_cast<double>(capacity));
+    }
+    scores[i] = static_cast<int64_t>(
+        (1 - Deviation({fractions.data(), count})) * kMaxScore);
+  }
+}
+
+}  // namespace
+
+extern const Rule kBalancedAllocation = {
+    .name = "NodeResourcesBalancedAllocation",
+    .score = Score,
+    .default_weight = 1};
+
+}  // namespace lodestone

@@ -1,0 +1,94 @@
+#include "rules/evaluate.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+
+namespace lodestone {
+
+Findings RunFilters(const Subject& subject, Rules rules, NodeSet candidates,
+                    Details details) {
+  Findings findings(std::move(candidates), details);
+  for (const Rule* rule : rules) {
+    if (!rule->filter) continue;
+    findings.Begin(*rule);
+    rule->filter(subject, findings);
+    // ValidRules comes first. The others would judge a part of such a pod.
+    if (!subject.spec().invalid.empty()) break;
+  }
+  return findings;
+}
+
+Bearing BearingOf(const Subject& subject, Rules rules, const Pod& other) {
+  Bearing bearing;
+  for (const Rule* rule : rules) {
+    if (rule->bearing) bearing |= rule->bearing(subject, other);
+  }
+  return bearing;
+}
+
+void RunScores(
+    const Subject& subject, absl::Span<const NodeId> feasible,
+    absl::FunctionRef<void(const Rule&, absl::Span<const int64_t>)> visit) {
+  if (feasible.empty()) return;
+  std::vector<int64_t> scores;
+  for (const auto& [rule, weight] : subject.profile.scores) {
+    scores.assign(feasible.size(), 0);
+    rule->score(subject, feasible, absl::MakeSpan(scores));
+    for (int64_t& score : scores) score *= weight;
+    visit(*rule, scores);
+  }
+}
+
+std::vector<int64_t> TotalScores(const Subject& subject,
+                                 absl::Span<const NodeId> feasible) {
+  std::vector<int64_t> totals(feasible.size());
+  RunScores(subject, feasible,
+            [&](const Rule&, absl::Span<const int64_t> scores) {
+              for (size_t i = 0; i < scores.size(); ++i) totals[i] += scores[i];
+            });
+  return totals;
+}
+
+absl::Status CheckScorable(const Subject& subject) {
+  for (const auto& [weight, term] : subject.spec().preferred_nodes) {
+    if (!term.error.empty()) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "a preferred node affinity term is invalid: ", term.error));
+    }
+  }
+  return absl::OkStatus();
+}
+
+NodeId BestNode(const Subject& subject, const NodeSet& feasible) {
+  const std::vector<NodeId> nodes = feasible.ToVector();
+  if (nodes.size() == 1) return nodes.front();
+  const std::vector<int64_t> totals = TotalScores(subject, nodes);
+  const int64_t highest = *std::ranges::max_element(totals);
+  const int64_t direction =
+      subject.profile.strategy == Profile::Strategy::kMostAllocated ? 1 : -1;
+  const uint64_t seed = FoldedHash(subject.pod.name);
+  std::optional<std::pair<int64_t, uint64_t>> best_rank;
+  NodeId best = nodes.front();
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    if (totals[i] != highest) continue;
+    const NodeState& state = subject.nodes()[nodes[i]];
+    const std::pair rank(direction * std::ssize(state.pods),
+                         MixHashes(seed, state.name.folded_hash()));
+    if (rank > best_rank) {
+      best_rank = rank;
+      best = nodes[i];
+    }
+  }
+  return best;
+}
+
+void ScaleToHighest(absl::Span<int64_t> scores) {
+  const int64_t highest = *std::ranges::max_element(scores);
+  for (int64_t& score : scores)
+    score = highest > 0 ? kMaxScore * score / highest : 0;
+}
+
+}  // namespace lodestone

@@ -1,0 +1,46 @@
+// Prefers nodes that have the pod's images, the more so the more widespread an
+// image is, so that a rare one does not draw every pod to one node.
+
+#include <algorithm>
+
+#include "rules/rule.h"
+
+namespace lodestone {
+namespace {
+
+constexpr int64_t kNegligibleBytes = int64_t{23} << 20;
+constexpr int64_t kAmpleBytesPerContainer = int64_t{1000} << 20;
+
+void Score(const Subject& subject, absl::Span<const NodeId> feasible,
+           absl::Span<int64_t> scores) {
+  const std::vector<Symbol>& images = subject.spec().images;
+  const int64_t ample = kAmpleBytesPerContainer * std::ssize(images);
+  bool found_any = false;
+  for (const Symbol& name : images) {
+    const NodeTable::ImageState* image = subject.nodes().FindImage(name);
+    if (!image) continue;
+    found_any = true;
+    NodeSet holders;
+    holders |= image->nodes;
+    const double share = static_cast<double>(holders.size()) /
+                         static_cast<double>(subject.nodes().size());
+    const auto bytes =
+        static_cast<int64_t>(static_cast<double>(image->size) * share);
+    for (size_t i = 0; i < feasible.size(); ++i) {
+      if (holders.Contains(feasible[i]))
+        scores[i] = std::min(scores[i] + bytes, ample);
+    }
+  }
+  if (!found_any) return;
+  for (int64_t& score : scores) {
+    score = kMaxScore * std::max<int64_t>(0, score - kNegligibleBytes) /
+            (ample - kNegligibleBytes);
+  }
+}
+
+}  // namespace
+
+extern const Rule kImageLocality = {
+    .name = "ImageLocality", .score = Score, .default_weight = 1};
+
+}  // namespace lodestone

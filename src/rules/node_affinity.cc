@@ -1,0 +1,105 @@
+#include "rules/node_affinity.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "rules/evaluate.h"
+
+namespace lodestone {
+namespace {
+
+// Empty if the node matches.
+std::string DescribeMismatch(const NodeTerm& term, const Node& node) {
+  if (term.labels.matches_nothing)
+    return absl::StrCat("needs ", term.ToString());
+  for (const Requirement& requirement : term.labels.requirements) {
+    const Symbol* value = node.labels.Find(requirement.key);
+    if (requirement.Accepts(value)) continue;
+    return absl::StrCat(
+        "needs ", requirement.ToString(), ", has ",
+        value ? absl::StrCat(requirement.key.view(), "=", value->view())
+              : absl::StrCat("no ", requirement.key.view(), " label"));
+  }
+  const Symbol name(node.name);
+  for (const Requirement& requirement : term.names) {
+    if (!requirement.Accepts(&name))
+      return absl::StrCat("needs ", requirement.ToString());
+  }
+  return "";
+}
+
+// Whether every term asks for two different node names at once.
+bool NamesConflict(const std::vector<NodeTerm>& terms) {
+  return !terms.empty() && std::ranges::all_of(terms, [](const NodeTerm& term) {
+    const Requirement* first = nullptr;
+    for (const Requirement& name : term.names) {
+      if (name.op != Requirement::Operator::kIn) continue;
+      if (first && first->values != name.values) return true;
+      first = &name;
+    }
+    return false;
+  });
+}
+
+void Filter(const Subject& subject, Findings& findings) {
+  const PodSpec& spec = subject.spec();
+  if (spec.node_selector.requirements.empty() && !spec.required_nodes) return;
+  if (spec.required_nodes && NamesConflict(*spec.required_nodes)) {
+    findings.Reject(findings.candidates(), "pod affinity terms conflict",
+                    Remedy::kNone, [](NodeId) {
+                      return "every node affinity term asks for two node names";
+                    });
+    return;
+  }
+  findings.Reject(
+      findings.candidates() - AffineNodes(subject),
+      "node(s) didn't match Pod's node affinity/selector", Remedy::kNone,
+      [&](NodeId id) {
+        const Node& node = subject.node(id);
+        if (!spec.node_selector.Matches(node.labels)) {
+          return "nodeSelector " +
+                 DescribeMismatch(NodeTerm{.labels = spec.node_selector}, node);
+        }
+        return "node affinity " +
+               lodestone::DescribeMismatch(*spec.required_nodes, node);
+      });
+}
+
+void Score(const Subject& subject, absl::Span<const NodeId> feasible,
+           absl::Span<int64_t> scores) {
+  if (subject.spec().preferred_nodes.empty()) return;
+  for (const auto& [weight, term] : subject.spec().preferred_nodes) {
+    const NodeSet matching = subject.nodes().Matching(term);
+    for (size_t i = 0; i < feasible.size(); ++i) {
+      if (matching.Contains(feasible[i])) scores[i] += weight;
+    }
+  }
+  ScaleToHighest(scores);
+}
+
+}  // namespace
+
+NodeSet AffineNodes(const Subject& subject) {
+  const PodSpec& spec = subject.spec();
+  NodeSet nodes = subject.nodes().Matching(spec.node_selector);
+  if (spec.required_nodes)
+    nodes &= subject.nodes().Matching(*spec.required_nodes);
+  return nodes;
+}
+
+std::string DescribeMismatch(const std::vector<NodeTerm>& terms,
+                             const Node& node) {
+  if (terms.empty()) return "has no terms, so matches no node";
+  return absl::StrJoin(terms, "; or ",
+                       [&](std::string* out, const NodeTerm& term) {
+                         out->append(DescribeMismatch(term, node));
+                       });
+}
+
+extern const Rule kNodeAffinity = {.name = "NodeAffinity",
+                                   .filter = Filter,
+                                   .score = Score,
+                                   .default_weight = 2};
+
+}  // namespace lodestone

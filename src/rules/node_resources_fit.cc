@@ -1,0 +1,115 @@
+#include <algorithm>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/strings/str_cat.h"
+#include "rules/resource_view.h"
+#include "rules/rule.h"
+
+namespace lodestone {
+namespace {
+
+std::string FormatAmount(const Symbol& name, int64_t amount) {
+  if (name == CpuName()) {
+    return amount % 1000 == 0 ? absl::StrCat(amount / 1000)
+                              : absl::StrCat(amount, "m");
+  }
+  if (amount >= 1 << 30 && amount % (1 << 30) == 0)
+    return absl::StrCat(amount >> 30, "Gi");
+  if (amount >= 1 << 20 && amount % (1 << 20) == 0)
+    return absl::StrCat(amount >> 20, "Mi");
+  return absl::StrCat(amount);
+}
+
+struct Shortage {
+  const Symbol* name;
+  int64_t request;
+  NodeSet nodes;
+};
+
+void Filter(const Subject& subject, Findings& findings) {
+  const NodeTable& nodes = subject.nodes();
+  const Resources& requests = subject.spec().demand.requests;
+  absl::InlinedVector<Shortage, 4> shortages;
+  for (const Symbol* name :
+       {&CpuName(), &MemoryName(), &EphemeralStorageName()}) {
+    if (requests.Get(*name) > 0)
+      shortages.push_back({name, requests.Get(*name)});
+  }
+  for (const auto& [name, amount] : requests.extended)
+    shortages.push_back({&name, amount});
+
+  NodeSet crowded;
+  for (const NodeId node : findings.candidates()) {
+    if (std::ssize(nodes[node].pods) >= nodes[node].max_pods)
+      crowded.Insert(node);
+  }
+  // Nodes that could not hold the pod even if they were empty.
+  NodeSet too_small;
+  for (Shortage& shortage : shortages) {
+    const ResourceView view(*shortage.name);
+    for (const NodeId node : findings.candidates()) {
+      const int64_t allocatable = view.Of(nodes[node].allocatable);
+      if (shortage.request <= allocatable - view.Of(nodes[node].used.requests))
+        continue;
+      shortage.nodes.Insert(node);
+      if (shortage.request > allocatable) too_small.Insert(node);
+    }
+  }
+
+  const auto reject = [&](const NodeSet& failing, absl::string_view message,
+                          Findings::Detail detail) {
+    findings.Reject(failing - too_small, message, Remedy::kEviction, detail);
+    findings.Reject(failing & too_small, message, Remedy::kNone, detail);
+  };
+  reject(crowded, "Too many pods", [&](NodeId node) {
+    return absl::StrCat("the node runs ", nodes[node].pods.size(),
+                        " pods, and allows ", nodes[node].max_pods);
+  });
+  for (const Shortage& shortage : shortages) {
+    const Symbol& name = *shortage.name;
+    reject(shortage.nodes, absl::StrCat("Insufficient ", name.view()),
+           [&](NodeId node) {
+             const int64_t allocatable = nodes[node].allocatable.Get(name);
+             const int64_t free = std::max<int64_t>(
+                 0, allocatable - nodes[node].used.requests.Get(name));
+             return absl::StrCat("needs ", name.view(), " ",
+                                 FormatAmount(name, shortage.request), "; ",
+                                 FormatAmount(name, free), " of ",
+                                 FormatAmount(name, allocatable), " is free");
+           });
+  }
+}
+
+void Score(const Subject& subject, absl::Span<const NodeId> feasible,
+           absl::Span<int64_t> scores) {
+  const bool pack =
+      subject.profile.strategy == Profile::Strategy::kMostAllocated;
+  std::vector<int64_t> weights(feasible.size());
+  for (const auto& [name, weight] : subject.profile.fit_resources) {
+    const ResourceView view(name);
+    const int64_t request = view.ScoredOf(subject.spec().demand);
+    if (request == 0 && view.extended()) continue;
+    for (size_t i = 0; i < feasible.size(); ++i) {
+      const NodeState& state = subject.nodes()[feasible[i]];
+      const int64_t capacity = view.Of(state.allocatable);
+      if (capacity == 0) continue;
+      const int64_t used =
+          std::min(view.ScoredOf(state.used) + request, capacity);
+      scores[i] +=
+          weight * ((pack ? used : capacity - used) * kMaxScore / capacity);
+      weights[i] += weight;
+    }
+  }
+  for (size_t i = 0; i < feasible.size(); ++i) {
+    if (weights[i] > 0) scores[i] /= weights[i];
+  }
+}
+
+}  // namespace
+
+extern const Rule kNodeResourcesFit = {.name = "NodeResourcesFit",
+                                       .filter = Filter,
+                                       .score = Score,
+                                       .default_weight = 1};
+
+}  // namespace lodestone

@@ -1,0 +1,63 @@
+// Compares a version that the node reports, or has as a label, with a bound.
+
+#include "absl/strings/str_cat.h"
+#include "rules/clauses.h"
+
+namespace lodestone {
+namespace {
+
+// Empty if the node has none.
+const Symbol& VersionOf(const Node& node, const VersionRule& rule) {
+  static const Symbol& none = *new Symbol;
+  switch (rule.field) {
+    case VersionRule::Field::kKubelet:
+      return node.kubelet_version;
+    case VersionRule::Field::kKernel:
+      return node.kernel_version;
+    case VersionRule::Field::kRuntime:
+      return node.runtime_version;
+    case VersionRule::Field::kLabel:
+      break;
+  }
+  const Symbol* value = node.labels.Find(rule.key);
+  return value ? *value : none;
+}
+
+bool Passes(const Symbol& text, const VersionRule& rule) {
+  const std::optional<Version> version = ParseVersion(text.view());
+  if (!version) return false;
+  const std::strong_ordering order = CompareVersions(*version, rule.bound);
+  return std::is_lt(order)   ? rule.older
+         : std::is_gt(order) ? rule.newer
+                             : rule.equal;
+}
+
+void Filter(const Subject& subject, Findings& findings) {
+  for (const VersionRule& rule : OwnRulesOf(subject).versions) {
+    absl::flat_hash_map<Symbol, bool> verdicts;  // A cluster has few versions.
+    NodeSet failing;
+    for (const NodeId node : findings.candidates()) {
+      const auto [verdict, is_new] =
+          verdicts.try_emplace(VersionOf(subject.node(node), rule));
+      if (is_new) verdict->second = Passes(verdict->first, rule);
+      if (!verdict->second) failing.Insert(node);
+    }
+    Enforce(
+        subject, rule,
+        {std::move(failing), "node(s) didn't have a required version"},
+        [&](NodeId node) {
+          const Symbol& text = VersionOf(subject.node(node), rule);
+          return text.empty()
+                     ? absl::StrCat("the node has no ", rule.key.view())
+                     : absl::StrCat(rule.key.view(), " is ", text.view());
+        },
+        findings);
+  }
+}
+
+}  // namespace
+
+extern const Rule kNodeVersion = {
+    .name = "NodeVersion", .own = true, .filter = Filter};
+
+}  // namespace lodestone

@@ -1,0 +1,39 @@
+#include <array>
+
+#include "rules/rule.h"
+
+// The address of a Rule that another file of this folder defines.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared.
+#define RULE(name)          \
+  [] {                      \
+    extern const Rule name; \
+    return &name;           \
+  }()
+
+namespace lodestone {
+
+Rules AllRules() {
+  static const std::array rules = {
+      RULE(kValidRules),
+      RULE(kNodeUnschedulable),
+      RULE(kNodeName),
+      RULE(kTaintToleration),
+      RULE(kNodeAffinity),
+      RULE(kNodePorts),
+      RULE(kNodeResourcesFit),
+      RULE(kVolumeBinding),
+      RULE(kPodTopologySpread),
+      RULE(kInterPodAffinity),
+      RULE(kBalancedAllocation),
+      RULE(kImageLocality),
+      RULE(kCattle),
+      RULE(kMaxPerDomain),
+      RULE(kNodeVersion),
+      RULE(kIndependentAffinity),
+      RULE(kRelaxingSpread),
+      RULE(kStrictPreferences),
+  };
+  return rules;
+}
+
+}  // namespace lodestone
