@@ -38,7 +38,7 @@ void Filter(const Subject& subject, Findings& findings) {
 }
 
 Bearing BearingOf(const Subject& subject, const Pod& other) {
-  return {.hinders = Clash(subject, other) != nullptr};
+  return {.hinders = subject.MayShareNodeWith(other) && Clash(subject, other)};
 }
 
 }  // namespace

@@ -80,6 +80,10 @@ void Filter(const Subject& subject, Findings& findings) {
   }
 }
 
+Bearing BearingOf(const Subject& subject, const Pod& other) {
+  return {.hinders = subject.MayShareNodeWith(other)};
+}
+
 void Score(const Subject& subject, absl::Span<const NodeId> feasible,
            absl::Span<int64_t> scores) {
   const bool pack =
@@ -109,6 +113,7 @@ void Score(const Subject& subject, absl::Span<const NodeId> feasible,
 
 extern const Rule kNodeResourcesFit = {.name = "NodeResourcesFit",
                                        .filter = Filter,
+                                       .bearing = BearingOf,
                                        .score = Score,
                                        .default_weight = 1};
 

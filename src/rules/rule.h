@@ -25,6 +25,9 @@ struct Subject {
   bool Selects(const SelectorRef& selector, const Pod& other) const {
     return index.objects().Selects(*selector, other);
   }
+  bool MayShareNodeWith(const Pod& other) const {
+    return pod.node_name.empty() || pod.node_name == other.node_name;
+  }
   // Zero for a pod that has not been created.
   absl::Duration age() const {
     return pod.created == 0
