@@ -3,3 +3,13 @@ find_package(prometheus-cpp CONFIG REQUIRED)
 
 lodestone_library(lodestone_placement lodestone_grpc_proto
   gRPC::grpc++_reflection Boost::headers OpenSSL::SSL prometheus-cpp::core)
+
+# The page is embedded: page.cc includes each of its files as a string literal.
+file(GLOB page_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} page/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
+foreach(file ${page_files})
+  file(READ ${file} text)
+  string(APPEND entries "{\"/${file}\", R\"embedded(${text})embedded\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT page_files.inc CONTENT "@entries@" @ONLY)
+target_include_directories(lodestone_server PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -2,6 +2,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 
 namespace lodestone {
 namespace {
@@ -43,7 +44,9 @@ HttpResponse HttpResponse::Text(int status, absl::string_view line) {
 }
 
 HttpResponse HttpResponse::Error(const absl::Status& error) {
-  return Text(HttpStatusOf(error.code()), error.message());
+  const absl::string_view cause =
+      absl::StripPrefix(error.message(), "lodestone: ");
+  return Text(HttpStatusOf(error.code()), absl::StrCat("lodestone: ", cause));
 }
 
 }  // namespace lodestone

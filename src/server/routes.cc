@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/browser_guard.h"
+#include "server/page.h"
 #include "server/webhooks.h"
 
 namespace lodestone {
@@ -73,6 +74,9 @@ constexpr auto kRoutes = std::to_array<Route>({
      Verb::kPreempt},
     {"POST", "/explain", Audience::kPerson, &Answer<HandleExplain>,
      Verb::kExplain},
+    {"GET", "/page/cluster", Audience::kPerson, &Answer<HandlePageCluster>},
+    {"POST", "/page/explain", Audience::kPerson, &Answer<HandlePageExplain>,
+     Verb::kExplain},
     {"GET", "/livez", Audience::kProbe, &Live},
     {"GET", "/readyz", Audience::kProbe, &Ready},
     {"GET", "/metrics", Audience::kProbe, &Scrape},
@@ -83,6 +87,13 @@ const Route* FindRoute(absl::string_view path) {
     if (route.path == path) return &route;
   }
   return nullptr;
+}
+
+HttpResponse WrongMethod(absl::string_view allowed) {
+  HttpResponse refusal = HttpResponse::Text(
+      405, absl::StrCat("lodestone: this path takes only ", allowed));
+  refusal.headers.emplace_back("Allow", allowed);
+  return refusal;
 }
 
 Responder Timed(Metrics& metrics, Verb verb, Responder respond) {
@@ -100,11 +111,7 @@ void Serve(const Backend& backend, const Route* route, HttpRequest request,
     return respond(HttpResponse::Text(404, "lodestone: no such path"));
   }
   if (request.method != route->method) {
-    HttpResponse refusal =
-        HttpResponse::Text(405, absl::StrCat("lodestone: ", route->path,
-                                             " takes only ", route->method));
-    refusal.headers.emplace_back("Allow", route->method);
-    return respond(std::move(refusal));
+    return respond(WrongMethod(route->method));
   }
   if (route->verb) {
     respond = Timed(backend.metrics, *route->verb, std::move(respond));
@@ -129,6 +136,12 @@ HttpHandler ApiHandler(const Backend& backend) {
       allowed.Update(CheckNotBrowser(request));
     }
     if (!allowed.ok()) return respond(HttpResponse::Error(allowed));
+    if (route == nullptr) {
+      if (std::optional<HttpResponse> file = PageFile(request.path)) {
+        return respond(request.method == "GET" ? *std::move(file)
+                                               : WrongMethod("GET"));
+      }
+    }
     Serve(backend, route, std::move(request), std::move(respond));
   };
 }

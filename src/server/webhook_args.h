@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "base/json.h"
 #include "client/cluster.h"
@@ -36,6 +37,20 @@ struct PreemptionArgs {
   PodPtr pod;
   std::vector<Victims> candidates;
 };
+
+// Applies `read` to a request's body, if that parsed as an object.
+template <typename Args>
+absl::StatusOr<Args> ReadArgs(const absl::StatusOr<JsonDocument>& body,
+                              absl::StatusOr<Args> (*read)(JsonValue)) {
+  if (!body.ok()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the body is not JSON: ", body.status().message()));
+  }
+  if (body->root().type() != JsonType::kObject) {
+    return absl::InvalidArgumentError("the body is not a JSON object");
+  }
+  return read(body->root());
+}
 
 absl::StatusOr<PodPtr> ReadPodArg(JsonValue args);
 absl::StatusOr<ExtenderArgs> ReadExtenderArgs(JsonValue args);

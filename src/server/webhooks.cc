@@ -7,8 +7,7 @@
 #include <vector>
 
 #include "absl/strings/escaping.h"
-#include "absl/strings/str_cat.h"
-#include "model/node.h"
+#include "server/explanation_json.h"
 #include "server/json_writer.h"
 #include "server/webhook_args.h"
 
@@ -18,7 +17,7 @@ namespace {
 HttpResponse Malformed(const absl::Status& cause) {
   // kube-scheduler reports the status alone, so the log has to say the rest.
   VLOG(1) << "malformed request: " << absl::CHexEscape(cause.message());
-  return HttpResponse::Text(400, absl::StrCat("lodestone: ", cause.message()));
+  return HttpResponse::Error(cause);
 }
 
 HttpResponse Unavailable(const absl::Status& error) {
@@ -32,20 +31,6 @@ HttpResponse ErrorField(const absl::Status& status) {
   HttpResponse response = HttpResponse::Json(json.Take());
   response.failed = !status.ok();
   return response;
-}
-
-// Reads `body` with `read`, whose result may point into `document`.
-template <typename Args>
-absl::StatusOr<Args> Read(const absl::StatusOr<JsonDocument>& document,
-                          absl::StatusOr<Args> (*read)(JsonValue)) {
-  if (!document.ok()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the body is not JSON: ", document.status().message()));
-  }
-  if (document->root().type() != JsonType::kObject) {
-    return absl::InvalidArgumentError("the body is not a JSON object");
-  }
-  return read(document->root());
 }
 
 void WritePassed(const ExtenderArgs& args, const FilterResult& result,
@@ -75,34 +60,11 @@ void WriteFailures(const FilterResult& result, bool resolvable,
   json.EndObject();
 }
 
-void WriteVerdict(const Explanation::NodeVerdict& verdict, JsonWriter& json) {
-  json.BeginObject();
-  json.Key("name").String(verdict.node->name);
-  json.Key("feasible").Bool(verdict.feasible());
-  json.Key("reasons").BeginArray();
-  for (const Explanation::Reason& reason : verdict.reasons) {
-    json.BeginObject();
-    json.Key("rule").String(reason.rule);
-    json.Key("message").String(reason.message);
-    json.Key("detail").String(reason.detail);
-    json.Key("resolvable").Bool(reason.resolvable);
-    json.EndObject();
-  }
-  json.EndArray().Key("scores").BeginObject();
-  for (const Explanation::Score& score : verdict.scores) {
-    json.Key(score.rule).Int(score.value);
-  }
-  json.EndObject();
-  json.Key("total").Int(verdict.total);
-  json.Key("shortfall").Int(verdict.shortfall);
-  json.EndObject();
-}
-
 }  // namespace
 
 HttpResponse HandleFilter(Extender& extender, absl::string_view body) {
   const auto document = JsonDocument::Parse(body);
-  const auto args = Read(document, &ReadExtenderArgs);
+  const auto args = ReadArgs(document, &ReadExtenderArgs);
   if (!args.ok()) return Malformed(args.status());
   const auto result = extender.Filter(args->pod, args->names);
   if (!result.ok()) return ErrorField(result.status());
@@ -118,7 +80,7 @@ HttpResponse HandleFilter(Extender& extender, absl::string_view body) {
 
 HttpResponse HandlePrioritize(Extender& extender, absl::string_view body) {
   const auto document = JsonDocument::Parse(body);
-  const auto args = Read(document, &ReadExtenderArgs);
+  const auto args = ReadArgs(document, &ReadExtenderArgs);
   if (!args.ok()) return Malformed(args.status());
   const auto priorities = extender.Prioritize(args->pod, args->names);
   if (!priorities.ok()) return Unavailable(priorities.status());
@@ -133,7 +95,7 @@ HttpResponse HandlePrioritize(Extender& extender, absl::string_view body) {
 }
 
 HttpResponse HandlePreempt(Extender& extender, absl::string_view body) {
-  auto args = Read(JsonDocument::Parse(body), &ReadPreemptionArgs);
+  auto args = ReadArgs(JsonDocument::Parse(body), &ReadPreemptionArgs);
   if (!args.ok()) return Malformed(args.status());
   const auto kept = extender.Preempt(args->pod, std::move(args->candidates));
   if (!kept.ok()) return Unavailable(kept.status());
@@ -152,21 +114,18 @@ HttpResponse HandlePreempt(Extender& extender, absl::string_view body) {
 }
 
 HttpResponse HandleExplain(Extender& extender, absl::string_view body) {
-  const auto pod = Read(JsonDocument::Parse(body), &ReadPodArg);
+  const auto pod = ReadArgs(JsonDocument::Parse(body), &ReadPodArg);
   if (!pod.ok()) return Malformed(pod.status());
   const auto explanation = extender.Explain(*pod);
   if (!explanation.ok()) return Unavailable(explanation.status());
 
   JsonWriter json;
-  json.BeginObject().Key("nodes").BeginArray();
-  for (const auto& verdict : explanation->nodes) WriteVerdict(verdict, json);
-  json.EndArray().Key("notes").BeginArray();
-  for (const std::string& note : explanation->notes) json.String(note);
-  return HttpResponse::Json(json.EndArray().EndObject().Take());
+  WriteExplanation(*explanation, json.BeginObject());
+  return HttpResponse::Json(json.EndObject().Take());
 }
 
 void HandleBind(Extender& extender, absl::string_view body, Responder respond) {
-  const auto args = Read(JsonDocument::Parse(body), &ReadBindingArgs);
+  const auto args = ReadArgs(JsonDocument::Parse(body), &ReadBindingArgs);
   if (!args.ok()) return respond(Malformed(args.status()));
   extender.Bind(args->pod, args->node,
                 [respond = std::move(respond)](const absl::Status& status) {
