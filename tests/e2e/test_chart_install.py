@@ -112,7 +112,7 @@ def exercise_every_write(cluster, replica, nodes, **fields):
     cluster.wait_bound(["urgent"])
     (victim,) = set(names) - set(cluster.placements())
     wait_for(lambda: cluster.events(victim, "Preempted"), "the victim's event")
-    assert replica.metric("evictions_total") == 1
+    wait_for(lambda: replica.metric("evictions_total") == 1, "Lodestone to count the eviction")
     for process in replica.processes.values():
         assert not re.findall(".*is forbidden.*", process.log())
 
