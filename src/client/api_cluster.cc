@@ -89,6 +89,7 @@ void ApiCluster::Bind(const PodRef& pod, const std::string& node, Done done) {
                                  .body = std::move(body)},
                      .timeout = options_.bind_timeout,
                      .urgent = true,
+                     .outwait_server = true,
                      .done = IgnoringBody(std::move(done))});
 }
 

@@ -27,6 +27,9 @@ struct ApiClusterOptions {
 
 // Cluster, on a real API server. One thread carries every call and runs every
 // `done`, which must therefore be quick. A `done` may make further calls.
+//
+// Bind() gives Unknown only once its timeout has passed. By then the server has
+// given up too, so a read tells what came of the Binding.
 class ApiCluster final : public Cluster {
  public:
   // `client` must outlive this.

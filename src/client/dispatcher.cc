@@ -35,6 +35,8 @@ struct Dispatcher::Job {
   absl::Time started;
   bool may_have_acted = false;
   bool reauthenticated = false;
+  // Set once the job only waits to report this.
+  absl::Status unknown;
 };
 
 Dispatcher::Dispatcher(ApiClient& client)
@@ -89,13 +91,15 @@ void Dispatcher::Run() {
     if (now >= closes_at) {
       CancelAll();
     } else {
-      wake_at = std::min({closes_at, RequeueDelayed(now), StartQueued(urgent_),
-                          StartQueued(others_)});
+      ResumeDelayed(now);
+      wake_at =
+          std::min({closes_at, StartQueued(urgent_), StartQueued(others_)});
     }
     int running = 0;
     curl_multi_perform(multi_.get(), &running);
     if (ReapFinished()) wake_at = now;
     wake_at = std::min(wake_at, ExpireInFlight(SteadyNow()));
+    if (!delayed_.empty()) wake_at = std::min(wake_at, delayed_.begin()->first);
     if (wake_at > now) {
       curl_multi_poll(multi_.get(), nullptr, 0, MillisecondsUntil(wake_at),
                       nullptr);
@@ -116,11 +120,15 @@ void Dispatcher::Enqueue(JobPtr job) {
   queue.insert(place, std::move(job));
 }
 
-absl::Time Dispatcher::RequeueDelayed(absl::Time now) {
+void Dispatcher::ResumeDelayed(absl::Time now) {
   while (!delayed_.empty() && delayed_.begin()->first <= now) {
-    Enqueue(std::move(delayed_.extract(delayed_.begin()).mapped()));
+    JobPtr job = std::move(delayed_.extract(delayed_.begin()).mapped());
+    if (const absl::Status unknown = job->unknown; unknown.ok()) {
+      Enqueue(std::move(job));
+    } else {
+      Complete(std::move(job), unknown);
+    }
   }
-  return delayed_.empty() ? absl::InfiniteFuture() : delayed_.begin()->first;
 }
 
 absl::Time Dispatcher::StartQueued(Lane& lane) {
@@ -148,7 +156,7 @@ absl::Time Dispatcher::StartQueued(Lane& lane) {
     if (identity.ok()) {
       Start(std::move(job), *std::move(identity));
     } else {
-      Complete(std::move(job), identity.status());
+      Fail(std::move(job), identity.status());
     }
   }
   return absl::InfiniteFuture();
@@ -156,10 +164,12 @@ absl::Time Dispatcher::StartQueued(Lane& lane) {
 
 void Dispatcher::Start(JobPtr job, IdentityPtr identity) {
   job->started = SteadyNow();
-  // The server gives up when we do, so a later read is not overtaken.
+  // The server gives up just before we do, so the write cannot follow a read
+  // that is made to learn its outcome.
+  const absl::Time server_deadline = job->deadline - job->call.timeout / 20;
   Request request = job->call.request;
   absl::StrAppend(&request.path,
-                  "?timeout=", std::max(MillisecondsUntil(job->deadline), 1),
+                  "?timeout=", std::max(MillisecondsUntil(server_deadline), 1),
                   "ms");
   CURL* const handle = job->transfer
                            .emplace(multi_.get(), client_.credentials(),
@@ -232,7 +242,7 @@ void Dispatcher::Conclude(CURL* handle, CURLcode result) {
   if (now + delay < job->deadline - job->call.timeout / 5) {
     delayed_.emplace(now + delay, std::move(job));
   } else {
-    Complete(std::move(job), reply.status);
+    Fail(std::move(job), reply.status);
   }
 }
 
@@ -240,19 +250,28 @@ void Dispatcher::CancelAll() {
   while (!in_flight_.empty()) {
     Conclude(in_flight_.begin()->first, CURLE_OPERATION_TIMEDOUT);
   }
-  RequeueDelayed(absl::InfiniteFuture());
+  ResumeDelayed(absl::InfiniteFuture());
   for (Lane* lane : {&urgent_, &others_}) {
     for (JobPtr& job : std::exchange(lane->queue, {})) {
-      Complete(std::move(job), absl::CancelledError("shutting down"));
+      Fail(std::move(job), absl::CancelledError("shutting down"));
     }
   }
+  ResumeDelayed(absl::InfiniteFuture());
+}
+
+void Dispatcher::Fail(JobPtr job, const absl::Status& error) {
+  if (!job->writes() || !job->may_have_acted) {
+    Complete(std::move(job), error);
+    return;
+  }
+  job->unknown = absl::UnknownError(
+      absl::StrCat("the outcome is unknown: ", error.message()));
+  const absl::Time due =
+      job->call.outwait_server ? job->deadline : absl::InfinitePast();
+  delayed_.emplace(due, std::move(job));
 }
 
 void Dispatcher::Complete(JobPtr job, absl::StatusOr<std::string> result) {
-  if (!result.ok() && job->writes() && job->may_have_acted) {
-    result = absl::UnknownError(
-        absl::StrCat("the outcome is unknown: ", result.status().message()));
-  }
   job->call.done(std::move(result));
   job.reset();
   const MutexLock lock(mutex_);

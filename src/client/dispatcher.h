@@ -36,6 +36,8 @@ class Dispatcher {
     // Urgent calls have slots of their own, so neither sort waits for the
     // other.
     bool urgent = false;
+    // Keeps Unknown back until the timeout, when the server too has given up.
+    bool outwait_server = false;
     // Runs once, on the dispatcher's thread, with the reply's body.
     std::function<void(absl::StatusOr<std::string>)> done;
   };
@@ -60,8 +62,8 @@ class Dispatcher {
 
   Lane& LaneOf(const Job& job);
   void Run();
-  // Each of these three gives the time by which it must run again.
-  absl::Time RequeueDelayed(absl::Time now);
+  void ResumeDelayed(absl::Time now);
+  // These two give the time by which they must run again.
   absl::Time StartQueued(Lane& lane);
   absl::Time ExpireInFlight(absl::Time now);
   // False if no transfer had ended.
@@ -71,6 +73,7 @@ class Dispatcher {
   void Conclude(CURL* handle, CURLcode result);
   void Reconnect();
   void CancelAll();
+  void Fail(JobPtr job, const absl::Status& error);
   void Complete(JobPtr job, absl::StatusOr<std::string> result);
 
   ApiClient& client_;

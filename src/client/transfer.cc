@@ -66,7 +66,9 @@ Transfer::Transfer(CURLM* multi, const Credentials& credentials,
   curl_easy_setopt(easy_, CURLOPT_PREREQDATA, this);
   curl_easy_setopt(easy_, CURLOPT_WRITEFUNCTION, &OnBytes);
   curl_easy_setopt(easy_, CURLOPT_WRITEDATA, this);
-  const bool multiplex = !receiver_ && !Http2Disabled();
+  // Without TLS there is no telling what the server speaks until it replies.
+  const bool tls = absl::StartsWith(server_, "https:");
+  const bool multiplex = tls && !receiver_ && !Http2Disabled();
   curl_easy_setopt(easy_, CURLOPT_HTTP_VERSION,
                    multiplex ? CurlLong{CURL_HTTP_VERSION_2TLS}
                              : CurlLong{CURL_HTTP_VERSION_1_1});
@@ -75,7 +77,7 @@ Transfer::Transfer(CURLM* multi, const Credentials& credentials,
     curl_easy_setopt(easy_, CURLOPT_BUFFERSIZE, kStreamBufferBytes);
   }
   Route(credentials, request.path);
-  if (absl::StartsWith(server_, "https:")) Secure(credentials);
+  if (tls) Secure(credentials);
 
   curl_easy_setopt(easy_, CURLOPT_USERAGENT, "lodestone");
   AddHeader("Accept: " + request.accept);

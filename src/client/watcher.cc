@@ -65,6 +65,7 @@ class Watcher::Reflector {
       const absl::Status status = listing ? List() : Watch();
       if (reader_.cancelled()) return;
       if (status.ok()) continue;
+      heard_ = false;
       // After a malformed event, resuming would only meet it again.
       if (absl::IsOutOfRange(status) || absl::IsDataLoss(status)) {
         version_.clear();
@@ -93,15 +94,14 @@ class Watcher::Reflector {
                                             options_.list_silence, visit));
     if (items == 0) sink_.BeginList(kind_);
     sink_.EndList(kind_);
-    sink_.Heard(kind_);
     VLOG(1) << "listed " << items << " " << resource();
     return absl::OkStatus();
   }
 
   absl::Status Watch() {
-    // After a fault, a short watch soon proves even an idle kind alive again.
+    // A short watch soon proves even an idle kind to be up to date.
     const absl::Duration wanted =
-        backoff_ > absl::ZeroDuration()
+        !heard_
             ? kShortestWatch
             : Between(options_.watch_timeout * 2 / 3, options_.watch_timeout);
     const absl::Duration timeout =
@@ -163,6 +163,7 @@ class Watcher::Reflector {
   }
 
   void Heard() {
+    heard_ = true;
     backoff_ = absl::ZeroDuration();
     sink_.Heard(kind_);
   }
@@ -179,7 +180,8 @@ class Watcher::Reflector {
   std::minstd_rand random_;
   // Where to resume. Empty if a list is due.
   std::string version_;
-  // Zero unless there has been a fault since the watch last proved alive.
+  // Whether the watch has proved alive since the last list or fault.
+  bool heard_ = false;
   absl::Duration backoff_;
   std::thread thread_;
 };

@@ -8,11 +8,13 @@
 #include <future>
 #include <memory>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "absl/time/clock.h"
 #include "client/api_cluster.h"
 #include "client/list.h"
+#include "client/steady_time.h"
 #include "client/watcher.h"
 #include "tests/unit/client/encoding.h"
 #include "tests/unit/client/scripted_server.h"
@@ -98,17 +100,27 @@ TEST(ApiCluster, SaysUnknownExactlyWhenAWriteMayHaveHappened) {
       {"server error, then a conflict with what may be the first attempt",
        {RetryAfter(503, 1), Http(409)},
        StatusCode::kUnknown},
+      {"silence", {""}, StatusCode::kUnknown},
       {"no reply", {kHangUp}, StatusCode::kUnknown},
       {"no reply on a reused connection, so that libcurl sends again",
        {Http(429), kHangUp, Http(409)},
        StatusCode::kUnknown},
   };
-  for (const auto& [name, replies, expected] : cases) {
-    ScriptedServer server("/binding", replies);
-    const auto client = ClientOf(server.url());
-    ApiCluster cluster(*client, kPatient);
-    EXPECT_EQ(Bind(cluster), expected) << name;
-    EXPECT_EQ(server.requests().size(), replies.size()) << name;
+  // Side by side, since Unknown takes the whole timeout.
+  constexpr absl::Duration kTimeout = absl::Seconds(5);
+  std::vector<std::jthread> threads;
+  for (const auto& test : cases) {
+    threads.emplace_back([&] {
+      ScriptedServer server("/binding", test.replies);
+      const auto client = ClientOf(server.url());
+      ApiCluster cluster(*client, {.bind_timeout = kTimeout});
+      const absl::Time start = SteadyNow();
+      EXPECT_EQ(Bind(cluster), test.expected) << test.name;
+      EXPECT_EQ(server.requests().size(), test.replies.size()) << test.name;
+      if (test.expected == StatusCode::kUnknown) {
+        EXPECT_GE(SteadyNow() - start, kTimeout) << test.name;
+      }
+    });
   }
 }
 
@@ -116,13 +128,6 @@ TEST(ApiCluster, KnowsThatAWriteThatFoundNoServerDidNotHappen) {
   const auto client = ClientOf(ScriptedServer("", {}).url());
   ApiCluster cluster(*client, kPatient);
   EXPECT_EQ(Bind(cluster), StatusCode::kUnavailable);
-}
-
-TEST(ApiCluster, GivesUpOnASilentServer) {
-  ScriptedServer server("/binding", {});
-  const auto client = ClientOf(server.url());
-  ApiCluster cluster(*client, {.bind_timeout = absl::Seconds(2)});
-  EXPECT_EQ(Bind(cluster), StatusCode::kUnknown);
 }
 
 TEST(ApiCluster, NeverSaysUnknownOfARead) {
@@ -267,7 +272,7 @@ TEST_F(WatcherTest, ResumesFromTheLastWholeEventOrBookmark) {
   Play({Http(200, Page("5", "", {Item("a", "1")})),
         Http(200, Frame(Event("ADDED", Item("b", "6"))) + cut), Http(429),
         Http(500), Http(200, Frame(Event("BOOKMARK", Item("", "8"))))});
-  EXPECT_EQ(calls_, "[ +a ] heard +b heard heard ");
+  EXPECT_EQ(calls_, "[ +a ] +b heard heard ");
   EXPECT_THAT(asked_, ElementsAre("limit=2000", "resourceVersion=5",
                                   "resourceVersion=6", "resourceVersion=6",
                                   "resourceVersion=6", "resourceVersion=8"));
@@ -275,7 +280,7 @@ TEST_F(WatcherTest, ResumesFromTheLastWholeEventOrBookmark) {
 
 TEST_F(WatcherTest, TakesAWatchThatEndsAtOnceForNoProofOfLife) {
   Play({Http(200, Page("5", "", {})), Http(200), Http(200)});
-  EXPECT_EQ(calls_, "[ ] heard ");
+  EXPECT_EQ(calls_, "[ ] ");
 }
 
 TEST_F(WatcherTest, ListsAgainWhenItCannotResume) {
@@ -293,7 +298,7 @@ TEST_F(WatcherTest, ListsAgainWhenItCannotResume) {
 TEST_F(WatcherTest, StartsOverWhenAContinueTokenExpires) {
   Play({Http(200, Page("5", "next", {Item("a", "1")})), Http(410),
         Http(200, Page("9", "", {Item("b", "7")}))});
-  EXPECT_EQ(calls_, "[ +a [ +b ] heard ");
+  EXPECT_EQ(calls_, "[ +a [ +b ] ");
   EXPECT_THAT(asked_, ElementsAre("limit=2000", "continue=next", "limit=2000",
                                   "resourceVersion=9"));
 }
@@ -302,7 +307,7 @@ TEST_F(WatcherTest, SkipsAMalformedObjectButNotItsDeletion) {
   Play({Http(200, Page("5", "", {Broken("x", "1"), Item("a", "2")})),
         Http(200, Frame(Event("DELETED", Broken("a", "6"))) +
                       Frame(Event("ADDED", Broken("y", "7"))))});
-  EXPECT_EQ(calls_, "[ skipped +a ] heard -a heard skipped heard ");
+  EXPECT_EQ(calls_, "[ skipped +a ] -a heard skipped heard ");
   EXPECT_EQ(asked_.back(), "resourceVersion=7");
 }
 
