@@ -1,0 +1,1 @@
+"""What hack/bench is made of. docs/performance.md explains the method."""

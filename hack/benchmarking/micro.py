@@ -1,0 +1,70 @@
+"""Runs the Google Benchmarks of tests/bench, and sets their figures side by side."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+
+from harness import Json
+
+from .markdown import table
+from .results import Results
+from .stage import tool
+
+
+def run_micro(results: Results, pattern: str) -> None:
+    with tempfile.NamedTemporaryFile("r") as output:
+        flags = [f"--benchmark_out={output.name}", f"--benchmark_filter={pattern}"]
+        subprocess.run([str(tool("bench_micro")), *flags], stdout=sys.stderr, check=True)
+        if not (text := output.read()):
+            raise RuntimeError(f"no benchmark matches {pattern!r}")
+    for row in json.loads(text)["benchmarks"]:
+        results.micro[row["name"].partition("/iterations")[0]] = row
+    results.save()
+
+
+def _by_workload(micro: dict[str, Json]) -> Iterator[list[str]]:
+    for name, full in micro.items():
+        if name.endswith("/5000/150000") and (light := micro.get(name.removesuffix("0"))):
+            yield [
+                name.split("/")[1],
+                f"{light['real_time']:.0f}",
+                f"{full['real_time']:.0f}",
+                f"{full['real_time'] / light['real_time']:.2f}",
+                f"{full['p99_us']:.0f}",
+                f"{full['missed']:.0%}",
+            ]
+
+
+def _under_stress(micro: dict[str, Json]) -> Iterator[list[str]]:
+    def row(what: str, before: float, after: float) -> list[str]:
+        return [what, f"{before:,.1f}", f"{after:,.1f}", f"{after / before:.2f}"]
+
+    base = micro.get("Choose/mixed/5000/150000")
+    if base and (busy := micro.get("ChooseUnderEvents")):
+        events = f"{busy['events_per_s']:,.0f} pod events a second"
+        yield row(f"mean µs, then p99 µs under {events}", base["real_time"], busy["p99_us"])
+    if base and (huge := micro.get("Choose/mixed/50000/1500000")):
+        tenfold = "then with 50,000 nodes and 1,500,000 pods"
+        yield row(f"mean µs, {tenfold}", base["real_time"], huge["real_time"])
+        yield row(f"heap MiB, {tenfold}", base["heap_mib"], huge["heap_mib"])
+    if churn := micro.get("Churn"):
+        what = "heap MiB after 100,000 short-lived pods, then after 1,000,000"
+        yield row(what, churn["early_heap_mib"], churn["heap_mib"])
+
+
+def micro_tables(results: Results) -> list[str]:
+    sizes = ["mean µs, 15,000 pods", "mean µs, 150,000 pods", "ratio"]
+    return [
+        table(
+            "One decision, in process",
+            ["workload", *sizes, "p99 µs, 150,000 pods", "sample missed"],
+            _by_workload(results.micro),
+        ),
+        table(
+            "Under stress, in process",
+            ["mixed workload", "first", "then", "ratio"],
+            _under_stress(results.micro),
+        ),
+    ]

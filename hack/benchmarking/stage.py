@@ -1,0 +1,84 @@
+"""A control plane that holds one scenario's cluster."""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+from urllib.parse import urlencode
+
+from harness import ControlPlane, MissingProgram, lodestone_binary, objects, wait_for
+
+from .results import Scenario
+
+_ROUND_LABEL = "bench.example.com/round"
+
+
+def tool(name: str) -> Path:
+    """A program of tests/bench, which is built beside Lodestone."""
+    path = lodestone_binary().with_name(name)
+    if not path.is_file():
+        raise MissingProgram(f"{path} does not exist; hack/bench builds it unless --no-build")
+    return path
+
+
+def show_progress(done: int, total: int) -> None:
+    if sys.stderr.isatty():
+        bar = "#" * (40 * done // total)
+        print(f"  loading [{bar:40}] {done:,} of {total:,} pods", end="\r", file=sys.stderr)
+
+
+class Stage(ControlPlane):
+    """The cluster is written into etcd before the API server first starts."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        super().__init__()
+        self.scenario = scenario
+        # Tells one pass over the backlog from the next.
+        self.round = 0
+        self._loaded = False
+
+    def start_apiserver(self) -> None:
+        if not self._loaded:
+            self._load()
+            self._loaded = True
+        super().start_apiserver()
+
+    def handle_backlog(self, command: str, stdin: str = "") -> str:
+        """Runs a command of bench_cluster on this round's backlog."""
+        return subprocess.check_output(self._command(command), input=stdin, text=True)
+
+    def backlog_selector(self) -> str:
+        return f"{_ROUND_LABEL}={self.round}"
+
+    def placements(self) -> dict[str, str]:
+        """The node of each of this round's pods: empty for a pending one."""
+        query = urlencode({"labelSelector": self.backlog_selector(), "resourceVersion": "0"})
+        pods = self.api.request("GET", f"/api/v1/pods?{query}")["items"]
+        return {objects.name_of(pod): objects.node_of(pod) for pod in pods}
+
+    def remove_backlog(self) -> None:
+        self.handle_backlog("remove")
+        wait_for(lambda: not self.placements(), "the backlog to be gone")
+
+    def force_relist(self) -> None:
+        """Restarts the API server with a history that begins after every watch's position."""
+        self.apiserver.kill()
+        self.handle_backlog("submit")
+        self.handle_backlog("remove")
+        self.start_apiserver()
+
+    def _load(self) -> None:
+        started = time.monotonic()
+        total = self.scenario.running
+        with subprocess.Popen(self._command("load"), stdout=subprocess.PIPE, text=True) as loader:
+            for line in loader.stdout or ():
+                show_progress(int(line), total)
+        if loader.returncode != 0:
+            raise subprocess.CalledProcessError(loader.returncode, "bench_cluster load")
+        print(f"  loaded in {time.monotonic() - started:.0f} s".ljust(80), file=sys.stderr)
+
+    def _command(self, command: str) -> list[str]:
+        scenario = self.scenario
+        sizes = (scenario.nodes, scenario.running, scenario.backlog, self.round)
+        words = (tool("bench_cluster"), command, scenario.workload, *sizes, self.etcd_url)
+        return [str(word) for word in words]
