@@ -97,7 +97,7 @@ class Attempt {
   }
 
   NodeId Best(const Findings& findings) {
-    return BestNode(context_.TrialOf(*pod_).subject(), findings.Preferred());
+    return BestNode(context_.TrialOf(*pod_).subject(), findings);
   }
 
   // The scheduler has not vetted these nodes, so every rule applies.

@@ -62,10 +62,15 @@ absl::Status CheckScorable(const Subject& subject) {
   return absl::OkStatus();
 }
 
-NodeId BestNode(const Subject& subject, const NodeSet& feasible) {
-  const std::vector<NodeId> nodes = feasible.ToVector();
-  if (nodes.size() == 1) return nodes.front();
-  const std::vector<int64_t> totals = TotalScores(subject, nodes);
+NodeId BestNode(const Subject& subject, const Findings& findings) {
+  const NodeSet preferred = findings.Preferred();
+  if (preferred.size() == 1) return *preferred.begin();
+  // Scores are normalised over every feasible node, as explanations show them.
+  const std::vector<NodeId> nodes = findings.passed().ToVector();
+  std::vector<int64_t> totals = TotalScores(subject, nodes);
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    if (!preferred.Contains(nodes[i])) totals[i] = -1;
+  }
   const int64_t highest = *std::ranges::max_element(totals);
   const int64_t direction =
       subject.profile.strategy == Profile::Strategy::kMostAllocated ? 1 : -1;

@@ -31,10 +31,11 @@ std::vector<int64_t> TotalScores(const Subject& subject,
 // which the API server lets through.
 absl::Status CheckScorable(const Subject& subject);
 
-// The node of `feasible`, which is not empty, with the highest total. Ties go
-// the way of the scoring strategy, by number of pods, and are then scattered by
-// a hash of the pod's name and the node's.
-NodeId BestNode(const Subject& subject, const NodeSet& feasible);
+// Of the nodes that passed, of which there must be one, that with the lowest
+// shortfall and then the highest total. Ties go the way of the scoring
+// strategy, by number of pods, and are then scattered by a hash of the pod's
+// name and the node's.
+NodeId BestNode(const Subject& subject, const Findings& findings);
 
 // For scores: 100 * score / highest, or all zero if the highest is.
 void ScaleToHighest(absl::Span<int64_t> scores);
