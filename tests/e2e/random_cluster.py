@@ -140,6 +140,9 @@ class RandomCluster:
     def _nominated_pod(self, name):
         """Its gate keeps a scheduler from placing it, or from clearing the nomination."""
         pod = self._pod(name)
+        # kube-scheduler overlooks a nominee's required anti-affinity, unless something else
+        # makes it run InterPodAffinity for the incoming pod. Lodestone always honours it.
+        pod["spec"]["affinity"]["podAntiAffinity"].pop(REQUIRED, None)
         pod["spec"]["schedulingGates"] = [{"name": "example.com/wait"}]
         pod["status"] = {"nominatedNodeName": self._pick(self.node_names)}
         return pod
