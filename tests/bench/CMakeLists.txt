@@ -1,0 +1,15 @@
+find_package(benchmark CONFIG REQUIRED)
+
+add_executable(bench_cluster cluster_tool.cc etcd.cc)
+target_link_libraries(bench_cluster test_workload CURL::libcurl)
+
+add_executable(bench_null_extender null_extender.cc)
+target_link_libraries(bench_null_extender lodestone_server)
+
+add_executable(bench_micro micro.cc rig.cc)
+target_link_libraries(bench_micro lodestone_server test_workload
+                      benchmark::benchmark)
+
+# What hack/bench runs, besides Lodestone itself.
+add_custom_target(benchmarks
+                  DEPENDS bench_cluster bench_null_extender bench_micro)

@@ -1,0 +1,169 @@
+// In-process benchmarks. `hack/bench --micro` runs them and prints the ratios.
+
+#include <benchmark/benchmark.h>
+#include <glog/logging.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <deque>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "model/convert.h"
+#include "model/pod.h"
+#include "tests/bench/rig.h"
+
+namespace lodestone {
+namespace {
+
+using SteadyClock = std::chrono::steady_clock;
+
+constexpr int kWarmUp = 200;
+constexpr double kMebibyte = 1 << 20;
+
+int Decisions(const benchmark::State& state) {
+  return kWarmUp + static_cast<int>(state.max_iterations);
+}
+
+void TimeDecisions(benchmark::State& state, Rig& rig) {
+  for (int i = 0; i < kWarmUp; ++i) rig.Decide();
+  std::vector<double> seconds;
+  int missed = 0;
+  while (state.KeepRunning()) {
+    const Rig::Decision decision = rig.Decide();
+    state.SetIterationTime(decision.seconds);
+    seconds.push_back(decision.seconds);
+    if (decision.missed) ++missed;
+  }
+  std::sort(seconds.begin(), seconds.end());
+  state.counters["p50_us"] = 1e6 * seconds[seconds.size() / 2];
+  state.counters["p99_us"] = 1e6 * seconds[seconds.size() * 99 / 100];
+  state.counters["missed"] = {static_cast<double>(missed),
+                              benchmark::Counter::kAvgIterations};
+}
+
+void Choose(benchmark::State& state, const std::string& workload, int nodes,
+            int running) {
+  const int64_t before = HeapInUse();
+  Rig rig(workload, nodes, running, Decisions(state));
+  TimeDecisions(state, rig);
+  state.counters["heap_mib"] =
+      static_cast<double>(HeapInUse() - before) / kMebibyte;
+}
+
+// Another thread plays the watch: 2,000 times a second it decodes a running
+// pod, and deletes it or puts it back.
+void ChooseUnderEvents(benchmark::State& state) {
+  Rig rig("mixed", 5'000, 150'000, Decisions(state));
+  std::vector<std::string> pods;
+  int seen = 0;
+  rig.workload().ForEachRunning([&](const k8s::Pod& pod) {
+    if (seen++ % 29 == 0) pods.push_back(pod.SerializeAsString());
+  });
+  std::atomic<bool> done = false;
+  size_t events = 0;
+  const auto start = SteadyClock::now();
+  std::thread watch([&] {
+    for (auto due = start; !done; ++events) {
+      std::this_thread::sleep_until(due += std::chrono::microseconds(500));
+      k8s::Pod message;
+      CHECK(message.ParseFromString(pods[events / 2 % pods.size()]));
+      if (events % 2 == 0) {
+        rig.extender().Erase(*ToPod(message));
+      } else {
+        rig.extender().Upsert(ToPod(message));
+      }
+    }
+  });
+  TimeDecisions(state, rig);
+  done = true;
+  watch.join();
+  const std::chrono::duration<double> elapsed = SteadyClock::now() - start;
+  state.counters["events_per_s"] =
+      static_cast<double>(events) / elapsed.count();
+}
+
+// Gives a pod of the mixed workload a name, a label and a selector of its own.
+void Rename(int index, k8s::Pod& pod) {
+  const std::string name = absl::StrCat("job-", index);
+  pod.mutable_metadata()->set_name(name);
+  pod.mutable_metadata()->set_uid(workload::MakeUid(0xe, index));
+  (*pod.mutable_metadata()->mutable_labels())["app"] = name;
+  auto& term = *pod.mutable_spec()
+                    ->mutable_affinity()
+                    ->mutable_podantiaffinity()
+                    ->mutable_requiredduringschedulingignoredduringexecution(0);
+  (*term.mutable_labelselector()->mutable_matchlabels())["app"] = name;
+}
+
+// Each iteration sees a pod pending, filters it, sees it bound, and deletes an
+// older one. The offer is small, since only memory is of interest.
+void Churn(benchmark::State& state) {
+  constexpr int kNodes = 5'000;
+  const int64_t before = HeapInUse();
+  Rig rig("mixed", kNodes, 15'000, /*decisions=*/1);
+  Extender& extender = rig.extender();
+  k8s::Pod message = rig.workload().Pending(0, 0).message;
+  std::deque<PodPtr> alive;
+  int created = 0;
+  while (state.KeepRunning()) {
+    Rename(created, message);
+    message.mutable_spec()->clear_nodename();
+    const PodPtr pending = ToPod(message);
+    extender.Upsert(pending);
+    const std::string node = workload::NodeName(created % kNodes);
+    const auto result = extender.Filter(pending, {absl::string_view(node)});
+    CHECK(result.ok() && result->passed.size() == 1) << result.status();
+    message.mutable_spec()->set_nodename(node);
+    extender.Upsert(alive.emplace_back(ToPod(message)));
+    if (alive.size() > 1'000) {
+      extender.Erase(*alive.front());
+      alive.pop_front();
+    }
+    if (++created % 1'000 == 0) extender.Tick();
+    if (created == 100'000 || created == state.max_iterations) {
+      state.counters[created == 100'000 ? "early_heap_mib" : "heap_mib"] =
+          static_cast<double>(HeapInUse() - before) / kMebibyte;
+    }
+  }
+}
+
+// Counts are fixed: left to itself, the library would rebuild each cluster
+// several times in search of one.
+void Register() {
+  const auto timed = [](benchmark::internal::Benchmark* added, int decisions) {
+    added->Iterations(decisions)->UseManualTime()->Unit(
+        benchmark::kMicrosecond);
+  };
+  const auto choose = [&](const std::string& workload, int nodes, int running) {
+    const std::string name =
+        absl::StrCat("Choose/", workload, "/", nodes, "/", running);
+    timed(benchmark::RegisterBenchmark(name.c_str(), Choose, workload, nodes,
+                                       running),
+          workload == "mixed" ? 10'000 : 2'000);
+  };
+  for (const std::string& workload : workload::Workload::Names()) {
+    choose(workload, 5'000, 15'000);
+    choose(workload, 5'000, 150'000);
+  }
+  choose("mixed", 50'000, 1'500'000);
+  timed(benchmark::RegisterBenchmark("ChooseUnderEvents", ChooseUnderEvents),
+        20'000);
+  benchmark::RegisterBenchmark("Churn", Churn)
+      ->Iterations(1'000'000)
+      ->Unit(benchmark::kMicrosecond);
+}
+
+}  // namespace
+}  // namespace lodestone
+
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  lodestone::Register();
+  benchmark::RunSpecifiedBenchmarks();
+  benchmark::Shutdown();
+}

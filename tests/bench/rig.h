@@ -1,0 +1,53 @@
+#ifndef LODESTONE_TESTS_BENCH_RIG_H_
+#define LODESTONE_TESTS_BENCH_RIG_H_
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "placement/extender.h"
+#include "tests/support/workload/workload.h"
+
+namespace lodestone {
+
+// Bytes allocated and not yet freed, in the whole process.
+int64_t HeapInUse();
+
+// An extender set up as in `offload`, holding a workload's cluster, with the
+// scheduler's and the watch's parts played around it.
+class Rig {
+ public:
+  struct Decision {
+    // From the request's bytes to the reply's.
+    double seconds = 0;
+    // No offered node would do, so the pod is to be steered.
+    bool missed = false;
+  };
+
+  // Decide() may be called `decisions` times.
+  Rig(const std::string& workload, int nodes, int running, int decisions);
+
+  // Offers 500 nodes for the backlog's next pod. As in a cluster, the pod is
+  // seen pending first, and its reservation stands until it is seen bound, a
+  // few decisions later. It is deleted after 500 more, so the size holds.
+  Decision Decide();
+
+  Extender& extender() { return extender_; }
+  const workload::Workload& workload() const { return workload_; }
+
+ private:
+  std::string NextRequest(const std::string& pod);
+
+  const workload::Workload workload_;
+  const int nodes_;
+  Extender extender_;
+  int decided_ = 0;
+  int next_node_ = 0;
+  std::deque<PodPtr> reserved_;
+  std::deque<PodPtr> bound_;
+};
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_TESTS_BENCH_RIG_H_
