@@ -15,6 +15,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/mutex.h"
+#include "grpc/health/v1/health.pb.h"
 #include "lodestone/v1/service.grpc.pb.h"
 #include "server/browser_guard.h"
 #include "server/grpc_verbs.h"
@@ -214,6 +215,8 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
           : std::make_shared<RotatingCredentials>(*options.tls);
 
   grpc::EnableDefaultHealthCheckService(true);
+  // Links in the health service's description, for reflection to find.
+  grpc::health::v1::HealthCheckRequest::descriptor();
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   int port = 0;
