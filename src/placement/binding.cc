@@ -125,7 +125,9 @@ std::optional<absl::Status> StartBind(Context& context, const PodRef& pod,
   const PodRef checked = RefOf(*record->pod);
   if (!context.cluster) {
     NoteBound(context, checked, node);
-    context.ledger.Observe(context.index.Upsert(record->assumed), context.now);
+    // A copy: the assumed pod is in the index until the ledger sees this one.
+    const PodPtr bound = record->pod->On(record->node());
+    context.ledger.Observe(context.index.Upsert(bound), context.now);
     return absl::OkStatus();
   }
   context.cluster->Bind(
