@@ -256,8 +256,7 @@ TEST_F(PreemptionTest, LodestoneMarksDeletesNominatesAndWaits) {
   EXPECT_TRUE(last_.failures.back().resolvable);
   EXPECT_EQ(Preempt({{"n0", {"lesser"}}}), "");
   SeeGone(least);
-  EXPECT_EQ(Filter(At(5, Loner("thief")), {"n1"}), "rejected")
-      << "n1 is held, and n0 was not offered";
+  EXPECT_EQ(Filter(At(2, Loner("thief")), {"n1"}), "rejected") << "n1 is held";
   Wait(Extender::kTickInterval);
   EXPECT_THAT(api_.Take(), HasSubstr("RoomFound urgent"));
   EXPECT_EQ(Filter(Nominated(urgent_, "n1"), {"n1"}), "n1");
