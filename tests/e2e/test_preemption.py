@@ -26,6 +26,9 @@ from preemption_trials import KINDS, PRIORITIES, Trial
 
 TRIALS = int(os.environ.get("LODESTONE_PREEMPTION_TRIALS", "3"))
 APP = {"app": "a"}
+# With asynchronous preemption, a busy stock scheduler now and then takes a second
+# victim for one pod. That is no standard to hold Lodestone to.
+STEADY_STOCK = "--feature-gates=SchedulerAsyncPreemption=false"
 
 
 def run_pods(cluster, trials, names):
@@ -40,7 +43,8 @@ def run_pods(cluster, trials, names):
 def victims_under(mode, cluster, trials):
     """Places every trial's preemptor, puts the cluster back, and returns who was evicted."""
     watch = cluster.watch_pods()
-    cluster.start(mode, percentage_of_nodes_to_score=1)
+    flags = [STEADY_STOCK] if mode == "stock" else []
+    cluster.start(mode, percentage_of_nodes_to_score=1, flags=flags)
     preemptors = [name_of(trial.preemptor) for trial in trials]
     cluster.api.create_all(trial.preemptor for trial in trials)
     wait_for(
@@ -196,6 +200,40 @@ def test_a_victim_is_told_why_and_is_the_only_one_while_it_terminates(cluster, m
     watch.start_reaping()
     assert cluster.wait_bound(["urgent"]) == {"urgent": "node-0000"}
     assert watch.deleted().keys() == {"rival-0"}
+
+
+@pytest.mark.parametrize("mode", ["offload", "assist"])
+def test_a_burst_of_preemptors_takes_one_victim_each(cluster, mode):
+    classes = [cluster.priority_class(priority) for priority in (10, 20)]
+    rivals = [
+        pod(f"rival-{i}", APP, nodeName=node_name(i), priorityClassName=classes[i >= 20])
+        for i in range(150)
+    ]
+    cluster.api.create_all(nodes(150) + rivals)
+    watch = cluster.watch_pods(reap=True)
+    cluster.start(mode, percentage_of_nodes_to_score=1)
+    rule = {"labels": APP, **avoiding(mode)}
+    placed = cluster.place([urgent(cluster, f"urgent-{i}", **rule) for i in range(20)])
+    assert sorted(placed.values()) == [node_name(i) for i in range(20)]
+    assert watch.deleted().keys() == {f"rival-{i}" for i in range(20)}
+
+
+@pytest.mark.parametrize("mode", ["stock", "offload", "assist"])
+def test_a_victims_replacement_does_not_take_the_room_back(cluster, mode):
+    fleet = [node("only", {RACK: "r1"}), node("neighbour", {RACK: "r1"})]
+    cluster.api.create_all([*fleet, resident(cluster, "rival", "only", 10)])
+    watch = cluster.watch_pods()
+    cluster.start(mode)
+    cluster.api.create(urgent(cluster, **avoiding(mode, RACK)))
+    wait_for(
+        lambda: cluster.api.get("Pod", "urgent")["status"].get("nominatedNodeName"), "a nomination"
+    )
+    # As the victim's controller would. Lodestone's own rules do not repel it.
+    cluster.api.create(resident(cluster, "replacement", "", 10, nodeSelector={HOSTNAME: "only"}))
+    cluster.wait_unschedulable("replacement")
+    watch.start_reaping()
+    assert cluster.wait_bound(["urgent"]) == {"urgent": "only"}
+    assert watch.deleted().keys() == {"rival"}
 
 
 def zonal_volume(zone):

@@ -61,7 +61,7 @@ def test_container_label_ne_against_itself_leaves_the_excess_pending(cluster, mo
     deploy_service(cluster, "container_label_ne", 7)
     homes, messages = wait_until_only_excess_is_pending(cluster, 2)
     assert sorted(homes) == [node_name(i) for i in range(5)]
-    assert all("container_label_ne" in message for message in messages)
+    assert all("5 node(s) didn't match Cattle container rules" in message for message in messages)
 
 
 def test_container_label_soft_ne_uses_every_node_then_places_the_excess(cluster, mode):
