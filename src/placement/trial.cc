@@ -1,6 +1,7 @@
 #include "placement/trial.h"
 
 #include "rules/evaluate.h"
+#include "rules/keep_clear.h"
 
 namespace lodestone {
 namespace {
@@ -17,7 +18,10 @@ Trial::Trial(Index& index, const Profile& profile, const Pod& pod,
     : index_(index), subject_{index, profile, pod, now}, absent_(index) {
   // A bound pod of this name is this pod, or one whose deletion is on its way.
   const Pod* known = index.FindPod(pod.ns, pod.name);
-  if (known && !known->pending) absent_.Lift(*known);
+  if (known && !known->pending) {
+    absent_.Lift(*known);
+    bound_ = known->uid == pod.uid;
+  }
   const Pod* assumed = index.FindAssumed(pod);
   if (assumed) absent_.Lift(*assumed);
   for (const Pod* held : index.held()) {
@@ -38,6 +42,11 @@ Findings Trial::Check(Rules rules, const NodeSet& candidates, Details details) {
   Findings findings = RunFilters(subject_, rules, candidates, details);
   CheckWithoutHolds(rules, details, findings);
   CheckWithNominees(rules, details, findings);
+  for (const Pod* held : holds_) {
+    if (!bound_ && held->spec->priority > subject_.spec().priority) {
+      KeepClear(subject_, *held, findings);
+    }
+  }
   return findings;
 }
 

@@ -18,7 +18,8 @@ class Trial {
 
   // A node passes only if it does so both with and without the pods that may or
   // may not come: those that Lodestone holds any node for, and those of at
-  // least the same priority that are nominated to this one.
+  // least the same priority that are nominated to this one. It must also keep
+  // clear of the limits of more important held pods.
   Findings Check(Rules rules, const NodeSet& candidates,
                  Details details = Details::kOmit);
   bool Fits(Rules rules, NodeId node) {
@@ -38,6 +39,8 @@ class Trial {
   Index& index_;
   const Subject subject_;
   WhatIf absent_;
+  // The pod runs already, so it is not asked to keep clear of held pods.
+  bool bound_ = false;
   // The held pods that count.
   std::vector<const Pod*> holds_;
 };

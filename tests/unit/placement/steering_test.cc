@@ -262,6 +262,23 @@ TEST_F(PreemptionTest, LodestoneMarksDeletesNominatesAndWaits) {
   EXPECT_EQ(Filter(Nominated(urgent_, "n1"), {"n1"}), "n1");
 }
 
+TEST_F(PreemptionTest, AVictimsReplacementKeepsClearOfThePreemptorsLimits) {
+  urgent_ = At(10, {.name = "urgent",
+                    .annotations = "io.rancher.scheduler.affinity/"
+                                   "container_label_ne: app=db"});
+  StartWith(/*preempt=*/true);
+  See(At(1, {.name = "victim", .node = "n0", .labels = "app: db"}));
+  See(At(10, {.name = "peer", .node = "n1", .labels = "app: db"}));
+  Filter(urgent_, {"n0", "n1"});
+  ASSERT_EQ(api_.Take(), "PreemptionByScheduler victim");
+  const PodYaml replacement = At(1, {.name = "again", .labels = "app: db"});
+  EXPECT_EQ(Filter(replacement, {"n0"}), "rejected");
+  EXPECT_EQ(Filter(replacement, {"n0", "n1"}), "n1");
+  EXPECT_EQ(Filter(At(1, {.name = "unrelated"}), {"n0"}), "n0");
+  SeeGone(urgent_);
+  EXPECT_EQ(Filter(replacement, {"n0"}), "n0");
+}
+
 TEST_F(PreemptionTest, ABudgetIsAvoidedWherePossible) {
   StartWith(/*preempt=*/true);
   PodYaml guarded = At(1, Loner("guarded", "n0"));
