@@ -123,16 +123,20 @@ class Contender:
         )
 
     def relist(self) -> None:
-        """Makes Lodestone list every pod again, and notes its peak. Ends the scheduler."""
-        lodestone = self._lodestone
-        if lodestone is None:
-            raise RuntimeError(f"{self.run.contender} runs no Lodestone")
+        """Makes Lodestone list every pod again, and notes its peak. Ends the scheduler.
+
+        Pods are deleted while the API server is down. No watch can tell of that, so
+        Lodestone drops them only when a new list is whole.
+        """
+        stage = self._stage
         self.scheduler.kill()
-        lists = lodestone.metric("watch_lists_total", kind="Pod")
-        self._stage.force_relist()
-        lodestone.wait_until(
-            lambda: lodestone.metric("watch_lists_total", kind="Pod") > lists, "it relists", 300
-        )
+        stage.round += 1
+        stage.handle_backlog("submit")
+        self._wait_for_lodestone(stage.scenario.backlog)
+        stage.apiserver.kill()
+        stage.handle_backlog("remove")
+        stage.start_apiserver()
+        self._wait_for_lodestone(0)
         self._note_peaks()
         self.run.relisted = True
 
@@ -159,17 +163,22 @@ class Contender:
         return endpoint.url
 
     def _queue_backlog(self) -> None:
-        scenario, lodestone = self._stage.scenario, self._lodestone
+        backlog = self._stage.scenario.backlog
         self._stage.round += 1
         self._gate.close()
         self._stage.handle_backlog("submit")
         wait_for(
-            lambda: self.scheduler.metrics().total("scheduler_pending_pods") == scenario.backlog,
+            lambda: self.scheduler.metrics().total("scheduler_pending_pods") == backlog,
             "kube-scheduler to queue the backlog",
         )
-        if lodestone:
-            pods = scenario.running + scenario.backlog
-            wait_for(lambda: lodestone.metric("objects", kind="Pod") == pods, "Lodestone's watch")
+        self._wait_for_lodestone(backlog)
+
+    def _wait_for_lodestone(self, extra_pods: int) -> None:
+        pods = self._stage.scenario.running + extra_pods
+        if lodestone := self._lodestone:
+            lodestone.wait_until(
+                lambda: lodestone.metric("objects", kind="Pod") == pods, f"it has {pods} pods", 300
+            )
 
     def _cycles(self) -> dict[float, float]:
         samples = self.scheduler.metrics().samples(_CYCLES)

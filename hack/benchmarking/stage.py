@@ -60,13 +60,6 @@ class Stage(ControlPlane):
         self.handle_backlog("remove")
         wait_for(lambda: not self.placements(), "the backlog to be gone")
 
-    def force_relist(self) -> None:
-        """Restarts the API server with a history that begins after every watch's position."""
-        self.apiserver.kill()
-        self.handle_backlog("submit")
-        self.handle_backlog("remove")
-        self.start_apiserver()
-
     def _load(self) -> None:
         started = time.monotonic()
         total = self.scenario.running
