@@ -175,9 +175,10 @@ class Contender:
 
     def _wait_for_lodestone(self, extra_pods: int) -> None:
         pods = self._stage.scenario.running + extra_pods
-        if lodestone := self._lodestone:
-            lodestone.wait_until(
-                lambda: lodestone.metric("objects", kind="Pod") == pods, f"it has {pods} pods", 300
+        if self._lodestone:
+            metric = self._lodestone.metric
+            self._lodestone.wait_until(
+                lambda: metric("objects", kind="Pod") == pods, f"it has {pods} pods", 300
             )
 
     def _cycles(self) -> dict[float, float]:

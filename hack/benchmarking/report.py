@@ -16,7 +16,7 @@ _NONE = "-"
 
 def cycle_ms(run: Run, quantile: float) -> float:
     """Interpolates within the scheduler's histogram, as Prometheus does."""
-    buckets = [
+    buckets: list[tuple[float, float]] = [
         (same[0][0], sum(count for _, count in same))
         for same in zip(*(drain.cycles for drain in run.drains), strict=True)
     ]

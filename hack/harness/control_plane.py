@@ -9,12 +9,15 @@ import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from .api import Api, ApiError, Json
 from .metrics import Metrics
 from .process import Process, find_program, free_port
 from .wait import wait_for
 from .web import Endpoint
+
+_Plane = TypeVar("_Plane", bound="ControlPlane")
 
 _SYSTEM_NAMESPACES = {"default", "kube-node-lease", "kube-public", "kube-system"}
 
@@ -107,7 +110,7 @@ class ControlPlane:
             self.folder / "kube-apiserver.log",
         )
 
-    def __enter__(self) -> "ControlPlane":
+    def __enter__(self: _Plane) -> _Plane:
         try:
             self._write_credentials()
             self.etcd.start()

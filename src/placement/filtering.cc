@@ -76,8 +76,8 @@ class Attempt {
       return Choose(findings);
     }
     if (context_.options.steer && findings.passed().size() == 1) {
-      Reserve(
-          *findings.passed().begin());  // The scheduler has no other choice.
+      // The scheduler has no other choice.
+      Reserve(*findings.passed().begin());
     } else {
       context_.Move(record_, Phase::kAsked);
     }
@@ -206,8 +206,8 @@ class Attempt {
     if (record_.phase != Phase::kPreempting) {
       context_.Move(record_, Phase::kRejected);
     } else if (record_.stay.cue) {
-      record_.stay.cue =
-          "";  // The error that it waited for is being overwritten.
+      // The error that it waited for is being overwritten.
+      record_.stay.cue = "";
     }
     return {.failures = ToFailures(reasons)};
   }

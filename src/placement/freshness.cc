@@ -32,8 +32,7 @@ absl::Status Freshness::Check(absl::Time now, absl::Duration limit) const {
           absl::StrCat("the snapshot is not complete: ", info.resource,
                        " have not been listed yet"));
     }
-    // Without the age itself, so that the text does not change at every
-    // attempt.
+    // Without the age, so that the text is the same at every attempt.
     if (current_at < oldest_allowed) {
       return absl::UnavailableError(
           absl::StrCat("the snapshot is stale: no news of ", info.resource,

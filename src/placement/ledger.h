@@ -3,8 +3,8 @@
 //                 filter                        bind           201
 //   kAsked ---+-> kReserved ----------------> kBinding -----> kBound
 //      ^      +-> kRejected   (until woken)     |  ^            |
-//      |      +-> kSteered    (until offered)   v  | (read)     | (not yet
-//      seen) |      +-> kPreempting -> kSteered      kUnsettled <-----+
+//      |      +-> kSteered    (until offered)   v  | (read)     | (unseen)
+//      |      +-> kPreempting -> kSteered      kUnsettled <-----+
 //      +--- refiltered, expired, refused, failed or woken
 //
 // A record ends, in any phase, when the watch shows its pod bound or gone.

@@ -4,8 +4,8 @@ Left alone it would wait five minutes, which is longer than any deadline here.
 """
 
 import pytest
-from fault_proxy import Relay
 
+from fault_proxy import Relay
 from harness import wait_for
 from harness.objects import affinity, anti_affinity, condition, node, pod, resource, term
 
