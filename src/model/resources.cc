@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_cat.h"
+
 namespace lodestone {
 
 const Symbol& CpuName() {
@@ -17,6 +19,18 @@ const Symbol& MemoryName() {
 const Symbol& EphemeralStorageName() {
   static const Symbol& name = *new Symbol("ephemeral-storage");
   return name;
+}
+
+std::string FormatAmount(const Symbol& name, int64_t amount) {
+  if (name == CpuName()) {
+    return amount % 1000 == 0 ? absl::StrCat(amount / 1000)
+                              : absl::StrCat(amount, "m");
+  }
+  if (amount >= 1 << 30 && amount % (1 << 30) == 0)
+    return absl::StrCat(amount >> 30, "Gi");
+  if (amount >= 1 << 20 && amount % (1 << 20) == 0)
+    return absl::StrCat(amount >> 20, "Mi");
+  return absl::StrCat(amount);
 }
 
 int64_t Resources::Get(const Symbol& name) const {

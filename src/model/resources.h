@@ -2,6 +2,7 @@
 #define LODESTONE_MODEL_RESOURCES_H_
 
 #include <cstdint>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -12,6 +13,9 @@ namespace lodestone {
 const Symbol& CpuName();
 const Symbol& MemoryName();
 const Symbol& EphemeralStorageName();
+
+// An amount of the named resource, as a quantity: "500m", "2Gi".
+std::string FormatAmount(const Symbol& name, int64_t amount);
 
 // Amounts of resources: cpu in millicores, the rest in units. Absent is zero.
 struct Resources {

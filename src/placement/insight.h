@@ -16,7 +16,7 @@
 
 namespace lodestone {
 
-// Holds the extender's lock for one trial of the pod at a time.
+// Holds the extender's lock for a few short turns.
 absl::StatusOr<v1::ExplainResponse> ExplainPod(
     Extender& extender, const v1::ExplainRequest& request);
 

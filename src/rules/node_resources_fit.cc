@@ -8,18 +8,6 @@
 namespace lodestone {
 namespace {
 
-std::string FormatAmount(const Symbol& name, int64_t amount) {
-  if (name == CpuName()) {
-    return amount % 1000 == 0 ? absl::StrCat(amount / 1000)
-                              : absl::StrCat(amount, "m");
-  }
-  if (amount >= 1 << 30 && amount % (1 << 30) == 0)
-    return absl::StrCat(amount >> 30, "Gi");
-  if (amount >= 1 << 20 && amount % (1 << 20) == 0)
-    return absl::StrCat(amount >> 20, "Mi");
-  return absl::StrCat(amount);
-}
-
 struct Shortage {
   const Symbol* name;
   int64_t request;

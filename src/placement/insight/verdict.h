@@ -1,0 +1,45 @@
+// One pod's chances, in the forms that people are shown.
+
+#ifndef LODESTONE_PLACEMENT_INSIGHT_VERDICT_H_
+#define LODESTONE_PLACEMENT_INSIGHT_VERDICT_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "lodestone/v1/insight.pb.h"
+#include "placement/explanation.h"
+#include "placement/options.h"
+#include "placement/trial.h"
+
+namespace lodestone {
+
+// The node that Lodestone would choose of those that passed, if any did.
+std::optional<NodeId> ChoiceOf(const Trial& trial, const Findings& findings);
+
+void WriteVerdict(const Explanation::NodeVerdict& from, v1::NodeVerdict& to);
+
+// Fills in all but the fixes. `choice` is the name of the node to list first.
+void Summarize(const Explanation& explanation, absl::string_view choice,
+               v1::Summary& summary);
+
+// Something in a pod's rules that does not do what its author meant.
+struct Trap {
+  absl::string_view check;
+  std::string message;
+};
+std::vector<Trap> TrapsOf(const PodSpec& spec, const NodeTable& nodes,
+                          const ExtenderOptions& options);
+
+// The pod's traps as sentences, and then the explanation's notes.
+std::vector<std::string> NotesOf(const Explanation& explanation,
+                                 const PodSpec& spec, const NodeTable& nodes,
+                                 const ExtenderOptions& options);
+
+// "1 pod", "2 pods".
+std::string Counted(int64_t count, absl::string_view noun);
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_PLACEMENT_INSIGHT_VERDICT_H_
