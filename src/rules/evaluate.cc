@@ -5,8 +5,26 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "rules/resource_view.h"
 
 namespace lodestone {
+namespace {
+
+// How full a node is, by the weights of NodeResourcesFit but not rounded.
+double Fullness(const Profile& profile, const NodeState& node) {
+  double fullness = 0;
+  for (const auto& [name, weight] : profile.fit_resources) {
+    const ResourceView view(name);
+    if (const int64_t capacity = view.Of(node.allocatable); capacity > 0) {
+      fullness += static_cast<double>(weight) *
+                  static_cast<double>(view.ScoredOf(node.used)) /
+                  static_cast<double>(capacity);
+    }
+  }
+  return fullness;
+}
+
+}  // namespace
 
 Findings RunFilters(const Subject& subject, Rules rules, NodeSet candidates,
                     Details details) {
@@ -72,15 +90,15 @@ NodeId BestNode(const Subject& subject, const Findings& findings) {
     if (!preferred.Contains(nodes[i])) totals[i] = -1;
   }
   const int64_t highest = *std::ranges::max_element(totals);
-  const int64_t direction =
+  const double direction =
       subject.profile.strategy == Profile::Strategy::kMostAllocated ? 1 : -1;
   const uint64_t seed = FoldedHash(subject.pod.name);
-  std::optional<std::pair<int64_t, uint64_t>> best_rank;
+  std::optional<std::pair<double, uint64_t>> best_rank;
   NodeId best = nodes.front();
   for (size_t i = 0; i < nodes.size(); ++i) {
     if (totals[i] != highest) continue;
     const NodeState& state = subject.nodes()[nodes[i]];
-    const std::pair rank(direction * std::ssize(state.pods),
+    const std::pair rank(direction * Fullness(subject.profile, state),
                          MixHashes(seed, state.name.folded_hash()));
     if (rank > best_rank) {
       best_rank = rank;

@@ -33,7 +33,7 @@ absl::Status CheckScorable(const Subject& subject);
 
 // Of the nodes that passed, of which there must be one, that with the lowest
 // shortfall and then the highest total. Ties go the way of the scoring
-// strategy, by number of pods, and are then scattered by a hash of the pod's
+// strategy, by exact requests, and are then scattered by a hash of the pod's
 // name and the node's.
 NodeId BestNode(const Subject& subject, const Findings& findings);
 

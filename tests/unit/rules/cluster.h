@@ -33,6 +33,11 @@ class RulesTest : public ::testing::Test {
   std::string Preferred(const PodYaml& pod) {
     return Names(Filter(pod).Preferred());
   }
+  std::string Best(const PodYaml& yaml) {
+    const PodPtr pod = MakePod(yaml);
+    return Names(
+        NodeSet::Of(BestNode({index_, profile_, *pod, now_}, Filter(yaml))));
+  }
 
   // A line for each rejection of `node`: "[U] message (detail)" or "[R] ...".
   std::string Reasons(const PodYaml& pod, absl::string_view node) {

@@ -216,6 +216,21 @@ TEST_F(RulesTest, AClaimDecidesAsItGoesFromMissingToBound) {
             "(volume pv of claim data needs zone=b, has zone=a)");
 }
 
+TEST_F(RulesTest, ExactRequestsSettleEqualTotals) {
+  AddNodes({{.name = "one-big"}, {.name = "two-small"}});
+  const auto asking = [](absl::string_view cpu) {
+    return Requesting(absl::StrCat("memory: 1Ki, cpu: ", cpu));
+  };
+  AddPods({{.name = "a", .node = "one-big", .spec = asking("3m")},
+           {.name = "b", .node = "two-small", .spec = asking("1m")},
+           {.name = "c", .node = "two-small", .spec = asking("1m")}});
+  const PodYaml pod{.spec = asking("1m")};
+  ASSERT_EQ(Scores(pod, "NodeResourcesFit"), std::vector<int64_t>({99, 99}));
+  EXPECT_EQ(Best(pod), "two-small");
+  profile_.strategy = Profile::Strategy::kMostAllocated;
+  EXPECT_EQ(Best(pod), "one-big");
+}
+
 TEST_F(RulesTest, AProfileNamesAnUnknownRule) {
   EXPECT_THAT(std::string(profile_.SelectFilters({"NodePort"}).message()),
               HasSubstr("\"NodePort\""));
