@@ -38,6 +38,16 @@ absl::StatusOr<std::string> FileOr(const std::string& path,
   return std::string(stripped);
 }
 
+// Empty if there is no file, or it cannot be used just now.
+std::string RereadAuthority(const Credentials& credentials) {
+  if (credentials.certificate_authority_file.empty()) return "";
+  const absl::StatusOr<std::string> pem =
+      ReadAuthority(credentials.certificate_authority_file);
+  LOG_IF(WARNING, !pem.ok()) << "keeping the present certificate authority: "
+                             << pem.status().message();
+  return pem.value_or("");
+}
+
 }  // namespace
 
 Authenticator::Authenticator(const Credentials& credentials, Clock clock)
@@ -82,6 +92,7 @@ absl::StatusOr<Identity> Authenticator::Fetch() const {
     return absl::UnauthenticatedError(
         "the token holds a line break or another control character");
   }
+  identity.authority = RereadAuthority(credentials_);
   return identity;
 }
 
@@ -97,13 +108,17 @@ void Authenticator::Refresh() {
         << "keeping the present credentials: " << failure_.message();
     return;
   }
+  if (identity->authority.empty()) {
+    identity->authority =
+        current_ ? current_->authority : credentials_.certificate_authority;
+  }
   current_ = std::make_shared<const Identity>(*std::move(identity));
   // Clocks differ, so the server is the judge of one that comes expired.
   usable_until_ = std::max(current_->expiry, next_fetch_);
   refresh_at_ =
-      HasFiles(credentials_)
-          ? now + kRereadInterval
-          : usable_until_ - std::min(kExpiryMargin, (usable_until_ - now) / 4);
+      credentials_.exec
+          ? usable_until_ - std::min(kExpiryMargin, (usable_until_ - now) / 4)
+          : now + kRereadInterval;
 }
 
 }  // namespace lodestone

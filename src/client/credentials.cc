@@ -30,10 +30,11 @@ absl::StatusOr<Credentials> InCluster(const CredentialOptions& options) {
   Credentials credentials = {
       .origin = "the pod's service account",
       .server = absl::StrCat("https://", HostForUrl(host), ":", port),
+      .certificate_authority_file = dir + "/ca.crt",
       .token_file = dir + "/token"};
   RETURN_IF_ERROR(ReadCredentialFile(credentials.token_file).status());
   ASSIGN_OR_RETURN(credentials.certificate_authority,
-                   ReadAuthority(dir + "/ca.crt"));
+                   ReadAuthority(credentials.certificate_authority_file));
   if (const auto ns = ReadCredentialFile(dir + "/namespace"); ns.ok()) {
     credentials.default_namespace =
         std::string(absl::StripAsciiWhitespace(*ns));

@@ -35,6 +35,8 @@ struct Credentials {
   std::string server;
   // PEM. If empty, the system's roots are trusted.
   std::string certificate_authority;
+  // Where that came from, if it is to be reread.
+  std::string certificate_authority_file;
   std::string tls_server_name;
   std::string proxy_url;
   bool insecure_skip_tls_verify = false;

@@ -8,12 +8,14 @@
 
 namespace lodestone {
 
-// The secrets that one request shows the API server. Any may be empty.
+// The secrets that one request shows the API server, and the authority that it
+// trusts. Any may be empty.
 struct Identity {
   std::string token;
   // PEM.
   std::string certificate;
   std::string key;
+  std::string authority;
   absl::Time expiry = absl::InfiniteFuture();
 };
 

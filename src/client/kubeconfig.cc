@@ -280,6 +280,7 @@ void Kubeconfig::ReadCluster(Fields& cluster, Credentials& credentials) {
     absl::StatusOr<std::string> pem = ReadAuthority(path);
     if (pem.ok()) {
       authority = *std::move(pem);
+      credentials.certificate_authority_file = path;
     } else {
       cluster.Fail("certificate-authority", pem.status().message());
     }

@@ -22,7 +22,7 @@ class Reader {
   Reader(ApiClient& client, Kind kind);
 
   // Visits every item, page by page, and gives the version to watch from. Fails
-  // if the server says nothing for `silence`.
+  // if the server says nothing for `silence`. A `page_size` of 0 is no limit.
   absl::StatusOr<std::string> List(int page_size, absl::Duration silence,
                                    BytesVisitor visit);
 

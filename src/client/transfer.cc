@@ -132,8 +132,8 @@ void Transfer::Secure(const Credentials& credentials) {
   if (credentials.insecure_skip_tls_verify) {
     curl_easy_setopt(easy_, CURLOPT_SSL_VERIFYPEER, 0L);
     curl_easy_setopt(easy_, CURLOPT_SSL_VERIFYHOST, 0L);
-  } else if (!credentials.certificate_authority.empty()) {
-    SetPem(easy_, CURLOPT_CAINFO_BLOB, credentials.certificate_authority);
+  } else if (!identity_->authority.empty()) {
+    SetPem(easy_, CURLOPT_CAINFO_BLOB, identity_->authority);
     // Otherwise the system's roots would be trusted as well.
     curl_easy_setopt(easy_, CURLOPT_CAINFO, nullptr);
     curl_easy_setopt(easy_, CURLOPT_CAPATH, nullptr);

@@ -64,6 +64,7 @@ class Watcher::Reflector {
       const bool listing = version_.empty();
       const absl::Status status = listing ? List() : Watch();
       if (reader_.cancelled()) return;
+      unpaged_ = listing && absl::IsOutOfRange(status);
       if (status.ok()) continue;
       heard_ = false;
       // After a malformed event, resuming would only meet it again.
@@ -90,7 +91,7 @@ class Watcher::Reflector {
       Upsert(item);
       return absl::OkStatus();
     };
-    ASSIGN_OR_RETURN(version_, reader_.List(options_.page_size,
+    ASSIGN_OR_RETURN(version_, reader_.List(unpaged_ ? 0 : options_.page_size,
                                             options_.list_silence, visit));
     if (items == 0) sink_.BeginList(kind_);
     sink_.EndList(kind_);
@@ -182,6 +183,8 @@ class Watcher::Reflector {
   std::string version_;
   // Whether the watch has proved alive since the last list or fault.
   bool heard_ = false;
+  // Whether the last list outlived its continue token, as the next might too.
+  bool unpaged_ = false;
   absl::Duration backoff_;
   std::thread thread_;
 };

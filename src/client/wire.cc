@@ -161,7 +161,10 @@ absl::StatusOr<WatchEvent> ParseWatchEvent(absl::string_view frame) {
     event.type = WatchEvent::Type::kBookmark;
   } else if (k8s::ApiStatus status;
              type == "ERROR" && ParseMessage(event.object, status)) {
-    return ErrorOf(status.code(), status.message());
+    const absl::Status error = ErrorOf(status.code(), status.message());
+    // Such as an object that the server cannot decode, and would meet again.
+    return absl::IsUnavailable(error) ? absl::DataLossError(error.message())
+                                      : error;
   } else {
     return Malformed("an event of an unknown type");
   }

@@ -51,7 +51,8 @@ struct WatchEvent {
   std::string resource_version;
 };
 
-// Reads one frame. An ERROR event gives its error, as ErrorOfReply() would.
+// Reads one frame. An ERROR event gives its error, as ErrorOfReply() would,
+// except that the server's own failure is DataLoss.
 absl::StatusOr<WatchEvent> ParseWatchEvent(absl::string_view frame);
 
 // Cuts the body of a watch into frames.

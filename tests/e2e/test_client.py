@@ -201,6 +201,18 @@ def test_a_server_from_another_authority_is_refused(cluster, admin, tmp_path):
         assert proxy.replies == []
 
 
+def test_a_rotated_authority_is_trusted_without_a_restart(cluster, admin, tmp_path):
+    authority, _ = self_signed(tmp_path, "old", "/CN=old")
+    # A plugin whose token has expired makes the files due each second, not each minute.
+    expired = {**admin, "expirationTimestamp": "2020-01-01T00:00:00Z"}
+    user = plugin_user(cluster.plane.folder, "v1", expired)
+    server = {"certificate-authority": str(authority)}
+    lodestone = start(cluster, user, server, wait=False, config={"maxStaleness": "10s"})
+    check_never_ready(lodestone, "SSL certificate problem")
+    authority.write_bytes(cluster.plane.ca_file.read_bytes())
+    lodestone.wait_ready(60)
+
+
 def test_verification_is_skipped_only_on_request_and_with_a_warning(cluster, admin):
     server = {"certificate-authority": None}
     check_never_ready(start(cluster, admin, server, wait=False), "SSL certificate problem")

@@ -286,6 +286,7 @@ TEST_F(WatcherTest, TakesAWatchThatEndsAtOnceForNoProofOfLife) {
 TEST_F(WatcherTest, ListsAgainWhenItCannotResume) {
   for (const std::string& fault :
        {Http(410), Http(200, Frame(Event("ERROR", Failure(410, "")))),
+        Http(200, Frame(Event("ERROR", Failure(500, "corrupt object")))),
         Http(504, "Too large resource version"), Http(200, Frame("\xff")),
         Http(200, Frame(Event("DELETED", "\xff")))}) {
     asked_.clear();
@@ -295,12 +296,18 @@ TEST_F(WatcherTest, ListsAgainWhenItCannotResume) {
   }
 }
 
-TEST_F(WatcherTest, StartsOverWhenAContinueTokenExpires) {
+TEST_F(WatcherTest, ResumesAfterThrottlingInsideTheStream) {
+  Play({Http(200, Page("5", "", {})),
+        Http(200, Frame(Event("ERROR", Failure(429, ""))))});
+  EXPECT_EQ(asked_.back(), "resourceVersion=5");
+}
+
+TEST_F(WatcherTest, StartsOverInOnePageWhenAContinueTokenExpires) {
   Play({Http(200, Page("5", "next", {Item("a", "1")})), Http(410),
-        Http(200, Page("9", "", {Item("b", "7")}))});
+        Http(200, Page("9", "", {Item("b", "7")})), Http(410)});
   EXPECT_EQ(calls_, "[ +a [ +b ] ");
-  EXPECT_THAT(asked_, ElementsAre("limit=2000", "continue=next", "limit=2000",
-                                  "resourceVersion=9"));
+  EXPECT_THAT(asked_, ElementsAre("limit=2000", "continue=next", "limit=0",
+                                  "resourceVersion=9", "limit=2000"));
 }
 
 TEST_F(WatcherTest, SkipsAMalformedObjectButNotItsDeletion) {

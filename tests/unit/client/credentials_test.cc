@@ -81,6 +81,7 @@ TEST_F(FindCredentialsTest, ReadsAServiceAccount) {
   EXPECT_EQ(found->server, "https://[::1]:443");
   EXPECT_EQ(found->token_file, home_ + "/account/token");
   EXPECT_EQ(found->certificate_authority, kPem);
+  EXPECT_EQ(found->certificate_authority_file, home_ + "/account/ca.crt");
   EXPECT_EQ(found->default_namespace, "ops");
 }
 
@@ -295,6 +296,22 @@ TEST_F(AuthenticatorTest, RereadsAFileEachMinute) {
   Write("token", "two");
   clock_.Advance(absl::Minutes(1));
   EXPECT_TRUE(Becomes("two"));
+}
+
+TEST_F(AuthenticatorTest, FollowsARotatedAuthorityButNotABrokenOne) {
+  const std::string rotated = absl::StrCat(kPem, kPem);
+  credentials_.certificate_authority = kPem;
+  credentials_.certificate_authority_file = Write("ca.crt", kPem);
+  credentials_.token_file = Write("token", "one");
+  ASSERT_TRUE(Becomes("one"));
+  for (const std::string& authority : {rotated, std::string("half written")}) {
+    Write("ca.crt", authority);
+    const std::string token = Current()->token + "+";
+    Write("token", token);
+    clock_.Advance(absl::Minutes(1));
+    ASSERT_TRUE(Becomes(token));
+    EXPECT_EQ(Current()->authority, rotated);
+  }
 }
 
 TEST_F(AuthenticatorTest, RereadsOnceForManyRejections) {
