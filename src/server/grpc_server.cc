@@ -17,6 +17,7 @@
 #include "base/mutex.h"
 #include "grpc/health/v1/health.pb.h"
 #include "lodestone/v1/service.grpc.pb.h"
+#include "placement/insight.h"
 #include "server/browser_guard.h"
 #include "server/grpc_verbs.h"
 #include "server/tls.h"
@@ -132,6 +133,22 @@ class Service final : public v1::Lodestone::CallbackService {
       finish(admitted);
     }
     return reactor;
+  }
+
+  Reactor* Explain(Context* context, const v1::ExplainRequest* request,
+                   v1::ExplainResponse* response) override {
+    return Answer(Verb::kExplain, &ExplainPod, context, request, response);
+  }
+
+  Reactor* Simulate(Context* context, const v1::SimulateRequest* request,
+                    v1::SimulateResponse* response) override {
+    return Answer(Verb::kSimulate, &lodestone::Simulate, context, request,
+                  response);
+  }
+
+  Reactor* Audit(Context* context, const v1::AuditRequest* request,
+                 v1::AuditResponse* response) override {
+    return Answer(Verb::kAudit, &lodestone::Audit, context, request, response);
   }
 
  private:

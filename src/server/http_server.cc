@@ -85,6 +85,7 @@ class HttpServer::Listener : public std::enable_shared_from_this<Listener> {
   friend class Connection;
 
   void Accept();
+  void MakeRoom();
   void Sweep();
   void Forget(const std::shared_ptr<Connection>& connection);
   bool stopping() const { return !acceptor_.is_open(); }
@@ -114,12 +115,9 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
     loopback_ = Address{socket_.local_endpoint(ignored).address().to_string()}
                     .IsLoopback();
     const TlsIdentity* identity = listener_->options_.tls;
-    const size_t open = listener_->connections_.size();
-    if (open > limits().connections) {
-      // A refusal holds a descriptor too, and over TLS would cost a handshake.
-      if (identity != nullptr || open > 2 * limits().connections) {
-        return Close();
-      }
+    if (listener_->connections_.size() > limits().connections) {
+      // Over TLS, saying so would cost a handshake.
+      if (identity != nullptr) return Close();
       return Refuse(503, absl::StrCat("too many connections: the limit is ",
                                       limits().connections));
     }
@@ -152,10 +150,29 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
     deadline_ = std::min(deadline_, After(kLinger));
   }
 
+  // When the connection times out, if it is waiting on its client.
+  std::optional<SteadyClock::time_point> patience() const {
+    if (phase_ == Phase::kHandling || phase_ == Phase::kWriting) {
+      return std::nullopt;
+    }
+    return deadline_;
+  }
+
+  // Safe to call twice.
+  void Close() {
+    error_code ignored;
+    socket_.close(ignored);
+    Charge(0);
+    listener_->Forget(shared_from_this());
+  }
+
  private:
   enum class Phase { kIdle, kHeader, kBody, kHandling, kWriting, kClosing };
 
   const ClientLimits& limits() const { return listener_->options_.limits; }
+
+  // A transfer may have succeeded just before the connection was closed.
+  bool Lost(error_code error) const { return error || !socket_.is_open(); }
 
   void Enter(Phase phase, absl::Duration timeout) {
     phase_ = phase;
@@ -181,7 +198,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
       if (self->timed_out_) {
         return self->Refuse(408, "the request took too long to arrive");
       }
-      if (error) return self->Close();
+      if (self->Lost(error)) return self->Close();
       self->input_.commit(size);
       self->Parse();
     };
@@ -286,7 +303,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
     const Transferred done = [self = shared_from_this(), next](
                                  error_code error, size_t /*size*/) {
       std::string().swap(self->body_);
-      std::invoke(error ? &Connection::Close : next, *self);
+      std::invoke(self->Lost(error) ? &Connection::Close : next, *self);
     };
     const std::array buffers = {asio::buffer(std::as_const(head_)),
                                 asio::buffer(std::as_const(body_))};
@@ -308,14 +325,6 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
       std::invoke(error ? &Connection::Close : &Connection::Discard, *self);
     };
     socket_.async_read_some(input_.prepare(kReadBytes), done);
-  }
-
-  // Safe to call twice.
-  void Close() {
-    error_code ignored;
-    socket_.close(ignored);
-    Charge(0);
-    listener_->Forget(shared_from_this());
   }
 
   // Shared, since a responder may drop this connection after the server ends.
@@ -379,12 +388,26 @@ void HttpServer::Listener::Accept() {
       LOG_EVERY_N(WARNING, 50) << "cannot accept: " << error.message();
       return;
     }
+    if (connections_.size() >= options_.limits.connections) MakeRoom();
     const auto connection =
         std::make_shared<Connection>(shared_from_this(), std::move(socket));
     connections_.insert(connection);
     connection->Start();
     Accept();
   });
+}
+
+// Drops the connection that is closest to timing out, so that silent clients
+// cannot lock out the scheduler or the kubelet's probes.
+void HttpServer::Listener::MakeRoom() {
+  Connection* first = nullptr;
+  for (const auto& connection : connections_) {
+    if (connection->patience() &&
+        (first == nullptr || connection->patience() < first->patience())) {
+      first = connection.get();
+    }
+  }
+  if (first != nullptr) first->Close();
 }
 
 // The timer is also what keeps Run() going while a handler has a request.

@@ -5,19 +5,11 @@
 #include <memory>
 #include <string>
 #include <tuple>
-#include <utility>
 #include <vector>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
-#include "base/status_macros.h"
 #include "index/index.h"
-#include "k8s/pod.pb.h"
-#include "model/convert.h"
-#include "model/decode.h"
-#include "server/explanation_json.h"
-#include "server/webhook_args.h"
+#include "server/json_writer.h"
 
 namespace lodestone {
 namespace {
@@ -58,51 +50,6 @@ void WritePendingPod(const Pod& pod, JsonWriter& json) {
   json.BeginObject().Key("name").String(pod.FullName());
   json.Key("schedulerName").String(pod.spec->scheduler_name.view());
   json.Key("reason").String(pod.pending->failure_reason).EndObject();
-}
-
-struct Question {
-  std::string pod;
-  std::string manifest;
-};
-
-absl::StatusOr<Question> ReadQuestion(JsonValue args) {
-  return Question{.pod = std::string(args["pod"].text()),
-                  .manifest = std::string(args["manifest"].text())};
-}
-
-absl::StatusOr<PodPtr> FindPod(Extender& extender, absl::string_view name) {
-  std::pair<absl::string_view, absl::string_view> parts = {"default", name};
-  if (absl::StrContains(name, '/')) {
-    parts = absl::StrSplit(name, absl::MaxSplits('/', 1));
-  }
-  ObjectPtr pod;
-  RETURN_IF_ERROR(extender.Inspect([&](const Index& index) {
-    pod = index.objects().Get(Kind::kPod, Symbol(parts.first), parts.second);
-  }));
-  if (pod == nullptr) {
-    return absl::NotFoundError(
-        absl::StrCat("there is no pod ", parts.first, "/", parts.second));
-  }
-  return std::static_pointer_cast<const Pod>(pod);
-}
-
-absl::StatusOr<PodPtr> PodOfManifest(absl::string_view text) {
-  k8s::Pod pod;
-  RETURN_IF_ERROR(DecodeText(text, pod));
-  return ToPod(pod);
-}
-
-absl::StatusOr<std::string> Answer(Extender& extender, absl::string_view body) {
-  ASSIGN_OR_RETURN(const Question question,
-                   ReadArgs(JsonDocument::Parse(body), &ReadQuestion));
-  ASSIGN_OR_RETURN(const PodPtr pod, question.pod.empty()
-                                         ? PodOfManifest(question.manifest)
-                                         : FindPod(extender, question.pod));
-  ASSIGN_OR_RETURN(const Explanation explanation, extender.Explain(pod));
-  JsonWriter json;
-  json.BeginObject().Key("pod").String(pod->FullName());
-  WriteExplanation(explanation, json);
-  return json.EndObject().Take();
 }
 
 }  // namespace
@@ -149,12 +96,6 @@ HttpResponse HandlePageCluster(Extender& extender, absl::string_view /*body*/) {
   json.EndArray().Key("nodes").BeginArray();
   for (const NodePtr& node : nodes) WriteNode(*node, json);
   return HttpResponse::Json(json.EndArray().EndObject().Take());
-}
-
-HttpResponse HandlePageExplain(Extender& extender, absl::string_view body) {
-  absl::StatusOr<std::string> answer = Answer(extender, body);
-  return answer.ok() ? HttpResponse::Json(*std::move(answer))
-                     : HttpResponse::Error(answer.status());
 }
 
 }  // namespace lodestone

@@ -1,5 +1,4 @@
-// The read-only page: its files, and the two routes that it gets its data from.
-// Those routes serve this version's page alone, and are not an API.
+// The read-only page: its files, and what it needs besides explanations.
 
 #ifndef LODESTONE_SERVER_PAGE_H_
 #define LODESTONE_SERVER_PAGE_H_
@@ -16,10 +15,8 @@ namespace lodestone {
 std::optional<HttpResponse> PageFile(absl::string_view path);
 
 // Every node with its labels, and the pods that have been pending longest.
+// The shape serves this version's page alone, and is not an API.
 HttpResponse HandlePageCluster(Extender& extender, absl::string_view body);
-
-// Explains {"pod": "namespace/name"} or {"manifest": "YAML or JSON"}.
-HttpResponse HandlePageExplain(Extender& extender, absl::string_view body);
 
 }  // namespace lodestone
 

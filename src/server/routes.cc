@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "server/browser_guard.h"
 #include "server/page.h"
+#include "server/questions.h"
 #include "server/webhooks.h"
 
 namespace lodestone {
@@ -74,9 +75,12 @@ constexpr auto kRoutes = std::to_array<Route>({
      Verb::kPreempt},
     {"POST", "/explain", Audience::kPerson, &Answer<HandleExplain>,
      Verb::kExplain},
+    {"POST", "/simulate", Audience::kPerson, &Answer<HandleSimulate>,
+     Verb::kSimulate},
+    {"POST", "/audit", Audience::kPerson, &Answer<HandleAudit>, Verb::kAudit},
     {"GET", "/page/cluster", Audience::kPerson, &Answer<HandlePageCluster>},
-    {"POST", "/page/explain", Audience::kPerson, &Answer<HandlePageExplain>,
-     Verb::kExplain},
+    {"POST", "/page/manifest", Audience::kPerson,
+     &Answer<HandleExplainManifest>, Verb::kExplain},
     {"GET", "/livez", Audience::kProbe, &Live},
     {"GET", "/readyz", Audience::kProbe, &Ready},
     {"GET", "/metrics", Audience::kProbe, &Scrape},

@@ -87,8 +87,6 @@ absl::Status ReadVictims(JsonValue value, const std::string& path,
   });
 }
 
-}  // namespace
-
 absl::StatusOr<PodPtr> ReadPodArg(JsonValue args) {
   const JsonValue value = args["Pod"];
   if (value.type() != JsonType::kObject) return Expected("Pod", "an object");
@@ -101,6 +99,8 @@ absl::StatusOr<PodPtr> ReadPodArg(JsonValue args) {
   }
   return ToPod(pod);
 }
+
+}  // namespace
 
 absl::StatusOr<ExtenderArgs> ReadExtenderArgs(JsonValue args) {
   ExtenderArgs result;

@@ -52,7 +52,6 @@ absl::StatusOr<Args> ReadArgs(const absl::StatusOr<JsonDocument>& body,
   return read(body->root());
 }
 
-absl::StatusOr<PodPtr> ReadPodArg(JsonValue args);
 absl::StatusOr<ExtenderArgs> ReadExtenderArgs(JsonValue args);
 absl::StatusOr<BindingArgs> ReadBindingArgs(JsonValue args);
 absl::StatusOr<PreemptionArgs> ReadPreemptionArgs(JsonValue args);

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "absl/strings/escaping.h"
-#include "server/explanation_json.h"
 #include "server/json_writer.h"
 #include "server/webhook_args.h"
 
@@ -16,7 +15,8 @@ namespace {
 
 HttpResponse Malformed(const absl::Status& cause) {
   // kube-scheduler reports the status alone, so the log has to say the rest.
-  VLOG(1) << "malformed request: " << absl::CHexEscape(cause.message());
+  LOG_EVERY_T(WARNING, 10) << "malformed request: "
+                           << absl::CHexEscape(cause.message());
   return HttpResponse::Error(cause);
 }
 
@@ -111,17 +111,6 @@ HttpResponse HandlePreempt(Extender& extender, absl::string_view body) {
     json.EndObject();
   }
   return HttpResponse::Json(json.EndObject().EndObject().Take());
-}
-
-HttpResponse HandleExplain(Extender& extender, absl::string_view body) {
-  const auto pod = ReadArgs(JsonDocument::Parse(body), &ReadPodArg);
-  if (!pod.ok()) return Malformed(pod.status());
-  const auto explanation = extender.Explain(*pod);
-  if (!explanation.ok()) return Unavailable(explanation.status());
-
-  JsonWriter json;
-  WriteExplanation(*explanation, json.BeginObject());
-  return HttpResponse::Json(json.EndObject().Take());
 }
 
 void HandleBind(Extender& extender, absl::string_view body, Responder respond) {

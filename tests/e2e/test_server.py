@@ -219,8 +219,14 @@ def test_every_verb_fails_until_the_snapshot_is_complete(cluster):
     args = {"Pod": objects.pod("web"), "NodeNames": NAMES, "NodeNameToMetaVictims": {}, **BIND}
     for path in ["/filter", "/bind"]:
         assert lodestone.post(path, args)["Error"].startswith("lodestone: ")
-    for path in ["/prioritize", "/preempt", "/explain"]:
-        assert http.request("POST", path, json.dumps(args).encode())[0] == 503
+    for path, body in [
+        ("/prioritize", args),
+        ("/preempt", args),
+        ("/explain", {"Pod": args["Pod"]}),
+        ("/simulate", {"drains": NAMES}),
+        ("/audit", {}),
+    ]:
+        assert http.request("POST", path, json.dumps(body).encode())[0] == 503
     with pytest.raises(GrpcError, match="Code: Unavailable"):
         call(grpc, "Filter", {"pod": {}, "node_names": NAMES})
     assert "NOT_SERVING" in grpcurl(grpc, "grpc.health.v1.Health/Check")

@@ -22,9 +22,15 @@ const state = {
 const map = new NodeMap(byId("map"), showNode);
 
 async function ask(path, body) {
-  const response = await fetch(path, body && {method: "POST", body: JSON.stringify(body)});
+  const response = await fetch(path, body && {method: "POST", body});
   if (!response.ok) throw new Error((await response.text()).replace(/^lodestone: /, ""));
   return response.json();
+}
+
+function explain({pod, manifest}) {
+  if (manifest) return ask("page/manifest", manifest);
+  const [podName, podNamespace] = pod.split(/\/(.*)/s, 2).reverse();
+  return ask("explain", JSON.stringify({podName, podNamespace}));
 }
 
 function setCluster({nodes, pending, pendingCount}) {
@@ -43,7 +49,7 @@ async function refresh() {
   try {
     cluster = await ask("page/cluster");
     question = state.question ?? (cluster.pending[0] && {pod: cluster.pending[0].name});
-    if (question) answer = await ask("page/explain", question);
+    if (question) answer = await explain(question);
   } catch (error) {
     failure = error.message;
   }
@@ -100,7 +106,11 @@ function showAnswer() {
   byId("subject").textContent = answer?.pod ?? "The cluster";
   byId("verdict").textContent =
       verdicts?.summary() ?? "Choose a pod or paste a manifest to see where it fits.";
-  byId("notes").replaceChildren(...(answer?.notes ?? []).map((note) => element("li", "", note)));
+  const notes = [answer?.nodeName && `It runs on ${answer.nodeName}.`, ...(answer?.notes ?? [])];
+  byId("notes").replaceChildren(...notes.filter(Boolean).map((note) => element("li", "", note)));
+  byId("fixes").replaceChildren(...(answer?.summary.fixes ?? []).map(({changes, feasibleCount}) =>
+      element("li", "", `It would fit on ${count(feasibleCount, "node")} if you `,
+              element("b", "", changes.join(", and ")), ".")));
   showMap();
   const closest = verdicts?.closest();
   if (closest) map.select(closest.name);

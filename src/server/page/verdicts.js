@@ -12,7 +12,10 @@ const byMerit = (a, b) => a.shortfall - b.shortfall || b.total - a.total;
 export class Verdicts {
   constructor(explanation) {
     this.byName = new Map(explanation.nodes.map((verdict) => [verdict.name, verdict]));
-    this.feasible = explanation.nodes.filter((verdict) => verdict.feasible).sort(byMerit);
+    // Of nodes that tie, Lodestone's own choice comes first.
+    const chosen = ({name}) => name === explanation.summary.best[0]?.name;
+    this.feasible = explanation.nodes.filter((verdict) => verdict.feasible)
+                        .sort((a, b) => byMerit(a, b) || chosen(b) - chosen(a));
     this.lowest = this.feasible.reduce((low, {total}) => Math.min(low, total), Infinity);
     this.highest = this.feasible.reduce((high, {total}) => Math.max(high, total), 0);
 

@@ -177,12 +177,23 @@ TEST_F(HttpServerTest, HangsUpOnAnIdleClientWithoutAWord) {
   EXPECT_EQ(Client(Start({.idle_timeout = absl::Milliseconds(1)})).Read(), "");
 }
 
-TEST_F(HttpServerTest, RefusesOneConnectionTooManyAndKeepsTheOthers) {
+TEST_F(HttpServerTest, DropsTheLongestSilentConnectionToLetANewOneIn) {
   const uint16_t port = Start({.connections = 2});
-  Client first(port);
-  const Client second(port);
-  EXPECT_THAT(Client(port).Read(), ContainsRegex("503 .*the limit is 2"));
-  EXPECT_THAT(first.Send(Post("/", "1")).Read(">"), EndsWith("<POST / 1>"));
+  const Client first(port);
+  Client second(port);
+  EXPECT_THAT(Client(port).Send(Post("/", "3")).Read(">"), EndsWith("3>"));
+  EXPECT_EQ(first.Read(), "");
+  EXPECT_THAT(second.Send(Post("/", "2")).Read(">"), EndsWith("2>"));
+}
+
+TEST_F(HttpServerTest, RefusesANewConnectionRatherThanDropOneThatItOwes) {
+  const uint16_t port = Start({.connections = 1});
+  Client owed(port);
+  owed.Send(Post("/hold", ""));
+  const Responder respond = held_.get_future().get();
+  EXPECT_THAT(Client(port).Read(), ContainsRegex("503 .*the limit is 1"));
+  respond(HttpResponse::Json("<>"));
+  EXPECT_THAT(owed.Read(">"), EndsWith("<>"));
 }
 
 TEST_F(HttpServerTest, SharesOneBudgetAmongLargeBodiesButLetsSmallOnesIn) {

@@ -157,6 +157,15 @@ TEST_F(RoutesTest, ExplainAnswersForEveryNode) {
             HasSubstr(R"("TaintToleration":300)"), HasSubstr(R"("notes":[)")));
 }
 
+TEST_F(RoutesTest, QuestionsAreAnsweredAndChangeNothing) {
+  EXPECT_THAT(Post("/simulate", R"({"drains":["full"]})").body,
+              HasSubstr(R"("evictions":[{"pod":"default/old")"));
+  EXPECT_THAT(Post("/audit", "").body, StartsWith(R"({"podCount":1,)"));
+  EXPECT_THAT(Post("/explain", R"({"podName":"old"})").body,
+              HasSubstr(R"("pod":"default/old","nodeName":"full")"));
+  EXPECT_EQ(Post("/explain", R"({"podName":"ghost"})").status, 404);
+}
+
 TEST_F(RoutesTest, AMalformedRequestGetsA400ThatNamesTheCause) {
   struct Case {
     std::string path;
@@ -176,6 +185,14 @@ TEST_F(RoutesTest, AMalformedRequestGetsA400ThatNamesTheCause) {
       {"/filter", WithPod(R"("Nodes":{"items":[{}]})"),
        "Nodes.items[0].metadata.name"},
       {"/explain", R"({"Pod":{"spec":{"priority":[]}}})", "spec.priority"},
+      {"/simulate", R"({"drain":["free"]})", "has no field \"drain\""},
+      {"/simulate", R"({"taints":[{"node":"free"}]})", "has no field \"node\""},
+      {"/audit", R"({"scope":{"namspace":"a"}})", "has no field \"namspace\""},
+      {"/page/manifest", "{apiVersion: v1, kind: Service}", "no Pod"},
+      {"/page/manifest",
+       "{kind: Pod, metadata: {name: a}}\n---\n{kind: Job, metadata: {name: "
+       "b}}",
+       "one workload at a time"},
       {"/bind", R"({"PodName":"a"})", "Node is required"},
       {"/bind", R"({"PodName":"a","Node":"n","PodUID":1})",
        "PodUID: expected a string"},
