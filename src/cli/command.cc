@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "cli/terminal.h"
 #include "cli/version.h"
 
 namespace lodestone {
@@ -80,7 +81,7 @@ void AddFlag(const Flag& flag, CLI::App& app) {
   } else if (option->nonpositional()) {
     option->take_all();
   } else {
-    option->expected(-1)->allow_extra_args();
+    option->expected(-1)->allow_extra_args()->take_all();
   }
 }
 
@@ -90,7 +91,8 @@ ExitCode RunCommandLine(const std::vector<Command>& commands, int argc,
                         const char* const* argv) {
   const std::string program = ProgramName(argc > 0 ? argv[0] : "");
   const auto fail = [&](absl::string_view message) {
-    std::cerr << "lodestone: " << absl::StripPrefix(message, "lodestone: ")
+    std::cerr << "lodestone: "
+              << PrintableLines(absl::StripPrefix(message, "lodestone: "))
               << "\n";
     return ExitCode::kError;
   };

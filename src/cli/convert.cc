@@ -14,6 +14,7 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "base/text_file.h"
+#include "cli/terminal.h"
 #include "model/compose.h"
 #include "model/compose_values.h"
 
@@ -80,10 +81,12 @@ absl::StatusOr<ExitCode> Convert(ConvertFlags flags) {
 
   ASSIGN_OR_RETURN(const ConvertedStack stack,
                    ConvertCompose(docker, rancher, flags.options));
-  if (!(std::cout << stack.manifests << std::flush)) {
+  if (!(std::cout << PrintableLines(stack.manifests) << std::flush)) {
     return absl::UnavailableError("cannot write to standard output");
   }
-  for (const std::string& note : stack.notes) std::cerr << note << '\n';
+  for (const std::string& note : stack.notes) {
+    std::cerr << Printable(note) << '\n';
+  }
   return ExitCode::kOk;
 }
 

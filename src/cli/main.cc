@@ -3,6 +3,7 @@
 #include "absl/synchronization/mutex.h"
 #include "cli/command.h"
 #include "cli/convert.h"
+#include "cli/questions.h"
 #include "cli/serve.h"
 
 int main(int argc, char** argv) {
@@ -12,8 +13,9 @@ int main(int argc, char** argv) {
   google::InitGoogleLogging("lodestone");
 
   const std::vector<lodestone::Command> commands = {
-      lodestone::ServeCommand(),
-      lodestone::ConvertCommand(),
+      lodestone::ServeCommand(),    lodestone::ExplainCommand(),
+      lodestone::SimulateCommand(), lodestone::AuditCommand(),
+      lodestone::SnapshotCommand(), lodestone::ConvertCommand(),
   };
   return static_cast<int>(lodestone::RunCommandLine(commands, argc, argv));
 }

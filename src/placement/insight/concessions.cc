@@ -83,13 +83,13 @@ void ConcedeResources(const PodSpec& spec, const NodeState& state,
     int64_t free = state.allocatable.Get(name) - state.used.requests.Get(name);
     if (free <= 0 || free >= requests.Get(name)) continue;
     if (name != CpuName() && free > kMebibyte) free -= free % kMebibyte;
-    out.push_back(
-        {absl::StrCat("request ", FormatAmount(name, free), " of ", name.view(),
-                      " instead of ", FormatAmount(name, requests.Get(name))),
-         [name, free](Pod&, PodSpec& edited) {
-           Resources& lowered = edited.demand.requests;
-           lowered.Add(name, free - lowered.Get(name));
-         }});
+    out.push_back({absl::StrCat("lower the ", name.view(), " request from ",
+                                FormatAmount(name, requests.Get(name)), " to ",
+                                FormatAmount(name, free)),
+                   [name, free](Pod&, PodSpec& edited) {
+                     Resources& lowered = edited.demand.requests;
+                     lowered.Add(name, free - lowered.Get(name));
+                   }});
   }
   for (const HostPort& port : spec.ports) {
     out.push_back(
@@ -229,7 +229,7 @@ std::vector<Concession> MovesFor(const Subject& subject, NodeId node) {
     out.push_back(
         {.text = absl::StrCat(
              pod->terminating ? "wait for " : "move ", pod->FullName(),
-             pod->terminating ? " to leave " : " off ", pod->node_name.view()),
+             pod->terminating ? " to leave " : " from ", pod->node_name.view()),
          .move = pod});
   }
   return out;

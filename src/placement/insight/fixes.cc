@@ -108,10 +108,10 @@ class Attempt {
   }
 
  private:
-  void Under(const Plan& plan, absl::FunctionRef<void(Trial&)> run) {
+  // Edits a copy of the pod, and lifts the pods that are to move.
+  Pod Apply(const Plan& plan, WhatIf& moved) const {
     Pod pod = pod_;
     PodSpec spec = *pod_.spec;
-    WhatIf moved(index_);
     for (const Concession* concession : plan) {
       if (concession->move) {
         moved.Lift(*concession->move);
@@ -120,33 +120,62 @@ class Attempt {
       }
     }
     pod.spec = Interned<PodSpec>::Of(std::move(spec));
-    Trial trial(index_, profile_, pod, now_);
-    run(trial);
+    return pod;
   }
 
   bool Fits(const Plan& plan) {
-    bool fits = false;
-    Under(plan, [&](Trial& trial) { fits = trial.Fits(AllRules(), node_); });
-    return fits;
+    WhatIf moved(index_);
+    const Pod pod = Apply(plan, moved);
+    return Trial(index_, profile_, pod, now_).Fits(AllRules(), node_);
   }
 
-  v1::Summary::Fix Verify(const Plan& plan) {
+  // `mover`, which is lifted, on the best other node once `pod` has its place.
+  // Null if there is none.
+  PodPtr Rehouse(const Pod& mover, const Pod& pod) {
+    const NodeTable& nodes = index_.nodes();
+    WhatIf seated(index_);
+    seated.Place(pod.On(nodes[node_].name));
+    // Under its own name, the trial would lift it a second time.
+    Pod successor = mover;
+    successor.name += "#moved";
+    successor.uid.clear();
+    successor.node_name = Symbol();
+    Trial trial(index_, profile_, successor, now_);
+    const NodeSet elsewhere =
+        nodes.all() - NodeSet::Of(*nodes.Find(mover.node_name.view()));
+    const std::optional<NodeId> node =
+        ChoiceOf(trial, trial.Check(AllRules(), elsewhere));
+    return node ? successor.On(nodes[*node].name) : nullptr;
+  }
+
+  // Nothing if the plan would only leave another pod pending instead.
+  std::optional<v1::Summary::Fix> Verify(const Plan& plan) {
     v1::Summary::Fix fix;
     const NodeTable& nodes = index_.nodes();
     NodeSet candidates = nodes.all();
+    WhatIf moved(index_);
+    const Pod pod = Apply(plan, moved);
     for (const Concession* concession : plan) {
-      fix.add_changes(concession->text);
-      if (!concession->local) continue;
-      candidates -= nodes.unschedulable();
-      candidates.Insert(node_);
+      std::string& change = *fix.add_changes();
+      change = concession->text;
+      if (concession->move && !concession->move->terminating) {
+        PodPtr successor = Rehouse(*concession->move, pod);
+        if (!successor) return std::nullopt;
+        absl::StrAppend(&change, " to ", successor->node_name.view());
+        moved.Place(std::move(successor));
+      }
+      if (concession->local) {
+        candidates -= nodes.unschedulable();
+        candidates.Insert(node_);
+      }
     }
     std::sort(fix.mutable_changes()->begin(), fix.mutable_changes()->end());
-    Under(plan, [&](Trial& trial) {
-      const Findings findings = trial.Check(AllRules(), candidates);
-      fix.set_feasible_count(static_cast<int>(findings.passed().size()));
-      fix.set_node_name(
-          nodes[ChoiceOf(trial, findings).value_or(node_)].name.str());
-    });
+    Trial trial(index_, profile_, pod, now_);
+    const Findings findings = trial.Check(AllRules(), candidates);
+    const std::optional<NodeId> choice = ChoiceOf(trial, findings);
+    if (!choice) return std::nullopt;
+    fix.set_feasible_count(static_cast<int>(findings.passed().size()));
+    fix.set_node_name(nodes[*choice].name.str());
     return fix;
   }
 

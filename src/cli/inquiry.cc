@@ -1,0 +1,173 @@
+#include "cli/inquiry.h"
+
+#include <glog/logging.h>
+#include <unistd.h>
+
+#include <iostream>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "cli/config.h"
+#include "model/convert.h"
+#include "model/encode.h"
+#include "model/manifest.h"
+#include "placement/insight.h"
+#include "placement/insight/syntax.h"
+
+namespace lodestone {
+
+std::vector<Flag> InquiryFlags::Describe(std::vector<Flag> own) {
+  const auto add = [&](const std::vector<Flag>& more) {
+    own.insert(own.end(), more.begin(), more.end());
+  };
+  add({{"-n,--namespace", &ns, "NAME", "Instead of the context's namespace"},
+       {"-l,--selector", &selector, "SELECTOR",
+        "Only with these labels: 'env in (prod,qa)'"},
+       {"-o,--output",
+        &output,
+        "",
+        "wide leaves nothing out",
+        {"json", "yaml", "wide"}}});
+  add(cluster.Describe());
+  add({{"--config", &config, "FILE", "The LodestoneConfiguration to judge by"},
+       {"--scheduler-name", &scheduler_names, "NAME",
+        "A scheduler that calls Lodestone (repeatable)"},
+       {"--server", &remote.url, "URL", "Ask a running Lodestone instead"},
+       {"--certificate-authority", &remote.authority, "FILE",
+        "The CA of --server"},
+       {"--client-certificate", &remote.certificate, "FILE",
+        "The certificate to show to --server"},
+       {"--client-key", &remote.key, "FILE", "The key of that certificate"},
+       {"--tls-server-name", &remote.tls_server_name, "NAME",
+        "The name in the certificate of --server"}});
+  return own;
+}
+
+Flag InquiryFlags::AllNamespacesFlag() {
+  return {"-A,--all-namespaces", &all_namespaces, "",
+          "Look in every namespace"};
+}
+
+Inquiry::Inquiry(const InquiryFlags& flags) : flags_(flags) {
+  FLAGS_log_prefix = false;  // A warning is for a person, not for a log.
+}
+
+Inquiry::~Inquiry() = default;
+
+absl::Status Inquiry::CheckFlags() const {
+  RETURN_IF_ERROR(ParseSelector(flags_.selector).status());
+  if (flags_.remote.url.empty()) {
+    if (!flags_.remote.has_tls()) return absl::OkStatus();
+    return BadRequest(
+        "the TLS flags are for --server; a cluster's come from its kubeconfig");
+  }
+  if (flags_.cluster.names_live_cluster() ||
+      !flags_.cluster.snapshots.empty() || !flags_.config.empty() ||
+      !flags_.scheduler_names.empty()) {
+    return BadRequest(
+        "--server has its own cluster and configuration: leave out --snapshot, "
+        "--kubeconfig, --context, --config and --scheduler-name");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Inquiry::Open() {
+  RETURN_IF_ERROR(CheckFlags());
+  if (flags_.remote.url.empty()) {
+    RETURN_IF_ERROR(ReadCluster());
+  } else {
+    ASSIGN_OR_RETURN(remote_, Remote::Open(flags_.remote));
+  }
+  if (!flags_.ns.empty()) ns_ = flags_.ns;
+  return absl::OkStatus();
+}
+
+absl::Status Inquiry::ReadCluster() {
+  ExtenderOptions options;
+  if (!flags_.config.empty()) {
+    RETURN_IF_ERROR(LoadConfig(flags_.config, options));
+  }
+  if (!flags_.scheduler_names.empty()) {
+    options.scheduler_names = flags_.scheduler_names;
+  }
+  extender_ = std::make_unique<Extender>(std::move(options), nullptr);
+  ASSIGN_OR_RETURN(const auto client, flags_.cluster.Connect());
+  if (client) {
+    ns_ = client->credentials().default_namespace;
+    const auto add = [&](Kind kind, const google::protobuf::Message& message) {
+      extender_->Upsert(ToObject(kind, message));
+    };
+    ASSIGN_OR_RETURN(caveat_, ListCluster(*client, progress_, add));
+    return absl::OkStatus();
+  }
+  bool has_nodes = false;
+  for (const std::string& path : flags_.cluster.snapshots) {
+    progress_.BeginReading(path);
+    RETURN_IF_ERROR(ReadSnapshotFile(path, [&](ObjectPtr object) {
+      has_nodes |= object->kind == Kind::kNode;
+      extender_->Upsert(std::move(object));
+      progress_.Tick();
+    }));
+  }
+  // Otherwise what a failed `kubectl get > file` leaves would pass an audit.
+  return has_nodes ? absl::OkStatus() : BadRequest("--snapshot holds no nodes");
+}
+
+v1::PodScope Inquiry::Scope() const {
+  v1::PodScope scope;
+  if (!flags_.all_namespaces) scope.set_namespace_(ns_);
+  scope.set_selector(flags_.selector);
+  return scope;
+}
+
+std::string Inquiry::ScopeInWords() const {
+  return absl::StrCat(
+      flags_.all_namespaces ? "in the cluster" : "in the namespace " + ns_,
+      flags_.selector.empty() ? "" : " with ", flags_.selector);
+}
+
+template <typename Request, typename Response>
+absl::StatusOr<Response> Inquiry::Put(
+    const std::string& path, const Request& request,
+    absl::StatusOr<Response> (*answer)(Extender&, const Request&)) {
+  Response response;
+  if (remote_) {
+    RETURN_IF_ERROR(remote_->Post(path, request, response));
+  } else {
+    ASSIGN_OR_RETURN(response, answer(*extender_, request));
+  }
+  if (!caveat_.empty()) response.add_notes(caveat_);
+  return response;
+}
+
+absl::StatusOr<v1::ExplainResponse> Inquiry::Ask(
+    const v1::ExplainRequest& request) {
+  return Put("/explain", request, &ExplainPod);
+}
+
+absl::StatusOr<v1::SimulateResponse> Inquiry::Ask(
+    const v1::SimulateRequest& request) {
+  return Put("/simulate", request, &Simulate);
+}
+
+absl::StatusOr<v1::AuditResponse> Inquiry::Ask(
+    const v1::AuditRequest& request) {
+  return Put("/audit", request, &Audit);
+}
+
+void Inquiry::Print(const google::protobuf::Message& answer,
+                    absl::FunctionRef<void(Screen&)> show) {
+  progress_.Clear();
+  if (flags_.output == "json") {
+    std::cout << PrintableLines(EncodeJson(answer, {.indent = 2})) << '\n';
+  } else if (flags_.output == "yaml") {
+    std::cout << PrintableLines(EncodeYaml(answer));
+  } else {
+    Screen screen(Terminal::Of(STDOUT_FILENO), flags_.output == "wide");
+    show(screen);
+    std::cout << screen.text();
+  }
+}
+
+}  // namespace lodestone

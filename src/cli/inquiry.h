@@ -1,0 +1,87 @@
+// What explain, simulate and audit share: their flags, the way to the engine,
+// and the way out to the user.
+
+#ifndef LODESTONE_CLI_INQUIRY_H_
+#define LODESTONE_CLI_INQUIRY_H_
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "cli/cluster_flags.h"
+#include "cli/command.h"
+#include "cli/remote.h"
+#include "cli/screen.h"
+#include "lodestone/v1/insight.pb.h"
+
+namespace lodestone {
+
+class Extender;
+
+struct InquiryFlags {
+  // `own` come first. The flags point into this.
+  std::vector<Flag> Describe(std::vector<Flag> own);
+  Flag AllNamespacesFlag();
+  bool structured() const { return output == "json" || output == "yaml"; }
+
+  ClusterFlags cluster;
+  RemoteFlags remote;
+  std::string config;
+  std::vector<std::string> scheduler_names;
+  std::string ns;
+  bool all_namespaces = false;
+  std::string selector;
+  std::string output;
+};
+
+// Puts questions to a running Lodestone, or to an engine of its own that it has
+// filled from an API server or from files. The answers are the same.
+class Inquiry {
+ public:
+  // `flags` must outlive this.
+  explicit Inquiry(const InquiryFlags& flags);
+  ~Inquiry();
+
+  // Checks the flags and reads the cluster. Call it once, first.
+  absl::Status Open();
+
+  // From -n, else the kubeconfig's context, else "default".
+  const std::string& ns() const { return ns_; }
+  // The pods that -n, -A and -l pick, and the same in words.
+  v1::PodScope Scope() const;
+  std::string ScopeInWords() const;
+  Progress& progress() { return progress_; }
+  // What could not be read, or empty. It is also among each answer's notes.
+  const std::string& caveat() const { return caveat_; }
+
+  absl::StatusOr<v1::ExplainResponse> Ask(const v1::ExplainRequest& request);
+  absl::StatusOr<v1::SimulateResponse> Ask(const v1::SimulateRequest& request);
+  absl::StatusOr<v1::AuditResponse> Ask(const v1::AuditRequest& request);
+
+  // Prints `answer` if -o asks for JSON or YAML, and else what `show` draws.
+  void Print(const google::protobuf::Message& answer,
+             absl::FunctionRef<void(Screen&)> show);
+
+ private:
+  absl::Status CheckFlags() const;
+  absl::Status ReadCluster();
+  template <typename Request, typename Response>
+  absl::StatusOr<Response> Put(
+      const std::string& path, const Request& request,
+      absl::StatusOr<Response> (*answer)(Extender&, const Request&));
+
+  const InquiryFlags& flags_;
+  std::string ns_ = "default";
+  Progress progress_;
+  // Exactly one of these, once open.
+  std::optional<Remote> remote_;
+  std::unique_ptr<Extender> extender_;
+  std::string caveat_;
+};
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_CLI_INQUIRY_H_

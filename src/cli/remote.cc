@@ -1,0 +1,123 @@
+#include "cli/remote.h"
+
+#include <optional>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "client/authenticator.h"
+#include "client/read_file.h"
+#include "client/steady_time.h"
+#include "client/transfer.h"
+#include "client/url.h"
+#include "model/decode.h"
+#include "model/encode.h"
+#include "placement/insight/syntax.h"
+
+namespace lodestone {
+namespace {
+
+// The server gives up on a question sooner, but may have others waiting.
+constexpr absl::Duration kTimeout = absl::Minutes(10);
+constexpr size_t kMaxAnswerBytes = size_t{1} << 30;
+
+absl::StatusOr<std::string> BaseUrl(const RemoteFlags& flags) {
+  std::string text(absl::StripSuffix(flags.url, "/"));
+  if (!absl::StrContains(text, "://")) {
+    text.insert(0, flags.has_tls() ? "https://" : "http://");
+  }
+  const std::optional<Url> url = ParseUrl(text);
+  if (!url || url->has_user ||
+      (url->scheme != "http" && url->scheme != "https")) {
+    return BadRequest("--server: expected a URL such as http://localhost:8888");
+  }
+  if (url->scheme == "http" && flags.has_tls()) {
+    return BadRequest("--server: the TLS flags need an https:// URL, not ",
+                      Quoted(text));
+  }
+  return text;
+}
+
+absl::Status NotLodestone(absl::string_view url, absl::string_view problem) {
+  return absl::UnavailableError(
+      absl::StrCat(url, " does not answer as Lodestone does: ", problem,
+                   "\nTo name a cluster, use --kubeconfig or --context."));
+}
+
+// Lodestone's own errors read as they would have locally.
+absl::Status ErrorOf(const Reply& reply, absl::string_view url) {
+  if (reply.http_status < 300) return reply.status;
+  absl::string_view message = reply.status.message();
+  if (!absl::ConsumePrefix(&message, absl::StrCat("HTTP ", reply.http_status,
+                                                  ": lodestone: "))) {
+    return NotLodestone(url, message);
+  }
+  return {reply.status.code(), message};
+}
+
+}  // namespace
+
+absl::StatusOr<Remote> Remote::Open(const RemoteFlags& flags) {
+  if (flags.certificate.empty() != flags.key.empty()) {
+    return BadRequest(
+        "--client-certificate and --client-key must be given together");
+  }
+  Credentials credentials{.origin = "--client-certificate",
+                          .tls_server_name = flags.tls_server_name,
+                          .client_certificate_file = flags.certificate,
+                          .client_key_file = flags.key};
+  ASSIGN_OR_RETURN(credentials.server, BaseUrl(flags));
+  if (!flags.authority.empty()) {
+    ASSIGN_OR_RETURN(
+        credentials.certificate_authority,
+        At("--certificate-authority", ReadAuthority(flags.authority)));
+  }
+  ASSIGN_OR_RETURN(auto client, ApiClient::Create(std::move(credentials)));
+  // Create() has just waited for it.
+  ASSIGN_OR_RETURN(IdentityPtr identity, client->authenticator().Poll());
+  return Remote(std::move(client), std::move(identity));
+}
+
+absl::Status Remote::Post(const std::string& path,
+                          const google::protobuf::Message& request,
+                          google::protobuf::Message& response) {
+  const Credentials& credentials = client_->credentials();
+  std::string body;
+  const auto receive = [&](absl::string_view bytes) {
+    absl::StrAppend(&body, bytes);
+    return body.size() <= kMaxAnswerBytes
+               ? absl::OkStatus()
+               : NotLodestone(credentials.server, "the answer has no end");
+  };
+  const Multi multi(curl_multi_init());
+  Transfer transfer(multi.get(), credentials, identity_,
+                    {.method = "POST",
+                     .path = path,
+                     .accept = "application/json",
+                     .body = EncodeJson(request)},
+                    receive);
+  for (const absl::Time end = SteadyNow() + kTimeout; SteadyNow() < end;) {
+    int count = 0;
+    curl_multi_perform(multi.get(), &count);
+    if (const CURLMsg* done = curl_multi_info_read(multi.get(), &count)) {
+      RETURN_IF_ERROR(
+          ErrorOf(transfer.Finish(done->data.result), credentials.server));
+      // Every answer has notes, even if none. Without this, any "{}" would pass
+      // for a clean audit.
+      const absl::StatusOr<JsonDocument> answer = JsonDocument::Parse(body);
+      if (!answer.ok() || answer->root()["notes"].type() != JsonType::kArray) {
+        return NotLodestone(credentials.server, Quoted(body));
+      }
+      return At(credentials.server, Decode(answer->root(), response));
+    }
+    curl_multi_poll(multi.get(), nullptr, 0, MillisecondsUntil(end), nullptr);
+  }
+  return absl::DeadlineExceededError(
+      absl::StrCat(credentials.server, " gave no answer in ",
+                   absl::FormatDuration(kTimeout)));
+}
+
+}  // namespace lodestone
