@@ -151,7 +151,8 @@ function describeVerdict(verdict) {
       return element("div", "reason",
                      element("h4", "", element("span", `mark ${style}`, mark), reason.rule),
                      element("p", "", reason.message),
-                     reason.detail && element("p", "detail", reason.detail),
+                     !reason.message.includes(reason.detail) &&
+                         element("p", "detail", reason.detail),
                      reason.resolvable && element("p", "quiet", "Evicting pods could help."));
     })];
   }
