@@ -147,6 +147,22 @@ TEST_F(RoutesTest, PreemptAnswersWholeVictimsWithMetaVictims) {
       absl::StrCat("{", kMetaVictims, "}"));
 }
 
+// From 1.38, such are the nodes that only an extender rejected.
+TEST_F(RoutesTest, PreemptFindsVictimsForACandidateThatHasNone) {
+  EXPECT_EQ(Post("/preempt", WithPod(R"("NodeNameToMetaVictims":{)"
+                                     R"("cordoned":{"Pods":null},)"
+                                     R"("full":{"Pods":[]}})"))
+                .body,
+            absl::StrCat("{", kMetaVictims, "}"));
+}
+
+TEST_F(RoutesTest, PreemptEvictsNobodyFromANodeThatAlreadyFits) {
+  EXPECT_EQ(Post("/preempt",
+                 WithPod(R"("NodeNameToMetaVictims":{"free":{"Pods":[]}})"))
+                .body,
+            R"({"NodeNameToMetaVictims":{}})");
+}
+
 TEST_F(RoutesTest, ExplainAnswersForEveryNode) {
   EXPECT_THAT(
       Post("/explain", WithPod()).body,
