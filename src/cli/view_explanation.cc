@@ -17,6 +17,7 @@ using Cause = v1::Summary::Cause;
 constexpr size_t kMaxCauses = 5;
 // Lines for all the causes' examples, though each cause has at least one.
 constexpr size_t kExampleLines = 9;
+constexpr size_t kFixLines = 6;
 constexpr size_t kMaxNamesWidth = 24;
 constexpr size_t kMaxBriefCauses = 2;
 constexpr size_t kMaxPending = 15;
@@ -94,18 +95,21 @@ void ShowFixes(const v1::Summary& summary, Screen& screen) {
     screen.Line("No small change was found that lets it fit.");
     return;
   }
-  screen.Line(summary.fixes_size() == 1
-                  ? "This was tried, and lets it fit:"
-                  : "Each of these was tried, and lets it fit:");
   std::vector<Row> rows;
+  int shown = 0;
   for (const v1::Summary::Fix& fix : summary.fixes()) {
-    rows.push_back(
-        {{absl::StrCat("on ", fix.feasible_count() == 1
+    if (!screen.wide() && rows.size() + fix.changes_size() > kFixLines) break;
+    const std::string where = fix.feasible_count() == 1
                                   ? fix.node_name()
-                                  : Several(fix.feasible_count(), "node")),
-          Tone::kGood},
-         {absl::StrJoin(fix.changes(), ", and ")}});
+                                  : Several(fix.feasible_count(), "node");
+    for (int i = 0; i < fix.changes_size(); ++i) {
+      rows.push_back({{i == 0 ? "on " + where : "", Tone::kGood},
+                      {(i == 0 ? "" : "and ") + fix.changes(i)}});
+    }
+    ++shown;
   }
+  screen.Line(shown == 1 ? "This was tried, and lets it fit:"
+                         : "Each of these was tried, and lets it fit:");
   screen.Table(rows);
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -9,7 +10,7 @@
 namespace lodestone {
 namespace {
 
-constexpr size_t kMaxFindings = 7;
+constexpr size_t kMaxFindings = 6;
 
 bool IsViolation(const v1::Finding& finding) {
   return finding.severity() == "violation";
@@ -40,12 +41,23 @@ void AddRows(const v1::Finding& finding, bool every_example,
 void ShowFindings(const Repeated<v1::Finding>& findings, Screen& screen) {
   const size_t shown = screen.Shown(findings.size(), kMaxFindings);
   std::vector<Row> rows;
-  for (size_t i = 0; i < shown; ++i) {
-    AddRows(findings[static_cast<int>(i)], screen.wide(), rows);
+  std::map<std::string, int> others;
+  for (size_t i = 0; const v1::Finding& finding : findings) {
+    if (i++ < shown) {
+      AddRows(finding, screen.wide(), rows);
+    } else {
+      ++others[finding.check()];
+    }
   }
   screen.Gap();
   screen.Table(rows);
-  ShowOmitted(findings.size() - shown, "finding", screen);
+  if (others.empty()) return;
+  const auto counted = [](std::string* out, const auto& entry) {
+    absl::StrAppend(out, Grouped(entry.second), " more of ", entry.first);
+  };
+  screen.Line(absl::StrCat("and ", absl::StrJoin(others, ", ", counted),
+                           "; see -o wide"),
+              Tone::kFaint, 2);
 }
 
 void ShowAudit(const v1::AuditResponse& answer, absl::string_view scope,

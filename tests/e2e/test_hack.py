@@ -29,14 +29,18 @@ def run(*argv, cwd=REPOSITORY, env=None):
 def test_the_demo_places_pods_and_explains_the_one_left_over():
     demo = run("hack/demo", env={**os.environ, "LODESTONE": str(lodestone_binary())})
     assert demo.returncode == 0, demo.stderr
-    node = dict(line.split()[:2] for line in demo.stdout.splitlines() if line.startswith("  "))
+    placed, explained, simulated = demo.stdout.split("\n$ lodestone ")
+    node = dict(line.split()[:2] for line in placed.splitlines() if line.startswith("  "))
     rack = {"east-1": 1, "east-2": 1, "east-3": 2, "west-1": 3, "west-2": 3}
     assert sorted(rack[node[f"db-{i}"]] for i in range(3)) == [1, 2, 3]
     assert node["db-3"] == "Pending"
     assert node["web"] in ("west-1", "west-2")
     assert node["trainer"] == "gpu-1"
-    assert node["gpu-1"] == "TaintToleration"
-    assert "matches app=db and runs in rack=r2" in demo.stdout
+    assert "shop/db-3 fits none of 6 nodes." in explained
+    assert "matches app=db and runs in rack=r2" in explained
+    assert "on gpu-1  tolerate nvidia.com/gpu:NoSchedule" in explained
+    assert "Deployment shop/api: all 4 pods fit." in simulated
+    assert "There is room for 1 more." in simulated
 
 
 class Mirror:
