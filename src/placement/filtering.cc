@@ -156,6 +156,7 @@ class Attempt {
                  : TryAgain(kMiss);
     }
     Doubt(context_, record_, elsewhere.passed());
+    const bool rejected_before = record_.rejected_at[1] != absl::InfinitePast();
     if (!AwaitedNode(context_, record_)) {
       if (FitsButForSteeredPods())
         return TryAgain("waiting for steered pods to settle");
@@ -168,7 +169,14 @@ class Attempt {
       }
     }
     ++context_.counters.unschedulable;
-    return Reject(reasons);
+    return Reject(sampled_ && rejected_before ? ReasonsEverywhere() : reasons);
+  }
+
+  // A pod's failure message tallies the sample, and each change of it wakes the
+  // pod. With a reason for every node, the message stays the same.
+  std::vector<FirstReason> ReasonsEverywhere() {
+    return FirstReasons(
+        context_.TrialOf(*pod_).Check(AllRules(), nodes_.all()));
   }
 
   bool FitsButForSteeredPods() {
@@ -181,7 +189,7 @@ class Attempt {
     return !trial.Check(AllRules(), within_reach).passed().empty();
   }
 
-  // A pod's failure message changes with the sample, and that change wakes it.
+  // Notes a rejection, unless it would be the third within the window.
   bool IsSpinning() {
     if (!sampled_) return false;
     auto& [older, newer] = record_.rejected_at;

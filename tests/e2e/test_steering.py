@@ -191,3 +191,6 @@ def test_unplaceable_pods_cause_under_one_write_each_a_second(cluster, placement
     print(f"{rate:.2f} writes for each pod a second on {scheduler_version()}")
     assert rate < 1
     assert set(cluster.placements().values()) == {""}
+    # The message settles, on the reason that autoscalers look for.
+    whole = "300 node(s) had untolerated taint(s), 700 node(s) didn't match pod affinity rules"
+    wait_for(lambda: whole in cluster.wait_unschedulable("new-0"), "a tally of every node")

@@ -130,6 +130,16 @@ TEST_F(SteeringTest, OnlyASpinningPodGetsAnErrorForARejection) {
   EXPECT_EQ(Filter(hopeless, FirstNodes(120)), "rejected");
 }
 
+TEST_F(SteeringTest, ARepeatedRejectionGivesAReasonForEveryNode) {
+  StartSampled();
+  const PodYaml hopeless{.spec = RequiredAffinity("app: none", "zone")};
+  for (const size_t nodes : {100, 120}) {
+    ASSERT_EQ(Filter(hopeless, sample_), "rejected");
+    ASSERT_EQ(last_.failures.size(), 1);
+    EXPECT_EQ(last_.failures[0].nodes.size(), nodes);
+  }
+}
+
 TEST_F(ProtocolTest, AReleasedReservationWakesAPodUntilTheWriteSucceeds) {
   Start(1);
   See(Loner("a"));
