@@ -177,6 +177,7 @@ def test_a_binding_whose_reply_is_lost_keeps_its_node(cluster, proxy):
     lodestone = start(cluster, proxy)
     # This leaves a connection open, on which libcurl will repeat the lost request.
     warm = cluster.api.create(objects.pod("warm"))
+    assert lodestone.filter(warm, NODES[:1])["NodeNames"] == NODES[:1]
     assert not lodestone.bind(warm, NODES[0]).get("Error")
     pod, node = reserve(cluster, "first")
     # Neither the watch nor a read can tell Lodestone that the pod was bound.

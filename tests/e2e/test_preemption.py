@@ -218,8 +218,9 @@ def test_a_burst_of_preemptors_takes_one_victim_each(cluster, mode):
     assert watch.deleted().keys() == {f"rival-{i}" for i in range(20)}
 
 
-@pytest.mark.parametrize("mode", ["stock", "offload", "assist"])
+@pytest.mark.parametrize("mode", ["offload", "assist"])
 def test_a_victims_replacement_does_not_take_the_room_back(cluster, mode):
+    """The stock scheduler lets it in."""
     fleet = [node("only", {RACK: "r1"}), node("neighbour", {RACK: "r1"})]
     cluster.api.create_all([*fleet, resident(cluster, "rival", "only", 10)])
     watch = cluster.watch_pods()
