@@ -90,6 +90,13 @@ def test_the_namespace_is_the_contexts(reader):
     assert lodestone(*ask, "--context", "shopping").stdout.startswith("shop/db-0 runs on east-1")
 
 
+def test_an_api_server_is_not_mistaken_for_lodestone(cluster):
+    plane = cluster.plane
+    done = lodestone("audit", "--server", plane.url, "--certificate-authority", plane.ca_file)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "To name a cluster, use --kubeconfig or --context." in done.stderr
+
+
 def test_nodes_and_pods_are_enough_and_are_needed(shop):
     enough = ["--kubeconfig", kubeconfig_with(shop, listing("nodes", "pods"))]
     done = lodestone("explain", "shop/db-3", *enough)

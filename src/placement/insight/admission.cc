@@ -242,6 +242,7 @@ void DefaultTolerations(k8s::PodSpec& spec) {
 }  // namespace
 
 absl::Status CheckIdentity(const k8s::ObjectMeta& metadata) {
+  if (metadata.name().empty()) return BadRequest("metadata.name: is missing");
   const std::vector<absl::string_view> parts =
       absl::StrSplit(metadata.name(), '.');
   if (metadata.name().size() > kMaxNameLength ||

@@ -1,5 +1,7 @@
 #include <array>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/text.h"
@@ -14,6 +16,9 @@ constexpr auto kPlacementFields = std::to_array<absl::string_view>(
     {"affinity", "nodeSelector", "schedulerName", "tolerations",
      "topologySpreadConstraints"});
 
+constexpr auto kAffinityFields = std::to_array<absl::string_view>(
+    {"nodeAffinity", "podAffinity", "podAntiAffinity"});
+
 // Keeps the offset, which gives the error its line.
 absl::Status Prefixed(absl::string_view prefix, const absl::Status& status,
                       JsonValue value) {
@@ -22,9 +27,53 @@ absl::Status Prefixed(absl::string_view prefix, const absl::Status& status,
                  absl::StrCat(prefix, status.message()));
 }
 
+// Whether at most `edits` insertions, deletions and changes make `a` into `b`.
+bool IsNear(absl::string_view a, absl::string_view b, int edits) {
+  while (!a.empty() && !b.empty() &&
+         absl::ascii_tolower(a[0]) == absl::ascii_tolower(b[0])) {
+    a.remove_prefix(1);
+    b.remove_prefix(1);
+  }
+  if (a.empty() || b.empty()) return std::ssize(a) + std::ssize(b) <= edits;
+  return edits > 0 && (IsNear(a.substr(1), b, edits - 1) ||
+                       IsNear(a, b.substr(1), edits - 1) ||
+                       IsNear(a.substr(1), b.substr(1), edits - 1));
+}
+
+template <typename Fields>
+absl::Status CheckAbsent(JsonValue level, const Fields& fields,
+                         absl::string_view home) {
+  for (const absl::string_view field : fields) {
+    if (level[field].is_null()) continue;
+    return ErrorAt(level[field].offset(),
+                   absl::StrCat(field, " belongs in ", home));
+  }
+  return absl::OkStatus();
+}
+
+// A pod's spec has many fields that Lodestone does not know, so it can refuse
+// only those that look like a slip of the finger or of the indent.
+absl::Status CheckStrays(JsonValue spec) {
+  RETURN_IF_ERROR(CheckAbsent(spec, kAffinityFields, "affinity"));
+  RETURN_IF_ERROR(spec["containers"].ForEachElement([](JsonValue container) {
+    return CheckAbsent(container, kPlacementFields,
+                       "the pod's spec, not in a container");
+  }));
+  return spec.ForEachMember([](absl::string_view key, JsonValue value) {
+    for (const absl::string_view field : kPlacementFields) {
+      if (absl::EqualsIgnoreCase(key, field) || !IsNear(key, field, 2))
+        continue;
+      return ErrorAt(value.offset(),
+                     absl::StrCat(Quoted(key), ": did you mean ", field, "?"));
+    }
+    return absl::OkStatus();
+  });
+}
+
 // Most of a manifest is none of Lodestone's business, but these fields are
 // known in full. A slip in one would silently lose a rule.
 absl::Status CheckSpelling(JsonValue spec) {
+  RETURN_IF_ERROR(CheckStrays(spec));
   k8s::Affinity affinity;
   RETURN_IF_ERROR(Prefixed(
       "affinity: ", Decode(spec["affinity"], affinity, UnknownFields::kReject),
@@ -42,11 +91,7 @@ absl::Status CheckSpelling(JsonValue spec) {
 
 absl::Status CheckController(JsonValue spec) {
   for (const JsonValue level : {spec, spec["template"]}) {
-    for (const absl::string_view field : kPlacementFields) {
-      if (level[field].is_null()) continue;
-      return ErrorAt(level[field].offset(),
-                     absl::StrCat(field, " belongs in spec.template.spec"));
-    }
+    RETURN_IF_ERROR(CheckAbsent(level, kPlacementFields, "spec.template.spec"));
   }
   return CheckSpelling(spec["template"]["spec"]);
 }
@@ -67,7 +112,16 @@ google::protobuf::Message* FieldFor(absl::string_view kind,
 absl::StatusOr<bool> ReadWorkload(absl::string_view kind, JsonValue object,
                                   v1::Workload& workload) {
   google::protobuf::Message* message = FieldFor(kind, workload);
-  if (message == nullptr) return false;
+  if (message == nullptr) {
+    // All other kinds of these groups make pods, so this one is misspelt.
+    const absl::string_view version = object["apiVersion"].text();
+    if ((version != "apps/v1" && version != "batch/v1") ||
+        kind == "ControllerRevision") {
+      return false;
+    }
+    return ErrorAt(object["kind"].offset(),
+                   absl::StrCat(version, " has no kind ", Quoted(kind)));
+  }
   const bool cron = kind == "CronJob";
   const JsonValue body = cron ? object["spec"]["jobTemplate"] : object;
   absl::Status status = Decode(body, *message);

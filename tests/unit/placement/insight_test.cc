@@ -52,7 +52,7 @@ class InsightTest : public ::testing::Test {
     const auto answer = Ask(&Audit, "{}").value();
     std::vector<std::string> findings;
     for (const auto& finding : answer.findings()) {
-      findings.push_back(finding.check() + " " + finding.subject());
+      findings.push_back(absl::StrCat(finding.check(), " ", finding.subject()));
     }
     return findings;
   }
@@ -191,10 +191,9 @@ TEST_F(InsightTest, AManifestIsRefusedAsTheApiServerWouldRefuseIt) {
             "1}}}]",
             "exceeds its limit"},
            {RequiredAffinity("app: b", "''"), "topologyKey"}}) {
-    const auto answer = Ask(&ExplainPod,
-                            "manifest: {pod: {metadata: {name: a}, spec: "
-                            "{containers: [{}], " +
-                                spec + "}}}");
+    const auto answer = Ask(
+        &ExplainPod, absl::StrCat("manifest: {pod: {metadata: {name: a}, ",
+                                  "spec: {containers: [{}], ", spec, "}}}"));
     EXPECT_THAT(std::string(answer.status().message()), HasSubstr(error));
   }
 }
