@@ -14,7 +14,7 @@
 #include "google/protobuf/descriptor.h"
 #include "google/protobuf/message.h"
 #include "model/json_form.h"
-#include "model/yaml.h"
+#include "model/write_yaml.h"
 
 namespace lodestone {
 namespace {

@@ -1,11 +1,9 @@
-// Reads YAML into the same values as JSON, and writes them back. The only user
-// of yaml-cpp. All functions are thread-safe.
+// Reads YAML into the same values as JSON. All functions are thread-safe.
 
 #ifndef LODESTONE_MODEL_YAML_H_
 #define LODESTONE_MODEL_YAML_H_
 
 #include <optional>
-#include <string>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
@@ -35,9 +33,6 @@ absl::Status ReadYaml(absl::string_view text, ValueVisitor visit,
 
 // Reads YAML 1.1's words for true and false: also "yes", "Off" and the like.
 std::optional<bool> ParseYamlBool(absl::string_view text);
-
-// One block-style document that ends in a line break.
-std::string WriteYaml(JsonValue value);
 
 }  // namespace lodestone
 

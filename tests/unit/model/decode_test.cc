@@ -124,6 +124,8 @@ TEST(DecodeTest, ErrorsNameTheFieldOrTheLine) {
        "line 2: invalid YAML: indented with a no-break space"},
       {"no-break space after a key", "a:\u00A0b\nc: d", "(a no-break space?)"},
       {"tab", "a:\n\tb: 1", "(indented with a tab?)"},
+      {"comment of another language", "// a note\n{\"a\": {\"b\": 1}}",
+       "(a // comment?)"},
       {"template", "a: {{ .Values.a }}", "is this a template?"},
       {"merge of a scalar", "<<: 1", "<< takes a mapping"},
       {"cycle", "a: &a [*a]", "an alias to its own parent"},
