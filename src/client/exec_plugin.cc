@@ -137,6 +137,8 @@ absl::StatusOr<std::string> Collect(const ExecPlugin& plugin, pid_t child,
   return output;
 }
 
+}  // namespace
+
 absl::StatusOr<Identity> ParseCredential(const ExecPlugin& plugin,
                                          absl::string_view output) {
   const absl::StatusOr<JsonDocument> document = JsonDocument::Parse(output);
@@ -165,8 +167,6 @@ absl::StatusOr<Identity> ParseCredential(const ExecPlugin& plugin,
   }
   return identity;
 }
-
-}  // namespace
 
 absl::StatusOr<Identity> RunExecPlugin(const ExecPlugin& plugin,
                                        const std::atomic<bool>& cancelled) {

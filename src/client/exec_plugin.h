@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "client/credentials.h"
 #include "client/identity.h"
 
@@ -14,6 +15,10 @@ namespace lodestone {
 // its timeout, or once `cancelled` is set. No error quotes its output.
 absl::StatusOr<Identity> RunExecPlugin(const ExecPlugin& plugin,
                                        const std::atomic<bool>& cancelled);
+
+// Reads what `plugin` printed.
+absl::StatusOr<Identity> ParseCredential(const ExecPlugin& plugin,
+                                         absl::string_view output);
 
 }  // namespace lodestone
 

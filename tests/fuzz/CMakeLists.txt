@@ -10,7 +10,8 @@ function(lodestone_fuzzer name library)
 endfunction()
 
 lodestone_fuzzer(objects lodestone_model)
-lodestone_fuzzer(files lodestone_rules cli/config.cc client/kubeconfig.cc client/url.cc)
-target_link_libraries(files_fuzzer PRIVATE CURL::libcurl)
-lodestone_fuzzer(wire lodestone_model client/wire.cc)
+lodestone_fuzzer(files lodestone_placement cli/config.cc)
+lodestone_fuzzer(wire lodestone_client)
 lodestone_fuzzer(webhooks lodestone_model server/webhook_args.cc)
+lodestone_fuzzer(engine lodestone_placement server/http.cc server/questions.cc
+                 server/webhook_args.cc server/webhooks.cc)

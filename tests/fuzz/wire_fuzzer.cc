@@ -1,10 +1,12 @@
-// What the API server sends: watches, lists, single objects and errors.
+// What the API server sends: watches, lists, single objects and errors. Also
+// what a credential plugin prints.
 
 #include <glog/logging.h>
 
 #include <string>
 #include <vector>
 
+#include "client/exec_plugin.h"
 #include "client/wire.h"
 #include "tests/fuzz/fuzzer.h"
 
@@ -51,10 +53,16 @@ void Body(absl::string_view input) {
     CHECK(!ErrorOfReply(status, input).ok());
 }
 
+void Credential(absl::string_view input) {
+  const auto identity = ParseCredential({.api_version = "v1"}, input);
+  CHECK(!identity.ok() || !identity->token.empty() || !identity->key.empty());
+}
+
 }  // namespace
 }  // namespace lodestone
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  return lodestone::RunDecoder(
-      data, size, {lodestone::Watch, lodestone::List, lodestone::Body});
+  return lodestone::RunDecoder(data, size,
+                               {lodestone::Watch, lodestone::List,
+                                lodestone::Body, lodestone::Credential});
 }
