@@ -60,7 +60,7 @@ void Evict(Context& context, const Record& record, const Sentence& sentence) {
               << record.node().view() << " for " << record.pod->FullName();
     const auto failed = [&context, victim](const absl::Status& outcome) {
       if (!outcome.ok() && !absl::IsNotFound(outcome)) {
-        ++context.counters.failed_writes;
+        ++context.counters.writes_failed;
         LOG(WARNING) << "could not preempt " << victim.ns << "/" << victim.name
                      << ": " << outcome;
       }

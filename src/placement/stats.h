@@ -34,7 +34,7 @@ struct Counters {
   int64_t preemptions = 0;
   int64_t evictions = 0;
   // Status patches and deletions that failed.
-  int64_t failed_writes = 0;
+  int64_t writes_failed = 0;
 };
 
 struct Stats {

@@ -65,7 +65,7 @@ void NominateIfDue(Context& context, Record& record) {
           if (Record* again = context.ledger.Find(pod))
             again->stay.busy_until = context.now;
         } else if (!outcome.ok() && !absl::IsNotFound(outcome)) {
-          ++context.counters.failed_writes;
+          ++context.counters.writes_failed;
           LOG(WARNING) << "could not nominate " << pod.ns << "/" << pod.name
                        << ": " << outcome;
         }

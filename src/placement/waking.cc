@@ -86,7 +86,7 @@ void Wake(Context& context, const Record& record) {
       context.Later([&context, pod,
                      since = record.stay.since](const absl::Status& outcome) {
         if (outcome.ok() || absl::IsNotFound(outcome)) return;
-        ++context.counters.failed_writes;
+        ++context.counters.writes_failed;
         LOG(WARNING) << "could not wake " << pod.ns << "/" << pod.name << ": "
                      << outcome;
         Record* asleep = context.ledger.Find(pod);

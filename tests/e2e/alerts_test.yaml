@@ -119,9 +119,9 @@ tests:
   - name: one failed write passes
     interval: 1m
     input_series:
-      - series: 'lodestone_failed_writes_total{job="lodestone",namespace="ops",pod="a"}'
+      - series: 'lodestone_writes_failed_total{job="lodestone",namespace="ops",pod="a"}'
         values: 0+1x20
-      - series: 'lodestone_failed_writes_total{job="lodestone",namespace="ops",pod="b"}'
+      - series: 'lodestone_writes_failed_total{job="lodestone",namespace="ops",pod="b"}'
         values: 0+0x16 1+0x3
     promql_expr_test:
       - expr: count by (pod) (ALERTS{alertname="LodestoneWritesFailing",alertstate="firing"})

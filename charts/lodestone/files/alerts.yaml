@@ -47,7 +47,7 @@ groups:
         annotations:
           summary: "{{ $labels.pod }} refuses or fails more than one bind for every ten that succeed."
       - alert: LodestoneWritesFailing
-        expr: rate(lodestone_failed_writes_total{job="lodestone"}[5m]) > 0
+        expr: rate(lodestone_writes_failed_total{job="lodestone"}[5m]) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
