@@ -60,7 +60,7 @@ constexpr auto kCounters = std::to_array<Field<Counters>>({
     {"preemptions", &Counters::preemptions,
      "Preemptions that Lodestone ran itself."},
     {"evictions", &Counters::evictions, "Victims of those preemptions."},
-    {"writes_failed", &Counters::failed_writes,
+    {"writes_failed", &Counters::writes_failed,
      "Status patches and deletions that failed."},
 });
 
