@@ -25,15 +25,15 @@ def run_micro(results: Results, pattern: str) -> None:
 
 
 def _by_workload(micro: dict[str, Json]) -> Iterator[list[str]]:
-    for name, full in micro.items():
-        if name.endswith("/5000/150000") and (light := micro.get(name.removesuffix("0"))):
+    for name, row in micro.items():
+        if name.startswith("Choose/"):
             yield [
-                name.split("/")[1],
-                f"{light['real_time']:.0f}",
-                f"{full['real_time']:.0f}",
-                f"{full['real_time'] / light['real_time']:.2f}",
-                f"{full['p99_us']:.0f}",
-                f"{full['missed']:.0%}",
+                name.removeprefix("Choose/"),
+                f"{row['small_mean_us']:.0f}",
+                f"{row['mean_us']:.0f}",
+                f"{row['mean_us'] / row['small_mean_us']:.2f}",
+                f"{row['p99_us']:.0f}",
+                f"{row['missed']:.0%}",
             ]
 
 
@@ -41,14 +41,13 @@ def _under_stress(micro: dict[str, Json]) -> Iterator[list[str]]:
     def row(what: str, before: float, after: float) -> list[str]:
         return [what, f"{before:,.1f}", f"{after:,.1f}", f"{after / before:.2f}"]
 
-    base = micro.get("Choose/mixed/5000/150000")
-    if base and (busy := micro.get("ChooseUnderEvents")):
+    if busy := micro.get("ChooseUnderEvents"):
         events = f"{busy['events_per_s']:,.0f} pod events a second"
-        yield row(f"mean µs, then p99 µs under {events}", base["real_time"], busy["p99_us"])
-    if base and (huge := micro.get("Choose/mixed/50000/1500000")):
+        yield row(f"under {events}: mean µs, then p99 µs", busy["mean_us"], busy["p99_us"])
+    if huge := micro.get("ChooseTenfold"):
         tenfold = "then with 50,000 nodes and 1,500,000 pods"
-        yield row(f"mean µs, {tenfold}", base["real_time"], huge["real_time"])
-        yield row(f"heap MiB, {tenfold}", base["heap_mib"], huge["heap_mib"])
+        yield row(f"mean µs, {tenfold}", huge["small_mean_us"], huge["mean_us"])
+        yield row(f"heap MiB, {tenfold}", huge["small_heap_mib"], huge["heap_mib"])
     if churn := micro.get("Churn"):
         what = "heap MiB after 100,000 short-lived pods, then after 1,000,000"
         yield row(what, churn["early_heap_mib"], churn["heap_mib"])

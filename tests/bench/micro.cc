@@ -7,6 +7,7 @@
 #include <atomic>
 #include <chrono>
 #include <deque>
+#include <numeric>
 #include <string>
 #include <thread>
 #include <vector>
@@ -28,30 +29,72 @@ int Decisions(const benchmark::State& state) {
   return kWarmUp + static_cast<int>(state.max_iterations);
 }
 
-void TimeDecisions(benchmark::State& state, Rig& rig) {
-  for (int i = 0; i < kWarmUp; ++i) rig.Decide();
-  std::vector<double> seconds;
-  int missed = 0;
-  while (state.KeepRunning()) {
-    const Rig::Decision decision = rig.Decide();
-    state.SetIterationTime(decision.seconds);
-    seconds.push_back(decision.seconds);
-    if (decision.missed) ++missed;
+struct Size {
+  int nodes;
+  int running;
+};
+
+// The times of one rig's decisions.
+class Timings {
+ public:
+  explicit Timings(Rig& rig) : rig_(rig) {
+    for (int i = 0; i < kWarmUp; ++i) rig.Decide();
   }
-  std::sort(seconds.begin(), seconds.end());
-  state.counters["p50_us"] = 1e6 * seconds[seconds.size() / 2];
-  state.counters["p99_us"] = 1e6 * seconds[seconds.size() * 99 / 100];
-  state.counters["missed"] = {static_cast<double>(missed),
-                              benchmark::Counter::kAvgIterations};
+
+  double TimeOne() {
+    const Rig::Decision decision = rig_.Decide();
+    if (decision.missed) ++missed_;
+    return seconds_.emplace_back(decision.seconds);
+  }
+
+  void Report(const std::string& prefix, benchmark::State& state) {
+    std::sort(seconds_.begin(), seconds_.end());
+    const auto count = static_cast<double>(seconds_.size());
+    state.counters[prefix + "mean_us"] =
+        1e6 * std::accumulate(seconds_.begin(), seconds_.end(), 0.0) / count;
+    state.counters[prefix + "p99_us"] =
+        1e6 * seconds_[seconds_.size() * 99 / 100];
+    state.counters[prefix + "missed"] = missed_ / count;
+  }
+
+ private:
+  Rig& rig_;
+  std::vector<double> seconds_;
+  int missed_ = 0;
+};
+
+double MebibytesSince(int64_t before) {
+  return static_cast<double>(HeapInUse() - before) / kMebibyte;
 }
 
-void Choose(benchmark::State& state, const std::string& workload, int nodes,
-            int running) {
-  const int64_t before = HeapInUse();
-  Rig rig(workload, nodes, running, Decisions(state));
-  TimeDecisions(state, rig);
-  state.counters["heap_mib"] =
-      static_cast<double>(HeapInUse() - before) / kMebibyte;
+// The two clusters take turns, so that a machine whose speed drifts is the same
+// to both. A turn is long enough for each to have the caches to itself.
+void Choose(benchmark::State& state, const std::string& workload, Size small,
+            Size large) {
+  constexpr int kTurn = 200;
+  const auto build = [&](Size size) {
+    return Rig(workload, size.nodes, size.running, Decisions(state));
+  };
+  // Each is weighed alone, since they would share interned values.
+  const int64_t empty = HeapInUse();
+  {
+    const Rig alone = build(small);
+    state.counters["small_heap_mib"] = MebibytesSince(empty);
+  }
+  Rig large_rig = build(large);
+  state.counters["heap_mib"] = MebibytesSince(empty);
+  Rig small_rig = build(small);
+
+  Timings small_timings(small_rig);
+  Timings large_timings(large_rig);
+  for (int done = 0; state.KeepRunning(); ++done) {
+    if (done % kTurn == 0) {
+      for (int i = 0; i < kTurn; ++i) small_timings.TimeOne();
+    }
+    state.SetIterationTime(large_timings.TimeOne());
+  }
+  small_timings.Report("small_", state);
+  large_timings.Report("", state);
 }
 
 // Another thread plays the watch: 2,000 times a second it decodes a running
@@ -78,7 +121,9 @@ void ChooseUnderEvents(benchmark::State& state) {
       }
     }
   });
-  TimeDecisions(state, rig);
+  Timings timings(rig);
+  while (state.KeepRunning()) state.SetIterationTime(timings.TimeOne());
+  timings.Report("", state);
   done = true;
   watch.join();
   const std::chrono::duration<double> elapsed = SteadyClock::now() - start;
@@ -126,7 +171,7 @@ void Churn(benchmark::State& state) {
     if (++created % 1'000 == 0) extender.Tick();
     if (created == 100'000 || created == state.max_iterations) {
       state.counters[created == 100'000 ? "early_heap_mib" : "heap_mib"] =
-          static_cast<double>(HeapInUse() - before) / kMebibyte;
+          MebibytesSince(before);
     }
   }
 }
@@ -138,18 +183,16 @@ void Register() {
     added->Iterations(decisions)->UseManualTime()->Unit(
         benchmark::kMicrosecond);
   };
-  const auto choose = [&](const std::string& workload, int nodes, int running) {
-    const std::string name =
-        absl::StrCat("Choose/", workload, "/", nodes, "/", running);
-    timed(benchmark::RegisterBenchmark(name.c_str(), Choose, workload, nodes,
-                                       running),
-          workload == "mixed" ? 10'000 : 2'000);
-  };
+  constexpr Size kLight{5'000, 15'000};
+  constexpr Size kFull{5'000, 150'000};
   for (const std::string& workload : workload::Workload::Names()) {
-    choose(workload, 5'000, 15'000);
-    choose(workload, 5'000, 150'000);
+    timed(benchmark::RegisterBenchmark(("Choose/" + workload).c_str(), Choose,
+                                       workload, kLight, kFull),
+          workload == "mixed" ? 10'000 : 4'000);
   }
-  choose("mixed", 50'000, 1'500'000);
+  timed(benchmark::RegisterBenchmark("ChooseTenfold", Choose, "mixed", kFull,
+                                     Size{50'000, 1'500'000}),
+        10'000);
   timed(benchmark::RegisterBenchmark("ChooseUnderEvents", ChooseUnderEvents),
         20'000);
   benchmark::RegisterBenchmark("Churn", Churn)
