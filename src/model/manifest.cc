@@ -94,7 +94,7 @@ absl::Status VisitObjects(JsonValue value, Type inherited,
   }
   if (type.IsList()) return VisitObjects(value["items"], type.OfItems(), visit);
 
-  const absl::Status status =
+  absl::Status status =
       type.IsBuiltIn()
           ? visit(type.kind, value)
           : visit(absl::StrCat(type.kind, ".", GroupOf(type.api_version)),

@@ -52,14 +52,14 @@ absl::StatusOr<std::vector<int>> Extender::Prioritize(const PodPtr& pod,
 }
 
 void Extender::Bind(const PodRef& pod, const std::string& node,
-                    Cluster::Done done) {
+                    const Cluster::Done& done) {
   std::optional<absl::Status> outcome;
   {
     const Turn turn(*state_);
     outcome = state_->Ready();
     if (outcome->ok()) outcome = StartBind(*state_, pod, node, done);
   }
-  if (outcome) std::move(done)(*std::move(outcome));
+  if (outcome) done(*std::move(outcome));
 }
 
 absl::StatusOr<std::vector<Victims>> Extender::Preempt(

@@ -42,7 +42,8 @@ class Extender final : public ObjectSink {
   // A priority from 0 to 10 for each offered node, in order.
   absl::StatusOr<std::vector<int>> Prioritize(const PodPtr& pod, Offer offer);
   // Calls `done` exactly once, on any thread, perhaps before returning.
-  void Bind(const PodRef& pod, const std::string& node, Cluster::Done done);
+  void Bind(const PodRef& pod, const std::string& node,
+            const Cluster::Done& done);
   // Narrows the scheduler's candidates to the one, if any, worth evicting from.
   absl::StatusOr<std::vector<Victims>> Preempt(const PodPtr& pod,
                                                std::vector<Victims> candidates);

@@ -59,16 +59,17 @@ std::map<std::string, std::vector<const Pod*>> ReplicasByService(
 }
 
 void FindSingleDomains(Sandbox& sandbox, const std::vector<PodPtr>& pods,
-                       const Scope& scope, std::vector<Symbol> keys,
+                       const Scope& scope, const std::vector<Symbol>& given,
                        Report& report) {
   const NodeTable& nodes = sandbox.nodes();
   absl::flat_hash_map<Symbol, size_t> domains;
-  for (const Symbol& key : keys) {
+  std::vector<Symbol> keys;
+  for (const Symbol& key : given) {
     domains[key] = nodes.topology(key).CountDomains(nodes.all());
+    // Nobody can do better than the only domain.
+    if (domains[key] > 1) keys.push_back(key);
   }
-  // Nobody can do better than the only domain. Of the rest, the smallest is the
-  // one to name: it implies the others.
-  std::erase_if(keys, [&](const Symbol& key) { return domains[key] < 2; });
+  // The smallest domain is the one to name: it implies the others.
   std::ranges::stable_sort(keys, std::greater(),
                            [&](const Symbol& key) { return domains[key]; });
 
@@ -115,7 +116,7 @@ absl::StatusOr<v1::AuditResponse> Audit(Extender& extender,
   Report report;
   std::vector<PodPtr> pods = sandbox.Pods();
   const size_t total = pods.size();
-  FindSingleDomains(sandbox, pods, scope, std::move(keys), report);
+  FindSingleDomains(sandbox, pods, scope, keys, report);
   std::erase_if(pods, [&](const PodPtr& pod) { return !scope.Contains(*pod); });
   FindTraps(sandbox, pods, report);
   RETURN_IF_ERROR(
