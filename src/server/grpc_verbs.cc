@@ -103,7 +103,7 @@ absl::StatusOr<v1::PreemptResponse> CallPreempt(
 }
 
 void CallBind(Extender& extender, const v1::BindRequest& request,
-              Cluster::Done done) {
+              const Cluster::Done& done) {
   if (request.pod_name().empty()) return done(Missing("pod_name"));
   if (request.node_name().empty()) return done(Missing("node_name"));
   const PodRef pod = {.ns = request.pod_namespace().empty()
@@ -112,7 +112,7 @@ void CallBind(Extender& extender, const v1::BindRequest& request,
                       .name = request.pod_name(),
                       .uid = request.pod_uid()};
   // A copy, since `done` may free the request before Bind() returns.
-  extender.Bind(pod, std::string(request.node_name()), std::move(done));
+  extender.Bind(pod, std::string(request.node_name()), done);
 }
 
 }  // namespace lodestone

@@ -17,7 +17,7 @@ absl::StatusOr<v1::PreemptResponse> CallPreempt(
     Extender& extender, const v1::PreemptRequest& request);
 // Calls `done` exactly once, on any thread.
 void CallBind(Extender& extender, const v1::BindRequest& request,
-              Cluster::Done done);
+              const Cluster::Done& done);
 
 }  // namespace lodestone
 

@@ -1,0 +1,33 @@
+"""The manual's links lead somewhere, and the README leads to every page."""
+
+import re
+
+from harness.process import REPOSITORY
+
+README = REPOSITORY / "README.md"
+MANUAL = sorted((REPOSITORY / "docs").glob("*.md"))
+
+
+def links(page):
+    """Yields the file and the anchor of each link within the repository."""
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_has_its_target():
+    broken = [
+        f"{page.name}: {target.name}#{anchor}"
+        for page in [README, REPOSITORY / "charts/lodestone/README.md", *MANUAL]
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert broken == []
+
+
+def test_the_readme_links_every_page():
+    assert set(MANUAL) - {target for target, _ in links(README)} == set()
