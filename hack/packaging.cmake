@@ -9,6 +9,7 @@ file(CREATE_LINK lodestone ${link_folder}/kubectl-lodestone SYMBOLIC)
 install(FILES ${link_folder}/kubectl-lodestone TYPE BIN)
 
 set(CPACK_GENERATOR DEB)
+set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The Lodestone project" CACHE STRING "The .deb's maintainer")
 set(CPACK_PACKAGE_DESCRIPTION
