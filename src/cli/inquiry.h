@@ -25,7 +25,6 @@ struct InquiryFlags {
   // `own` come first. The flags point into this.
   std::vector<Flag> Describe(std::vector<Flag> own);
   Flag AllNamespacesFlag();
-  bool structured() const { return output == "json" || output == "yaml"; }
 
   ClusterFlags cluster;
   RemoteFlags remote;
