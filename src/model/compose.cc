@@ -20,6 +20,7 @@
 #include "model/compose_values.h"
 #include "model/decode.h"
 #include "model/encode.h"
+#include "model/manifest.h"
 
 namespace lodestone {
 namespace {
@@ -36,9 +37,7 @@ std::string Shown(absl::string_view key) {
 
 absl::Status Within(absl::string_view key, JsonValue value,
                     const absl::Status& status) {
-  if (status.ok()) return status;
-  return ErrorAt(OffsetOf(status).value_or(value.offset()),
-                 absl::StrCat(Shown(key), ": ", status.message()));
+  return Prefixed(Shown(key) + ": ", status, value);
 }
 
 absl::Status Expected(absl::string_view what, JsonValue value) {

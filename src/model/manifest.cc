@@ -292,6 +292,13 @@ absl::Status ReadManifestFile(const std::string& path, ManifestVisitor visit) {
       path, [&](absl::string_view text) { return ReadManifest(text, visit); });
 }
 
+absl::Status Prefixed(absl::string_view prefix, const absl::Status& status,
+                      JsonValue value) {
+  if (status.ok()) return status;
+  return ErrorAt(OffsetOf(status).value_or(value.offset()),
+                 absl::StrCat(prefix, status.message()));
+}
+
 absl::Status ReadSnapshotFile(const std::string& path,
                               absl::FunctionRef<void(ObjectPtr)> add) {
   PerKind<std::unique_ptr<google::protobuf::Message>> messages;
@@ -307,9 +314,8 @@ absl::Status ReadSnapshotFile(const std::string& path,
     absl::Status status = Decode(object, *message);
     if (status.ok() && kind == Kind::kNode) status = CheckTaints(object);
     if (!status.ok()) {
-      return ErrorAt(
-          OffsetOf(status).value_or(object.offset()),
-          absl::StrCat(kind_name, " ", Quoted(name), ": ", status.message()));
+      return Prefixed(absl::StrCat(kind_name, " ", Quoted(name), ": "), status,
+                      object);
     }
     if (name.empty()) {
       return absl::InvalidArgumentError(

@@ -6,6 +6,7 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "model/decode.h"
+#include "model/manifest.h"
 #include "placement/insight.h"
 
 namespace lodestone {
@@ -18,14 +19,6 @@ constexpr auto kPlacementFields = std::to_array<absl::string_view>(
 
 constexpr auto kAffinityFields = std::to_array<absl::string_view>(
     {"nodeAffinity", "podAffinity", "podAntiAffinity"});
-
-// Keeps the offset, which gives the error its line.
-absl::Status Prefixed(absl::string_view prefix, const absl::Status& status,
-                      JsonValue value) {
-  if (status.ok()) return status;
-  return ErrorAt(OffsetOf(status).value_or(value.offset()),
-                 absl::StrCat(prefix, status.message()));
-}
 
 // Whether at most `edits` insertions, deletions and changes make `a` into `b`.
 bool IsNear(absl::string_view a, absl::string_view b, int edits) {
