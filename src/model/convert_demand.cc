@@ -46,15 +46,26 @@ class Amounts {
   absl::InlinedVector<Entry, 4> entries_;
 };
 
+// The resources that a pod can request as a whole.
+Amounts PodLevelPart(const Amounts& amounts) {
+  Amounts part;
+  for (const auto& [name, amount] : amounts) {
+    if (name == "cpu" || name == "memory" ||
+        absl::StartsWith(name, "hugepages-")) {
+      part[name] = amount;
+    }
+  }
+  return part;
+}
+
 class DemandReader {
  public:
   explicit DemandReader(const k8s::Pod& pod) : pod_(pod) {
-    for (const auto& [name, amount] : Read(pod.spec().resources().requests())) {
-      if (name == "cpu" || name == "memory" ||
-          absl::StartsWith(name, "hugepages-")) {
-        pod_level_[name] = amount;
-      }
-    }
+    pod_level_ = PodLevelPart(Read(pod.spec().resources().requests()));
+    has_pod_level_ = pod_level_.begin() != pod_level_.end();
+    if (!has_pod_level_) return;
+    CountResize(pod.status(), pod_level_);
+    pod_level_ = PodLevelPart(pod_level_);
   }
 
   // A container that lacks a request of `fallback` counts as asking for it.
@@ -82,7 +93,7 @@ class DemandReader {
     return total;
   }
 
-  bool has_pod_level() const { return pod_level_.begin() != pod_level_.end(); }
+  bool has_pod_level() const { return has_pod_level_; }
   const absl::Status& status() const { return status_; }
 
  private:
@@ -107,17 +118,23 @@ class DemandReader {
     });
   }
 
+  // Raises `requests` to what a resize still holds, by the status of a
+  // container or of the whole pod.
+  template <typename Status>
+  void CountResize(const Status& status, Amounts& requests) {
+    if (pod_.spec().nodename().empty() || !status.has_resources()) return;
+    if (ResizeIsInfeasible()) requests = {};
+    requests.RaiseTo(Read(status.resources().requests()));
+    requests.RaiseTo(Read(status.allocatedresources()));
+  }
+
   // `statuses` is null for a container that cannot be resized.
   Amounts Requests(const k8s::Container& container, const Statuses* statuses,
                    const Amounts& fallback) {
     Amounts requests = Read(container.resources().requests());
-    if (statuses && !pod_.spec().nodename().empty()) {
+    if (statuses) {
       for (const k8s::ContainerStatus& status : *statuses) {
-        if (status.name() != container.name() || !status.has_resources())
-          continue;
-        if (ResizeIsInfeasible()) requests = {};
-        requests.RaiseTo(Read(status.resources().requests()));
-        requests.RaiseTo(Read(status.allocatedresources()));
+        if (status.name() == container.name()) CountResize(status, requests);
       }
     }
     for (const auto& [name, amount] : fallback) {
@@ -129,6 +146,7 @@ class DemandReader {
   const k8s::Pod& pod_;
   absl::Status status_;
   Amounts pod_level_;
+  bool has_pod_level_ = false;
 };
 
 }  // namespace

@@ -173,7 +173,8 @@ Grammar Pods() {
        {"{containerStatuses: [{name: a, <80 resources>"
         "allocatedResources: {<70 cpu><70 memory>}}], "
         "initContainerStatuses: [{name: c, <resources>}, "
-        "{name: d, <resources>}], conditions: [<50 resizePending>]}"}},
+        "{name: d, <resources>}], <40 podLevel>allocatedResources: {<30 cpu>}, "
+        "conditions: [<50 resizePending>]}"}},
       {"resizePending",
        {"{type: PodResizePending, status: 'True', reason: Infeasible}",
         "{type: PodResizePending, status: 'True', reason: Deferred}"}},

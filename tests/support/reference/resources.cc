@@ -36,20 +36,21 @@ void Raise(const Amounts& amounts, Amounts& to) {
   }
 }
 
+bool ResizeIsInfeasible(const k8s::Pod& pod) {
+  return absl::c_any_of(pod.status().conditions(), [](const auto& each) {
+    return each.type() == "PodResizePending" && each.reason() == "Infeasible";
+  });
+}
+
 Amounts HeldDuringResize(const k8s::Pod& pod, const k8s::Container& container) {
   Amounts amounts = Read(container.resources().requests());
-  const bool infeasible =
-      absl::c_any_of(pod.status().conditions(), [](const auto& each) {
-        return each.type() == "PodResizePending" &&
-               each.reason() == "Infeasible";
-      });
   for (const auto* statuses : {&pod.status().containerstatuses(),
                                &pod.status().initcontainerstatuses()}) {
     for (const k8s::ContainerStatus& status : *statuses) {
       if (status.name() != container.name() || !status.has_resources()) {
         continue;
       }
-      if (infeasible) amounts.clear();
+      if (ResizeIsInfeasible(pod)) amounts.clear();
       Raise(Read(status.resources().requests()), amounts);
       Raise(Read(status.allocatedresources()), amounts);
     }
@@ -57,8 +58,13 @@ Amounts HeldDuringResize(const k8s::Pod& pod, const k8s::Container& container) {
   return amounts;
 }
 
-Amounts PodLevelRequests(const k8s::Pod& pod) {
+Amounts PodLevelRequests(const k8s::Pod& pod, bool bound) {
   Amounts amounts = Read(pod.spec().resources().requests());
+  if (bound && !amounts.empty() && pod.status().has_resources()) {
+    if (ResizeIsInfeasible(pod)) amounts.clear();
+    Raise(Read(pod.status().resources().requests()), amounts);
+    Raise(Read(pod.status().allocatedresources()), amounts);
+  }
   std::erase_if(amounts, [](const auto& pair) {
     return pair.first != "cpu" && pair.first != "memory" &&
            !absl::StartsWith(pair.first, "hugepages-");
@@ -91,7 +97,8 @@ Amounts Total(const k8s::Pod& pod, bool bound, const Amounts& defaults) {
     Add(of(container, true), total);
   }
   Raise(peak, total);
-  for (const auto& [name, amount] : PodLevelRequests(pod)) total[name] = amount;
+  for (const auto& [name, amount] : PodLevelRequests(pod, bound))
+    total[name] = amount;
   Add(Read(pod.spec().overhead()), total);
   return total;
 }
@@ -125,7 +132,7 @@ std::map<std::string, int64_t> Requests(const k8s::Pod& pod,
   if (options.for_scoring) {
     Amounts defaults = {{"cpu", 100'000'000},
                         {"memory", Nanos{200} * 1024 * 1024 * 1'000'000'000}};
-    if (!PodLevelRequests(pod).empty()) {
+    if (!PodLevelRequests(pod, /*bound=*/false).empty()) {
       for (const auto& [name, amount] : total) defaults.erase(name);
     }
     total = Total(pod, options.bound, defaults);

@@ -77,6 +77,8 @@ TEST(DemandTest, AddsUpAsTheSchedulerDoes) {
   const std::string resized =
       "containerStatuses: [{name: main, allocatedResources: {cpu: 3}, "
       "resources: {requests: {cpu: 2}}}]";
+  const std::string pod_resized =
+      "allocatedResources: {cpu: 4}, resources: {requests: {cpu: 5}}";
   const std::vector<Case> cases = {
       {"sums exactly, then rounds",
        {.spec = absl::StrCat("containers: [", Container("a", "500u"), ",",
@@ -121,6 +123,28 @@ TEST(DemandTest, AddsUpAsTheSchedulerDoes) {
             ", conditions: [{type: PodResizePending, reason: Infeasible}]"},
        3000,
        3000},
+      {"a pod-level resize counts its largest figure",
+       {.node = "n",
+        .spec = "resources: {requests: {cpu: 1}}",
+        .status = pod_resized},
+       5000,
+       5000},
+      {"an infeasible pod-level resize leaves the spec out",
+       {.node = "n",
+        .spec = "resources: {requests: {cpu: 9}}",
+        .status =
+            pod_resized +
+            ", conditions: [{type: PodResizePending, reason: Infeasible}]"},
+       5000,
+       5000},
+      {"the pod's own status counts only with pod-level requests",
+       {.node = "n", .spec = Requesting("cpu: 1"), .status = pod_resized},
+       1000,
+       1000},
+      {"a pod with no node asks for its spec, whatever its status",
+       {.spec = "resources: {requests: {cpu: 1}}", .status = pod_resized},
+       1000,
+       1000},
   };
   for (const Case& c : cases) {
     const PodPtr pod = MakePod(c.pod);
