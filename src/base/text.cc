@@ -8,6 +8,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "base/errors.h"
 
 namespace lodestone {
 namespace {
@@ -92,8 +93,7 @@ absl::Status Locate(const absl::Status& status, absl::string_view text,
     absl::StrAppend(&place, source.empty() ? "line " : ":",
                     1 + std::count(before.begin(), before.end(), '\n'));
   }
-  if (place.empty()) return status;
-  return {status.code(), absl::StrCat(place, ": ", status.message())};
+  return place.empty() ? status : At(place, status);
 }
 
 }  // namespace lodestone

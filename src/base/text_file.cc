@@ -16,6 +16,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 
@@ -80,8 +81,7 @@ absl::StatusOr<std::string> ReadToEnd(int file, absl::string_view source) {
       return SystemError(source);
     }
   }
-  return absl::InvalidArgumentError(
-      absl::StrCat(source, ": more than 4 GiB; save it to a file first"));
+  return Invalid(source, ": more than 4 GiB; save it to a file first");
 }
 
 absl::Status ReadOpenFile(int file, absl::string_view source,
@@ -105,9 +105,7 @@ absl::Status ReadOpenFile(int file, absl::string_view source,
 absl::Status ReadText(absl::string_view bytes, absl::string_view source,
                       TextVisitor visit) {
   if (absl::StartsWith(bytes, "\x1F\x8B")) {
-    return Locate(
-        absl::InvalidArgumentError("compressed with gzip; unpack it first"), "",
-        source);
+    return Locate(Invalid("compressed with gzip; unpack it first"), "", source);
   }
   // Without a byte order mark, UTF-16 shows in the NUL of its first character.
   const bool two = bytes.size() >= 2;

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "client/list.h"
 
@@ -21,7 +22,7 @@ std::vector<Flag> ClusterFlags::Describe() {
 absl::StatusOr<std::unique_ptr<ApiClient>> ClusterFlags::Connect() const {
   if (!snapshots.empty()) {
     if (!names_live_cluster()) return nullptr;
-    return absl::InvalidArgumentError(
+    return Invalid(
         "--snapshot cannot be combined with --kubeconfig or --context");
   }
   ASSIGN_OR_RETURN(

@@ -9,8 +9,8 @@
 #include <system_error>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "base/text_file.h"
@@ -49,16 +49,14 @@ std::string RancherFileBeside(const std::string& path) {
 
 absl::Status CheckNames(const ComposeOptions& options) {
   if (options.ns != ToDnsLabel(options.ns)) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("--namespace: ", Quoted(options.ns),
-                     " is not up to 63 lower-case letters, digits and dashes"));
+    return Invalid("--namespace: ", Quoted(options.ns),
+                   " is not up to 63 lower-case letters, digits and dashes");
   }
   for (const absl::string_view part :
        absl::StrSplit(options.scheduler_name, '.')) {
     if (part.empty() || part != ToDnsLabel(part)) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("--scheduler-name: ", Quoted(options.scheduler_name),
-                       " is not a DNS name in lower case"));
+      return Invalid("--scheduler-name: ", Quoted(options.scheduler_name),
+                     " is not a DNS name in lower case");
     }
   }
   return absl::OkStatus();

@@ -4,14 +4,15 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "cli/inquiry.h"
 #include "cli/manifests.h"
 #include "cli/questions.h"
 #include "cli/views.h"
-#include "placement/insight/syntax.h"
 
 namespace lodestone {
 namespace {
@@ -47,7 +48,7 @@ absl::StatusOr<std::vector<v1::ExplainRequest>> NamedPods(
         RequestFor(word.find('/') == std::string::npos ? "/" + word : word));
     if (MeansPods(request.pod_namespace())) request.clear_pod_namespace();
     if (request.pod_name().empty()) {
-      return BadRequest(Quoted(word), " names no pod");
+      return Invalid(Quoted(word), " names no pod");
     }
   }
   return requests;
@@ -110,12 +111,12 @@ absl::StatusOr<ExitCode> RunExplain(const ExplainFlags& flags) {
   }
   if (!flags.pods.empty() &&
       (common.all_namespaces || !common.selector.empty())) {
-    return BadRequest("-A and -l pick pods by themselves: leave out the name");
+    return Invalid("-A and -l pick pods by themselves: leave out the name");
   }
   ASSIGN_OR_RETURN(auto requests, NamedPods(flags.pods));
   ASSIGN_OR_RETURN(Manifests manifests, ReadManifests(flags.manifests, common));
   if (!manifests.nodes.empty()) {
-    return BadRequest("-f holds nodes: give them to --snapshot or to simulate");
+    return Invalid("-f holds nodes: give them to --snapshot or to simulate");
   }
   for (v1::Workload& workload : manifests.workloads) {
     *requests.emplace_back().mutable_manifest() = std::move(workload);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "cli/config.h"
 #include "model/convert.h"
@@ -59,13 +60,13 @@ absl::Status Inquiry::CheckFlags() const {
   RETURN_IF_ERROR(ParseSelector(flags_.selector).status());
   if (flags_.remote.url.empty()) {
     if (!flags_.remote.has_tls()) return absl::OkStatus();
-    return BadRequest(
+    return Invalid(
         "the TLS flags are for --server; a cluster's come from its kubeconfig");
   }
   if (flags_.cluster.names_live_cluster() ||
       !flags_.cluster.snapshots.empty() || !flags_.config.empty() ||
       !flags_.scheduler_names.empty()) {
-    return BadRequest(
+    return Invalid(
         "--server has its own cluster and configuration: leave out --snapshot, "
         "--kubeconfig, --context, --config and --scheduler-name");
   }
@@ -111,7 +112,7 @@ absl::Status Inquiry::ReadCluster() {
     }));
   }
   // Otherwise what a failed `kubectl get > file` leaves would pass an audit.
-  return has_nodes ? absl::OkStatus() : BadRequest("--snapshot holds no nodes");
+  return has_nodes ? absl::OkStatus() : Invalid("--snapshot holds no nodes");
 }
 
 v1::PodScope Inquiry::Scope() const {

@@ -7,7 +7,9 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "model/decode.h"
@@ -44,10 +46,10 @@ absl::StatusOr<std::vector<std::string>> FilesOf(const std::string& path,
       files.push_back(entry->path().string());
     }
   }
-  if (error) return BadRequest(path, ": ", error.message());
+  if (error) return Invalid(path, ": ", error.message());
   if (files.empty()) {
-    return BadRequest(path, " holds no .yaml, .yml or .json file",
-                      recursive ? "" : "; -R looks in its folders too");
+    return Invalid(path, " holds no .yaml, .yml or .json file",
+                   recursive ? "" : "; -R looks in its folders too");
   }
   std::ranges::sort(files);
   return files;
@@ -77,8 +79,8 @@ class Collector {
     }
     const std::string& own = metadata.namespace_();
     if (!ns_.empty() && !own.empty() && own != ns_) {
-      return BadRequest(name, " is in the namespace ", Quoted(own),
-                        ", but -n says ", Quoted(ns_));
+      return Invalid(name, " is in the namespace ", Quoted(own),
+                     ", but -n says ", Quoted(ns_));
     }
     RETURN_IF_ERROR(Blueprint::Of(workload, ns_).status());
     found_.workloads.push_back(std::move(workload));
@@ -87,7 +89,7 @@ class Collector {
 
   absl::StatusOr<Manifests> Finish() && {
     if (found_.workloads.empty() && found_.nodes.empty()) {
-      return BadRequest(
+      return Invalid(
           "-f holds no Pod, Deployment, ReplicaSet, StatefulSet, DaemonSet, "
           "Job or CronJob",
           selector_.requirements.empty() ? "" : " that -l matches",
@@ -125,7 +127,7 @@ absl::StatusOr<Manifests> ReadManifests(const ManifestFlags& flags,
           std::ranges::count(inquiry.cluster.snapshots, "-") +
           (inquiry.config == "-" ? 1 : 0) >
       1) {
-    return BadRequest("standard input can be read only once");
+    return Invalid("standard input can be read only once");
   }
   ASSIGN_OR_RETURN(LabelSelector selector, ParseSelector(inquiry.selector));
   Collector collector(std::move(selector), inquiry.ns);

@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "client/authenticator.h"
@@ -15,7 +16,6 @@
 #include "client/url.h"
 #include "model/decode.h"
 #include "model/encode.h"
-#include "placement/insight/syntax.h"
 
 namespace lodestone {
 namespace {
@@ -32,11 +32,11 @@ absl::StatusOr<std::string> BaseUrl(const RemoteFlags& flags) {
   const std::optional<Url> url = ParseUrl(text);
   if (!url || url->has_user ||
       (url->scheme != "http" && url->scheme != "https")) {
-    return BadRequest("--server: expected a URL such as http://localhost:8888");
+    return Invalid("--server: expected a URL such as http://localhost:8888");
   }
   if (url->scheme == "http" && flags.has_tls()) {
-    return BadRequest("--server: the TLS flags need an https:// URL, not ",
-                      Quoted(text));
+    return Invalid("--server: the TLS flags need an https:// URL, not ",
+                   Quoted(text));
   }
   return text;
 }
@@ -62,7 +62,7 @@ absl::Status ErrorOf(const Reply& reply, absl::string_view url) {
 
 absl::StatusOr<Remote> Remote::Open(const RemoteFlags& flags) {
   if (flags.certificate.empty() != flags.key.empty()) {
-    return BadRequest(
+    return Invalid(
         "--client-certificate and --client-key must be given together");
   }
   Credentials credentials{.origin = "--client-certificate",

@@ -1,33 +1,25 @@
 #include "cli/serve_flags.h"
 
-#include "absl/strings/str_cat.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 
 namespace lodestone {
 namespace {
 
-absl::StatusOr<Address> ParseAddress(absl::string_view flag,
-                                     absl::string_view text) {
-  absl::StatusOr<Address> address = Address::Parse(text);
-  if (address.ok()) return address;
-  return absl::InvalidArgumentError(
-      absl::StrCat(flag, ": ", address.status().message()));
-}
-
 // For a listener that serves the scheduler's verbs.
 absl::StatusOr<Address> ParseGuardedAddress(const ServeFlags& flags,
                                             absl::string_view flag,
                                             absl::string_view text) {
-  ASSIGN_OR_RETURN(Address address, ParseAddress(flag, text));
+  ASSIGN_OR_RETURN(Address address, At(flag, Address::Parse(text)));
   if (address.IsLoopback() || !flags.tls.client_ca.empty() ||
       flags.allow_unauthenticated) {
     return address;
   }
-  return absl::InvalidArgumentError(absl::StrCat(
+  return Invalid(
       flag, " ", text,
       " is beyond loopback, where anyone who reaches it could bind and evict "
       "pods: require client certificates with --client-ca-file, or accept "
-      "that with --allow-unauthenticated"));
+      "that with --allow-unauthenticated");
 }
 
 }  // namespace
@@ -65,11 +57,11 @@ std::vector<Flag> ServeFlags::Describe() {
 
 absl::StatusOr<ServeAddresses> CheckListeners(const ServeFlags& flags) {
   if (flags.tls.certificate.empty() != flags.tls.private_key.empty()) {
-    return absl::InvalidArgumentError(
+    return Invalid(
         "--tls-cert-file and --tls-private-key-file must be given together");
   }
   if (flags.tls.certificate.empty() && !flags.tls.client_ca.empty()) {
-    return absl::InvalidArgumentError(
+    return Invalid(
         "--client-ca-file needs --tls-cert-file and --tls-private-key-file");
   }
   ServeAddresses addresses;
@@ -80,7 +72,8 @@ absl::StatusOr<ServeAddresses> CheckListeners(const ServeFlags& flags) {
                      ParseGuardedAddress(flags, "--grpc", flags.grpc));
   }
   if (!flags.health.empty()) {
-    ASSIGN_OR_RETURN(addresses.health, ParseAddress("--health", flags.health));
+    ASSIGN_OR_RETURN(addresses.health,
+                     At("--health", Address::Parse(flags.health)));
   }
   return addresses;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/numbers.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "cli/inquiry.h"
@@ -34,8 +35,8 @@ absl::StatusOr<Edit> SplitEdit(absl::string_view flag, const std::string& text,
                                absl::string_view example) {
   const size_t at = text.find('@');
   if (at == std::string::npos || at + 1 == text.size()) {
-    return BadRequest(flag, " ", Quoted(text),
-                      ": name the nodes after an @, as in ", example);
+    return Invalid(flag, " ", Quoted(text),
+                   ": name the nodes after an @, as in ", example);
   }
   Edit edit;
   edit.set_change(text.substr(0, at));
@@ -50,8 +51,8 @@ absl::Status ReadWhatIfs(const SimulateFlags& flags,
     ASSIGN_OR_RETURN(const Edit edit, SplitEdit("--add-nodes", text, "3@n1"));
     int count = 0;
     if (!absl::SimpleAtoi(edit.change(), &count) || count < 1) {
-      return BadRequest("--add-nodes: ", Quoted(edit.change()),
-                        " is not a positive count");
+      return Invalid("--add-nodes: ", Quoted(edit.change()),
+                     " is not a positive count");
     }
     v1::SimulateRequest::Copies& copies = *request.add_copy_nodes();
     copies.set_nodes(edit.nodes());
@@ -88,12 +89,12 @@ absl::StatusOr<ExitCode> RunSimulate(const SimulateFlags& flags) {
   RETURN_IF_ERROR(ReadWhatIfs(flags, request));
   if (flags.manifests.paths.empty()) {
     if (request.ByteSizeLong() == 0) {
-      return BadRequest(
+      return Invalid(
           "nothing to simulate: give -f, --drain, --taint, --label or "
           "--add-nodes");
     }
     if (flags.headroom || !flags.inquiry.selector.empty()) {
-      return BadRequest("--headroom and -l apply to the manifests of -f");
+      return Invalid("--headroom and -l apply to the manifests of -f");
     }
   }
   ASSIGN_OR_RETURN(const Manifests manifests,

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "client/kubeconfig.h"
 #include "client/read_file.h"
@@ -67,7 +68,7 @@ absl::StatusOr<Credentials> FindCredentials(const CredentialOptions& options) {
     Kubeconfig config;
     if (const absl::Status status = config.Merge(options.kubeconfig);
         !status.ok()) {
-      return absl::InvalidArgumentError(status.message());
+      return Invalid(status.message());
     }
     return config.Resolve(options.context);
   }

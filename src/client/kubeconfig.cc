@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "base/errors.h"
 #include "base/json.h"
 #include "base/status_macros.h"
 #include "base/text.h"
@@ -107,8 +108,7 @@ class Kubeconfig::Fields {
   JsonValue root() const { return document_.root(); }
 
   void Fail(absl::string_view field, absl::string_view cause) {
-    status_.Update(absl::InvalidArgumentError(
-        absl::StrCat(file_, ": ", label_, ": ", field, ": ", cause)));
+    status_.Update(Invalid(file_, ": ", label_, ": ", field, ": ", cause));
   }
 
   JsonValue Get(absl::string_view field) const {
@@ -206,9 +206,9 @@ absl::StatusOr<Kubeconfig::Fields> Kubeconfig::Find(
   if (entry == entries.end()) {
     std::vector<std::string> known;
     for (const auto& other : entries) known.push_back(Quoted(other.first));
-    return absl::InvalidArgumentError(absl::StrCat(
+    return Invalid(
         absl::StrJoin(files_, ":"), ": there is no ", label,
-        " (known: ", known.empty() ? "none" : absl::StrJoin(known, ", "), ")"));
+        " (known: ", known.empty() ? "none" : absl::StrJoin(known, ", "), ")");
   }
   ASSIGN_OR_RETURN(JsonDocument document,
                    JsonDocument::Parse(entry->second.json));
@@ -219,9 +219,8 @@ absl::StatusOr<Credentials> Kubeconfig::Resolve(
     const std::string& context) const {
   const std::string& name = context.empty() ? current_context_ : context;
   if (name.empty()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(absl::StrJoin(files_, ":"),
-                     ": current-context is not set; give --context"));
+    return Invalid(absl::StrJoin(files_, ":"),
+                   ": current-context is not set; give --context");
   }
   ASSIGN_OR_RETURN(Fields chosen, Find(contexts_, "context", name));
   Credentials credentials = {.origin =

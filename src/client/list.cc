@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "absl/strings/str_cat.h"
+#include "base/errors.h"
 #include "client/reader.h"
 #include "client/watcher.h"
 #include "model/convert.h"
@@ -26,13 +27,10 @@ absl::Status ListKind(
     return absl::OkStatus();
   };
   const WatchOptions defaults;
-  const absl::Status status =
-      Reader(client, kind)
-          .List(defaults.page_size, defaults.list_silence, parse)
-          .status();
-  if (status.ok()) return absl::OkStatus();
-  return {status.code(),
-          absl::StrCat("cannot list ", resource, ": ", status.message())};
+  return At(absl::StrCat("cannot list ", resource),
+            Reader(client, kind)
+                .List(defaults.page_size, defaults.list_silence, parse)
+                .status());
 }
 
 }  // namespace lodestone

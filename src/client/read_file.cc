@@ -8,6 +8,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/errors.h"
 
 namespace lodestone {
 namespace {
@@ -39,9 +40,9 @@ absl::StatusOr<std::string> ReadCredentialFile(const std::string& path) {
 
 absl::StatusOr<std::string> ReadAuthority(const std::string& path) {
   absl::StatusOr<std::string> pem = ReadCredentialFile(path);
-  if (!pem.ok()) return absl::InvalidArgumentError(pem.status().message());
+  if (!pem.ok()) return Invalid(pem.status().message());
   if (!absl::StrContains(*pem, "-----BEGIN ")) {
-    return absl::InvalidArgumentError(path + " holds no PEM certificate");
+    return Invalid(path + " holds no PEM certificate");
   }
   return pem;
 }

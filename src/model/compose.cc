@@ -10,6 +10,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "base/errors.h"
 #include "base/json.h"
 #include "base/status_macros.h"
 #include "base/text.h"
@@ -91,8 +92,7 @@ class Converter {
     RETURN_IF_ERROR(ForEachService(rancher, &Converter::ReadScale));
     RETURN_IF_ERROR(ForEachService(docker, &Converter::ConvertService));
     if (stack_.manifests.empty()) {
-      return absl::InvalidArgumentError(
-          absl::StrCat(docker.name, ": no service has an image to run"));
+      return Invalid(docker.name, ": no service has an image to run");
     }
     file_ = rancher.name;
     for (const auto& [name, scale] : scales_) {
@@ -227,12 +227,10 @@ class Converter {
   }
 
   absl::Status Claim(const std::string& name) {
-    if (name.empty())
-      return absl::InvalidArgumentError(
-          "a name needs an ASCII letter or digit");
+    if (name.empty()) return Invalid("a name needs an ASCII letter or digit");
     if (const auto [owner, is_new] = owners_.emplace(name, service_); !is_new) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "this and ", Quoted(owner->second), " would both be named ", name));
+      return Invalid("this and ", Quoted(owner->second),
+                     " would both be named ", name);
     }
     if (name != service_) Note(absl::StrCat("the workload is named ", name));
     return absl::OkStatus();
@@ -328,13 +326,11 @@ class Converter {
       if (other == port) return absl::OkStatus();
       if (port.host_port != 0 && other.host_port == port.host_port &&
           other.protocol == port.protocol && other.host_ip == port.host_ip) {
-        return absl::InvalidArgumentError(
-            absl::StrCat("host port ", port.host_port, " is used twice"));
+        return Invalid("host port ", port.host_port, " is used twice");
       }
     }
     if (service.ports.size() == kMaxComposePorts) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("more than ", kMaxComposePorts, " ports"));
+      return Invalid("more than ", kMaxComposePorts, " ports");
     }
     service.ports.push_back(port);
     service.exclusive = service.exclusive || port.host_port != 0;

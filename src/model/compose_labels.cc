@@ -9,6 +9,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "base/errors.h"
 #include "base/text.h"
 #include "k8s/pod.pb.h"
 #include "model/cattle_label.h"
@@ -50,15 +51,14 @@ absl::Status ComposeLabels::Add(const std::string& key,
     if (absl::ConsumePrefix(&name, ":") || absl::ConsumePrefix(&name, "/")) {
       if (!name.empty()) return AddRules(std::string(name), value);
     }
-    return absl::InvalidArgumentError(absl::StrCat(
-        Quoted(key), ": expected a rule such as ", kAffinity, ":host_label"));
+    return Invalid(Quoted(key), ": expected a rule such as ", kAffinity,
+                   ":host_label");
   }
   if (lower == "io.rancher.scheduler.global") {
     const std::optional<bool> global =
         ParseYamlBool(absl::AsciiStrToLower(absl::StripAsciiWhitespace(value)));
     if (!global) {
-      return absl::InvalidArgumentError(
-          absl::StrCat(key, ": expected true or false, got ", Quoted(value)));
+      return Invalid(key, ": expected true or false, got ", Quoted(value));
     }
     global_ = *global;
   } else if (absl::StartsWith(lower, "io.rancher.")) {
@@ -80,7 +80,7 @@ absl::Status ComposeLabels::AddRules(const std::string& name,
   annotations[std::string(kServiceLabel)] = "service";
   annotations[absl::StrCat(kAffinity, "/", name)] = std::string(items);
   if (const PodPtr pod = ToPod(probe); !pod->spec->invalid.empty()) {
-    return absl::InvalidArgumentError(pod->spec->invalid);
+    return Invalid(pod->spec->invalid);
   }
   for (const absl::string_view item :
        absl::StrSplit(items, ',', absl::SkipWhitespace())) {

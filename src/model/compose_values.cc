@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "model/quantity.h"
@@ -47,17 +48,15 @@ absl::StatusOr<std::string> Expand(
   const bool has_default = absl::ConsumePrefix(&rest, "-");
   if (name.empty() || absl::StrContains(rest, '$') ||
       !(has_default || rest.empty() || rest[0] == '?')) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "cannot expand ", Quoted(absl::StrCat("${", reference, "}")),
-        "; write $$ for a dollar sign"));
+    return Invalid("cannot expand ", Quoted(absl::StrCat("${", reference, "}")),
+                   "; write $$ for a dollar sign");
   }
   const auto found = variables.find(name);
   if (found != variables.end() && !(empty_is_unset && found->second.empty())) {
     return found->second;
   }
   if (has_default) return std::string(rest);
-  return absl::InvalidArgumentError(
-      absl::StrCat("the environment variable ", name, " is not set"));
+  return Invalid("the environment variable ", name, " is not set");
 }
 
 struct PortRange {
@@ -107,8 +106,7 @@ absl::StatusOr<std::string> Interpolate(
     absl::string_view reference = LeadingName(text);
     if (absl::ConsumePrefix(&text, "{")) {
       reference = text.substr(0, text.find('}'));
-      if (reference.size() == text.size())
-        return absl::InvalidArgumentError("${ is never closed");
+      if (reference.size() == text.size()) return Invalid("${ is never closed");
       text.remove_prefix(reference.size() + 1);
     } else if (!reference.empty() && !absl::ascii_isdigit(reference[0])) {
       text.remove_prefix(reference.size());
@@ -126,7 +124,7 @@ absl::StatusOr<std::string> Interpolate(
 absl::StatusOr<std::vector<ComposePort>> ParseComposePorts(
     absl::string_view text) {
   const auto invalid = [&](absl::string_view cause) {
-    return absl::InvalidArgumentError(absl::StrCat(Quoted(text), ": ", cause));
+    return Invalid(Quoted(text), ": ", cause);
   };
   std::pair<absl::string_view, absl::string_view> parts =
       absl::StrSplit(text, absl::MaxSplits('/', 1));

@@ -9,6 +9,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "model/convert_parts.h"
 
@@ -114,15 +115,14 @@ absl::Status CheckGlobal(const k8s::ObjectMeta& metadata, const PodSpec& spec,
   if (value.empty() || absl::EqualsIgnoreCase(value, "false"))
     return absl::OkStatus();
   if (!absl::EqualsIgnoreCase(value, "true")) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        kGlobalAnnotation, ": \"", value, "\" is neither true nor false"));
+    return Invalid(kGlobalAnnotation, ": \"", value,
+                   "\" is neither true nor false");
   }
   global = true;
   if (spec.owner_kind_name == "DaemonSet") return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat(kGlobalAnnotation,
-                   ": a global service must be a DaemonSet; `lodestone "
-                   "convert` writes one"));
+  return Invalid(kGlobalAnnotation,
+                 ": a global service must be a DaemonSet; `lodestone "
+                 "convert` writes one");
 }
 
 }  // namespace
@@ -161,10 +161,10 @@ absl::Status ReadCattleRules(const k8s::ObjectMeta& metadata, const Pod& pod,
         absl::AsciiStrToLower(key.substr(kAffinityPrefix.size()));
     const std::optional<Form> form = ParseForm(name);
     if (!form) {
-      return absl::InvalidArgumentError(absl::StrCat(
+      return Invalid(
           key, ": \"", name,
           "\" is not host_label, container_label or container, alone or with "
-          "_ne, _soft or _soft_ne"));
+          "_ne, _soft or _soft_ne");
     }
     if (global && (form->field != "host_label" || form->soft)) continue;
     for (absl::string_view item : absl::StrSplit(value, ',')) {
@@ -176,8 +176,7 @@ absl::Status ReadCattleRules(const k8s::ObjectMeta& metadata, const Pod& pod,
       const absl::string_view fault =
           AddItem(*form, item, std::move(clause), pod, spec, rules);
       if (!fault.empty()) {
-        return absl::InvalidArgumentError(
-            absl::StrCat(key, ": \"", item, "\" ", fault));
+        return Invalid(key, ": \"", item, "\" ", fault);
       }
     }
   }

@@ -5,7 +5,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
+#include "base/errors.h"
 #include "model/convert_parts.h"
 #include "model/quantity.h"
 
@@ -104,9 +104,9 @@ class DemandReader {
       if (amount && *amount >= 0) {
         amounts[name] = *amount;
       } else {
-        status_.Update(absl::InvalidArgumentError(
-            absl::StrCat("resources.requests.", name, ": \"", quantity.string(),
-                         "\" is not a quantity of zero or more")));
+        status_.Update(Invalid("resources.requests.", name, ": \"",
+                               quantity.string(),
+                               "\" is not a quantity of zero or more"));
       }
     }
     return amounts;

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "model/convert.h"
 #include "model/convert_parts.h"
@@ -78,8 +79,7 @@ absl::Status ReadTerms(const k8s::PodAffinity& affinity, bool anti,
                      anti ? "podAntiAffinity." : "podAffinity.",
                      type == Type::kPreferred ? "preferred" : "required",
                      "DuringSchedulingIgnoredDuringExecution[", position, "]"),
-        selector.ok() ? absl::InvalidArgumentError("weight: is negative")
-                      : selector.status()));
+        selector.ok() ? Invalid("weight: is negative") : selector.status()));
   };
   const auto& required =
       affinity.requiredduringschedulingignoredduringexecution();
@@ -146,9 +146,8 @@ absl::Status CheckSize(const PodSpec& spec) {
   if (spec.own_rules)
     spec.own_rules->ForEachClause([&](const Clause&) { ++terms; });
   if (terms <= kMaxTerms) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat("spec: ", terms,
-                   " terms, constraints and rules; the limit is ", kMaxTerms));
+  return Invalid("spec: ", terms,
+                 " terms, constraints and rules; the limit is ", kMaxTerms);
 }
 
 PodSpec ToSpec(const k8s::Pod& message, const Pod& pod) {

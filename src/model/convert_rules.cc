@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "lodestone/v1/rules.pb.h"
 #include "model/convert_parts.h"
@@ -34,20 +35,13 @@ const absl::StatusOr<v1::Rules>& Parse(const std::string& text) {
              status.ok() ? absl::StatusOr<v1::Rules>(std::move(rules)) : status;
 }
 
-absl::Status CheckTopologyKey(const std::string& key) {
-  if (IsLabelKey(key)) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      key.empty() ? "topologyKey: is required"
-                  : absl::StrCat("topologyKey: \"", key,
-                                 "\" is not a valid label key"));
-}
-
 // An absent selector would match nothing, and so switch the rule off unnoticed.
 template <typename Entry>
 absl::Status CheckScope(const Entry& entry) {
-  RETURN_IF_ERROR(CheckTopologyKey(entry.topologykey()));
+  if (entry.topologykey().empty()) return Invalid("topologyKey: is required");
+  RETURN_IF_ERROR(At("topologyKey", CheckLabel(entry.topologykey())));
   if (entry.has_labelselector()) return absl::OkStatus();
-  return absl::InvalidArgumentError("labelSelector: is required");
+  return Invalid("labelSelector: is required");
 }
 
 template <typename Entry>
@@ -68,7 +62,7 @@ absl::Status ReadScope(const Entry& entry, const Pod& pod, CountRule& rule) {
 absl::Status Read(const v1::MaxPerDomain& entry, const Pod& pod,
                   CountRule& rule) {
   if (entry.maxpods() < 1) {
-    return absl::InvalidArgumentError("maxPods: must be at least 1");
+    return Invalid("maxPods: must be at least 1");
   }
   rule.max_pods = entry.maxpods();
   return ReadScope(entry, pod, rule);
@@ -81,7 +75,7 @@ absl::Status Read(const v1::PodAffinity& entry, const Pod& pod,
 
 absl::Status Read(const v1::NodeVersion& entry, const Pod&, VersionRule& rule) {
   if (entry.has_key() == entry.has_field()) {
-    return absl::InvalidArgumentError("key: give either key or field");
+    return Invalid("key: give either key or field");
   }
   if (entry.has_field()) {
     // In the order of VersionRule::Field, after kLabel.
@@ -90,15 +84,13 @@ absl::Status Read(const v1::NodeVersion& entry, const Pod&, VersionRule& rule) {
     const auto* field =
         std::ranges::find(kFields, absl::string_view(entry.field()));
     if (field == kFields.end()) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("field: \"", entry.field(),
-                       "\" is not kubeletVersion, kernelVersion or "
-                       "containerRuntimeVersion"));
+      return Invalid("field: \"", entry.field(),
+                     "\" is not kubeletVersion, kernelVersion or "
+                     "containerRuntimeVersion");
     }
     rule.field = static_cast<VersionRule::Field>(field - kFields.begin() + 1);
-  } else if (!IsLabelKey(entry.key())) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("key: \"", entry.key(), "\" is not a valid label key"));
+  } else {
+    RETURN_IF_ERROR(At("key", CheckLabel(entry.key())));
   }
   rule.key = Symbol(entry.has_key() ? entry.key() : entry.field());
 
@@ -107,14 +99,13 @@ absl::Status Read(const v1::NodeVersion& entry, const Pod&, VersionRule& rule) {
   rule.equal = op == "SemverEq" || op == "SemverLe" || op == "SemverGe";
   rule.newer = op == "SemverGt" || op == "SemverGe";
   if (!rule.older && !rule.equal && !rule.newer) {
-    return absl::InvalidArgumentError(absl::StrCat(
+    return Invalid(
         "operator: \"", op,
-        "\" is not SemverGt, SemverGe, SemverEq, SemverLe or SemverLt"));
+        "\" is not SemverGt, SemverGe, SemverEq, SemverLe or SemverLt");
   }
   std::optional<Version> bound = ParseVersion(entry.value());
   if (!bound) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("value: \"", entry.value(), "\" is not a version"));
+    return Invalid("value: \"", entry.value(), "\" is not a version");
   }
   rule.bound = *std::move(bound);
   absl::StrAppend(&rule.source, " (", op, " ", entry.value(), ")");
@@ -143,8 +134,8 @@ absl::Status ReadRelaxAfter(const std::string& text, Clause& clause) {
       wait != absl::InfiniteDuration()) {
     return absl::OkStatus();
   }
-  return absl::InvalidArgumentError(absl::StrCat(
-      "relaxAfter: \"", text, "\" is not a duration such as 90s or 5m"));
+  return Invalid("relaxAfter: \"", text,
+                 "\" is not a duration such as 90s or 5m");
 }
 
 template <typename Entries, typename Rule>
@@ -164,8 +155,8 @@ absl::Status ReadAll(absl::string_view field, const Entries& entries,
   return absl::OkStatus();
 }
 
-absl::Status ReadText(const std::string& text, const Pod& pod,
-                      OwnRules& rules) {
+absl::Status ReadRules(const std::string& text, const Pod& pod,
+                       OwnRules& rules) {
   rules.fingerprint =
       MixHashes(rules.fingerprint, FoldedHash(text) + pod.ns.folded_hash());
   const absl::StatusOr<v1::Rules>& parsed = Parse(text);
@@ -187,14 +178,10 @@ absl::Status ReadRulesAnnotation(const k8s::ObjectMeta& metadata,
   for (const auto& [key, text] : metadata.annotations()) {
     if (!absl::StartsWith(key, "lodestone.scheduling/rule")) continue;
     // A near miss of the key would otherwise switch every rule off unnoticed.
-    const absl::Status status =
-        key == kRulesAnnotation ? ReadText(text, pod, rules)
-                                : absl::InvalidArgumentError(absl::StrCat(
-                                      "did you mean ", kRulesAnnotation, "?"));
-    if (!status.ok()) {
-      return absl::InvalidArgumentError(
-          absl::StrCat(key, ": ", status.message()));
-    }
+    RETURN_IF_ERROR(
+        At(key, key == kRulesAnnotation
+                    ? ReadRules(text, pod, rules)
+                    : Invalid("did you mean ", kRulesAnnotation, "?")));
   }
   return absl::OkStatus();
 }

@@ -2,7 +2,7 @@
 #include <array>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "model/convert_parts.h"
 
@@ -15,26 +15,12 @@ using Operator = Requirement::Operator;
 constexpr std::array<absl::string_view, 6> kOperators = {
     "In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"};
 
-template <typename... Parts>
-absl::Status Invalid(const Parts&... parts) {
-  return absl::InvalidArgumentError(absl::StrCat(parts...));
-}
-
 template <typename Strings>
 std::vector<Symbol> SortedSymbols(const Strings& strings) {
   std::vector<Symbol> symbols(strings.begin(), strings.end());
   std::sort(symbols.begin(), symbols.end());
   symbols.erase(std::unique(symbols.begin(), symbols.end()), symbols.end());
   return symbols;
-}
-
-absl::Status CheckLabel(absl::string_view key, absl::string_view value) {
-  if (!IsLabelKey(key))
-    return Invalid("\"", key, "\" is not a valid label key");
-  if (!IsLabelValue(value)) {
-    return Invalid("\"", value, "\" is not a valid label value");
-  }
-  return absl::OkStatus();
 }
 
 absl::StatusOr<Requirement> ToRequirement(
@@ -45,7 +31,7 @@ absl::StatusOr<Requirement> ToRequirement(
     return Invalid("\"", from.operator_(), "\" is not a valid operator");
   }
   const auto op = static_cast<Operator>(name - kOperators.begin());
-  RETURN_IF_ERROR(CheckLabel(from.key(), ""));
+  RETURN_IF_ERROR(CheckLabel(from.key()));
   for (const std::string& value : from.values()) {
     RETURN_IF_ERROR(CheckLabel(from.key(), value));
   }
@@ -82,9 +68,7 @@ absl::Status ReadNodeTerm(const k8s::NodeSelectorTerm& from, NodeTerm& term) {
 
 absl::StatusOr<LabelSelector> ToSelector(absl::string_view field, bool present,
                                          const k8s::LabelSelector& from) {
-  auto selector = lodestone::ToSelector(present ? &from : nullptr);
-  if (selector.ok()) return selector;
-  return Invalid(field, ": ", selector.status().message());
+  return At(field, lodestone::ToSelector(present ? &from : nullptr));
 }
 
 absl::StatusOr<bool> Honors(absl::string_view field, absl::string_view policy,

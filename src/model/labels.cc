@@ -4,6 +4,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
+#include "base/errors.h"
+#include "base/text.h"
 
 namespace lodestone {
 namespace {
@@ -45,6 +47,16 @@ bool IsLabelKey(absl::string_view key) {
     key.remove_prefix(slash + 1);
   }
   return !key.empty() && IsLabelValue(key);
+}
+
+absl::Status CheckLabel(absl::string_view key, absl::string_view value) {
+  if (!IsLabelKey(key)) {
+    return Invalid(Quoted(key), " is not a valid label key");
+  }
+  if (!IsLabelValue(value)) {
+    return Invalid(Quoted(value), " is not a valid label value");
+  }
+  return absl::OkStatus();
 }
 
 const Symbol& HostnameKey() {

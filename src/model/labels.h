@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "base/interned.h"
 #include "base/symbol.h"
@@ -52,6 +53,8 @@ class Labels {
 // Kubernetes' syntax for labels.
 bool IsLabelKey(absl::string_view key);
 bool IsLabelValue(absl::string_view value);
+// The same, with an error that quotes whichever is at fault.
+absl::Status CheckLabel(absl::string_view key, absl::string_view value = "");
 
 const Symbol& HostnameKey();
 const Symbol& ZoneKey();

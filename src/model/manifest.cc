@@ -11,6 +11,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "base/text_file.h"
@@ -318,8 +319,7 @@ absl::Status ReadSnapshotFile(const std::string& path,
                       object);
     }
     if (name.empty()) {
-      return absl::InvalidArgumentError(
-          absl::StrCat(kind_name, " has no metadata.name"));
+      return Invalid(kind_name, " has no metadata.name");
     }
     add(ToObject(*kind, *message));
     empty = false;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "base/errors.h"
 #include "placement/preempting.h"
 #include "placement/reasons.h"
 #include "placement/steering.h"
@@ -116,8 +117,7 @@ class Attempt {
       const absl::Status scorable =
           CheckScorable(context_.TrialOf(*pod_).subject());
       if (!scorable.ok()) {
-        return absl::InvalidArgumentError(
-            absl::StrCat(kErrorPrefix, scorable.message()));
+        return Invalid(kErrorPrefix, scorable.message());
       }
     }
     const NodeId best = Best(findings);

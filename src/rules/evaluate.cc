@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
+#include "base/errors.h"
 #include "rules/resource_view.h"
 
 namespace lodestone {
@@ -73,8 +73,7 @@ std::vector<int64_t> TotalScores(const Subject& subject,
 absl::Status CheckScorable(const Subject& subject) {
   for (const auto& [weight, term] : subject.spec().preferred_nodes) {
     if (!term.error.empty()) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "a preferred node affinity term is invalid: ", term.error));
+      return Invalid("a preferred node affinity term is invalid: ", term.error);
     }
   }
   return absl::OkStatus();

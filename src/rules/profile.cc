@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "absl/status/statusor.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "rules/rule.h"
 
@@ -30,9 +30,8 @@ absl::StatusOr<const Rule*> FindRule(absl::string_view name,
     if (rule->name == name) return rule;
     known.push_back(rule->name);
   }
-  return absl::InvalidArgumentError(absl::StrCat("unknown ", role, " \"", name,
-                                                 "\"; choose from ",
-                                                 absl::StrJoin(known, ", ")));
+  return Invalid("unknown ", role, " \"", name, "\"; choose from ",
+                 absl::StrJoin(known, ", "));
 }
 
 }  // namespace

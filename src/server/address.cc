@@ -9,6 +9,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "base/errors.h"
 
 namespace lodestone {
 
@@ -26,17 +27,16 @@ absl::StatusOr<Address> Address::Parse(absl::string_view text) {
   if (colon == absl::string_view::npos ||
       !absl::SimpleAtoi(text.substr(colon + 1), &port) ||
       port > std::numeric_limits<uint16_t>::max()) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "\"", text, "\" is not HOST:PORT with a port from 0 to 65535"));
+    return Invalid("\"", text,
+                   "\" is not HOST:PORT with a port from 0 to 65535");
   }
   absl::string_view host = text.substr(0, colon);
   if (host.empty()) host = "0.0.0.0";
   if (host == "localhost") host = "127.0.0.1";
   if (!IsIpLiteral(host)) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("host \"", host,
-                     "\" is not localhost, an IPv4 address or an IPv6 address "
-                     "in brackets"));
+    return Invalid("host \"", host,
+                   "\" is not localhost, an IPv4 address or an IPv6 address "
+                   "in brackets");
   }
   return Address{
       .ip = std::string(absl::StripSuffix(absl::StripPrefix(host, "["), "]")),

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "model/convert.h"
 
@@ -12,8 +13,7 @@ namespace lodestone {
 namespace {
 
 absl::Status Missing(absl::string_view field) {
-  return absl::InvalidArgumentError(
-      absl::StrCat("lodestone: ", field, " is required"));
+  return Invalid("lodestone: ", field, " is required");
 }
 
 template <typename Request>
@@ -27,8 +27,7 @@ template <typename Request>
 absl::StatusOr<std::vector<absl::string_view>> OfferOf(const Request& request) {
   const bool whole_nodes = !request.nodes().empty();
   if (whole_nodes && !request.node_names().empty()) {
-    return absl::InvalidArgumentError(
-        "lodestone: give node_names or nodes, not both");
+    return Invalid("lodestone: give node_names or nodes, not both");
   }
   std::vector<absl::string_view> names(request.node_names().begin(),
                                        request.node_names().end());

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "model/decode.h"
 #include "model/encode.h"
@@ -42,8 +42,7 @@ absl::Status CheckKeys(JsonValue value, const Descriptor& type) {
   return value.ForEachMember([&](absl::string_view key, JsonValue member) {
     const FieldDescriptor* field = FindField(type, key);
     if (field == nullptr) {
-      return absl::InvalidArgumentError(
-          absl::StrCat(type.name(), " has no field \"", key, "\""));
+      return Invalid(type.name(), " has no field \"", key, "\"");
     }
     const Descriptor* inner = field->message_type();
     return inner == nullptr ? absl::OkStatus() : CheckKeys(member, *inner);
@@ -67,14 +66,14 @@ absl::StatusOr<v1::ExplainRequest> ReadManifestRequest(absl::string_view text) {
     const absl::StatusOr<bool> found = ReadWorkload(kind, object, workload);
     if (!found.value_or(false)) return found.status();
     if (request.has_manifest()) {
-      return absl::InvalidArgumentError("give one workload at a time");
+      return Invalid("give one workload at a time");
     }
     request.mutable_manifest()->Swap(&workload);
     return absl::OkStatus();
   };
   RETURN_IF_ERROR(ReadManifestText(text, "manifest", add));
   if (request.has_manifest()) return request;
-  return absl::InvalidArgumentError(
+  return Invalid(
       "manifest: no Pod, Deployment, ReplicaSet, StatefulSet, DaemonSet or "
       "Job");
 }

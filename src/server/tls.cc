@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 
 namespace lodestone {
@@ -30,7 +31,7 @@ absl::StatusOr<std::string> ReadPem(const std::string& path) {
     text.append(chunk, 0, file.gcount());
   }
   if (file.eof()) return text;
-  if (file) return absl::InvalidArgumentError(path + ": larger than 4 MiB");
+  if (file) return Invalid(path + ": larger than 4 MiB");
   return absl::ErrnoToStatus(errno, path);
 }
 
@@ -38,9 +39,8 @@ absl::StatusOr<std::string> ReadPem(const std::string& path) {
 absl::Status Problem(const std::string& path, absl::string_view problem) {
   const char* cause = ERR_reason_error_string(ERR_peek_error());
   ERR_clear_error();
-  return absl::InvalidArgumentError(
-      absl::StrCat(path, ": ", problem,
-                   cause == nullptr ? "" : absl::StrCat(" (", cause, ")")));
+  return Invalid(path, ": ", problem,
+                 cause == nullptr ? "" : absl::StrCat(" (", cause, ")"));
 }
 
 Bio Open(const std::string& pem) {

@@ -8,6 +8,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "k8s/pod.pb.h"
 #include "model/convert.h"
@@ -17,7 +18,7 @@ namespace lodestone {
 namespace {
 
 absl::Status Expected(absl::string_view field, absl::string_view what) {
-  return absl::InvalidArgumentError(absl::StrCat(field, ": expected ", what));
+  return Invalid(field, ": expected ", what);
 }
 
 // Go writes an empty list as null.
@@ -95,7 +96,7 @@ absl::StatusOr<PodPtr> ReadPodArg(JsonValue args) {
   google::protobuf::Arena arena(block.data(), block.size());
   auto& pod = *google::protobuf::Arena::CreateMessage<k8s::Pod>(&arena);
   if (const absl::Status status = Decode(value, pod); !status.ok()) {
-    return absl::InvalidArgumentError(absl::StrCat("Pod: ", status.message()));
+    return Invalid("Pod: ", status.message());
   }
   return ToPod(pod);
 }
@@ -110,7 +111,7 @@ absl::StatusOr<ExtenderArgs> ReadExtenderArgs(JsonValue args) {
   } else if (const JsonValue nodes = args["Nodes"]; !nodes.is_null()) {
     RETURN_IF_ERROR(ReadNodes(nodes, result));
   } else {
-    return absl::InvalidArgumentError("NodeNames or Nodes is required");
+    return Invalid("NodeNames or Nodes is required");
   }
   return result;
 }
@@ -132,8 +133,7 @@ absl::StatusOr<BindingArgs> ReadBindingArgs(JsonValue args) {
     }
     *field.target = std::string(StringOf(value));
     if (field.required && field.target->empty()) {
-      return absl::InvalidArgumentError(
-          absl::StrCat(field.key, " is required"));
+      return Invalid(field.key, " is required");
     }
   }
   if (result.pod.ns.empty()) result.pod.ns = "default";
@@ -149,8 +149,7 @@ absl::StatusOr<PreemptionArgs> ReadPreemptionArgs(JsonValue args) {
       whole_pods ? "NodeNameToVictims" : "NodeNameToMetaVictims";
   const JsonValue candidates = args[key];
   if (candidates.is_null()) {
-    return absl::InvalidArgumentError(
-        "NodeNameToMetaVictims or NodeNameToVictims is required");
+    return Invalid("NodeNameToMetaVictims or NodeNameToVictims is required");
   }
   if (candidates.type() != JsonType::kObject) return Expected(key, "an object");
   RETURN_IF_ERROR(

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
+#include "base/errors.h"
 #include "base/json.h"
 #include "client/cluster.h"
 #include "model/object.h"
@@ -43,11 +43,10 @@ template <typename Args>
 absl::StatusOr<Args> ReadArgs(const absl::StatusOr<JsonDocument>& body,
                               absl::StatusOr<Args> (*read)(JsonValue)) {
   if (!body.ok()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the body is not JSON: ", body.status().message()));
+    return Invalid("the body is not JSON: ", body.status().message());
   }
   if (body->root().type() != JsonType::kObject) {
-    return absl::InvalidArgumentError("the body is not a JSON object");
+    return Invalid("the body is not a JSON object");
   }
   return read(body->root());
 }

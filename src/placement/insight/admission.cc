@@ -7,13 +7,15 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "model/convert.h"
 #include "model/convert_parts.h"
+#include "model/labels.h"
 #include "model/quantity.h"
-#include "placement/insight/syntax.h"
 
 namespace lodestone {
 namespace {
@@ -54,7 +56,7 @@ absl::Status CheckContainer(const k8s::Container& container) {
     const auto request = requests.find(name);
     if (request != requests.end() && ParseQuantity(request->second.string()) >
                                          ParseQuantity(limit.string())) {
-      return BadRequest("the request for ", Quoted(name), " exceeds its limit");
+      return Invalid("the request for ", Quoted(name), " exceeds its limit");
     }
   }
   return absl::OkStatus();
@@ -64,33 +66,33 @@ absl::Status CheckToleration(const k8s::Toleration& toleration) {
   const std::string& op = toleration.operator_();
   const bool exists = op == "Exists";
   if (!exists && !op.empty() && op != "Equal" && op != "Gt" && op != "Lt") {
-    return BadRequest(Quoted(op), " is neither Equal nor Exists");
+    return Invalid(Quoted(op), " is neither Equal nor Exists");
   }
   if (exists && !toleration.value().empty()) {
-    return BadRequest("Exists takes no value");
+    return Invalid("Exists takes no value");
   }
   const Effect effect = ParseEffect(toleration.effect());
   if (effect == Effect::kUnknown) {
-    return BadRequest(Quoted(toleration.effect()),
-                      " is not NoSchedule, PreferNoSchedule or NoExecute");
+    return Invalid(Quoted(toleration.effect()),
+                   " is not NoSchedule, PreferNoSchedule or NoExecute");
   }
   if (toleration.has_tolerationseconds() && effect != Effect::kNoExecute) {
-    return BadRequest("tolerationSeconds needs the effect NoExecute");
+    return Invalid("tolerationSeconds needs the effect NoExecute");
   }
   if (!toleration.key().empty()) {
     return CheckLabel(toleration.key(), toleration.value());
   }
-  return exists ? absl::OkStatus() : BadRequest("an empty key needs Exists");
+  return exists ? absl::OkStatus() : Invalid("an empty key needs Exists");
 }
 
 absl::Status CheckWeight(int weight) {
   if (weight >= 1 && weight <= kMaxWeight) return absl::OkStatus();
-  return BadRequest("weight must be from 1 to ", kMaxWeight);
+  return Invalid("weight must be from 1 to ", kMaxWeight);
 }
 
 absl::Status CheckNodeTerm(const k8s::NodeSelectorTerm& term) {
   const std::string error = ToNodeTerm(term).error;
-  return error.empty() ? absl::OkStatus() : BadRequest(error);
+  return error.empty() ? absl::OkStatus() : Invalid(error);
 }
 
 absl::Status CheckNodeAffinity(const k8s::NodeAffinity& affinity) {
@@ -100,7 +102,7 @@ absl::Status CheckNodeAffinity(const k8s::NodeAffinity& affinity) {
       "requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms";
   if (affinity.has_requiredduringschedulingignoredduringexecution() &&
       terms.empty()) {
-    return BadRequest(field, ": needs at least one term");
+    return Invalid(field, ": needs at least one term");
   }
   RETURN_IF_ERROR(CheckEach(field, terms, CheckNodeTerm));
   return CheckEach("preferredDuringSchedulingIgnoredDuringExecution",
@@ -116,7 +118,7 @@ absl::Status CheckPodTerm(const k8s::PodAffinityTerm& term) {
   for (const auto* keys : {&term.matchlabelkeys(), &term.mismatchlabelkeys()}) {
     for (const std::string& key : *keys) {
       if (!term.has_labelselector()) {
-        return BadRequest(
+        return Invalid(
             "matchLabelKeys and mismatchLabelKeys need a "
             "labelSelector");
       }
@@ -143,23 +145,22 @@ absl::Status CheckSpread(const k8s::PodSpec& spec) {
   return CheckEach(
       "topologySpreadConstraints", spec.topologyspreadconstraints(),
       [&](const k8s::TopologySpreadConstraint& c) {
-        if (c.topologykey().empty()) return BadRequest("needs a topologyKey");
+        if (c.topologykey().empty()) return Invalid("needs a topologyKey");
         if (!seen.emplace(c.topologykey(), c.whenunsatisfiable()).second) {
-          return BadRequest("repeats a topologyKey and whenUnsatisfiable");
+          return Invalid("repeats a topologyKey and whenUnsatisfiable");
         }
         if (c.has_mindomains() && c.whenunsatisfiable() == "ScheduleAnyway") {
-          return BadRequest("minDomains needs DoNotSchedule");
+          return Invalid("minDomains needs DoNotSchedule");
         }
         if (!c.matchlabelkeys().empty() && !c.has_labelselector()) {
-          return BadRequest("matchLabelKeys needs a labelSelector");
+          return Invalid("matchLabelKeys needs a labelSelector");
         }
         return absl::OkStatus();
       });
 }
 
 absl::Status CheckSpec(const k8s::PodSpec& spec) {
-  if (spec.containers().empty())
-    return BadRequest("containers: there are none");
+  if (spec.containers().empty()) return Invalid("containers: there are none");
   RETURN_IF_ERROR(CheckEach("containers", spec.containers(), CheckContainer));
   RETURN_IF_ERROR(
       CheckEach("initContainers", spec.initcontainers(), CheckContainer));
@@ -242,18 +243,18 @@ void DefaultTolerations(k8s::PodSpec& spec) {
 }  // namespace
 
 absl::Status CheckIdentity(const k8s::ObjectMeta& metadata) {
-  if (metadata.name().empty()) return BadRequest("metadata.name: is missing");
+  if (metadata.name().empty()) return Invalid("metadata.name: is missing");
   const std::vector<absl::string_view> parts =
       absl::StrSplit(metadata.name(), '.');
   if (metadata.name().size() > kMaxNameLength ||
       !std::ranges::all_of(parts, IsDnsLabel)) {
-    return BadRequest("metadata.name: ", Quoted(metadata.name()),
-                      " is not a DNS name in lower case");
+    return Invalid("metadata.name: ", Quoted(metadata.name()),
+                   " is not a DNS name in lower case");
   }
   const std::string& ns = metadata.namespace_();
   if (!ns.empty() && (ns.size() > kMaxNamespaceLength || !IsDnsLabel(ns))) {
-    return BadRequest("metadata.namespace: ", Quoted(ns),
-                      " is not up to 63 lower-case letters, digits and dashes");
+    return Invalid("metadata.namespace: ", Quoted(ns),
+                   " is not up to 63 lower-case letters, digits and dashes");
   }
   return At("metadata.labels", CheckLabels(metadata.labels()));
 }
@@ -266,7 +267,7 @@ absl::Status CheckPod(const k8s::Pod& pod) {
   plain.mutable_metadata()->clear_annotations();
   ApplyDefaults(plain);
   const std::string invalid = ToPod(plain)->spec->invalid;
-  return invalid.empty() ? absl::OkStatus() : BadRequest(invalid);
+  return invalid.empty() ? absl::OkStatus() : Invalid(invalid);
 }
 
 void ApplyDefaults(k8s::Pod& pod) {

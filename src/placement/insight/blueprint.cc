@@ -4,14 +4,15 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "model/convert.h"
 #include "model/convert_parts.h"
 #include "model/peripherals.h"
 #include "placement/insight/admission.h"
-#include "placement/insight/syntax.h"
 
 namespace lodestone {
 namespace {
@@ -37,11 +38,11 @@ void TolerateNodeConditions(k8s::PodSpec& spec) {
 
 absl::Status CheckSelects(const k8s::LabelSelector& from, const k8s::Pod& pod) {
   ASSIGN_OR_RETURN(const LabelSelector selector, ToSelector(&from));
-  if (selector.requirements.empty()) return BadRequest("is missing or empty");
+  if (selector.requirements.empty()) return Invalid("is missing or empty");
   if (selector.Matches(Labels::From(pod.metadata().labels()))) {
     return absl::OkStatus();
   }
-  return BadRequest("does not match the template's labels");
+  return Invalid("does not match the template's labels");
 }
 
 bool HasRuleAnnotation(const k8s::ObjectMeta& metadata) {
@@ -61,7 +62,7 @@ absl::StatusOr<Blueprint> Blueprint::Of(const v1::Workload& workload,
                       workload.has_replica_set(), workload.has_stateful_set(),
                       workload.has_daemon_set(),  workload.has_job()};
   if (std::ranges::count(kinds, true) != 1) {
-    return BadRequest(
+    return Invalid(
         "a workload needs exactly one of pod, deployment, replicaSet, "
         "statefulSet, daemonSet and job");
   }
@@ -141,7 +142,7 @@ absl::Status Blueprint::ReadController(absl::string_view kind,
     RETURN_IF_ERROR(
         At("spec.selector", CheckSelects(spec.selector(), template_)));
   }
-  if (replicas_ < 0) return BadRequest("spec: the number of pods is negative");
+  if (replicas_ < 0) return Invalid("spec: the number of pods is negative");
   return absl::OkStatus();
 }
 

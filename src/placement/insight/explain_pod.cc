@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "model/convert.h"
@@ -13,7 +15,6 @@
 #include "placement/insight/blueprint.h"
 #include "placement/insight/fixes.h"
 #include "placement/insight/scope.h"
-#include "placement/insight/syntax.h"
 #include "placement/insight/verdict.h"
 
 namespace lodestone {
@@ -87,7 +88,7 @@ absl::StatusOr<PodPtr> PodOf(Extender& extender,
   const auto ways = {request.has_pod(), !request.pod_name().empty(),
                      request.has_manifest(), request.has_pending()};
   if (std::ranges::count(ways, true) != 1) {
-    return BadRequest("give exactly one of pod, podName, manifest and pending");
+    return Invalid("give exactly one of pod, podName, manifest and pending");
   }
   if (request.has_pod()) return ToPod(request.pod());
   if (request.has_manifest()) return ManifestPod(extender, request, response);

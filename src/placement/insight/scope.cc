@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "placement/insight/syntax.h"
@@ -29,8 +31,7 @@ absl::StatusOr<std::vector<Symbol>> TopologyKeys(
     const google::protobuf::RepeatedPtrField<std::string>& asked,
     const NodeTable& nodes) {
   if (asked.size() > kMaxTopologyKeys) {
-    return BadRequest("there are more than ", kMaxTopologyKeys,
-                      " topology keys");
+    return Invalid("there are more than ", kMaxTopologyKeys, " topology keys");
   }
   std::vector<Symbol> keys;
   for (const std::string& key : asked) {

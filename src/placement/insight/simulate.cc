@@ -6,13 +6,14 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "placement/insight.h"
 #include "placement/insight/blueprint.h"
 #include "placement/insight/fixes.h"
 #include "placement/insight/sandbox.h"
 #include "placement/insight/scope.h"
-#include "placement/insight/syntax.h"
 #include "placement/insight/verdict.h"
 #include "placement/insight/what_ifs.h"
 #include "rules/evaluate.h"
@@ -211,7 +212,7 @@ absl::StatusOr<std::vector<Blueprint>> ReadBlueprints(
                      Blueprint::Of(workload, request.default_namespace()));
     const std::string name =
         absl::StrCat(blueprint.kind(), " ", blueprint.FullName());
-    if (!names.insert(name).second) return BadRequest(name, " is given twice");
+    if (!names.insert(name).second) return Invalid(name, " is given twice");
     pods += blueprint.replicas();
     blueprints.push_back(std::move(blueprint));
   }
@@ -230,7 +231,7 @@ absl::StatusOr<v1::SimulateResponse> Simulate(
   v1::SimulateResponse response;
   RETURN_IF_ERROR(ApplyWhatIfs(request, sandbox, response));
   if (blueprints.empty() && response.changes().empty()) {
-    return BadRequest("there is nothing to simulate: no workload or what-if");
+    return Invalid("there is nothing to simulate: no workload or what-if");
   }
   ASSIGN_OR_RETURN(const std::vector<Symbol> keys,
                    TopologyKeys(request.topology_keys(), sandbox.nodes()));

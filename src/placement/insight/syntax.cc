@@ -7,10 +7,13 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "model/labels.h"
 
 namespace lodestone {
 namespace {
@@ -35,7 +38,7 @@ absl::Status ReadValues(absl::string_view text, bool is_set,
   text = absl::StripAsciiWhitespace(text);
   if (is_set &&
       !(absl::ConsumePrefix(&text, "(") && absl::ConsumeSuffix(&text, ")"))) {
-    return BadRequest("expected values in parentheses, such as (prod,qa)");
+    return Invalid("expected values in parentheses, such as (prod,qa)");
   }
   std::vector<Symbol>& values = requirement.values;
   for (absl::string_view value : absl::StrSplit(text, ',')) {
@@ -48,7 +51,7 @@ absl::Status ReadValues(absl::string_view text, bool is_set,
   const bool compares =
       requirement.op == Operator::kGt || requirement.op == Operator::kLt;
   if (compares && !ParseInteger(text)) {
-    return BadRequest(Quoted(text), " is not an integer");
+    return Invalid(Quoted(text), " is not an integer");
   }
   return absl::OkStatus();
 }
@@ -71,25 +74,10 @@ absl::StatusOr<Requirement> ParseRequirement(absl::string_view text) {
         ReadValues(rest, absl::EndsWith(spelling, "in"), requirement));
     return requirement;
   }
-  return BadRequest("expected =, !=, in or notin before ", Quoted(rest));
+  return Invalid("expected =, !=, in or notin before ", Quoted(rest));
 }
 
 }  // namespace
-
-absl::Status At(absl::string_view place, const absl::Status& status) {
-  if (status.ok()) return status;
-  return {status.code(), absl::StrCat(place, ": ", status.message())};
-}
-
-absl::Status CheckLabel(absl::string_view key, absl::string_view value) {
-  if (!IsLabelKey(key)) {
-    return BadRequest(Quoted(key), " is not a valid label key");
-  }
-  if (!IsLabelValue(value)) {
-    return BadRequest(Quoted(value), " is not a valid label value");
-  }
-  return absl::OkStatus();
-}
 
 absl::StatusOr<LabelSelector> ParseSelector(absl::string_view text) {
   LabelSelector selector;
@@ -112,7 +100,7 @@ absl::StatusOr<LabelChange> ParseLabelChange(absl::string_view text) {
   const std::string place = absl::StrCat("label ", Quoted(text));
   const bool remove = !absl::StrContains(text, '=');
   if (remove && !absl::ConsumeSuffix(&text, "-")) {
-    return BadRequest(place, ": expected key=value, or key- to remove one");
+    return Invalid(place, ": expected key=value, or key- to remove one");
   }
   const TextPair label = absl::StrSplit(text, absl::MaxSplits('=', 1));
   RETURN_IF_ERROR(At(place, CheckLabel(label.first, label.second)));
@@ -127,9 +115,9 @@ absl::StatusOr<TaintChange> ParseTaintChange(absl::string_view text) {
   RETURN_IF_ERROR(At(place, CheckLabel(label.first, label.second)));
   const Effect effect = ParseEffect(parts.second);
   if (effect == Effect::kUnknown || (effect == Effect::kAny && !remove)) {
-    return BadRequest(place,
-                      ": expected key[=value]:effect, with the effect "
-                      "NoSchedule, PreferNoSchedule or NoExecute");
+    return Invalid(place,
+                   ": expected key[=value]:effect, with the effect "
+                   "NoSchedule, PreferNoSchedule or NoExecute");
   }
   return TaintChange{{Symbol(label.first), Symbol(label.second), effect},
                      remove};

@@ -8,6 +8,8 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "model/convert.h"
@@ -134,7 +136,7 @@ class NodeEditor {
   absl::StatusOr<NodeSet> Select(const std::string& text) const {
     if (const auto node = nodes_.Find(text)) return NodeSet::Of(*node);
     if (absl::StripAsciiWhitespace(text).empty()) {
-      return BadRequest("a what-if names no nodes");
+      return Invalid("a what-if names no nodes");
     }
     ASSIGN_OR_RETURN(const LabelSelector selector, ParseSelector(text));
     NodeSet nodes = nodes_.Matching(selector);
@@ -191,7 +193,7 @@ class NodeEditor {
 absl::Status CheckNewNodes(const Request& request) {
   int64_t count = request.add_nodes_size();
   for (const Request::Copies& copies : request.copy_nodes()) {
-    if (copies.count() < 1) return BadRequest("add at least one node");
+    if (copies.count() < 1) return Invalid("add at least one node");
     count += copies.count();
   }
   if (count <= kMaxNewNodes) return absl::OkStatus();
