@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "base/text.h"
 #include "cli/terminal.h"
 #include "cli/version.h"
 
@@ -44,7 +45,7 @@ void Store(const Flag& flag, const std::string& value) {
   if (!flag.choices.empty() &&
       std::count(flag.choices.begin(), flag.choices.end(), value) == 0) {
     throw CLI::ValidationError(flag.names,
-                               absl::StrCat("\"", value, "\" is not one of ",
+                               absl::StrCat(Quoted(value), " is not one of ",
                                             absl::StrJoin(flag.choices, ", ")));
   }
   if (auto* const* text = std::get_if<std::string*>(&flag.target)) {
@@ -52,7 +53,7 @@ void Store(const Flag& flag, const std::string& value) {
   } else if (auto* const* number = std::get_if<int*>(&flag.target)) {
     if (!absl::SimpleAtoi(value, *number)) {
       throw CLI::ValidationError(
-          flag.names, absl::StrCat("\"", value, "\" is not an integer"));
+          flag.names, absl::StrCat(Quoted(value), " is not an integer"));
     }
   } else {
     std::get<std::vector<std::string>*>(flag.target)->push_back(value);

@@ -145,8 +145,7 @@ void ComposeLabels::AddToNodeAffinity(const Rule& rule) {
     Annotate(rule);
     Note(rule,
          "cannot be node affinity, and stays an annotation: each node that "
-         "fails "
-         "it gets a pod that stays Pending");
+         "fails it gets a pod that stays Pending");
     return;
   }
   if (const absl::string_view topology = TopologyLabelFor(lower_key);

@@ -11,6 +11,7 @@
 #include "absl/strings/strip.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
+#include "base/text.h"
 #include "model/convert_parts.h"
 
 namespace lodestone {
@@ -115,8 +116,8 @@ absl::Status CheckGlobal(const k8s::ObjectMeta& metadata, const PodSpec& spec,
   if (value.empty() || absl::EqualsIgnoreCase(value, "false"))
     return absl::OkStatus();
   if (!absl::EqualsIgnoreCase(value, "true")) {
-    return Invalid(kGlobalAnnotation, ": \"", value,
-                   "\" is neither true nor false");
+    return Invalid(kGlobalAnnotation, ": ", Quoted(value),
+                   " is neither true nor false");
   }
   global = true;
   if (spec.owner_kind_name == "DaemonSet") return absl::OkStatus();
@@ -162,8 +163,8 @@ absl::Status ReadCattleRules(const k8s::ObjectMeta& metadata, const Pod& pod,
     const std::optional<Form> form = ParseForm(name);
     if (!form) {
       return Invalid(
-          key, ": \"", name,
-          "\" is not host_label, container_label or container, alone or with "
+          key, ": ", Quoted(name),
+          " is not host_label, container_label or container, alone or with "
           "_ne, _soft or _soft_ne");
     }
     if (global && (form->field != "host_label" || form->soft)) continue;
@@ -176,7 +177,7 @@ absl::Status ReadCattleRules(const k8s::ObjectMeta& metadata, const Pod& pod,
       const absl::string_view fault =
           AddItem(*form, item, std::move(clause), pod, spec, rules);
       if (!fault.empty()) {
-        return Invalid(key, ": \"", item, "\" ", fault);
+        return Invalid(key, ": ", Quoted(item), " ", fault);
       }
     }
   }

@@ -6,6 +6,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/match.h"
 #include "base/errors.h"
+#include "base/text.h"
 #include "model/convert_parts.h"
 #include "model/quantity.h"
 
@@ -104,9 +105,9 @@ class DemandReader {
       if (amount && *amount >= 0) {
         amounts[name] = *amount;
       } else {
-        status_.Update(Invalid("resources.requests.", name, ": \"",
-                               quantity.string(),
-                               "\" is not a quantity of zero or more"));
+        status_.Update(Invalid("resources.requests.", name, ": ",
+                               Quoted(quantity.string()),
+                               " is not a quantity of zero or more"));
       }
     }
     return amounts;

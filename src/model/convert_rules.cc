@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
+#include "base/text.h"
 #include "lodestone/v1/rules.pb.h"
 #include "model/convert_parts.h"
 #include "model/decode.h"
@@ -84,8 +85,8 @@ absl::Status Read(const v1::NodeVersion& entry, const Pod&, VersionRule& rule) {
     const auto* field =
         std::ranges::find(kFields, absl::string_view(entry.field()));
     if (field == kFields.end()) {
-      return Invalid("field: \"", entry.field(),
-                     "\" is not kubeletVersion, kernelVersion or "
+      return Invalid("field: ", Quoted(entry.field()),
+                     " is not kubeletVersion, kernelVersion or "
                      "containerRuntimeVersion");
     }
     rule.field = static_cast<VersionRule::Field>(field - kFields.begin() + 1);
@@ -100,12 +101,12 @@ absl::Status Read(const v1::NodeVersion& entry, const Pod&, VersionRule& rule) {
   rule.newer = op == "SemverGt" || op == "SemverGe";
   if (!rule.older && !rule.equal && !rule.newer) {
     return Invalid(
-        "operator: \"", op,
-        "\" is not SemverGt, SemverGe, SemverEq, SemverLe or SemverLt");
+        "operator: ", Quoted(op),
+        " is not SemverGt, SemverGe, SemverEq, SemverLe or SemverLt");
   }
   std::optional<Version> bound = ParseVersion(entry.value());
   if (!bound) {
-    return Invalid("value: \"", entry.value(), "\" is not a version");
+    return Invalid("value: ", Quoted(entry.value()), " is not a version");
   }
   rule.bound = *std::move(bound);
   absl::StrAppend(&rule.source, " (", op, " ", entry.value(), ")");
@@ -134,8 +135,8 @@ absl::Status ReadRelaxAfter(const std::string& text, Clause& clause) {
       wait != absl::InfiniteDuration()) {
     return absl::OkStatus();
   }
-  return Invalid("relaxAfter: \"", text,
-                 "\" is not a duration such as 90s or 5m");
+  return Invalid("relaxAfter: ", Quoted(text),
+                 " is not a duration such as 90s or 5m");
 }
 
 template <typename Entries, typename Rule>

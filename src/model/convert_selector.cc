@@ -4,6 +4,7 @@
 
 #include "base/errors.h"
 #include "base/status_macros.h"
+#include "base/text.h"
 #include "model/convert_parts.h"
 
 namespace lodestone {
@@ -28,7 +29,7 @@ absl::StatusOr<Requirement> ToRequirement(
   const auto* end = kOperators.end() - (for_nodes ? 0 : 2);
   const auto* name = std::find(kOperators.begin(), end, from.operator_());
   if (name == end) {
-    return Invalid("\"", from.operator_(), "\" is not a valid operator");
+    return Invalid(Quoted(from.operator_()), " is not a valid operator");
   }
   const auto op = static_cast<Operator>(name - kOperators.begin());
   RETURN_IF_ERROR(CheckLabel(from.key()));
@@ -75,7 +76,7 @@ absl::StatusOr<bool> Honors(absl::string_view field, absl::string_view policy,
                             bool by_default) {
   if (policy.empty()) return by_default;
   if (policy == "Honor" || policy == "Ignore") return policy == "Honor";
-  return Invalid(field, ": \"", policy, "\" is neither Honor nor Ignore");
+  return Invalid(field, ": ", Quoted(policy), " is neither Honor nor Ignore");
 }
 
 }  // namespace

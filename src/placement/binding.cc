@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/text.h"
 #include "glog/logging.h"
 #include "placement/reasons.h"
 #include "rules/inter_pod_affinity.h"
@@ -106,8 +107,8 @@ std::optional<absl::Status> StartBind(Context& context, const PodRef& pod,
   Record* record = context.ledger.Find(pod);
   if (!record && !known) {
     return Refusal(absl::StatusCode::kNotFound, "no pod ", pod.ns, "/",
-                   pod.name, " with UID \"", pod.uid,
-                   "\" is in the snapshot or has been filtered");
+                   pod.name, " with UID ", Quoted(pod.uid),
+                   " is in the snapshot or has been filtered");
   }
   if (!record) record = &context.ledger.Open(known, context.now);
   if (record->phase == Phase::kBound) return CompareNodes(record->node(), node);

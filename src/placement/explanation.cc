@@ -34,9 +34,8 @@ std::vector<std::string> NotesOn(const Subject& subject) {
   if (subject.pod.claims) {
     notes.emplace_back(
         "Not evaluated, as only kube-scheduler can: where late-binding claims "
-        "can be "
-        "provisioned, attach limits, access modes and the zone labels of "
-        "volumes.");
+        "can be provisioned, attach limits, access modes and the zone labels "
+        "of volumes.");
   }
   if (subject.spec().has_resource_claims) {
     notes.emplace_back(

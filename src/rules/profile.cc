@@ -6,6 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
+#include "base/text.h"
 #include "rules/rule.h"
 
 namespace lodestone {
@@ -30,7 +31,7 @@ absl::StatusOr<const Rule*> FindRule(absl::string_view name,
     if (rule->name == name) return rule;
     known.push_back(rule->name);
   }
-  return Invalid("unknown ", role, " \"", name, "\"; choose from ",
+  return Invalid("unknown ", role, " ", Quoted(name), "; choose from ",
                  absl::StrJoin(known, ", "));
 }
 

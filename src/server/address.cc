@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/errors.h"
+#include "base/text.h"
 
 namespace lodestone {
 
@@ -27,15 +28,15 @@ absl::StatusOr<Address> Address::Parse(absl::string_view text) {
   if (colon == absl::string_view::npos ||
       !absl::SimpleAtoi(text.substr(colon + 1), &port) ||
       port > std::numeric_limits<uint16_t>::max()) {
-    return Invalid("\"", text,
-                   "\" is not HOST:PORT with a port from 0 to 65535");
+    return Invalid(Quoted(text),
+                   " is not HOST:PORT with a port from 0 to 65535");
   }
   absl::string_view host = text.substr(0, colon);
   if (host.empty()) host = "0.0.0.0";
   if (host == "localhost") host = "127.0.0.1";
   if (!IsIpLiteral(host)) {
-    return Invalid("host \"", host,
-                   "\" is not localhost, an IPv4 address or an IPv6 address "
+    return Invalid("host ", Quoted(host),
+                   " is not localhost, an IPv4 address or an IPv6 address "
                    "in brackets");
   }
   return Address{

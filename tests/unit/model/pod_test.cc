@@ -169,6 +169,23 @@ TEST(PodTest, AnUntaggedImageIsLatestEvenBehindAPort) {
                                              Symbol("host:5000/web:2")));
 }
 
+TEST(PodTest, TextAtFaultIsEscapedAndCutShort) {
+  const std::string text = "\"a\\n" + std::string(500, 'b') + "\"";
+  for (const std::string& annotation :
+       {"io.rancher.scheduler.global: " + text,
+        "io.rancher.scheduler.affinity/host_label: " + text,
+        "lodestone.scheduling/rules: '{maxPerDomain: [{maxPods: 1, "
+        "topologyKey: " +
+            text + "}]}'",
+        "lodestone.scheduling/rules: '{nodeVersions: [{key: k, operator: " +
+            text + "}]}'"}) {
+    const std::string invalid =
+        MakePod({.annotations = annotation})->spec->invalid;
+    EXPECT_THAT(invalid, HasSubstr(R"("a\nbbb)"));
+    EXPECT_THAT(invalid, HasSubstr("bbb...\""));
+  }
+}
+
 TEST(PodTest, WhatCannotBeUnderstoodIsNamedAndTheRestIsKept) {
   const PodPtr pod = MakePod({.spec = Requesting("cpu: 1") + ", " +
                                       RequiredAffinity("app: 'a b'", "rack")});
