@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "base/counts.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/counts.h"
 #include "base/text.h"
 #include "cli/screen.h"
 #include "cli/terminal.h"

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "base/counts.h"
 
 namespace lodestone {
 namespace {
@@ -99,19 +100,6 @@ Row Header(const std::vector<std::string>& titles) {
 
 Cell Number(int64_t value, Tone tone) {
   return {.text = Grouped(value), .tone = tone, .number = true};
-}
-
-std::string Grouped(int64_t value) {
-  std::string digits = absl::StrCat(value);
-  const size_t sign = value < 0 ? 1 : 0;
-  for (size_t end = digits.size(); end > sign + 3; end -= 3) {
-    digits.insert(end - 3, ",");
-  }
-  return digits;
-}
-
-std::string Several(int64_t count, absl::string_view noun) {
-  return absl::StrCat(Grouped(count), " ", noun, count == 1 ? "" : "s");
 }
 
 std::string SomeOf(const std::vector<std::string>& names, int64_t total) {

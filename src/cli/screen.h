@@ -55,10 +55,6 @@ class Screen {
 Row Header(const std::vector<std::string>& titles);
 Cell Number(int64_t value, Tone tone = Tone::kPlain);
 
-// "5,000".
-std::string Grouped(int64_t value);
-// "1 pod", "5,000 pods".
-std::string Several(int64_t count, absl::string_view noun);
 // "a, b +3", where `names` are some of `total`.
 std::string SomeOf(const std::vector<std::string>& names, int64_t total);
 

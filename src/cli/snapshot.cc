@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/counts.h"
 #include "base/status_macros.h"
 #include "cli/cluster_flags.h"
 #include "cli/questions.h"

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/counts.h"
 #include "cli/views.h"
 
 namespace lodestone {

@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "base/counts.h"
 #include "base/status_macros.h"
 #include "placement/insight.h"
 #include "placement/insight/sandbox.h"
@@ -129,7 +130,7 @@ absl::StatusOr<v1::AuditResponse> Audit(Extender& extender,
   std::move(report).Write(*response.mutable_findings());
   if (pods.empty() && total > 0) {
     response.add_notes(absl::StrCat("The cluster has ",
-                                    Counted(static_cast<int64_t>(total), "pod"),
+                                    Several(static_cast<int64_t>(total), "pod"),
                                     " outside this scope."));
   }
   return response;

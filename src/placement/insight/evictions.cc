@@ -12,6 +12,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/counts.h"
 #include "base/status_macros.h"
 #include "placement/insight/verdict.h"
 #include "placement/reasons.h"
@@ -83,7 +84,7 @@ void NoteBudgets(const std::vector<Evictee>& evictees,
         [&](const Pod* pod) { return budget.selector.Matches(pod->labels); });
     if (count <= budget.disruptions_allowed) return;
     notes.insert(absl::StrCat(
-        "The drain would have to wait: it evicts ", Counted(count, "pod"),
+        "The drain would have to wait: it evicts ", Several(count, "pod"),
         " of the PodDisruptionBudget ", budget.FullName(), ", which allows ",
         budget.disruptions_allowed, " now."));
   });

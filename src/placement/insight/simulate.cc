@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/counts.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "placement/insight.h"
@@ -29,8 +30,9 @@ constexpr int kMaxHeadroom = 10'000;
 
 absl::Status CheckLimit(int64_t count, int64_t limit, absl::string_view noun) {
   if (count <= limit) return absl::OkStatus();
-  return absl::ResourceExhaustedError(absl::StrCat(
-      "cannot simulate ", Counted(count, noun), "; the limit is ", limit));
+  return absl::ResourceExhaustedError(
+      absl::StrCat("cannot simulate ", Several(count, noun), "; the limit is ",
+                   Grouped(limit)));
 }
 
 // One workload on its way into the sandbox.
@@ -53,7 +55,7 @@ class Rollout {
     }
     if (old > 0) {
       result_.add_notes(absl::StrCat(
-          "Replaces ", Counted(old, "existing pod"),
+          "Replaces ", Several(old, "existing pod"),
           " at once. A rolling update needs room for some of both."));
     }
     if (blueprint_.group()) index_.Upsert(blueprint_.group());

@@ -179,8 +179,4 @@ std::vector<std::string> NotesOf(const Explanation& explanation,
   return notes;
 }
 
-std::string Counted(int64_t count, absl::string_view noun) {
-  return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
-}
-
 }  // namespace lodestone

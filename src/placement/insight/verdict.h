@@ -37,9 +37,6 @@ std::vector<std::string> NotesOf(const Explanation& explanation,
                                  const PodSpec& spec, const NodeTable& nodes,
                                  const ExtenderOptions& options);
 
-// "1 pod", "2 pods".
-std::string Counted(int64_t count, absl::string_view noun);
-
 }  // namespace lodestone
 
 #endif  // LODESTONE_PLACEMENT_INSIGHT_VERDICT_H_

@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "base/counts.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
@@ -16,7 +17,6 @@
 #include "placement/insight/admission.h"
 #include "placement/insight/evictions.h"
 #include "placement/insight/syntax.h"
-#include "placement/insight/verdict.h"
 #include "placement/insight/violations.h"
 
 namespace lodestone {
@@ -95,7 +95,7 @@ class NodeEditor {
       ++made;
     }
     response_.add_changes(absl::StrCat("Added ",
-                                       Counted(copies.count(), "node"),
+                                       Several(copies.count(), "node"),
                                        " like ", original.name.view(), "."));
     return absl::OkStatus();
   }
@@ -148,7 +148,7 @@ class NodeEditor {
   std::string Describe(const NodeSet& nodes) const {
     return nodes.size() == 1
                ? nodes_[*nodes.begin()].name.str()
-               : Counted(static_cast<int64_t>(nodes.size()), "node");
+               : Several(static_cast<int64_t>(nodes.size()), "node");
   }
 
   // Returns the nodes that `edit` made any difference to.

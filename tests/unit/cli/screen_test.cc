@@ -50,11 +50,5 @@ TEST(Screen, LeavesOutOnlyWhatSavesRoom) {
   EXPECT_EQ(Screen({}, /*wide=*/true).Shown(7, 5), 7);
 }
 
-TEST(Grouped, PutsCommasBetweenThousands) {
-  EXPECT_EQ(Grouped(999), "999");
-  EXPECT_EQ(Grouped(-100), "-100");
-  EXPECT_EQ(Grouped(1'500'000), "1,500,000");
-}
-
 }  // namespace
 }  // namespace lodestone
