@@ -148,6 +148,15 @@ JsonValue JsonValue::operator[](absl::string_view key) const {
   return last;
 }
 
+std::vector<JsonValue> JsonValue::Elements() const {
+  std::vector<JsonValue> elements;
+  if (type() != JsonType::kArray) return elements;
+  for (uint32_t i = 1; i < token_->span; i += token_[i].span) {
+    elements.emplace_back(&token_[i]);
+  }
+  return elements;
+}
+
 absl::Status JsonValue::ForEachElement(
     absl::FunctionRef<absl::Status(JsonValue)> visit) const {
   if (type() != JsonType::kArray) return absl::OkStatus();
@@ -213,6 +222,12 @@ void AppendJsonString(absl::string_view text, std::string& out) {
     text.remove_prefix(valid + 1);
   }
   out += '"';
+}
+
+std::string JsonString(absl::string_view text) {
+  std::string json;
+  AppendJsonString(text, json);
+  return json;
 }
 
 }  // namespace lodestone

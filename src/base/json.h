@@ -64,6 +64,8 @@ class JsonValue {
   // The member named `key` in any letter case, as Go reads it; null if absent.
   JsonValue operator[](absl::string_view key) const;
 
+  std::vector<JsonValue> Elements() const;
+
   // Both stop at the first error, and return it.
   absl::Status ForEachElement(
       absl::FunctionRef<absl::Status(JsonValue)> visit) const;
@@ -99,6 +101,7 @@ class JsonDocument {
 // Appends `text` as a quoted JSON string. Bytes that are not UTF-8 become
 // U+FFFD.
 void AppendJsonString(absl::string_view text, std::string& out);
+std::string JsonString(absl::string_view text);
 
 }  // namespace lodestone
 

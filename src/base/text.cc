@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/cord.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
@@ -62,6 +63,14 @@ std::string Quoted(absl::string_view text) {
   shown = shown.substr(0, ValidUtf8Prefix(shown));
   return absl::StrCat("\"", absl::Utf8SafeCEscape(shown),
                       shown.size() < text.size() ? "...\"" : "\"");
+}
+
+std::string KeyInMessage(absl::string_view key) {
+  // A little above the longest label key.
+  constexpr size_t kMaxPlain = 320;
+  const bool plain = !key.empty() && key.size() <= kMaxPlain &&
+                     std::ranges::all_of(key, absl::ascii_isgraph);
+  return plain ? std::string(key) : Quoted(key);
 }
 
 absl::Status ErrorAt(size_t offset, absl::string_view message) {

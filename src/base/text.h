@@ -18,6 +18,8 @@ size_t ValidUtf8Prefix(absl::string_view text);
 
 // `text` in quotes, escaped and cut short, for use in a message.
 std::string Quoted(absl::string_view text);
+// `key` as it is, unless it could be mistaken for anything else: then Quoted.
+std::string KeyInMessage(absl::string_view key);
 
 // An InvalidArgument error that remembers a byte offset, so that lines need be
 // counted only once something has gone wrong.

@@ -40,12 +40,10 @@ class Place {
   }
   std::vector<Place> Elements() const {
     std::vector<Place> elements;
-    const auto add = [&](JsonValue element) {
+    for (const JsonValue element : value_.Elements()) {
       elements.push_back(
           Inner(element, absl::StrCat(path_, "[", elements.size(), "]")));
-      return absl::OkStatus();
-    };
-    value_.ForEachElement(add).IgnoreError();
+    }
     return elements;
   }
 

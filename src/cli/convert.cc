@@ -1,7 +1,5 @@
 #include "cli/convert.h"
 
-#include <unistd.h>
-
 #include <filesystem>
 #include <iostream>
 #include <memory>
@@ -10,6 +8,7 @@
 #include <utility>
 
 #include "absl/strings/str_split.h"
+#include "base/environment.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
@@ -64,11 +63,7 @@ absl::Status CheckNames(const ComposeOptions& options) {
 
 absl::StatusOr<ExitCode> Convert(ConvertFlags flags) {
   RETURN_IF_ERROR(CheckNames(flags.options));
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::pair<std::string, std::string> variable =
-        absl::StrSplit(*entry, absl::MaxSplits('=', 1));
-    flags.options.variables.insert(variable);
-  }
+  flags.options.variables = EnvironmentVariables();
   ASSIGN_OR_RETURN(const ComposeFile docker, Load(flags.file));
   if (flags.rancher_file.empty())
     flags.rancher_file = RancherFileBeside(flags.file);

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <cstdlib>
 
 #include "absl/strings/str_cat.h"
+#include "base/environment.h"
 #include "base/text.h"
 
 namespace lodestone {
@@ -55,10 +55,6 @@ std::string Escape(absl::string_view text, bool keep_lines) {
   }
 }
 
-absl::string_view Variable(const char* name) {
-  return absl::NullSafeStringView(std::getenv(name));
-}
-
 }  // namespace
 
 std::string Printable(absl::string_view text) {
@@ -70,11 +66,12 @@ std::string PrintableLines(absl::string_view text) {
 }
 
 Terminal Terminal::Of(int descriptor) {
-  if (isatty(descriptor) == 0 || Variable("TERM") == "dumb") return {};
+  if (isatty(descriptor) == 0 || EnvironmentVariable("TERM") == "dumb")
+    return {};
   winsize size{};
   const bool known =
       ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
-  return {.colour = Variable("NO_COLOR").empty(),
+  return {.colour = EnvironmentVariable("NO_COLOR").empty(),
           .width = known ? size.ws_col : kDefaultWidth};
 }
 

@@ -24,19 +24,15 @@ constexpr const char* kMetadataOnly =
     "application/vnd.kubernetes.protobuf;as=PartialObjectMetadata;"
     "g=meta.k8s.io;v=v1,application/vnd.kubernetes.protobuf";
 
-std::string Json(absl::string_view text) {
-  std::string quoted;
-  AppendJsonString(text, quoted);
-  return quoted;
-}
-
-std::string Json(absl::Time time) {
+std::string JsonTime(absl::Time time) {
   return absl::FormatTime("\"%Y-%m-%dT%H:%M:%SZ\"", time, absl::UTCTimeZone());
 }
 
 // A member to follow others in a JSON object. Nothing if `value` is empty.
 std::string MemberIfSet(absl::string_view key, absl::string_view value) {
-  return value.empty() ? "" : absl::StrCat(",", Json(key), ":", Json(value));
+  return value.empty()
+             ? ""
+             : absl::StrCat(",", JsonString(key), ":", JsonString(value));
 }
 
 // Dot segments and empty ones would name something else, such as the collection
@@ -83,7 +79,7 @@ void ApiCluster::Bind(const PodRef& pod, const std::string& node, Done done) {
   std::string body = absl::Substitute(
       R"({"apiVersion":"v1","kind":"Binding","metadata":{"name":$0,"uid":$1},)"
       R"("target":{"kind":"Node","name":$2}})",
-      Json(pod.name), Json(pod.uid), Json(node));
+      JsonString(pod.name), JsonString(pod.uid), JsonString(node));
   dispatcher_->Send({.request = {.method = "POST",
                                  .path = PodPath(pod) + "/binding",
                                  .body = std::move(body)},
@@ -125,9 +121,11 @@ void ApiCluster::PatchStatus(const PodRef& pod, const StatusPatch& patch,
       R"({"metadata":{"uid":$0$1},"status":{"conditions":[{"type":$2,)"
       R"("status":"True","reason":$3,"message":$4,"lastProbeTime":$5,)"
       R"("lastTransitionTime":$6}]$7}})",
-      Json(pod.uid), MemberIfSet("resourceVersion", patch.resource_version),
-      Json(patch.condition_type), Json(patch.reason), Json(patch.message),
-      Json(UnusedTimestamp(pod)), Json(absl::Now()),
+      JsonString(pod.uid),
+      MemberIfSet("resourceVersion", patch.resource_version),
+      JsonString(patch.condition_type), JsonString(patch.reason),
+      JsonString(patch.message), JsonTime(UnusedTimestamp(pod)),
+      JsonTime(absl::Now()),
       MemberIfSet("nominatedNodeName", patch.nominated_node));
   dispatcher_->Send(
       {.request = {.method = "PATCH",
@@ -142,7 +140,7 @@ void ApiCluster::PatchStatus(const PodRef& pod, const StatusPatch& patch,
 void ApiCluster::DeletePod(const PodRef& pod, Done done) {
   std::string body = absl::Substitute(
       R"({"apiVersion":"v1","kind":"DeleteOptions","preconditions":{"uid":$0}})",
-      Json(pod.uid));
+      JsonString(pod.uid));
   dispatcher_->Send({.request = {.method = "DELETE",
                                  .path = PodPath(pod),
                                  .accept = kMetadataOnly,
@@ -163,9 +161,9 @@ void ApiCluster::RecordEvent(const PodRef& pod, const std::string& reason,
       R"("name":$2,"uid":$3},"type":"Normal","reason":$4,"message":$5,)"
       R"("source":{"component":"lodestone"},"count":1,"firstTimestamp":$6,)"
       R"("lastTimestamp":$6})",
-      Json(absl::StrCat(stem, ".", absl::Hex(absl::ToUnixNanos(now)))),
-      Json(pod.ns), Json(pod.name), Json(pod.uid), Json(reason), Json(message),
-      Json(now));
+      JsonString(absl::StrCat(stem, ".", absl::Hex(absl::ToUnixNanos(now)))),
+      JsonString(pod.ns), JsonString(pod.name), JsonString(pod.uid),
+      JsonString(reason), JsonString(message), JsonTime(now));
   dispatcher_->Send({.request = {.method = "POST",
                                  .path = NamespacePath(pod) + "/events",
                                  .accept = kMetadataOnly,

@@ -1,11 +1,10 @@
 #include "client/credentials.h"
 
-#include <cstdlib>
-
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "base/environment.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "client/kubeconfig.h"
@@ -15,15 +14,10 @@
 namespace lodestone {
 namespace {
 
-std::string Environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 // NotFound outside a pod, and in one that has no service account token.
 absl::StatusOr<Credentials> InCluster(const CredentialOptions& options) {
-  const std::string host = Environment("KUBERNETES_SERVICE_HOST");
-  const std::string port = Environment("KUBERNETES_SERVICE_PORT");
+  const std::string host = EnvironmentVariable("KUBERNETES_SERVICE_HOST");
+  const std::string port = EnvironmentVariable("KUBERNETES_SERVICE_PORT");
   if (host.empty() || port.empty()) {
     return absl::NotFoundError("this is not a pod");
   }
@@ -46,8 +40,9 @@ absl::StatusOr<Credentials> InCluster(const CredentialOptions& options) {
 // NotFound if the usual files are missing or empty.
 absl::StatusOr<Credentials> FromUsualFiles(const CredentialOptions& options) {
   std::vector<std::string> paths =
-      absl::StrSplit(Environment("KUBECONFIG"), ':', absl::SkipEmpty());
-  if (paths.empty()) paths.push_back(Environment("HOME") + "/.kube/config");
+      absl::StrSplit(EnvironmentVariable("KUBECONFIG"), ':', absl::SkipEmpty());
+  if (paths.empty())
+    paths.push_back(EnvironmentVariable("HOME") + "/.kube/config");
   Kubeconfig config;
   for (const std::string& path : paths) {
     if (absl::Status status = config.Merge(path); !absl::IsNotFound(status)) {

@@ -17,7 +17,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
+#include "base/environment.h"
 #include "base/json.h"
 #include "base/status_macros.h"
 #include "client/steady_time.h"
@@ -40,12 +40,7 @@ absl::Status CannotRun(const ExecPlugin& plugin, int error) {
 }
 
 std::vector<std::string> EnvironmentOf(const ExecPlugin& plugin) {
-  std::map<std::string, std::string> values;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::pair<std::string, std::string> variable =
-        absl::StrSplit(*entry, absl::MaxSplits('=', 1));
-    values.insert(variable);
-  }
+  std::map<std::string, std::string> values = EnvironmentVariables();
   for (const auto& [name, value] : plugin.env) values[name] = value;
   std::vector<std::string> entries;
   entries.reserve(values.size());

@@ -25,22 +25,6 @@ namespace {
 
 constexpr absl::string_view kExecGroup = "client.authentication.k8s.io";
 
-std::vector<JsonValue> ElementsOf(JsonValue list) {
-  std::vector<JsonValue> elements;
-  list.ForEachElement([&](JsonValue element) {
-        elements.push_back(element);
-        return absl::OkStatus();
-      })
-      .IgnoreError();
-  return elements;
-}
-
-std::string JsonString(absl::string_view text) {
-  std::string json;
-  AppendJsonString(text, json);
-  return json;
-}
-
 // Rewrites a value, which may have come from YAML, as JSON.
 std::string ToJson(JsonValue value) {
   std::vector<std::string> parts;
@@ -57,7 +41,7 @@ std::string ToJson(JsonValue value) {
     case JsonType::kString:
       return JsonString(value.text());
     case JsonType::kArray:
-      for (const JsonValue element : ElementsOf(value)) {
+      for (const JsonValue element : value.Elements()) {
         parts.push_back(ToJson(element));
       }
       return absl::StrCat("[", absl::StrJoin(parts, ","), "]");
@@ -87,7 +71,7 @@ std::string ClusterInfo(const Credentials& credentials, JsonValue cluster) {
   if (credentials.insecure_skip_tls_verify) {
     json += ",\"insecure-skip-tls-verify\":true";
   }
-  for (const JsonValue extension : ElementsOf(cluster["extensions"])) {
+  for (const JsonValue extension : cluster["extensions"].Elements()) {
     if (extension["name"].text() == absl::StrCat(kExecGroup, "/exec")) {
       absl::StrAppend(&json, ",\"config\":", ToJson(extension["extension"]));
     }
@@ -140,7 +124,7 @@ class Kubeconfig::Fields {
     if (!value.is_null() && value.type() != JsonType::kArray) {
       Fail(field, "expected a list");
     }
-    return ElementsOf(value);
+    return value.Elements();
   }
 
   std::string Path(absl::string_view field) {
@@ -186,7 +170,7 @@ absl::Status Kubeconfig::Merge(const std::string& path) {
       if (!list.is_null() && list.type() != JsonType::kArray) {
         return ErrorAt(list.offset(), absl::StrCat(noun, "s: expected a list"));
       }
-      for (const JsonValue entry : ElementsOf(list)) {
+      for (const JsonValue entry : list.Elements()) {
         entries->emplace(entry["name"].text(),
                          Entry{path, ToJson(entry[noun])});
       }

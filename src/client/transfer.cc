@@ -3,13 +3,13 @@
 #include <glog/logging.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <optional>
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "base/environment.h"
 #include "client/url.h"
 #include "client/wire.h"
 
@@ -33,8 +33,8 @@ bool IsLoopback(absl::string_view host) {
 
 // The switch that every Kubernetes client has, for proxies that break HTTP/2.
 bool Http2Disabled() {
-  static const char* const kValue = std::getenv("DISABLE_HTTP2");
-  return kValue != nullptr && *kValue != '\0';
+  static const bool kDisabled = !EnvironmentVariable("DISABLE_HTTP2").empty();
+  return kDisabled;
 }
 
 // `pem` must outlive `easy`.

@@ -29,16 +29,9 @@ namespace {
 // Ties a workload to its pods, and is unlike any label of the user's.
 constexpr absl::string_view kSelectorLabel = "lodestone.scheduling/service";
 
-// A key as a step of a path in a message.
-std::string Shown(absl::string_view key) {
-  const bool plain =
-      !key.empty() && std::all_of(key.begin(), key.end(), absl::ascii_isgraph);
-  return plain ? std::string(key) : Quoted(key);
-}
-
 absl::Status Within(absl::string_view key, JsonValue value,
                     const absl::Status& status) {
-  return Prefixed(Shown(key) + ": ", status, value);
+  return Prefixed(KeyInMessage(key) + ": ", status, value);
 }
 
 absl::Status Expected(absl::string_view what, JsonValue value) {
@@ -106,10 +99,11 @@ class Converter {
  private:
   void Note(absl::string_view what) {
     stack_.notes.push_back(absl::StrCat(
-        file_, ": ", service_.empty() ? "" : Shown(service_) + ": ", what));
+        file_, ": ", service_.empty() ? "" : KeyInMessage(service_) + ": ",
+        what));
   }
   absl::Status Drop(absl::string_view key) {
-    Note(absl::StrCat(Shown(key), " is not carried over"));
+    Note(absl::StrCat(KeyInMessage(key), " is not carried over"));
     return absl::OkStatus();
   }
 

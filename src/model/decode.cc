@@ -91,7 +91,7 @@ const Schema& SchemaOf(const Descriptor& type) {
 }
 
 // Reads a number as kubectl does: also 0x1F, 017 (octal), 1_000 and 2.0.
-std::optional<int64_t> ParseInteger(absl::string_view text) {
+std::optional<int64_t> ParseYamlInteger(absl::string_view text) {
   std::string written(text);
   std::erase(written, '_');
   absl::string_view digits = written;
@@ -121,13 +121,6 @@ std::string Describe(JsonValue value) {
     return absl::StrCat("the string ", Quoted(value.text()));
   }
   return value.is_null() ? "null" : Quoted(value.text());
-}
-
-// A key as a step of a path, quoted if it could be mistaken for anything else.
-std::string PathStep(absl::string_view key) {
-  const bool plain = !key.empty() && key.size() <= 320 &&
-                     std::all_of(key.begin(), key.end(), absl::ascii_isgraph);
-  return absl::StrCat(".", plain ? std::string(key) : Quoted(key));
 }
 
 class Transcoder {
@@ -163,7 +156,7 @@ class Transcoder {
                 absl::StrCat("expected ", what, ", got ", Describe(value)));
   }
   absl::Status Within(absl::string_view key, absl::Status status) {
-    if (!status.ok()) path_.insert(0, PathStep(key));
+    if (!status.ok()) path_.insert(0, "." + KeyInMessage(key));
     return status;
   }
 
@@ -292,7 +285,7 @@ class Transcoder {
   template <typename T>
   absl::Status Integer(JsonValue value, const FieldDescriptor& field) {
     const std::optional<int64_t> number = value.type() == JsonType::kNumber
-                                              ? ParseInteger(value.text())
+                                              ? ParseYamlInteger(value.text())
                                               : std::nullopt;
     if (!number) return Expected("an integer", value);
     if (!std::in_range<T>(*number)) {

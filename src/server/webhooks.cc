@@ -54,7 +54,7 @@ void WriteFailures(const FilterResult& result, bool resolvable,
   json.BeginObject();
   for (const FilterResult::Failure& failure : result.failures) {
     if (failure.resolvable != resolvable) continue;
-    const std::string message = JsonWriter().String(failure.message).Take();
+    const std::string message = JsonString(failure.message);
     for (const std::string& node : failure.nodes) json.Key(node).Raw(message);
   }
   json.EndObject();
