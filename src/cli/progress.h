@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "cli/serve_process.h"
+#include "cli/periodic.h"
 
 namespace lodestone {
 

@@ -9,6 +9,7 @@
 
 #include "base/status_macros.h"
 #include "cli/config.h"
+#include "cli/periodic.h"
 #include "cli/serve_flags.h"
 #include "cli/serve_process.h"
 #include "cli/version.h"

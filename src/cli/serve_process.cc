@@ -5,7 +5,6 @@
 #include <sys/resource.h>
 
 #include <csignal>
-#include <utility>
 
 namespace lodestone {
 namespace {
@@ -45,17 +44,6 @@ void AwaitStopSignal() {
   while (sem_wait(&stop_signals) != 0) {
     // Interrupted, perhaps by another signal.
   }
-}
-
-Periodic::Periodic(absl::Duration interval, std::function<void()> task)
-    : thread_([rest = absl::ToChronoNanoseconds(interval),
-               task = std::move(task), stop = stop_.get_future()] {
-        while (stop.wait_for(rest) == std::future_status::timeout) task();
-      }) {}
-
-Periodic::~Periodic() {
-  stop_.set_value();
-  thread_.join();
 }
 
 }  // namespace lodestone

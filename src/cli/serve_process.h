@@ -3,12 +3,6 @@
 #ifndef LODESTONE_CLI_SERVE_PROCESS_H_
 #define LODESTONE_CLI_SERVE_PROCESS_H_
 
-#include <functional>
-#include <future>
-#include <thread>
-
-#include "absl/time/time.h"
-
 namespace lodestone {
 
 // Sets up the allocator and the limit on descriptors for a server that lives
@@ -22,18 +16,6 @@ void ReleaseFreeMemory();
 // same signal comes again, it ends the process.
 void CatchStopSignals();
 void AwaitStopSignal();
-
-// Calls `task` on a thread of its own, resting for `interval` before each call,
-// until it is destroyed.
-class Periodic {
- public:
-  Periodic(absl::Duration interval, std::function<void()> task);
-  ~Periodic();
-
- private:
-  std::promise<void> stop_;
-  std::thread thread_;
-};
 
 }  // namespace lodestone
 
