@@ -7,12 +7,11 @@
 #include <string>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "client/api_client.h"
-#include "google/protobuf/message.h"
+#include "model/convert.h"
 #include "model/kind.h"
 
 namespace lodestone {
@@ -29,9 +28,6 @@ struct ClusterFlags {
   std::string kubeconfig;
   std::string context;
 };
-
-using MessageVisitor =
-    absl::FunctionRef<void(Kind, const google::protobuf::Message&)>;
 
 // Visits all that scheduling reads. Only nodes and pods are a must: if any
 // other kind is forbidden, the result is a sentence that says so, and is else

@@ -2,7 +2,6 @@
 
 #include <iostream>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,7 +13,6 @@
 #include "cli/redact.h"
 #include "cli/screen.h"
 #include "model/convert.h"
-#include "model/decode.h"
 #include "model/encode.h"
 #include "model/manifest.h"
 
@@ -65,20 +63,6 @@ class SnapshotWriter {
   PerKind<int64_t> counts_;
 };
 
-absl::Status ReadMessages(const std::string& path, Progress& progress,
-                          MessageVisitor visit) {
-  progress.BeginReading(path);
-  return ReadManifestFile(path, [&](absl::string_view name, JsonValue object) {
-    const std::optional<Kind> kind = KindNamed(name);
-    if (!kind) return absl::OkStatus();
-    const std::unique_ptr<Message> message = NewMessage(*kind);
-    RETURN_IF_ERROR(Decode(object, *message));
-    visit(*kind, *message);
-    progress.Tick();
-    return absl::OkStatus();
-  });
-}
-
 absl::StatusOr<ExitCode> RunSnapshot(const SnapshotFlags& flags) {
   FLAGS_log_prefix = false;
   SnapshotWriter writer(flags.output == "yaml");
@@ -92,7 +76,12 @@ absl::StatusOr<ExitCode> RunSnapshot(const SnapshotFlags& flags) {
     ASSIGN_OR_RETURN(caveat, ListCluster(*client, progress, add));
   }
   for (const std::string& path : flags.cluster.snapshots) {
-    RETURN_IF_ERROR(ReadMessages(path, progress, add));
+    progress.BeginReading(path);
+    RETURN_IF_ERROR(
+        ReadSnapshotMessages(path, [&](Kind kind, const Message& message) {
+          add(kind, message);
+          progress.Tick();
+        }));
   }
   progress.Clear();
   writer.Write(std::cout);

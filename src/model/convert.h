@@ -9,6 +9,7 @@
 
 #include <memory>
 
+#include "absl/functional/function_ref.h"
 #include "model/kind.h"
 #include "model/object.h"
 
@@ -24,6 +25,10 @@ class Pod;
 
 // An empty message of the type that holds `kind`.
 std::unique_ptr<google::protobuf::Message> NewMessage(Kind kind);
+
+// Gets a message of the type that NewMessage(kind) gives, for the call only.
+using MessageVisitor =
+    absl::FunctionRef<void(Kind, const google::protobuf::Message&)>;
 
 // `message` must be of the type that NewMessage(kind) gives. A namespaced
 // object that names no namespace is in "default".

@@ -300,8 +300,7 @@ absl::Status Prefixed(absl::string_view prefix, const absl::Status& status,
                  absl::StrCat(prefix, status.message()));
 }
 
-absl::Status ReadSnapshotFile(const std::string& path,
-                              absl::FunctionRef<void(ObjectPtr)> add) {
+absl::Status ReadSnapshotMessages(const std::string& path, MessageVisitor add) {
   PerKind<std::unique_ptr<google::protobuf::Message>> messages;
   bool empty = true;
   const auto visit = [&](absl::string_view kind_name, JsonValue object) {
@@ -321,7 +320,7 @@ absl::Status ReadSnapshotFile(const std::string& path,
     if (name.empty()) {
       return Invalid(kind_name, " has no metadata.name");
     }
-    add(ToObject(*kind, *message));
+    add(*kind, *message);
     empty = false;
     return absl::OkStatus();
   };
@@ -330,6 +329,14 @@ absl::Status ReadSnapshotFile(const std::string& path,
   LOG_IF(WARNING, empty)
       << path << " holds no nodes, pods or other objects that scheduling reads";
   return absl::OkStatus();
+}
+
+absl::Status ReadSnapshotFile(const std::string& path,
+                              absl::FunctionRef<void(ObjectPtr)> add) {
+  return ReadSnapshotMessages(
+      path, [&](Kind kind, const google::protobuf::Message& message) {
+        add(ToObject(kind, message));
+      });
 }
 
 }  // namespace lodestone

@@ -10,6 +10,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "base/json.h"
+#include "model/convert.h"
 #include "model/object.h"
 
 namespace lodestone {
@@ -31,7 +32,8 @@ absl::Status ReadManifestFile(const std::string& path, ManifestVisitor visit);
 absl::Status Prefixed(absl::string_view prefix, const absl::Status& status,
                       JsonValue value);
 
-// Gives `add` every object of a snapshot's kinds, and passes over the others.
+// Both give `add` every object of a snapshot's kinds, and pass over the others.
+absl::Status ReadSnapshotMessages(const std::string& path, MessageVisitor add);
 absl::Status ReadSnapshotFile(const std::string& path,
                               absl::FunctionRef<void(ObjectPtr)> add);
 

@@ -47,6 +47,15 @@ def test_a_snapshot_of_a_snapshot_gives_the_same_answers(tmp_path, form):
         shell.check(path)
 
 
+def test_no_snapshot_is_written_that_could_not_be_opened(tmp_path):
+    node = objects.node("n1", taints=[{"key": "gpu", "effect": "NoSchedul"}])
+    source = write_snapshot(tmp_path, [node])
+    saved, explained = (lodestone(verb, "--snapshot", source) for verb in ("snapshot", "explain"))
+    assert (saved.returncode, saved.stdout) == (2, "")
+    assert 'Node "n1": spec.taints' in saved.stderr
+    assert saved.stderr == explained.stderr
+
+
 def test_a_snapshot_keeps_the_annotations_that_decide(tmp_path):
     node = objects.node("n1")
     node["metadata"]["annotations"] = {"io.rancher.scheduler.require_any": "team=a"}
