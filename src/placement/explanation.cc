@@ -89,6 +89,9 @@ Explanation Explain(Index& index, const Profile& profile, const Pod& pod,
                 verdict.total += scores[i];
               }
             });
+  if (!feasible.empty()) {
+    explanation.choice = nodes[BestNode(trial.subject(), findings)].name.str();
+  }
   return explanation;
 }
 

@@ -45,6 +45,8 @@ struct Explanation {
 
   // By node name.
   std::vector<NodeVerdict> nodes;
+  // The node that Lodestone would choose; empty if none is feasible.
+  std::string choice;
   // Caveats, such as what only kube-scheduler can evaluate.
   std::vector<std::string> notes;
 };

@@ -125,7 +125,6 @@ absl::StatusOr<v1::ExplainResponse> ExplainPod(
   const absl::Time now = options.clock();
   Pod pod = *given;
   Explanation explanation;
-  std::string choice;
   std::optional<FixSearch> search;
   RETURN_IF_ERROR(extender.Inspect([&](Index& index) {
     ReadStanding(index, pod, response);
@@ -136,11 +135,6 @@ absl::StatusOr<v1::ExplainResponse> ExplainPod(
     }
     if (request.omit_summary()) return;
     search.emplace(index, options.profile, pod, explanation, now);
-    Trial trial(index, options.profile, pod, now);
-    if (const std::optional<NodeId> node =
-            ChoiceOf(trial, trial.Check(AllRules(), index.nodes().all()))) {
-      choice = index.nodes()[*node].name.str();
-    }
   }));
 
   if (!request.omit_nodes()) {
@@ -149,7 +143,7 @@ absl::StatusOr<v1::ExplainResponse> ExplainPod(
     }
   }
   if (!search) return response;
-  Summarize(explanation, choice, *response.mutable_summary());
+  Summarize(explanation, *response.mutable_summary());
   while (!search->done()) {
     RETURN_IF_ERROR(
         extender.Inspect([&](Index& index) { search->Step(index); }));

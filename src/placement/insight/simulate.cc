@@ -188,7 +188,7 @@ class Rollout {
         return verdict.node->name != own.view();
       });
     }
-    Summarize(explanation, "", summary);
+    Summarize(explanation, summary);
     FixSearch search(index_, profile, pod, explanation, sandbox_.now());
     while (!search.done()) search.Step(index_);
     search.Write(summary);

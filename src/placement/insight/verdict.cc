@@ -111,8 +111,7 @@ void WriteVerdict(const NodeVerdict& from, v1::NodeVerdict& to) {
   to.set_shortfall(from.shortfall);
 }
 
-void Summarize(const Explanation& explanation, absl::string_view choice,
-               v1::Summary& summary) {
+void Summarize(const Explanation& explanation, v1::Summary& summary) {
   std::map<absl::string_view, CauseTally> tallies;
   std::vector<const NodeVerdict*> feasible;
   for (const NodeVerdict& verdict : explanation.nodes) {
@@ -136,8 +135,8 @@ void Summarize(const Explanation& explanation, absl::string_view choice,
                    });
 
   std::ranges::stable_sort(feasible, {}, [&](const NodeVerdict* verdict) {
-    return std::tuple(verdict->node->name != choice, verdict->shortfall,
-                      -verdict->total);
+    return std::tuple(verdict->node->name != explanation.choice,
+                      verdict->shortfall, -verdict->total);
   });
   feasible.resize(std::min(feasible.size(), kMaxBest));
   for (const NodeVerdict* verdict : feasible) {

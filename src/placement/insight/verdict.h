@@ -20,9 +20,8 @@ std::optional<NodeId> ChoiceOf(const Trial& trial, const Findings& findings);
 
 void WriteVerdict(const Explanation::NodeVerdict& from, v1::NodeVerdict& to);
 
-// Fills in all but the fixes. `choice` is the name of the node to list first.
-void Summarize(const Explanation& explanation, absl::string_view choice,
-               v1::Summary& summary);
+// Fills in all but the fixes.
+void Summarize(const Explanation& explanation, v1::Summary& summary);
 
 // Something in a pod's rules that does not do what its author meant.
 struct Trap {
