@@ -50,6 +50,7 @@ struct Key {
 
 struct Schema {
   JsonForm form = JsonForm::kObject;
+  bool is_kubernetes = false;
   std::vector<Key> keys;
 
   const Key* Find(absl::string_view name) const {
@@ -70,6 +71,7 @@ const Schema& SchemaOf(const Descriptor& type) {
   if (!is_new) return schema;
 
   schema.form = JsonFormOf(type);
+  schema.is_kubernetes = type.file()->package() == "lodestone.k8s";
   for (int i = 0; i < type.field_count(); ++i) {
     const FieldDescriptor* field = type.field(i);
     const Schema* inner = field->message_type() == nullptr
@@ -211,7 +213,10 @@ class Transcoder {
   }
 
   absl::Status Unknown(JsonValue member, const Schema& schema) {
-    if (unknown_ == UnknownFields::kIgnore) return absl::OkStatus();
+    if (unknown_ == UnknownFields::kIgnore ||
+        (unknown_ == UnknownFields::kRejectOwn && schema.is_kubernetes)) {
+      return absl::OkStatus();
+    }
     std::vector<absl::string_view> known;
     for (const Key& key : schema.keys) {
       if (key.name == key.field->json_name()) known.push_back(key.name);

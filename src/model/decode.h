@@ -14,7 +14,12 @@ class Message;
 
 namespace lodestone {
 
-enum class UnknownFields { kIgnore, kReject };
+enum class UnknownFields {
+  kIgnore,
+  kReject,
+  // Except in Kubernetes' messages, which hold only what Lodestone reads.
+  kRejectOwn,
+};
 
 // Merges `value` into `message`. An error is InvalidArgument, and names the
 // field by its path: "spec.containers[0].resources.requests.cpu: ...".

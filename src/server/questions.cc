@@ -1,10 +1,7 @@
 #include "server/questions.h"
 
-#include <google/protobuf/descriptor.h>
-
 #include <string>
 
-#include "absl/strings/match.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "model/decode.h"
@@ -16,46 +13,12 @@
 namespace lodestone {
 namespace {
 
-using google::protobuf::Descriptor;
-using google::protobuf::FieldDescriptor;
-
-const FieldDescriptor* FindField(const Descriptor& type,
-                                 absl::string_view key) {
-  for (int i = 0; i < type.field_count(); ++i) {
-    const FieldDescriptor* field = type.field(i);
-    if (absl::EqualsIgnoreCase(key, field->json_name()) ||
-        absl::EqualsIgnoreCase(key, field->name())) {
-      return field;
-    }
-  }
-  return nullptr;
-}
-
-// A mistyped what-if must not pass for one that changes nothing. Kubernetes'
-// own messages are not checked: they hold only the fields that Lodestone reads.
-absl::Status CheckKeys(JsonValue value, const Descriptor& type) {
-  if (type.file() != v1::SimulateRequest::descriptor()->file()) {
-    return absl::OkStatus();
-  }
-  RETURN_IF_ERROR(value.ForEachElement(
-      [&](JsonValue element) { return CheckKeys(element, type); }));
-  return value.ForEachMember([&](absl::string_view key, JsonValue member) {
-    const FieldDescriptor* field = FindField(type, key);
-    if (field == nullptr) {
-      return Invalid(type.name(), " has no field \"", key, "\"");
-    }
-    const Descriptor* inner = field->message_type();
-    return inner == nullptr ? absl::OkStatus() : CheckKeys(member, *inner);
-  });
-}
-
-template <typename Request, UnknownFields kUnknown>
+// Strict unless there is a reason: a mistyped what-if must not pass for one
+// that changes nothing.
+template <typename Request, UnknownFields kUnknown = UnknownFields::kRejectOwn>
 absl::StatusOr<Request> ReadRequest(JsonValue body) {
   Request request;
-  RETURN_IF_ERROR(Decode(body, request));
-  if (kUnknown == UnknownFields::kReject) {
-    RETURN_IF_ERROR(CheckKeys(body, *Request::descriptor()));
-  }
+  RETURN_IF_ERROR(Decode(body, request, kUnknown));
   return request;
 }
 
@@ -101,15 +64,13 @@ HttpResponse HandleExplain(Extender& extender, absl::string_view body) {
 HttpResponse HandleSimulate(Extender& extender, absl::string_view body) {
   return Answer(
       extender, &Simulate,
-      ReadArgs(JsonDocument::Parse(body),
-               &ReadRequest<v1::SimulateRequest, UnknownFields::kReject>));
+      ReadArgs(JsonDocument::Parse(body), &ReadRequest<v1::SimulateRequest>));
 }
 
 HttpResponse HandleAudit(Extender& extender, absl::string_view body) {
-  return Answer(
-      extender, &Audit,
-      ReadArgs(JsonDocument::Parse(body.empty() ? "{}" : body),
-               &ReadRequest<v1::AuditRequest, UnknownFields::kReject>));
+  return Answer(extender, &Audit,
+                ReadArgs(JsonDocument::Parse(body.empty() ? "{}" : body),
+                         &ReadRequest<v1::AuditRequest>));
 }
 
 HttpResponse HandleExplainManifest(Extender& extender, absl::string_view text) {
