@@ -69,13 +69,6 @@ absl::StatusOr<std::vector<Victims>> Extender::Preempt(
   return ReviewCandidates(*state_, pod, std::move(candidates));
 }
 
-absl::StatusOr<Explanation> Extender::Explain(const PodPtr& pod) {
-  const Turn turn(*state_);
-  RETURN_IF_ERROR(state_->Ready());
-  return lodestone::Explain(state_->index, state_->options.profile, *pod,
-                            state_->now);
-}
-
 absl::Status Extender::Inspect(absl::FunctionRef<void(Index&)> inspect) {
   const Turn turn(*state_);
   RETURN_IF_ERROR(state_->Ready());

@@ -11,7 +11,6 @@
 #include "client/cluster.h"
 #include "client/object_sink.h"
 #include "model/object.h"
-#include "placement/explanation.h"
 #include "placement/options.h"
 #include "placement/stats.h"
 #include "placement/verbs.h"
@@ -47,8 +46,6 @@ class Extender final : public ObjectSink {
   // Narrows the scheduler's candidates to the one, if any, worth evicting from.
   absl::StatusOr<std::vector<Victims>> Preempt(const PodPtr& pod,
                                                std::vector<Victims> candidates);
-  // Changes no state.
-  absl::StatusOr<Explanation> Explain(const PodPtr& pod);
 
   // Runs `inspect` under the lock, so decisions wait for it. It must leave the
   // index as it found it.

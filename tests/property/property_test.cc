@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "model/convert.h"
 #include "model/node.h"
+#include "placement/explanation.h"
 #include "tests/property/world.h"
 #include "tests/support/workload/check.h"
 
@@ -86,11 +87,15 @@ void PropertyTest::CompareScores(const Explanation::NodeVerdict& got,
 void PropertyTest::CompareExplain(World& world) {
   const k8s::Pod pod = world.Probe();
   const Verdicts want = world.Judge(pod, world.NodeNames());
-  const auto got = world.extender().Explain(ToPod(pod));
-  ASSERT_TRUE(got.ok()) << got.status();
-  ASSERT_EQ(got->nodes.size(), want.size());
+  const ExtenderOptions& options = world.extender().options();
+  Explanation got;
+  ASSERT_EQ(world.extender().Inspect([&](Index& index) {
+    got = Explain(index, options.profile, *ToPod(pod), options.clock());
+  }),
+            absl::OkStatus());
+  ASSERT_EQ(got.nodes.size(), want.size());
   std::map<std::string, size_t> failures;
-  for (const Explanation::NodeVerdict& node : got->nodes) {
+  for (const Explanation::NodeVerdict& node : got.nodes) {
     const reference::Verdict& verdict = want.at(node.node->name);
     EXPECT_EQ(Summarise(node.reasons), Summarise(verdict.reasons));
     if (node.feasible() && verdict.reasons.empty()) {

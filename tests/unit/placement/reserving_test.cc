@@ -3,6 +3,7 @@
 #include <atomic>
 #include <thread>
 
+#include "placement/explanation.h"
 #include "tests/unit/placement/protocol.h"
 
 namespace lodestone {
@@ -19,7 +20,7 @@ TEST_F(ProtocolTest, NoVerbGuessesFromASnapshotThatIsIncompleteOrStale) {
   EXPECT_THAT(Bind("pod", "n0"), HasSubstr("not complete"));
   EXPECT_FALSE(extender_->Prioritize(MakePod({}), {}).ok());
   EXPECT_FALSE(extender_->Preempt(MakePod({}), {}).ok());
-  EXPECT_FALSE(extender_->Explain(MakePod({})).ok());
+  EXPECT_FALSE(extender_->Inspect([](Index&) {}).ok());
 
   for (const KindInfo& info : kKinds) extender_->BeginList(info.kind);
   for (const KindInfo& info : kKinds) extender_->EndList(info.kind);
@@ -258,7 +259,12 @@ TEST(ExtenderConcurrentTest, RacingBindsNeverPutTwoLonersOnOneNode) {
                           bound += status.ok() ? 1 : 0;
                         });
         }
-        EXPECT_TRUE(extender.Explain(pod).ok());
+        EXPECT_TRUE(extender
+                        .Inspect([&](Index& index) {
+                          Explain(index, extender.options().profile, *pod,
+                                  absl::Now());
+                        })
+                        .ok());
         extender.Erase(*bystander);
         extender.Tick();
       }
