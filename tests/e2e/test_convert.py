@@ -1,26 +1,15 @@
 """`lodestone convert`: the manual's example, from the compose file to placed pods."""
 
-import subprocess
 from collections import defaultdict
 from pathlib import Path
 
 import pytest
 import yaml
 
-from harness import lodestone_binary, objects, wait_for
+from harness import objects, wait_for
+from transcripts import lodestone
 
 MANUAL = Path(__file__).parents[2] / "docs/convert.md"
-
-
-def convert(*arguments, stdin=None):
-    return subprocess.run(
-        [lodestone_binary(), "convert", *arguments],
-        input=stdin,
-        capture_output=True,
-        text=True,
-        timeout=60,
-        check=False,
-    )
 
 
 @pytest.fixture
@@ -33,7 +22,7 @@ def compose_file(tmp_path):
 
 @pytest.mark.parametrize("mode", ["offload", "assist"])
 def test_a_converted_stack_is_placed_as_its_labels_say(cluster, compose_file, mode):
-    result = convert(compose_file, "--namespace", "shop")
+    result = lodestone("convert", compose_file, "--namespace", "shop")
     assert result.returncode == 0, result.stderr
     db, *others = yaml.safe_load_all(result.stdout)
 
@@ -72,7 +61,7 @@ def test_a_converted_stack_is_placed_as_its_labels_say(cluster, compose_file, mo
 
 
 def test_what_is_not_carried_over_goes_to_standard_error(compose_file):
-    result = convert(compose_file)
+    result = lodestone("convert", compose_file)
     assert result.stderr.splitlines() == [
         f"{compose_file.parent}/rancher-compose.yml: cache: retain_ip is not carried over",
         f"{compose_file}: web_app: the workload is named web-app",
@@ -82,6 +71,6 @@ def test_what_is_not_carried_over_goes_to_standard_error(compose_file):
 
 
 def test_an_error_prints_no_manifest():
-    result = convert("-", stdin="a: {image: a}\nb: {image: b, ports: [http]}\n")
+    result = lodestone("convert", "-", stdin="a: {image: a}\nb: {image: b, ports: [http]}\n")
     assert (result.returncode, result.stdout) == (2, "")
     assert "standard input:2: b: ports: " in result.stderr
