@@ -10,7 +10,6 @@
 
 #include "base/status_macros.h"
 #include "client/reader.h"
-#include "client/steady_time.h"
 #include "client/wire.h"
 #include "k8s/cluster.pb.h"
 #include "model/convert.h"
@@ -107,7 +106,7 @@ class Watcher::Reflector {
             : Between(options_.watch_timeout * 2 / 3, options_.watch_timeout);
     const absl::Duration timeout =
         std::max(absl::Floor(wanted, absl::Seconds(1)), kShortestWatch);
-    const absl::Time start = SteadyNow();
+    const absl::Time start = options_.clock();
     FrameReader frames;
     const auto apply = [this](absl::string_view frame) { return Apply(frame); };
     RETURN_IF_ERROR(reader_.Watch(
@@ -117,7 +116,7 @@ class Watcher::Reflector {
       return absl::UnavailableError("the stream ended inside an event");
     }
     // A server that is shutting down also ends its watches cleanly.
-    if (SteadyNow() - start < timeout * 0.9) {
+    if (options_.clock() - start < timeout * 0.9) {
       return absl::UnavailableError("the server ended the watch early");
     }
     Heard();

@@ -5,8 +5,10 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "base/clock.h"
 #include "client/api_client.h"
 #include "client/object_sink.h"
+#include "client/steady_time.h"
 
 namespace lodestone {
 
@@ -25,6 +27,8 @@ struct WatchOptions {
   absl::Duration min_backoff = absl::Milliseconds(800);
   absl::Duration max_backoff = absl::Seconds(30);
   int page_size = 2000;
+  // Tells how long a watch lasted.
+  Clock clock = &SteadyNow;
 };
 
 // Keeps `sink` up to date with every kind, from construction to destruction.

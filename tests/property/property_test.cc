@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "index/index.h"
 #include "model/convert.h"
 #include "model/node.h"
 #include "placement/explanation.h"

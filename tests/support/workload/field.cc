@@ -17,12 +17,6 @@ std::string Scalar(int number, int64_t value) {
   return Varint(number << 3) + Varint(value);
 }
 
-std::string Quote(absl::string_view text) {
-  std::string quoted;
-  AppendJsonString(text, quoted);
-  return quoted;
-}
-
 Fields Raw(std::string json, std::string wire) {
   Fields fields;
   fields.json = std::move(json);
@@ -32,7 +26,7 @@ Fields Raw(std::string json, std::string wire) {
 
 Fields Member(absl::string_view name, absl::string_view json,
               std::string wire) {
-  return Raw(absl::StrCat(Quote(name), ":", json), std::move(wire));
+  return Raw(absl::StrCat(JsonString(name), ":", json), std::move(wire));
 }
 
 Fields AnyMap(int number, absl::string_view name, const Pairs& pairs,
@@ -43,7 +37,7 @@ Fields AnyMap(int number, absl::string_view name, const Pairs& pairs,
     const std::string entry =
         Delimited(1, key) +
         Delimited(2, quantities ? Delimited(1, value) : value);
-    all += Member(key, Quote(value), Delimited(number, entry));
+    all += Member(key, JsonString(value), Delimited(number, entry));
   }
   return Member(name, "{" + all.json + "}", all.wire);
 }
@@ -66,14 +60,14 @@ std::string Delimited(int number, absl::string_view bytes) {
 }
 
 Fields Text(int number, absl::string_view name, absl::string_view value) {
-  return Member(name, Quote(value), Delimited(number, value));
+  return Member(name, JsonString(value), Delimited(number, value));
 }
 
 Fields Texts(int number, absl::string_view name,
              const std::vector<std::string>& values) {
   Fields all;
   for (const std::string& value : values) {
-    all += Raw(Quote(value), Delimited(number, value));
+    all += Raw(JsonString(value), Delimited(number, value));
   }
   return Member(name, "[" + all.json + "]", all.wire);
 }
@@ -90,7 +84,8 @@ Fields Time(int number, absl::string_view name, int64_t unix_seconds) {
   const std::string text = absl::FormatTime("%Y-%m-%dT%H:%M:%SZ",
                                             absl::FromUnixSeconds(unix_seconds),
                                             absl::UTCTimeZone());
-  return Member(name, Quote(text), Delimited(number, Scalar(1, unix_seconds)));
+  return Member(name, JsonString(text),
+                Delimited(number, Scalar(1, unix_seconds)));
 }
 
 Fields Map(int number, absl::string_view name, const Pairs& pairs) {

@@ -27,7 +27,7 @@ struct Recipe {
 
 namespace {
 
-// Fifty replicas need fifty nodes to keep apart.
+// Enough for fifty replicas to keep apart, in three equal zones.
 constexpr int kMinNodes = 60;
 
 const std::vector<Recipe>& Recipes() {

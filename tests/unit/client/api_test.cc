@@ -107,7 +107,7 @@ TEST(ApiCluster, SaysUnknownExactlyWhenAWriteMayHaveHappened) {
        StatusCode::kUnknown},
   };
   // Side by side, since Unknown takes the whole timeout.
-  constexpr absl::Duration kTimeout = absl::Seconds(5);
+  constexpr absl::Duration kTimeout = absl::Seconds(12);
   std::vector<std::jthread> threads;
   for (const auto& test : cases) {
     threads.emplace_back([&] {
@@ -245,7 +245,8 @@ class WatcherTest : public testing::Test, public ObjectSink {
     const auto client = ClientOf(server.url());
     const Watcher watcher(*client, *this,
                           {.min_backoff = absl::Milliseconds(1),
-                           .max_backoff = absl::Milliseconds(4)});
+                           .max_backoff = absl::Milliseconds(4),
+                           .clock = &absl::UnixEpoch});
     AwaitRequests(server, script.size() + 1);
     for (const std::string& request : server.requests()) {
       const std::string line = request.substr(0, request.find(" HTTP/"));

@@ -70,7 +70,7 @@ class InEmptyHome : public testing::Test {
     return {.service_account_dir = home_ + "/account"};
   }
 
-  std::string home_ = testing::TempDir() + "lodestone-XXXXXX";
+  std::string home_ = testing::TempDir() + "home-XXXXXX";
 };
 
 using FindCredentialsTest = InEmptyHome;

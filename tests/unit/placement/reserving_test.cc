@@ -3,6 +3,7 @@
 #include <atomic>
 #include <thread>
 
+#include "index/index.h"
 #include "placement/explanation.h"
 #include "tests/unit/placement/protocol.h"
 

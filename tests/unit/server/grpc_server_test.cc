@@ -58,7 +58,7 @@ TEST_F(GrpcServerTest, DoesNotRunAQuestionWhoseDeadlinePassedWhileItWaited) {
                   .ok());
   // Until the queue is full, which proves that some calls are in it.
   grpc::StatusCode code = grpc::DEADLINE_EXCEEDED;
-  while (code == grpc::DEADLINE_EXCEEDED) {
+  for (int i = 0; i < 6000 && code == grpc::DEADLINE_EXCEEDED; ++i) {
     grpc::ClientContext context;
     context.set_deadline(std::chrono::system_clock::now() +
                          std::chrono::milliseconds(20));

@@ -10,9 +10,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "k8s/cluster.pb.h"
-#include "model/convert.h"
-#include "model/decode.h"
+#include "tests/support/objects.h"
 
 namespace lodestone {
 namespace {
@@ -36,19 +34,17 @@ class RoutesTest : public testing::Test {
     for (const auto& [name, cpu] :
          {std::pair{"free", 64}, {"snug", 3}, {"full", 2}, {"cordoned", 64}}) {
       Add(Kind::kNode,
-          absl::StrCat("{metadata: {name: ", name, "}, spec: {unschedulable: ",
+          absl::StrCat("metadata: {name: ", name, "}, spec: {unschedulable: ",
                        name == std::string("cordoned") ? "true" : "false",
-                       "}, status: {allocatable: {pods: 9, cpu: ", cpu, "}}}"));
+                       "}, status: {allocatable: {pods: 9, cpu: ", cpu, "}}"));
     }
     Add(Kind::kPod,
-        "{metadata: {name: old, uid: victim}, spec: {nodeName: full, "
-        "containers: [{resources: {requests: {cpu: 2}}}]}}");
+        "metadata: {name: old, uid: victim}, spec: {nodeName: full, "
+        "containers: [{resources: {requests: {cpu: 2}}}]}");
   }
 
   void Add(Kind kind, const std::string& yaml) {
-    const auto message = NewMessage(kind);
-    ASSERT_EQ(DecodeText(yaml, *message), absl::OkStatus());
-    extender_.Upsert(ToObject(kind, *message));
+    extender_.Upsert(MakeObject(kind, yaml));
   }
 
   static HttpResponse Call(const HttpHandler& handler, HttpRequest request) {
