@@ -98,7 +98,8 @@ items:
 - apiVersion: v1
   kind: Pod
   metadata: {name: web-1, namespace: shop, labels: {app: web}, deletionTimestamp: "2020-01-02T00:00:00Z"}
-  spec: {nodeName: b1, containers: [{name: a, resources: {requests: {cpu: "1", memory: 6Gi}}}]}
+  spec: {nodeName: b1, resources: {requests: {cpu: 500m, memory: 6Gi}}, containers: [{name: a}]}
+  status: {allocatedResources: {cpu: 750m}, resources: {requests: {cpu: "1"}}}
 - apiVersion: v1
   kind: Pod
   metadata: {name: finished, namespace: shop}
