@@ -1,4 +1,4 @@
-# Kubernetes' own rules, unchanged: one replica to a node, spread over the zones.
+# Kubernetes' own rules, unchanged: one replica to a node, spread over any zones.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -21,7 +21,7 @@ spec:
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: topology.kubernetes.io/zone
-          whenUnsatisfiable: DoNotSchedule
+          whenUnsatisfiable: ScheduleAnyway
           labelSelector:
             matchLabels: {app: web}
       containers:

@@ -1,4 +1,4 @@
-# At most two replicas to a zone, and only on kubelets from 1.32 on.
+# At most two replicas to a node, and only on kubelets from 1.32 on.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -14,7 +14,7 @@ spec:
         lodestone.scheduling/rules: |
           maxPerDomain:
             - maxPods: 2
-              topologyKey: topology.kubernetes.io/zone
+              topologyKey: kubernetes.io/hostname
               labelSelector:
                 matchLabels: {app: store}
           nodeVersions:

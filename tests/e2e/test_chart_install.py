@@ -408,8 +408,10 @@ def test_the_policy_catches_rules_without_the_scheduler_name(cluster, release, a
     assert admit(api, misplaced, "host_label is ignored here: move it") == verdict
 
 
-def test_the_plain_manifests_place_the_examples(cluster):
+def test_the_plain_manifests_place_the_examples_on_nodes_without_zones(cluster):
     nodes = add_nodes(cluster, 3)
+    for name in nodes:
+        cluster.api.patch("Node", name, {"metadata": {"labels": {ZONE: None}}})
     kubectl(cluster, "apply", "-k", DEPLOY)
     try:
         # The manifests are for the newest version, and say what 1.32 must drop.
