@@ -30,15 +30,16 @@ def workload_names() -> list[str]:
 def full_matrix() -> list[Match]:
     """What docs/performance.md reports, the most important first."""
 
-    def mixed(running: int, relist: bool = False) -> Match:
-        drains = {"stock": 3, "ceiling": 6, "offload-100": 6, "offload": 6}
+    def mixed(running: int, stock: int, relist: bool = False) -> Match:
+        drains = {"stock": stock, "ceiling": 4, "offload-100": 4, "offload": 4}
         return Match(Scenario("mixed", 5_000, running, 600), drains, relist)
 
-    drains = {"stock": 3, "offload": 3, "ceiling": 2}
+    # These drains are too short to tell offload from the ceiling.
+    drains = {"stock": 2, "offload": 3}
     return [
-        mixed(150_000, relist=True),
-        mixed(50_000),
-        mixed(5_000),
+        mixed(150_000, stock=1, relist=True),
+        mixed(50_000, stock=3),
+        mixed(5_000, stock=3),
         *(Match(Scenario(name, 5_000, 50_000, 250), drains) for name in workload_names()[1:]),
     ]
 
