@@ -52,6 +52,19 @@ JsonType TypeOfBare(absl::string_view text) {
   return IsNumber(text) ? JsonType::kNumber : JsonType::kString;
 }
 
+// yaml-cpp reads the escapes \N and \_ as one Latin-1 byte each. Its input is
+// UTF-8, so they are the only stray bytes.
+std::string MendEscapes(absl::string_view text) {
+  std::string mended;
+  while (true) {
+    const size_t valid = ValidUtf8Prefix(text);
+    mended.append(text.data(), valid);
+    if (valid == text.size()) return mended;
+    mended += {'\xC2', text[valid]};
+    text.remove_prefix(valid + 1);
+  }
+}
+
 // Lets yaml-cpp read a text without copying it. Writes a comment on the last
 // line if that is blank: there, yaml-cpp takes the end of the text for a
 // closing quote, so a forgotten one would silently swallow all that follows it.
@@ -125,14 +138,20 @@ class TapeBuilder : public YAML::EventHandler {
 
   void OnScalar(const YAML::Mark& mark, const std::string& tag,
                 YAML::anchor_t anchor, const std::string& text) override {
-    const bool typed = tag == "?" || tag == "tag:yaml.org,2002:int" ||
+    const bool bare = tag == "?";
+    if (bare && absl::StartsWith(text, kNoBreakSpace) && AwaitsKey()) {
+      Refuse(mark.pos, "indented with a no-break space");
+    }
+    const bool typed = bare || tag == "tag:yaml.org,2002:int" ||
                        tag == "tag:yaml.org,2002:float" ||
                        tag == "tag:yaml.org,2002:bool";
     const Node node =
         Begin(mark, anchor, typed ? TypeOfBare(text) : JsonType::kString);
-    tape_.back().data = strings_.emplace_back(text).data();
-    tape_.back().length = static_cast<uint32_t>(text.size());
-    if (tag == "?" && text == kMergeKey) tape_.back().data = kMergeKey.data();
+    const std::string& kept =
+        strings_.emplace_back(bare ? text : MendEscapes(text));
+    tape_.back().data = kept.data();
+    tape_.back().length = static_cast<uint32_t>(kept.size());
+    if (bare && text == kMergeKey) tape_.back().data = kMergeKey.data();
     Finish(node);
   }
 
@@ -186,6 +205,11 @@ class TapeBuilder : public YAML::EventHandler {
     int height = 0;
   };
 
+  bool AwaitsKey() const {
+    return !open_.empty() && !open_.back().key &&
+           tape_[open_.back().index].type == JsonType::kObject;
+  }
+
   bool AwaitsRootMember(absl::string_view key) const {
     return open_.size() == 1 && open_.front().key == key;
   }
@@ -234,9 +258,6 @@ class TapeBuilder : public YAML::EventHandler {
       const JsonToken& key = tape_[i];
       if (!keys.insert(key.text()).second) {
         Refuse(key.offset, absl::StrCat("duplicate key ", Quoted(key.text())));
-      }
-      if (absl::StartsWith(key.text(), kNoBreakSpace)) {
-        Refuse(key.offset, "indented with a no-break space");
       }
       if (key.data == kMergeKey.data()) merge = i;
     }

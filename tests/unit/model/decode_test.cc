@@ -13,6 +13,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/substitute.h"
 #include "k8s/pod.pb.h"
 #include "model/encode.h"
 #include "model/manifest.h"
@@ -47,6 +48,12 @@ TEST(DecodeTest, ReadsKubernetesForms) {
       {"bare label values keep their text",
        "metadata: {labels: {a: 1.10, b: yes, c: 007, no: 1e3}}",
        R"({"metadata":{"labels":{"a":"1.10","b":"yes","c":"007","no":"1e3"}}})"},
+      {"YAML's named escapes, beside a character that ends in the same byte",
+       R"(metadata: {labels: {"\_a": "à\_\N\L\P\_"}})",
+       Recode(
+           R"({"metadata": {"labels": {"\u00A0a": "à\u00A0\u0085\u2028\u2029\u00A0"}}})")},
+      {"a bare value may open with a no-break space",
+       "metadata: {name: \u00A0a}", "{\"metadata\":{\"name\":\"\u00A0a\"}}"},
       {"quantities as strings or numbers",
        R"({"spec": {"overhead": {"cpu": 0.5, "memory": "1Gi"}}})",
        R"({"spec":{"overhead":{"cpu":"0.5","memory":"1Gi"}}})"},
@@ -122,6 +129,8 @@ TEST(DecodeTest, ErrorsNameTheFieldOrTheLine) {
        "line 2: invalid YAML: control character"},
       {"no-break indentation", "a:\n\u00A0\u00A0b: 1",
        "line 2: invalid YAML: indented with a no-break space"},
+      {"no-break indentation of a quoted key", "a:\n\u00A0\"b\": 1",
+       "line 2: invalid YAML: indented with a no-break space"},
       {"no-break space after a key", "a:\u00A0b\nc: d", "(a no-break space?)"},
       {"tab", "a:\n\tb: 1", "(indented with a tab?)"},
       {"comment of another language", "// a note\n{\"a\": {\"b\": 1}}",
@@ -168,6 +177,19 @@ TEST(EncodeTest, AwkwardStringsSurviveYaml) {
     (*pod.mutable_metadata()->mutable_annotations())[text] = text;
   }
   EXPECT_EQ(Recode(EncodeYaml(pod)), EncodeJson(pod));
+}
+
+TEST(EncodeTest, AnyCharacterMayOpenOrCloseAYamlString) {
+  for (const int block : {0x0000, 0x2000, 0x3000, 0xFE00}) {
+    for (int code = block; code <= block + 0xFF; ++code) {
+      const std::string json = absl::Substitute(
+          R"({"metadata": {"labels": {"$0": "$0", "$0a": "$0a", "b$0": "b$0"}}})",
+          absl::StrCat("\\u", absl::Hex(code, absl::kZeroPad4)));
+      k8s::Pod pod;
+      ASSERT_EQ(DecodeText(json, pod), absl::OkStatus()) << json;
+      EXPECT_EQ(Recode(EncodeYaml(pod)), EncodeJson(pod)) << json;
+    }
+  }
 }
 
 // "Kind/name" for each object, then the error if any.
