@@ -88,6 +88,17 @@ class TapeWriter
   size_t depth_ = 0;
 };
 
+// Finds the first control character that RapidJSON would not refuse: it takes a
+// NUL for the end of the text, and its SSE2 code lets 0x1A to 0x1F pass.
+size_t FindStrayControl(absl::string_view text) {
+  size_t first = absl::string_view::npos;
+  // A search for one byte is vectorized, so seven beat one find_first_of.
+  for (const char c : {'\0', '\x1A', '\x1B', '\x1C', '\x1D', '\x1E', '\x1F'}) {
+    first = std::min(first, text.find(c));
+  }
+  return first;
+}
+
 std::string Describe(const rapidjson::ParseResult& result, size_t size) {
   if (result.Code() == rapidjson::kParseErrorTermination) {
     return absl::StrCat("nested more than ", kMaxNesting, " levels deep");
@@ -186,9 +197,9 @@ absl::StatusOr<JsonDocument> JsonDocument::ParseFragment(
   if (text.size() > std::numeric_limits<int32_t>::max()) {
     return Malformed(0, "a value of more than 2 GiB");
   }
-  // RapidJSON would take a NUL for the end of the text.
-  if (const size_t nul = text.find('\0'); nul != absl::string_view::npos) {
-    return Malformed(nul, "a NUL byte");
+  if (const size_t at = FindStrayControl(text); at < text.size()) {
+    return Malformed(at,
+                     absl::StrFormat("the control character U+%04X", text[at]));
   }
   if (const size_t valid = ValidUtf8Prefix(text); valid < text.size()) {
     return Malformed(valid, "the text is not UTF-8");

@@ -63,7 +63,8 @@ TEST(JsonTest, RefusesMalformedTextWithLineAndCause) {
       {"{\n\"a\": 1\n\"b\": 2}", "line 3: invalid JSON: missing a comma"},
       {"{\"a\": [1,", "ends too early"},
       {"{} {}", "must not be followed by other values"},
-      {"{}\0 junk"s, "a NUL byte"},
+      {"{}\0 junk"s, "the control character U+0000"},
+      {"\n\"\x1B\"", "line 2: invalid JSON: the control character U+001B"},
       {"\n\"\xC0\xAF\"", "line 2: invalid JSON: the text is not UTF-8"},
       {"\"\xED\xA0\x80\"", "not UTF-8"},
       {std::string(1'000'000, '['), "nested more than 200 levels"},
@@ -71,6 +72,17 @@ TEST(JsonTest, RefusesMalformedTextWithLineAndCause) {
   for (const auto& [text, error] : cases) {
     EXPECT_THAT(JsonDocument::Parse(text).status().ToString(),
                 HasSubstr(error));
+  }
+}
+
+// The parser reads a string's start by bytes, and the rest by aligned blocks.
+TEST(JsonTest, RefusesARawControlCharacterAnywhereInAString) {
+  for (char control = 0; control < ' '; ++control) {
+    for (size_t at = 1; at <= 48; ++at) {
+      std::string text = '"' + std::string(48, 'x') + '"';
+      text[at] = control;
+      EXPECT_FALSE(JsonDocument::Parse(text).ok()) << Quoted(text);
+    }
   }
 }
 
