@@ -9,7 +9,8 @@ function(lodestone_library)
   target_link_libraries(lodestone_${folder} PUBLIC ${ARGN})
 endfunction()
 
-# Each folder may include only those before it.
-foreach(folder base model index rules client placement server cli)
+# From the bottom up. hack/lib/includes.py says which may include which.
+foreach(folder base model codec index kube rules client extender insight compose
+               server cli)
   add_subdirectory(${folder})
 endforeach()

@@ -5,7 +5,7 @@ file(GLOB support CONFIGURE_DEPENDS support/*.cc support/*.h)
 add_library(test_support STATIC ${support})
 set_target_properties(test_support PROPERTIES LINKER_LANGUAGE CXX)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC lodestone_model)
+target_link_libraries(test_support PUBLIC lodestone_kube)
 
 # One binary, <folder>_test, for each folder of unit/. `unit_tests` builds all.
 add_custom_target(unit_tests)

@@ -5,8 +5,19 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-# From the bottom up.
-LAYERS = ["base", "model", "index", "rules", "client", "placement", "server", "cli"]
+# From the bottom up. Folders that share a row may not include each other.
+ROWS = [
+    ["base"],
+    ["model", "codec"],
+    ["index", "kube"],
+    ["rules"],
+    ["client"],
+    ["extender", "compose"],
+    ["insight"],
+    ["server"],
+    ["cli"],
+]
+ROW_OF = {folder: row for row, folders in enumerate(ROWS) for folder in folders}
 
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*"([^"]+)"', re.MULTILINE)
 
@@ -21,10 +32,11 @@ def includes(file: Path) -> Iterator[tuple[int, str]]:
 def faults(source: Path) -> Iterator[str]:
     for file in sorted([*source.rglob("*.h"), *source.rglob("*.cc")]):
         layer = file.relative_to(source).parts[0]
-        if layer not in LAYERS:
-            yield f"{file}: {layer} is not one of the folders {', '.join(LAYERS)}"
+        if layer not in ROW_OF:
+            yield f"{file}: {layer} is not one of the folders {', '.join(ROW_OF)}"
             continue
-        forbidden = [*LAYERS[LAYERS.index(layer) + 1 :], "..", "src", "tests"]
+        forbidden = {folder for folder, row in ROW_OF.items() if row >= ROW_OF[layer]} - {layer}
+        forbidden |= {"..", "src", "tests"}
         for line, name in includes(file):
             if name.split("/")[0] in forbidden:
                 yield f"{file}:{line}: {layer} may not include {name}"

@@ -1,6 +1,6 @@
 find_package(CLI11 CONFIG REQUIRED)
 
-lodestone_library(lodestone_server CLI11::CLI11)
+lodestone_library(lodestone_server lodestone_compose CLI11::CLI11)
 target_compile_definitions(lodestone_cli
   PUBLIC LODESTONE_VERSION="${PROJECT_VERSION}")
 

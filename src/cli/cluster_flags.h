@@ -9,9 +9,9 @@
 
 #include "absl/status/statusor.h"
 #include "cli/command.h"
-#include "cli/progress.h"
+#include "cli/output/progress.h"
 #include "client/api_client.h"
-#include "model/convert.h"
+#include "kube/convert.h"
 #include "model/kind.h"
 
 namespace lodestone {

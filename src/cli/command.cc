@@ -13,7 +13,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "base/text.h"
-#include "cli/terminal.h"
+#include "cli/output/terminal.h"
 #include "cli/version.h"
 
 namespace lodestone {

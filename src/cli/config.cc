@@ -11,12 +11,12 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "base/json.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "base/text_file.h"
+#include "codec/decode.h"
+#include "codec/json.h"
 #include "lodestone/v1/config.pb.h"
-#include "model/decode.h"
 #include "model/labels.h"
 
 namespace lodestone {

@@ -5,7 +5,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
-#include "placement/options.h"
+#include "extender/options.h"
 
 namespace lodestone {
 

@@ -10,11 +10,11 @@
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "cli/config.h"
-#include "model/convert.h"
-#include "model/encode.h"
-#include "model/manifest.h"
-#include "placement/insight.h"
-#include "placement/insight/syntax.h"
+#include "codec/encode.h"
+#include "insight/insight.h"
+#include "kube/convert.h"
+#include "kube/manifest.h"
+#include "kube/syntax.h"
 
 namespace lodestone {
 

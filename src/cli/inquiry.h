@@ -13,8 +13,8 @@
 #include "absl/status/statusor.h"
 #include "cli/cluster_flags.h"
 #include "cli/command.h"
+#include "cli/output/screen.h"
 #include "cli/remote.h"
-#include "cli/screen.h"
 #include "lodestone/v1/insight.pb.h"
 
 namespace lodestone {

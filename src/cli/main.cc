@@ -2,9 +2,7 @@
 
 #include "absl/synchronization/mutex.h"
 #include "cli/command.h"
-#include "cli/convert.h"
-#include "cli/questions.h"
-#include "cli/serve.h"
+#include "cli/commands/commands.h"
 
 int main(int argc, char** argv) {
   // The packaged Abseil leaves this costly check on, and gRPC shares it.

@@ -12,11 +12,11 @@
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
-#include "model/decode.h"
-#include "model/manifest.h"
-#include "placement/insight.h"
-#include "placement/insight/blueprint.h"
-#include "placement/insight/syntax.h"
+#include "codec/decode.h"
+#include "insight/blueprint.h"
+#include "kube/manifest.h"
+#include "kube/read_workload.h"
+#include "kube/syntax.h"
 
 namespace lodestone {
 namespace {

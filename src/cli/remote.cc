@@ -14,8 +14,8 @@
 #include "client/steady_time.h"
 #include "client/transfer.h"
 #include "client/url.h"
-#include "model/decode.h"
-#include "model/encode.h"
+#include "codec/decode.h"
+#include "codec/encode.h"
 
 namespace lodestone {
 namespace {

@@ -1,1 +1,1 @@
-lodestone_library(lodestone_model absl::cleanup absl::memory CURL::libcurl)
+lodestone_library(lodestone_kube absl::cleanup absl::memory CURL::libcurl)

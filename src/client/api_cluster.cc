@@ -8,13 +8,13 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
 #include "absl/time/clock.h"
-#include "base/json.h"
 #include "base/status_macros.h"
 #include "client/dispatcher.h"
 #include "client/url.h"
 #include "client/wire.h"
+#include "codec/json.h"
 #include "k8s/pod.pb.h"
-#include "model/convert.h"
+#include "kube/convert.h"
 
 namespace lodestone {
 namespace {

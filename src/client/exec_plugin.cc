@@ -18,9 +18,9 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "base/environment.h"
-#include "base/json.h"
 #include "base/status_macros.h"
 #include "client/steady_time.h"
+#include "codec/json.h"
 
 namespace lodestone {
 namespace {

@@ -11,14 +11,14 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/errors.h"
-#include "base/json.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "base/text_file.h"
 #include "client/read_file.h"
 #include "client/url.h"
-#include "model/decode.h"
-#include "model/yaml.h"
+#include "codec/decode.h"
+#include "codec/json.h"
+#include "codec/yaml.h"
 
 namespace lodestone {
 namespace {

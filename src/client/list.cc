@@ -8,7 +8,7 @@
 #include "base/errors.h"
 #include "client/reader.h"
 #include "client/watcher.h"
-#include "model/convert.h"
+#include "kube/convert.h"
 
 namespace lodestone {
 

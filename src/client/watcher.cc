@@ -12,7 +12,7 @@
 #include "client/reader.h"
 #include "client/wire.h"
 #include "k8s/cluster.pb.h"
-#include "model/convert.h"
+#include "kube/convert.h"
 
 namespace lodestone {
 namespace {

@@ -7,9 +7,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
-#include "base/json.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "codec/json.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "k8s/wire.pb.h"
 

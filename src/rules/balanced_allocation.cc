@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
-#include "rules/resource_view.h"
-#include "rules/rule.h"
+#include "rules/framework/resource_view.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "rules/clauses.h"
+#include "rules/framework/clauses.h"
 
 namespace lodestone {
 namespace {

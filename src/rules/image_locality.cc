@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "rules/rule.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 namespace {

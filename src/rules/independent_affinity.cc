@@ -1,6 +1,6 @@
 // Affinity terms that may each be met by a different pod.
 
-#include "rules/clauses.h"
+#include "rules/framework/clauses.h"
 
 namespace lodestone {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "rules/neighbours.h"
+#include "rules/framework/neighbours.h"
 
 namespace lodestone {
 namespace {

@@ -2,7 +2,7 @@
 #define LODESTONE_RULES_INTER_POD_AFFINITY_H_
 
 #include "absl/functional/function_ref.h"
-#include "rules/rule.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 

@@ -6,8 +6,8 @@
 #ifndef LODESTONE_RULES_KEEP_CLEAR_H_
 #define LODESTONE_RULES_KEEP_CLEAR_H_
 
-#include "rules/findings.h"
-#include "rules/rule.h"
+#include "rules/framework/findings.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 

@@ -1,6 +1,6 @@
 // At most so many matching pods in each domain.
 
-#include "rules/clauses.h"
+#include "rules/framework/clauses.h"
 
 namespace lodestone {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "rules/evaluate.h"
+#include "rules/framework/evaluate.h"
 
 namespace lodestone {
 namespace {

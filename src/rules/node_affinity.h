@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "rules/rule.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 

@@ -1,5 +1,5 @@
 #include "absl/strings/str_cat.h"
-#include "rules/rule.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 namespace {

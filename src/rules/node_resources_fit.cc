@@ -2,8 +2,8 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
-#include "rules/resource_view.h"
-#include "rules/rule.h"
+#include "rules/framework/resource_view.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 namespace {

@@ -1,4 +1,4 @@
-#include "rules/rule.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 namespace {

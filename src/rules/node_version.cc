@@ -1,7 +1,7 @@
 // Compares a version that the node reports, or has as a label, with a bound.
 
 #include "absl/strings/str_cat.h"
-#include "rules/clauses.h"
+#include "rules/framework/clauses.h"
 
 namespace lodestone {
 namespace {

@@ -3,8 +3,8 @@
 #include <limits>
 #include <utility>
 
-#include "rules/rule.h"
-#include "rules/skew.h"
+#include "rules/framework/rule.h"
+#include "rules/framework/skew.h"
 
 namespace lodestone {
 namespace {

@@ -1,6 +1,6 @@
 #include <array>
 
-#include "rules/rule.h"
+#include "rules/framework/rule.h"
 
 // The address of a Rule that another file of this folder defines.
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared.

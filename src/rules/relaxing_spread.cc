@@ -1,7 +1,7 @@
 // Topology spread that can turn from required to preferred as the pod waits.
 
-#include "rules/clauses.h"
-#include "rules/skew.h"
+#include "rules/framework/clauses.h"
+#include "rules/framework/skew.h"
 
 namespace lodestone {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <cstdlib>
 
-#include "rules/clauses.h"
-#include "rules/neighbours.h"
+#include "rules/framework/clauses.h"
+#include "rules/framework/neighbours.h"
 
 namespace lodestone {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "rules/evaluate.h"
+#include "rules/framework/evaluate.h"
 
 namespace lodestone {
 namespace {

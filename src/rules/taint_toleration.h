@@ -1,7 +1,7 @@
 #ifndef LODESTONE_RULES_TAINT_TOLERATION_H_
 #define LODESTONE_RULES_TAINT_TOLERATION_H_
 
-#include "rules/rule.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 

@@ -1,7 +1,7 @@
 // A pod that cannot be understood in full is placed nowhere.
 
 #include "absl/strings/str_cat.h"
-#include "rules/rule.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 namespace {

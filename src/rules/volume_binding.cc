@@ -2,8 +2,8 @@
 // themselves. Where a late-binding claim could be provisioned is left to it.
 
 #include "absl/strings/str_cat.h"
+#include "rules/framework/rule.h"
 #include "rules/node_affinity.h"
-#include "rules/rule.h"
 
 namespace lodestone {
 namespace {

@@ -1,11 +1,12 @@
 find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
 
-lodestone_library(lodestone_placement lodestone_grpc_proto
+lodestone_library(lodestone_extender lodestone_insight lodestone_grpc_proto
   gRPC::grpc++_reflection Boost::headers OpenSSL::SSL prometheus-cpp::core)
 
 # The page is embedded: page.cc includes each of its files as a string literal.
-file(GLOB page_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} page/*)
+file(GLOB page_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     page/*.css page/*.html page/*.js)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
 foreach(file ${page_files})
   file(READ ${file} text)

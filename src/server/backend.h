@@ -1,7 +1,7 @@
 #ifndef LODESTONE_SERVER_BACKEND_H_
 #define LODESTONE_SERVER_BACKEND_H_
 
-#include "placement/extender.h"
+#include "extender/extender.h"
 #include "server/metrics.h"
 #include "server/worker.h"
 

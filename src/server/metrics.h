@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "placement/stats.h"
+#include "extender/stats.h"
 
 namespace lodestone {
 

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "model/convert.h"
+#include "kube/convert.h"
 #include "model/pod.h"
 #include "tests/bench/rig.h"
 

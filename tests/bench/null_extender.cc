@@ -9,10 +9,10 @@
 #include <string>
 #include <utility>
 
-#include "base/json.h"
 #include "client/api_cluster.h"
-#include "server/http_server.h"
-#include "server/webhook_args.h"
+#include "codec/json.h"
+#include "server/http/http_server.h"
+#include "server/http/webhook_args.h"
 
 namespace lodestone {
 namespace {

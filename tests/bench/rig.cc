@@ -6,10 +6,10 @@
 #include <chrono>
 
 #include "absl/strings/str_cat.h"
-#include "base/json.h"
-#include "model/convert.h"
+#include "codec/json.h"
+#include "kube/convert.h"
 #include "model/pod.h"
-#include "server/webhooks.h"
+#include "server/http/webhooks.h"
 
 namespace lodestone {
 namespace {

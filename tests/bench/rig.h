@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "placement/extender.h"
+#include "extender/extender.h"
 #include "tests/support/workload/workload.h"
 
 namespace lodestone {

@@ -9,9 +9,10 @@ function(lodestone_fuzzer name library)
   target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
 endfunction()
 
-lodestone_fuzzer(objects lodestone_model)
-lodestone_fuzzer(files lodestone_placement cli/config.cc)
+lodestone_fuzzer(objects lodestone_kube)
+lodestone_fuzzer(files "lodestone_extender;lodestone_compose" cli/config.cc)
 lodestone_fuzzer(wire lodestone_client)
-lodestone_fuzzer(webhooks lodestone_model server/webhook_args.cc)
-lodestone_fuzzer(engine lodestone_placement server/http.cc server/questions.cc
-                 server/webhook_args.cc server/webhooks.cc)
+lodestone_fuzzer(webhooks lodestone_kube server/http/webhook_args.cc)
+lodestone_fuzzer(engine "lodestone_extender;lodestone_insight"
+                 server/http/http.cc server/http/questions.cc
+                 server/http/webhook_args.cc server/http/webhooks.cc)

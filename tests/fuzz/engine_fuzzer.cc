@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "absl/strings/str_split.h"
-#include "base/json.h"
-#include "model/manifest.h"
-#include "placement/insight/syntax.h"
-#include "server/questions.h"
-#include "server/webhooks.h"
+#include "codec/json.h"
+#include "kube/manifest.h"
+#include "kube/syntax.h"
+#include "server/http/questions.h"
+#include "server/http/webhooks.h"
 #include "tests/fuzz/fuzzer.h"
 
 namespace lodestone {

@@ -10,10 +10,10 @@
 #include "cli/config.h"
 #include "client/kubeconfig.h"
 #include "client/read_file.h"
+#include "codec/decode.h"
+#include "compose/compose.h"
 #include "k8s/workloads.pb.h"
-#include "model/compose.h"
-#include "model/decode.h"
-#include "model/manifest.h"
+#include "kube/manifest.h"
 #include "tests/fuzz/fuzzer.h"
 
 namespace lodestone {

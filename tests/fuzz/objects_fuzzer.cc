@@ -6,12 +6,12 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
-#include "base/json.h"
+#include "base/quantity.h"
+#include "codec/decode.h"
+#include "codec/encode.h"
+#include "codec/json.h"
 #include "k8s/pod.pb.h"
-#include "model/convert.h"
-#include "model/decode.h"
-#include "model/encode.h"
-#include "model/quantity.h"
+#include "kube/convert.h"
 #include "tests/fuzz/fuzzer.h"
 
 namespace lodestone {

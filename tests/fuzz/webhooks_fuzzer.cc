@@ -2,8 +2,8 @@
 
 #include <glog/logging.h>
 
-#include "base/json.h"
-#include "server/webhook_args.h"
+#include "codec/json.h"
+#include "server/http/webhook_args.h"
 #include "tests/fuzz/fuzzer.h"
 
 namespace lodestone {

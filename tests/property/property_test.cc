@@ -12,9 +12,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "index/index.h"
-#include "model/convert.h"
+#include "insight/explanation.h"
+#include "kube/convert.h"
 #include "model/node.h"
-#include "placement/explanation.h"
 #include "tests/property/world.h"
 #include "tests/support/workload/check.h"
 

@@ -6,8 +6,8 @@
 #include <type_traits>
 
 #include "absl/strings/str_cat.h"
-#include "model/convert.h"
-#include "model/decode.h"
+#include "codec/decode.h"
+#include "kube/convert.h"
 #include "model/pod.h"
 
 namespace lodestone {

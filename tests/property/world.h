@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "placement/extender.h"
+#include "extender/extender.h"
 #include "tests/property/generator.h"
 #include "tests/support/fake_clock.h"
 #include "tests/support/reference/reference.h"

@@ -3,10 +3,10 @@
 #include <memory>
 
 #include "absl/strings/str_cat.h"
+#include "codec/decode.h"
 #include "glog/logging.h"
 #include "google/protobuf/message.h"
-#include "model/convert.h"
-#include "model/decode.h"
+#include "kube/convert.h"
 
 namespace lodestone {
 namespace {

@@ -6,8 +6,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "codec/decode.h"
 #include "lodestone/v1/rules.pb.h"
-#include "model/decode.h"
 #include "tests/support/reference/scene.h"
 
 namespace lodestone::reference {

@@ -5,7 +5,7 @@
 
 #include "absl/algorithm/container.h"
 #include "absl/strings/match.h"
-#include "model/quantity.h"
+#include "base/quantity.h"
 #include "tests/support/reference/scene.h"
 
 namespace lodestone::reference {

@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
-#include "base/json.h"
+#include "codec/json.h"
 
 namespace lodestone::workload {
 namespace {

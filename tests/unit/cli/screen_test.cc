@@ -1,8 +1,8 @@
-#include "cli/screen.h"
+#include "cli/output/screen.h"
 
 #include <gtest/gtest.h>
 
-#include "cli/terminal.h"
+#include "cli/output/terminal.h"
 
 namespace lodestone {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "rules/evaluate.h"
+#include "rules/framework/evaluate.h"
 #include "tests/support/objects.h"
 
 namespace lodestone {

@@ -1,0 +1,19 @@
+// The subcommands. Each is defined in the file of its name.
+
+#ifndef LODESTONE_CLI_COMMANDS_COMMANDS_H_
+#define LODESTONE_CLI_COMMANDS_COMMANDS_H_
+
+#include "cli/command.h"
+
+namespace lodestone {
+
+Command ServeCommand();
+Command ExplainCommand();
+Command SimulateCommand();
+Command AuditCommand();
+Command SnapshotCommand();
+Command ConvertCommand();
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_CLI_COMMANDS_COMMANDS_H_

@@ -1,0 +1,196 @@
+#include <glog/logging.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "base/status_macros.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/serve_flags.h"
+#include "cli/commands/serve_process.h"
+#include "cli/config.h"
+#include "cli/periodic.h"
+#include "cli/version.h"
+#include "client/api_cluster.h"
+#include "client/watcher.h"
+#include "extender/extender.h"
+#include "kube/manifest.h"
+#include "server/grpc/grpc_server.h"
+#include "server/http/http_server.h"
+#include "server/http/routes.h"
+#include "server/tls.h"
+
+namespace lodestone {
+namespace {
+
+constexpr absl::Duration kTlsReloadInterval = absl::Seconds(1);
+
+// An extender, with all that feeds it and keeps its time.
+class RunningExtender {
+ public:
+  // With no `client`, the snapshot is whatever the caller upserts.
+  RunningExtender(const ExtenderOptions& options,
+                  std::unique_ptr<ApiClient> client)
+      : client_(std::move(client)),
+        cluster_(client_ ? std::make_unique<ApiCluster>(*client_) : nullptr),
+        extender_(options, cluster_.get()) {
+    if (client_) {
+      watcher_.emplace(*client_, extender_,
+                       WatchOptions::ForMaxStaleness(options.max_staleness));
+    }
+    ticker_.emplace(Extender::kTickInterval, [this] { Tick(); });
+  }
+
+  ~RunningExtender() {
+    ticker_.reset();
+    watcher_.reset();
+    if (cluster_) cluster_->Drain();
+  }
+
+  Extender& extender() { return extender_; }
+
+ private:
+  void Tick() {
+    extender_.Tick();
+    if (!client_) return;
+    const absl::Status ready = extender_.Ready();
+    if (ready.ok() == was_ready_) return;
+    was_ready_ = ready.ok();
+    if (was_ready_) {
+      LOG(INFO) << "ready: the snapshot is complete and fresh";
+    } else {
+      LOG(WARNING) << ready.message();
+    }
+  }
+
+  const std::unique_ptr<ApiClient> client_;
+  const std::unique_ptr<ApiCluster> cluster_;
+  Extender extender_;
+  bool was_ready_ = false;
+  std::optional<Watcher> watcher_;
+  std::optional<Periodic> ticker_;
+};
+
+absl::StatusOr<ExtenderOptions> ReadOptions(const ServeFlags& flags) {
+  ExtenderOptions options;
+  if (!flags.config.empty()) RETURN_IF_ERROR(LoadConfig(flags.config, options));
+  options.placement =
+      flags.placement == "choose" ? Placement::kChoose : Placement::kRank;
+  options.steer = flags.steer;
+  options.preempt = flags.preempt;
+  return options;
+}
+
+// Null if the cluster comes from files.
+absl::StatusOr<std::unique_ptr<ApiClient>> NewClient(const ServeFlags& flags) {
+  if (!flags.snapshots.empty()) return nullptr;
+  ASSIGN_OR_RETURN(Credentials credentials,
+                   FindCredentials({.kubeconfig = flags.kubeconfig,
+                                    .context = flags.context}));
+  LOG(INFO) << "watching " << credentials.server << " (" << credentials.origin
+            << ")";
+  return ApiClient::Create(std::move(credentials));
+}
+
+absl::Status LoadSnapshots(const ServeFlags& flags, Extender& extender) {
+  for (const std::string& path : flags.snapshots) {
+    size_t count = 0;
+    RETURN_IF_ERROR(ReadSnapshotFile(path, [&](ObjectPtr object) {
+      extender.Upsert(std::move(object));
+      ++count;
+    }));
+    LOG(INFO) << "read " << count << " objects from " << path;
+    ReleaseFreeMemory();
+  }
+  return absl::OkStatus();
+}
+
+// A task that follows rotations, and warns once of each new problem.
+std::function<void()> TlsReloader(TlsIdentity& tls, Metrics& metrics) {
+  return [&tls, &metrics, last = absl::OkStatus()]() mutable {
+    const absl::StatusOr<bool> changed = tls.Reload();
+    if (!changed.ok()) {
+      metrics.RecordTlsReload(/*failed=*/true);
+      LOG_IF(WARNING, changed.status() != last)
+          << "keeping the last good TLS files: " << changed.status().message();
+    } else if (*changed) {
+      metrics.RecordTlsReload(/*failed=*/false);
+      LOG(INFO) << "reloaded the TLS files";
+    }
+    last = changed.status();
+  };
+}
+
+// Returns after a stop signal, once every request under way has its answer.
+absl::Status Listen(const ServeAddresses& addresses, const TlsIdentity* tls,
+                    const Backend& backend) {
+  CatchStopSignals();
+  // First to start and last to stop, so that probes pass while binds finish.
+  std::unique_ptr<HttpServer> health;
+  if (addresses.health) {
+    const ListenerOptions options = {.address = *addresses.health,
+                                     .limits = kHealthLimits};
+    ASSIGN_OR_RETURN(health,
+                     HttpServer::Start(options, HealthHandler(backend)));
+    LOG(INFO) << "serving health on " << health->address().ToString();
+  }
+  std::unique_ptr<GrpcServer> grpc;
+  std::optional<Periodic> grpc_health;
+  if (addresses.grpc) {
+    ASSIGN_OR_RETURN(
+        grpc,
+        GrpcServer::Start({.address = *addresses.grpc, .tls = tls}, backend));
+    grpc_health.emplace(Extender::kTickInterval, [&] { grpc->UpdateHealth(); });
+    LOG(INFO) << "serving gRPC on " << grpc->address().ToString();
+  }
+  ASSIGN_OR_RETURN(const std::unique_ptr<HttpServer> http,
+                   HttpServer::Start({.address = addresses.http, .tls = tls},
+                                     ApiHandler(backend)));
+  LOG(INFO) << "serving HTTP on " << http->address().ToString();
+
+  AwaitStopSignal();
+  LOG(INFO) << "stopping: finishing the requests in flight";
+  return absl::OkStatus();
+}
+
+absl::StatusOr<ExitCode> Serve(const ServeFlags& flags) {
+  TuneProcess();
+  ASSIGN_OR_RETURN(const ServeAddresses addresses, CheckListeners(flags));
+  ASSIGN_OR_RETURN(const ExtenderOptions options, ReadOptions(flags));
+  Metrics metrics(kVersion);
+  std::unique_ptr<TlsIdentity> tls;
+  std::optional<Periodic> tls_reloader;
+  if (!flags.tls.certificate.empty()) {
+    ASSIGN_OR_RETURN(tls, TlsIdentity::Load(flags.tls));
+    tls_reloader.emplace(kTlsReloadInterval, TlsReloader(*tls, metrics));
+  }
+  ASSIGN_OR_RETURN(std::unique_ptr<ApiClient> client, NewClient(flags));
+
+  LOG(INFO) << "lodestone " << kVersion << ", placement " << flags.placement;
+  LOG_IF(WARNING, flags.allow_unauthenticated && flags.tls.client_ca.empty())
+      << "--allow-unauthenticated: anyone who can connect can bind pods";
+  RunningExtender running(options, std::move(client));
+  RETURN_IF_ERROR(LoadSnapshots(flags, running.extender()));
+  Worker worker;
+  RETURN_IF_ERROR(
+      Listen(addresses, tls.get(), {running.extender(), metrics, worker}));
+  return ExitCode::kOk;
+}
+
+}  // namespace
+
+Command ServeCommand() {
+  const auto flags = std::make_shared<ServeFlags>();
+  return {
+      .name = "serve",
+      .summary = "Run the scheduler extender",
+      .footer =
+          "The cluster comes from --snapshot, else --kubeconfig, else the "
+          "pod's own\ncredentials, else $KUBECONFIG or ~/.kube/config.",
+      .flags = flags->Describe(),
+      .run = [flags] { return Serve(*flags); },
+  };
+}
+
+}  // namespace lodestone

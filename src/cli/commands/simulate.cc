@@ -1,0 +1,154 @@
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/numbers.h"
+#include "base/errors.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "cli/commands/commands.h"
+#include "cli/inquiry.h"
+#include "cli/manifests.h"
+#include "cli/output/views.h"
+#include "kube/syntax.h"
+
+namespace lodestone {
+namespace {
+
+using Edit = v1::SimulateRequest::Edit;
+
+struct SimulateFlags {
+  ManifestFlags manifests;
+  std::vector<std::string> drains;
+  std::vector<std::string> taints;
+  std::vector<std::string> labels;
+  std::vector<std::string> copies;
+  std::vector<std::string> topology_keys;
+  bool headroom = false;
+  InquiryFlags inquiry;
+};
+
+// Splits "CHANGE@NODES". No name, label or taint can hold an "@".
+absl::StatusOr<Edit> SplitEdit(absl::string_view flag, const std::string& text,
+                               absl::string_view example) {
+  const size_t at = text.find('@');
+  if (at == std::string::npos || at + 1 == text.size()) {
+    return Invalid(flag, " ", Quoted(text),
+                   ": name the nodes after an @, as in ", example);
+  }
+  Edit edit;
+  edit.set_change(text.substr(0, at));
+  edit.set_nodes(text.substr(at + 1));
+  return edit;
+}
+
+// Finds slips before a large cluster is read.
+absl::Status ReadWhatIfs(const SimulateFlags& flags,
+                         v1::SimulateRequest& request) {
+  for (const std::string& text : flags.copies) {
+    ASSIGN_OR_RETURN(const Edit edit, SplitEdit("--add-nodes", text, "3@n1"));
+    int count = 0;
+    if (!absl::SimpleAtoi(edit.change(), &count) || count < 1) {
+      return Invalid("--add-nodes: ", Quoted(edit.change()),
+                     " is not a positive count");
+    }
+    v1::SimulateRequest::Copies& copies = *request.add_copy_nodes();
+    copies.set_nodes(edit.nodes());
+    copies.set_count(count);
+  }
+  for (const std::string& text : flags.labels) {
+    Edit& edit = *request.add_labels();
+    ASSIGN_OR_RETURN(edit, SplitEdit("--label", text, "disk=ssd@n1"));
+    RETURN_IF_ERROR(ParseLabelChange(edit.change()).status());
+  }
+  for (const std::string& text : flags.taints) {
+    Edit& edit = *request.add_taints();
+    ASSIGN_OR_RETURN(edit, SplitEdit("--taint", text, "gpu=yes:NoExecute@n1"));
+    RETURN_IF_ERROR(ParseTaintChange(edit.change()).status());
+  }
+  for (const std::string& nodes : flags.drains) request.add_drains(nodes);
+  return absl::OkStatus();
+}
+
+bool AllIsWell(const v1::SimulateResponse& answer) {
+  const auto stranded = [](const v1::SimulateResponse::Eviction& eviction) {
+    return eviction.replaced() && eviction.new_node_name().empty();
+  };
+  const auto left_over = [](const v1::SimulateResponse::Result& result) {
+    return result.placed_count() < result.placements_size();
+  };
+  return answer.findings().empty() &&
+         std::ranges::none_of(answer.evictions(), stranded) &&
+         std::ranges::none_of(answer.results(), left_over);
+}
+
+absl::StatusOr<ExitCode> RunSimulate(const SimulateFlags& flags) {
+  v1::SimulateRequest request;
+  RETURN_IF_ERROR(ReadWhatIfs(flags, request));
+  if (flags.manifests.paths.empty()) {
+    if (request.ByteSizeLong() == 0) {
+      return Invalid(
+          "nothing to simulate: give -f, --drain, --taint, --label or "
+          "--add-nodes");
+    }
+    if (flags.headroom || !flags.inquiry.selector.empty()) {
+      return Invalid("--headroom and -l apply to the manifests of -f");
+    }
+  }
+  ASSIGN_OR_RETURN(const Manifests manifests,
+                   ReadManifests(flags.manifests, flags.inquiry));
+  for (const auto& workload : manifests.workloads) {
+    *request.add_workloads() = workload;
+  }
+  for (const k8s::Node& node : manifests.nodes) *request.add_add_nodes() = node;
+  for (const auto& key : flags.topology_keys) request.add_topology_keys(key);
+  request.set_headroom(flags.headroom);
+
+  Inquiry inquiry(flags.inquiry);
+  RETURN_IF_ERROR(inquiry.Open());
+  request.set_default_namespace(inquiry.ns());
+  inquiry.progress().Begin("Simulating");
+  ASSIGN_OR_RETURN(v1::SimulateResponse answer, inquiry.Ask(request));
+  if (!manifests.note.empty()) answer.add_notes(manifests.note);
+  inquiry.Print(answer,
+                [&](Screen& screen) { ShowSimulation(answer, screen); });
+  return AllIsWell(answer) ? ExitCode::kOk : ExitCode::kFinding;
+}
+
+}  // namespace
+
+Command SimulateCommand() {
+  const auto flags = std::make_shared<SimulateFlags>();
+  std::vector<Flag> own = flags->manifests.Describe();
+  own.insert(
+      own.end(),
+      {{"--headroom", &flags->headroom, "", "Count how many more pods fit"},
+       {"--drain", &flags->drains, "NODES", "Cordon and empty these nodes"},
+       {"--taint", &flags->taints, "TAINT@NODES",
+        "Add KEY=VALUE:EFFECT, or remove KEY-"},
+       {"--label", &flags->labels, "LABEL@NODES",
+        "Set KEY=VALUE, or remove KEY-"},
+       {"--add-nodes", &flags->copies, "COUNT@NODES",
+        "Add copies of the first of these nodes"},
+       {"--topology-key", &flags->topology_keys, "KEY",
+        "Group by this label (default: zone, rack)"}});
+  return {
+      .name = "simulate",
+      .summary = "Place workloads and try what-ifs, in memory",
+      .footer =
+          "NODES is a node's name or a label selector. What-ifs can be "
+          "repeated.\n"
+          "Exits with 1 if a pod is left without a node or against its rules, "
+          "and 2 on\nan error.\n\n"
+          "Examples:\n"
+          "  lodestone simulate -f web.yaml --headroom\n"
+          "  lodestone simulate --drain topology.kubernetes.io/zone=east\n"
+          "  lodestone simulate --taint repair=soon:NoExecute@rack=r2",
+      .flags = flags->inquiry.Describe(std::move(own)),
+      .run = [flags] { return RunSimulate(*flags); },
+  };
+}
+
+}  // namespace lodestone

@@ -1,0 +1,269 @@
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "base/counts.h"
+#include "cli/output/views.h"
+
+namespace lodestone {
+namespace {
+
+using Cause = v1::Summary::Cause;
+
+constexpr size_t kMaxCauses = 5;
+// Lines for all the causes' examples, though each cause has at least one.
+constexpr size_t kExampleLines = 9;
+constexpr size_t kFixLines = 6;
+constexpr size_t kMaxNamesWidth = 24;
+constexpr size_t kMaxBriefCauses = 2;
+constexpr size_t kMaxPending = 15;
+
+std::string WithoutSubject(absl::string_view message) {
+  return std::string(absl::StripPrefix(message, "node(s) "));
+}
+
+std::string NodesOf(const Cause::Example& example) {
+  std::vector<std::string> names(example.node_names().begin(),
+                                 example.node_names().end());
+  while (names.size() > 1 &&
+         SomeOf(names, example.node_count()).size() > kMaxNamesWidth) {
+    names.pop_back();
+  }
+  return SomeOf(names, example.node_count());
+}
+
+void ShowCause(const Cause& cause, size_t examples, size_t count_width,
+               Screen& screen) {
+  std::string count = Grouped(cause.node_count());
+  count.insert(0, count_width - count.size(), ' ');
+  std::string title =
+      absl::StrCat(WithoutSubject(cause.message()), " (", cause.rule());
+  if (cause.sole_count() > 0 && cause.sole_count() < cause.node_count()) {
+    absl::StrAppend(&title, "; the only cause on ",
+                    Grouped(cause.sole_count()));
+  }
+  screen.Table({{{count, Tone::kStrong}, {title + ")", Tone::kStrong}}});
+  std::vector<Row> rows;
+  for (const Cause::Example& example : cause.examples()) {
+    if (rows.size() == examples || example.detail().empty()) break;
+    rows.push_back({{NodesOf(example), Tone::kFaint}, {example.detail()}});
+  }
+  screen.Table(rows, count_width + 4);
+}
+
+void ShowCauses(const v1::Summary& summary, size_t example_lines,
+                Screen& screen) {
+  const Repeated<Cause>& causes = summary.causes();
+  if (causes.empty()) return;
+  screen.Gap();
+  const bool overlap = std::ranges::any_of(causes, [](const Cause& cause) {
+    return cause.sole_count() < cause.node_count();
+  });
+  screen.Line(
+      absl::StrCat(summary.feasible_count() > 0 ? "The other nodes" : "Nodes",
+                   " by cause", overlap ? " (some have several):" : ":"));
+  const size_t shown = screen.Shown(causes.size(), kMaxCauses);
+  const size_t examples =
+      screen.wide() ? SIZE_MAX : std::max<size_t>(example_lines / shown, 1);
+  size_t count_width = 0;
+  for (const Cause& cause : causes) {
+    count_width = std::max(count_width, Grouped(cause.node_count()).size());
+  }
+  std::set<std::string> other_rules;
+  for (size_t i = 0; const Cause& cause : causes) {
+    if (i++ < shown) {
+      ShowCause(cause, examples, count_width, screen);
+    } else {
+      other_rules.insert(cause.rule());
+    }
+  }
+  if (other_rules.empty()) return;
+  screen.Line(
+      absl::StrCat("and ", Several(causes.size() - shown, "rarer cause"),
+                   " from ", absl::StrJoin(other_rules, ", "), "; see -o wide"),
+      Tone::kFaint, 2);
+}
+
+void ShowFixes(const v1::Summary& summary, Screen& screen) {
+  if (summary.node_count() == 0) return;
+  screen.Gap();
+  if (summary.fixes().empty()) {
+    screen.Line("No small change was found that lets it fit.");
+    return;
+  }
+  std::vector<Row> rows;
+  int shown = 0;
+  for (const v1::Summary::Fix& fix : summary.fixes()) {
+    if (!screen.wide() && rows.size() + fix.changes_size() > kFixLines) break;
+    const std::string where = fix.feasible_count() == 1
+                                  ? fix.node_name()
+                                  : Several(fix.feasible_count(), "node");
+    for (int i = 0; i < fix.changes_size(); ++i) {
+      rows.push_back({{i == 0 ? "on " + where : "", Tone::kGood},
+                      {(i == 0 ? "" : "and ") + fix.changes(i)}});
+    }
+    ++shown;
+  }
+  screen.Line(shown == 1 ? "This was tried, and lets it fit:"
+                         : "Each of these was tried, and lets it fit:");
+  screen.Table(rows);
+}
+
+// A column for each of the best nodes, and a row for each rule that scores.
+void ShowScores(const Repeated<v1::NodeVerdict>& best, Screen& screen) {
+  std::set<std::string> rules;
+  bool falls_short = false;
+  for (const v1::NodeVerdict& node : best) {
+    falls_short |= node.shortfall() != 0;
+    for (const auto& [rule, score] : node.scores()) {
+      if (score != 0 || screen.wide()) rules.insert(rule);
+    }
+  }
+  std::vector<Row> rows;
+  const auto add = [&](const Cell& title, auto cell_of) {
+    Row& row = rows.emplace_back(Row{title});
+    for (const v1::NodeVerdict& node : best) row.push_back(cell_of(node));
+  };
+  add({"SCORE", Tone::kFaint}, [](const v1::NodeVerdict& node) {
+    return Cell{.text = node.name(), .tone = Tone::kStrong, .number = true};
+  });
+  for (const std::string& rule : rules) {
+    add({rule}, [&](const v1::NodeVerdict& node) {
+      const auto score = node.scores().find(rule);
+      return Number(score == node.scores().end() ? 0 : score->second);
+    });
+  }
+  add({"total", Tone::kStrong}, [](const v1::NodeVerdict& node) {
+    return Number(node.total(), Tone::kStrong);
+  });
+  if (falls_short) {
+    add({"strict shortfall (lowest wins)"},
+        [](const v1::NodeVerdict& node) { return Number(node.shortfall()); });
+  }
+  screen.Gap();
+  screen.Table(rows);
+}
+
+void ShowEveryNode(const Repeated<v1::NodeVerdict>& nodes, Screen& screen) {
+  if (nodes.empty()) return;
+  std::vector<Row> rows = {Header({"NODE", "VERDICT", "DETAIL"})};
+  for (const v1::NodeVerdict& node : nodes) {
+    if (node.feasible()) {
+      rows.push_back({{node.name()},
+                      {"fits", Tone::kGood},
+                      {absl::StrCat("scores ", Grouped(node.total()))}});
+    }
+    for (const v1::NodeVerdict::Reason& reason : node.reasons()) {
+      rows.push_back(
+          {{node.name()},
+           {reason.rule(), Tone::kBad},
+           {reason.detail().empty() ? reason.message() : reason.detail()}});
+    }
+  }
+  screen.Gap();
+  screen.Table(rows);
+}
+
+std::string Headline(const v1::ExplainResponse& answer) {
+  const v1::Summary& summary = answer.summary();
+  const int fitting = summary.feasible_count();
+  std::string text = answer.pod();
+  if (answer.node_name().empty()) {
+    text += " fits ";
+  } else {
+    absl::StrAppend(&text, " runs on ", answer.node_name(),
+                    ". Scheduled now, it would fit ");
+  }
+  absl::StrAppend(&text, fitting == 0 ? "none" : Grouped(fitting), " of ",
+                  Several(summary.node_count(), "node"));
+  if (summary.best().empty()) return text + ".";
+  return absl::StrCat(text, fitting == 1 ? ": " : ". The best is ",
+                      summary.best(0).name(), ".");
+}
+
+}  // namespace
+
+void ShowExplanation(const v1::ExplainResponse& answer, Screen& screen) {
+  const v1::Summary& summary = answer.summary();
+  const bool fits = summary.feasible_count() > 0;
+  screen.Gap();
+  screen.Line(Headline(answer), fits ? Tone::kGood : Tone::kBad);
+  if (fits) {
+    ShowScores(summary.best(), screen);
+    ShowCauses(summary, kExampleLines * 2 / 3, screen);
+  } else {
+    ShowWhyNot(summary, screen);
+  }
+  if (screen.wide()) ShowEveryNode(answer.nodes(), screen);
+  ShowNotes(answer.notes(), screen);
+}
+
+void ShowPending(const Repeated<v1::ExplainResponse::Replicas>& groups,
+                 const Repeated<v1::ExplainResponse>& answers, Screen& screen) {
+  std::map<std::string, int> counts;
+  for (const auto& group : groups) counts[group.pod()] = group.count();
+  std::vector<const v1::ExplainResponse*> order(answers.pointer_begin(),
+                                                answers.pointer_end());
+  std::ranges::stable_sort(order, {}, [&](const v1::ExplainResponse* answer) {
+    return std::pair(answer->summary().feasible_count() > 0,
+                     -counts[answer->pod()]);
+  });
+  order.resize(screen.Shown(order.size(), kMaxPending));
+
+  std::vector<Row> rows = {Header({"POD", "FITS", "NODES BY CAUSE"})};
+  for (const v1::ExplainResponse* answer : order) {
+    const v1::Summary& summary = answer->summary();
+    const int fitting = summary.feasible_count();
+    rows.push_back({{SomeOf({answer->pod()}, counts[answer->pod()])},
+                    fitting > 0 ? Cell{Several(fitting, "node"), Tone::kGood}
+                                : Cell{"nowhere", Tone::kBad},
+                    {CausesInBrief(summary, screen)}});
+  }
+  screen.Gap();
+  screen.Table(rows);
+  ShowOmitted(answers.size() - order.size(), "workload", screen);
+  screen.Gap();
+  screen.Line("Name a pod for its details and fixes.", Tone::kFaint);
+}
+
+void ShowWhyNot(const v1::Summary& summary, Screen& screen) {
+  ShowCauses(summary, kExampleLines, screen);
+  ShowFixes(summary, screen);
+}
+
+std::string CausesInBrief(const v1::Summary& summary, const Screen& screen) {
+  std::vector<std::string> parts;
+  for (const Cause& cause : summary.causes()) {
+    parts.push_back(absl::StrCat(Grouped(cause.node_count()), " ",
+                                 WithoutSubject(cause.message())));
+  }
+  if (const size_t shown = screen.Shown(parts.size(), kMaxBriefCauses);
+      shown < parts.size()) {
+    parts[shown] = Several(parts.size() - shown, "rarer cause");
+    parts.resize(shown + 1);
+  }
+  return absl::StrJoin(parts, "; ");
+}
+
+void ShowNotes(const Repeated<std::string>& notes, Screen& screen) {
+  std::vector<Row> rows;
+  for (const std::string& note : notes) {
+    rows.push_back({{"Note:", Tone::kWarning}, {note}});
+  }
+  screen.Gap();
+  screen.Table(rows, 0);
+}
+
+void ShowOmitted(size_t count, absl::string_view noun, Screen& screen) {
+  if (count == 0) return;
+  screen.Line(absl::StrCat("and ", Several(count, absl::StrCat("more ", noun)),
+                           "; see -o wide"),
+              Tone::kFaint, 2);
+}
+
+}  // namespace lodestone

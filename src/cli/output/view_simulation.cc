@@ -1,0 +1,272 @@
+#include <algorithm>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "base/counts.h"
+#include "cli/output/views.h"
+
+namespace lodestone {
+namespace {
+
+using Eviction = v1::SimulateResponse::Eviction;
+using Result = v1::SimulateResponse::Result;
+// A domain by its values from the top down: zone, rack, node.
+using Path = std::vector<std::string>;
+
+constexpr size_t kMaxRows = 10;
+constexpr size_t kMaxChanges = 5;
+constexpr size_t kMaxPodNames = 3;
+
+// "topology.kubernetes.io/zone" gives "ZONE".
+std::string TitleOf(absl::string_view key) {
+  return absl::AsciiStrToUpper(key.substr(key.rfind('/') + 1));
+}
+
+// Where a workload's pods land, at each depth of the topology.
+class Landing {
+ public:
+  Landing(const Result& result, const Repeated<std::string>& keys)
+      : levels_(keys.size() + 1) {
+    for (const std::string& key : keys) titles_.push_back(TitleOf(key));
+    titles_.emplace_back("NODE");
+    for (const auto& placement : result.placements()) {
+      if (placement.node_name().empty()) continue;
+      Path path;
+      for (int i = 0; i <= keys.size(); ++i) {
+        path.push_back(i == keys.size()               ? placement.node_name()
+                       : i < placement.domains_size() ? placement.domains(i)
+                                                      : "");
+        levels_[i][path].push_back(
+            placement.pod().substr(placement.pod().find('/') + 1));
+      }
+    }
+  }
+
+  // Goes as deep as there is room for.
+  void Show(Screen& screen) const {
+    if (levels_[0].empty()) return;
+    size_t depth = levels_.size() - 1;
+    const auto shown = [&] {
+      return screen.Shown(levels_[depth].size(), kMaxRows);
+    };
+    while (depth > 0 && shown() < levels_[depth].size()) --depth;
+    const bool by_node = depth + 1 == levels_.size();
+
+    std::vector<Row> rows = {Titles(depth)};
+    Path last;
+    for (const auto& [path, pods] : levels_[depth]) {
+      if (rows.size() > shown()) break;
+      Row& row = rows.emplace_back(PathCells(path, last));
+      if (by_node) {
+        Path names = pods;
+        names.resize(screen.Shown(names.size(), kMaxPodNames));
+        row.push_back({SomeOf(names, std::ssize(pods))});
+      } else {
+        AddCounts(path, row);
+      }
+      last = path;
+    }
+    screen.Gap();
+    screen.Table(rows);
+    ShowOmitted(levels_[depth].size() - shown(),
+                absl::AsciiStrToLower(titles_[depth]), screen);
+  }
+
+ private:
+  Row Titles(size_t depth) const {
+    Path titles(titles_.begin(), titles_.end());
+    titles.resize(depth + 1);
+    titles.emplace_back("PODS");
+    for (size_t i = depth + 1; i < titles_.size(); ++i) {
+      titles.push_back(titles_[i] + "S");
+    }
+    if (depth + 1 == titles_.size()) return Header(titles);
+    titles.emplace_back("MOST ON A NODE");
+    Row row = Header(titles);
+    for (size_t i = depth + 1; i < row.size(); ++i) row[i].number = true;
+    return row;
+  }
+
+  // A domain is named, with its count of pods, only on its first row.
+  Row PathCells(const Path& path, const Path& last) const {
+    Row row;
+    Path prefix;
+    bool repeated = !last.empty();
+    for (size_t i = 0; i < path.size(); ++i) {
+      prefix.push_back(path[i]);
+      repeated = repeated && last[i] == path[i];
+      std::string text = path[i].empty() ? "<none>" : path[i];
+      if (i + 1 < path.size()) {
+        absl::StrAppend(&text, " (", Grouped(std::ssize(levels_[i].at(prefix))),
+                        ")");
+      }
+      row.push_back({repeated ? "" : text});
+    }
+    return row;
+  }
+
+  // The pods in the domain at `path`, and the smaller domains that they use.
+  void AddCounts(const Path& path, Row& row) const {
+    int64_t most = 0;
+    for (size_t i = path.size() - 1; i < levels_.size(); ++i) {
+      int64_t domains = 0;
+      most = 0;
+      for (auto entry = levels_[i].lower_bound(path);
+           entry != levels_[i].end() &&
+           std::equal(path.begin(), path.end(), entry->first.begin());
+           ++entry) {
+        ++domains;
+        most = std::max<int64_t>(most, std::ssize(entry->second));
+      }
+      row.push_back(Number(i + 1 == path.size() ? most : domains));
+    }
+    row.push_back(Number(most));
+  }
+
+  Path titles_;
+  // The pods' names in each domain.
+  std::vector<std::map<Path, std::vector<std::string>>> levels_;
+};
+
+std::string Outcome(const Result& result) {
+  const int wanted = result.placements_size();
+  const int placed = result.placed_count();
+  if (wanted == 0) return "there is no pod to place";
+  if (wanted == 1) return placed == 1 ? "its pod fits" : "its pod fits nowhere";
+  if (placed == 2 && wanted == 2) return "both pods fit";
+  if (placed == wanted)
+    return absl::StrCat("all ", Grouped(wanted), " pods fit");
+  return absl::StrCat(placed == 0 ? "none" : Grouped(placed), " of ",
+                      Grouped(wanted),
+                      placed <= 1 ? " pods fits" : " pods fit");
+}
+
+void ShowHeadroom(const Result& result, Screen& screen) {
+  if (!result.has_headroom()) return;
+  const std::string room = absl::StrCat(
+      result.headroom() == 0 ? "no" : Grouped(result.headroom()), " more");
+  screen.Gap();
+  if (!result.has_headroom_limit()) {
+    screen.Line(absl::StrCat("There is room for at least ", room, "."),
+                Tone::kStrong, 2);
+    return;
+  }
+  screen.Line(absl::StrCat("There is room for ", room, "."), Tone::kStrong, 2);
+  screen.Line(absl::StrCat("Then, nodes by cause: ",
+                           CausesInBrief(result.headroom_limit(), screen)),
+              Tone::kPlain, 2);
+}
+
+void ShowResult(const Result& result, const Repeated<std::string>& keys,
+                Screen& screen) {
+  const auto left = std::ranges::find_if(
+      result.placements(), [](const auto& p) { return p.node_name().empty(); });
+  const bool whole = left == result.placements().end();
+  screen.Gap();
+  screen.Line(absl::StrCat(result.kind(), " ", result.name(), ": ",
+                           Outcome(result), "."),
+              whole ? Tone::kGood : Tone::kBad);
+  Landing(result, keys).Show(screen);
+  if (!whole) {
+    if (result.placements_size() > 1) {
+      screen.Gap();
+      screen.Line(absl::StrCat("The first pod left over is ", left->pod(), "."),
+                  Tone::kStrong);
+    }
+    ShowWhyNot(result.why_not(), screen);
+  }
+  ShowHeadroom(result, screen);
+  ShowNotes(result.notes(), screen);
+}
+
+// Worst first.
+enum class Fate { kStranded, kGone, kMoved };
+
+Fate FateOf(const Eviction& eviction) {
+  if (!eviction.replaced()) return Fate::kGone;
+  return eviction.new_node_name().empty() ? Fate::kStranded : Fate::kMoved;
+}
+
+Cell ReplacementOf(const Eviction& eviction) {
+  const std::string& node = eviction.new_node_name();
+  if (!eviction.replaced()) return {"none will be made", Tone::kWarning};
+  if (node == eviction.node_name()) {
+    return {"on " + node + " again", Tone::kWarning};
+  }
+  if (!node.empty()) return {"on " + node};
+  return {"fits nowhere: " +
+              absl::StrReplaceAll(eviction.why_not(), {{" node(s)", ""}}),
+          Tone::kBad};
+}
+
+Row RowOf(const Eviction& eviction) {
+  return {{eviction.pod()},
+          {eviction.node_name()},
+          {eviction.after_seconds() == 0
+               ? "at once"
+               : absl::StrCat("after ", eviction.after_seconds(), "s")},
+          ReplacementOf(eviction)};
+}
+
+void ShowEvictions(const Repeated<Eviction>& evictions, Screen& screen) {
+  if (evictions.empty()) return;
+  std::vector<const Eviction*> order(evictions.pointer_begin(),
+                                     evictions.pointer_end());
+  const auto fate = [](const Eviction* eviction) { return FateOf(*eviction); };
+  std::ranges::stable_sort(order, {}, fate);
+  std::vector<std::string> counts;
+  for (const auto& [which, words] :
+       {std::pair(Fate::kMoved, " replaced"),
+        std::pair(Fate::kStranded, " with nowhere to go"),
+        std::pair(Fate::kGone, " not replaced")}) {
+    const int64_t count = std::ranges::count(order, which, fate);
+    if (count > 0) counts.push_back(Grouped(count) + words);
+  }
+  screen.Gap();
+  screen.Line(absl::StrCat(Several(evictions.size(), "pod"), " evicted",
+                           fate(order[0]) == Fate::kMoved
+                               ? " and replaced"
+                               : ": " + absl::StrJoin(counts, ", "),
+                           "."),
+              fate(order[0]) == Fate::kStranded ? Tone::kBad
+              : fate(order[0]) == Fate::kGone   ? Tone::kWarning
+                                                : Tone::kGood);
+  order.resize(screen.Shown(order.size(), kMaxRows));
+  std::vector<Row> rows = {Header({"POD", "LEAVES", "WHEN", "REPLACEMENT"})};
+  for (const Eviction* eviction : order) rows.push_back(RowOf(*eviction));
+  screen.Gap();
+  screen.Table(rows);
+  ShowOmitted(evictions.size() - order.size(), "pod", screen);
+}
+
+}  // namespace
+
+void ShowSimulation(const v1::SimulateResponse& answer, Screen& screen) {
+  const size_t shown = screen.Shown(answer.changes_size(), kMaxChanges);
+  for (size_t i = 0; i < shown; ++i) {
+    screen.Line(answer.changes(static_cast<int>(i)));
+  }
+  ShowOmitted(answer.changes_size() - shown, "change", screen);
+  ShowEvictions(answer.evictions(), screen);
+  screen.Gap();
+  if (!answer.findings().empty()) {
+    screen.Line("These pods keep running, but against their rules:",
+                Tone::kBad);
+    ShowFindings(answer.findings(), screen);
+  } else if (shown > 0 && answer.evictions().empty()) {
+    screen.Line("No running pod is evicted or left against its rules.",
+                Tone::kGood);
+  }
+  for (const Result& result : answer.results()) {
+    ShowResult(result, answer.topology_keys(), screen);
+  }
+  ShowNotes(answer.notes(), screen);
+}
+
+}  // namespace lodestone

@@ -1,0 +1,40 @@
+// The engine's answers as people see them. Unless the screen is wide, their
+// length does not grow with the cluster's size.
+
+#ifndef LODESTONE_CLI_OUTPUT_VIEWS_H_
+#define LODESTONE_CLI_OUTPUT_VIEWS_H_
+
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "cli/output/screen.h"
+#include "lodestone/v1/insight.pb.h"
+
+namespace lodestone {
+
+template <typename T>
+using Repeated = google::protobuf::RepeatedPtrField<T>;
+
+void ShowExplanation(const v1::ExplainResponse& answer, Screen& screen);
+// A line for each of the pending pods' `groups`, which `answers` explain.
+void ShowPending(const Repeated<v1::ExplainResponse::Replicas>& groups,
+                 const Repeated<v1::ExplainResponse>& answers, Screen& screen);
+void ShowSimulation(const v1::SimulateResponse& answer, Screen& screen);
+// `scope` is such as "in the cluster".
+void ShowAudit(const v1::AuditResponse& answer, absl::string_view scope,
+               Screen& screen);
+
+// The parts that those share.
+
+// The causes of a pod that fits nowhere, and the fixes.
+void ShowWhyNot(const v1::Summary& summary, Screen& screen);
+// "4 Insufficient cpu; 1 had untolerated taint", cut short if it is long.
+std::string CausesInBrief(const v1::Summary& summary, const Screen& screen);
+void ShowFindings(const Repeated<v1::Finding>& findings, Screen& screen);
+void ShowNotes(const Repeated<std::string>& notes, Screen& screen);
+// Says that `count` of something were left out, if any were.
+void ShowOmitted(size_t count, absl::string_view noun, Screen& screen);
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_CLI_OUTPUT_VIEWS_H_

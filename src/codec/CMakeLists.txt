@@ -1,0 +1,1 @@
+lodestone_library(lodestone_base lodestone_proto yaml-cpp)

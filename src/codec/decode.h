@@ -1,0 +1,47 @@
+// Reads Kubernetes' JSON and YAML into messages. All functions are thread-safe.
+
+#ifndef LODESTONE_CODEC_DECODE_H_
+#define LODESTONE_CODEC_DECODE_H_
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "codec/json.h"
+
+namespace google::protobuf {
+class Message;
+}  // namespace google::protobuf
+
+namespace lodestone {
+
+enum class UnknownFields {
+  kIgnore,
+  kReject,
+  // Except in Kubernetes' messages, which hold only what Lodestone reads.
+  kRejectOwn,
+};
+
+// Merges `value` into `message`. An error is InvalidArgument, and names the
+// field by its path: "spec.containers[0].resources.requests.cpu: ...".
+//
+// Keys are read in any letter case. Null leaves a field unset. A bare number or
+// boolean serves as a string, with the text that was written.
+absl::Status Decode(JsonValue value, google::protobuf::Message& message,
+                    UnknownFields unknown = UnknownFields::kIgnore);
+
+// The same for `text`, which holds one JSON or YAML document.
+absl::Status DecodeText(absl::string_view text,
+                        google::protobuf::Message& message,
+                        UnknownFields unknown = UnknownFields::kIgnore);
+
+// Gives `visit` the one JSON or YAML document in `text`; null if there is none.
+// An error, the visitor's included, is not yet located: see Locate.
+absl::Status ReadDocument(absl::string_view text,
+                          absl::FunctionRef<absl::Status(JsonValue)> visit);
+
+// Whether `text` opens as JSON does, rather than as flow-style YAML.
+bool LooksLikeJson(absl::string_view text);
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_CODEC_DECODE_H_

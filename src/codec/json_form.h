@@ -1,0 +1,29 @@
+#ifndef LODESTONE_CODEC_JSON_FORM_H_
+#define LODESTONE_CODEC_JSON_FORM_H_
+
+#include <cstdint>
+
+#include "google/protobuf/descriptor.h"
+
+namespace lodestone {
+
+// How Kubernetes writes a message in JSON and YAML.
+enum class JsonForm : uint8_t {
+  kObject,
+  kQuantity,
+  kTime,
+  // Its fields stand directly in the message that holds it.
+  kInline,
+};
+
+inline JsonForm JsonFormOf(const google::protobuf::Descriptor& type) {
+  const std::string& name = type.full_name();
+  if (name == "lodestone.k8s.Quantity") return JsonForm::kQuantity;
+  if (name == "lodestone.k8s.Time") return JsonForm::kTime;
+  if (name == "lodestone.k8s.VolumeSource") return JsonForm::kInline;
+  return JsonForm::kObject;
+}
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_CODEC_JSON_FORM_H_

@@ -1,0 +1,45 @@
+#include "extender/freshness.h"
+
+#include "absl/strings/str_cat.h"
+
+namespace lodestone {
+
+void Freshness::BeginList(Kind kind, absl::Time now) {
+  Watch& watch = watches_[kind];
+  ++watch.lists;
+  watch.listing = true;
+  watch.list_began_at = now;
+}
+
+void Freshness::EndList(Kind kind) {
+  Watch& watch = watches_[kind];
+  watch.listing = false;
+  // All its pages show the cluster as it was when the list began.
+  watch.current_at = watch.list_began_at;
+}
+
+void Freshness::Heard(Kind kind, absl::Time now) {
+  Watch& watch = watches_[kind];
+  if (watch.lists > 0 && !watch.listing) watch.current_at = now;
+}
+
+absl::Status Freshness::Check(absl::Time now, absl::Duration limit) const {
+  const absl::Time oldest_allowed = now - limit;
+  for (const KindInfo& info : kKinds) {
+    const absl::Time current_at = watches_[info.kind].current_at;
+    if (current_at == absl::InfinitePast()) {
+      return absl::UnavailableError(
+          absl::StrCat("the snapshot is not complete: ", info.resource,
+                       " have not been listed yet"));
+    }
+    // Without the age, so that the text is the same at every attempt.
+    if (current_at < oldest_allowed) {
+      return absl::UnavailableError(
+          absl::StrCat("the snapshot is stale: no news of ", info.resource,
+                       " for over ", absl::FormatDuration(limit)));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace lodestone

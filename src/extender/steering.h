@@ -1,0 +1,37 @@
+// Steering: getting the scheduler to offer a node that its sample left out, by
+// nominating the pod to it.
+
+#ifndef LODESTONE_EXTENDER_STEERING_H_
+#define LODESTONE_EXTENDER_STEERING_H_
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "extender/context.h"
+
+namespace lodestone {
+
+// Holds `node` for the pod in `phase`, and returns the error to answer with.
+// The scheduler clears the nomination as it records that error, so ours waits
+// until the watch shows the text. It is numbered: a repeated failure is not
+// recorded.
+absl::Status HoldAndAnswer(Context& context, Record& record, Phase phase,
+                           NodeId node, absl::string_view why);
+absl::Status Steer(Context& context, Record& record, NodeId node,
+                   absl::string_view why);
+
+// Writes the nomination of a pod that holds a node, if the time has come.
+void NominateIfDue(Context& context, Record& record);
+
+// For a steered pod that comes back with an offer other than its nomination.
+void NoteIfPassedOver(Context& context, Record& record);
+// False once the scheduler has passed over too many nominations.
+bool MaySteer(const Record& record);
+
+// Gives up, for a while, on `nodes` and on those passed over.
+void Doubt(Context& context, Record& record, const NodeSet& nodes);
+// Returns whether a doubt has just run out.
+bool ExpireDoubt(const Context& context, Record& record);
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_EXTENDER_STEERING_H_

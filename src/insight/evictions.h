@@ -1,0 +1,23 @@
+#ifndef LODESTONE_INSIGHT_EVICTIONS_H_
+#define LODESTONE_INSIGHT_EVICTIONS_H_
+
+#include "absl/status/status.h"
+#include "insight/sandbox.h"
+#include "lodestone/v1/insight.pb.h"
+
+namespace lodestone {
+
+struct Disruption {
+  NodeSet drained;
+  // The nodes that were given a NoExecute taint.
+  NodeSet tainted;
+};
+
+// Takes away the pods that `disruption` evicts, and places what their
+// controllers would make instead. Fills in the response's evictions and notes.
+absl::Status Evict(const Disruption& disruption, Sandbox& sandbox,
+                   v1::SimulateResponse& response);
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_INSIGHT_EVICTIONS_H_

@@ -1,0 +1,61 @@
+#include "insight/scope.h"
+
+#include <set>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/errors.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "kube/syntax.h"
+
+namespace lodestone {
+namespace {
+
+constexpr int kMaxTopologyKeys = 8;
+
+bool IsRackKey(absl::string_view key) {
+  return key == "rack" || absl::EndsWith(key, "/rack") ||
+         absl::EndsWith(key, ".rack");
+}
+
+}  // namespace
+
+absl::StatusOr<Scope> Scope::Of(const v1::PodScope& scope) {
+  ASSIGN_OR_RETURN(LabelSelector selector, ParseSelector(scope.selector()));
+  return Scope{Symbol(scope.namespace_()), std::move(selector)};
+}
+
+absl::StatusOr<std::vector<Symbol>> TopologyKeys(
+    const google::protobuf::RepeatedPtrField<std::string>& asked,
+    const NodeTable& nodes) {
+  if (asked.size() > kMaxTopologyKeys) {
+    return Invalid("there are more than ", kMaxTopologyKeys, " topology keys");
+  }
+  std::vector<Symbol> keys;
+  for (const std::string& key : asked) {
+    if (key.empty() || nodes.topology(Symbol(key)).nodes().empty()) {
+      return absl::NotFoundError(
+          absl::StrCat("no node has the topology key ", Quoted(key)));
+    }
+    keys.emplace_back(key);
+  }
+  if (!keys.empty()) return keys;
+
+  if (!nodes.topology(ZoneKey()).nodes().empty()) keys.push_back(ZoneKey());
+  std::set<Symbol> racks;
+  for (const NodeId node : nodes.all()) {
+    for (const auto& [key, value] : nodes[node].node->labels) {
+      if (IsRackKey(key.view())) racks.insert(key);
+    }
+  }
+  keys.insert(keys.end(), racks.begin(), racks.end());
+  return keys;
+}
+
+bool ByName(const Object& a, const Object& b) {
+  return a.ns == b.ns ? a.name < b.name : a.ns < b.ns;
+}
+
+}  // namespace lodestone

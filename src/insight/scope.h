@@ -1,0 +1,38 @@
+// Which pods, and which failure domains, a request is about.
+
+#ifndef LODESTONE_INSIGHT_SCOPE_H_
+#define LODESTONE_INSIGHT_SCOPE_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "index/node_table.h"
+#include "lodestone/v1/insight.pb.h"
+#include "model/pod.h"
+
+namespace lodestone {
+
+struct Scope {
+  static absl::StatusOr<Scope> Of(const v1::PodScope& scope);
+
+  bool Contains(const Pod& pod) const {
+    return (ns.empty() || ns == pod.ns) && selector.Matches(pod.labels);
+  }
+
+  Symbol ns;
+  LabelSelector selector;
+};
+
+// The keys asked for, each of which some node must have. If there are none, the
+// zone and any label called "rack", of those that nodes have.
+absl::StatusOr<std::vector<Symbol>> TopologyKeys(
+    const google::protobuf::RepeatedPtrField<std::string>& asked,
+    const NodeTable& nodes);
+
+// By namespace, then name.
+bool ByName(const Object& a, const Object& b);
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_INSIGHT_SCOPE_H_

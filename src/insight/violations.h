@@ -1,0 +1,59 @@
+// Running pods that the rules would no longer put where they are.
+
+#ifndef LODESTONE_INSIGHT_VIOLATIONS_H_
+#define LODESTONE_INSIGHT_VIOLATIONS_H_
+
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "insight/sandbox.h"
+#include "lodestone/v1/insight.pb.h"
+
+namespace lodestone {
+
+enum class Severity : bool { kViolation, kWarning };
+
+// Gathers pods' faults into one finding for each workload and fault.
+class Report {
+ public:
+  struct Fault {
+    Severity severity;
+    absl::string_view check;
+    std::string message;
+    // If empty, the pod's controller, or else the pod.
+    std::string subject;
+  };
+
+  // Add pods by name. `detail` is called only for the first few of a finding.
+  void Add(
+      const Pod& pod, Fault fault,
+      absl::FunctionRef<std::string()> detail = [] { return ""; });
+  void Write(google::protobuf::RepeatedPtrField<v1::Finding>& findings) &&;
+
+ private:
+  std::map<std::tuple<Severity, std::string, absl::string_view, std::string>,
+           v1::Finding>
+      findings_;
+};
+
+// "ReplicaSet shop/web-5d4f", or "Pod shop/lone".
+std::string WorkloadOf(const Pod& pod);
+
+using ViolationVisitor =
+    absl::FunctionRef<void(const Pod& pod, const Report::Fault& fault,
+                           absl::FunctionRef<std::string()> detail)>;
+
+// Lifts each running pod of `pods` in turn, and asks its own required rules
+// whether it could come back. An untolerated NoSchedule taint is a warning,
+// since it is meant to spare pods that already run.
+absl::Status FindViolations(Sandbox& sandbox, const std::vector<PodPtr>& pods,
+                            ViolationVisitor visit);
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_INSIGHT_VIOLATIONS_H_

@@ -1,0 +1,53 @@
+// What the converters of this folder share. An error names the field at fault,
+// relative to the message given.
+
+#ifndef LODESTONE_KUBE_CONVERT_PARTS_H_
+#define LODESTONE_KUBE_CONVERT_PARTS_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "k8s/pod.pb.h"
+#include "model/pod.h"
+
+namespace lodestone {
+
+// Sets what every Object has.
+void ReadIdentity(Kind kind, const k8s::ObjectMeta& metadata, Object& object);
+
+// Empty if absent.
+absl::string_view FindAnnotation(const k8s::ObjectMeta& metadata,
+                                 absl::string_view key);
+
+// Puts `field` in front of the path that an error starts with.
+absl::Status InField(absl::string_view field, const absl::Status& status);
+
+// A null `selector` matches nothing.
+absl::StatusOr<LabelSelector> ToSelector(const k8s::LabelSelector* selector);
+NodeTerm ToNodeTerm(const k8s::NodeSelectorTerm& term);
+std::vector<NodeTerm> ToNodeTerms(const k8s::NodeSelector& selector);
+
+// Both are as carried by `pod`, whose namespace and labels must be set.
+absl::StatusOr<SelectorRef> ToPodSelector(const k8s::PodAffinityTerm& term,
+                                          const Pod& pod);
+absl::StatusOr<SpreadConstraint> ToSpreadConstraint(
+    const k8s::TopologySpreadConstraint& constraint, const Pod& pod);
+
+// Fills `demand` with whatever is readable, even on error.
+absl::Status ReadDemand(const k8s::Pod& pod, Demand& demand);
+
+// Sets spec.service, from the annotation or the owner that `spec` names.
+void ReadCattleService(const k8s::ObjectMeta& metadata, const Pod& pod,
+                       PodSpec& spec);
+// Each adds what it finds to `rules`.
+absl::Status ReadCattleRules(const k8s::ObjectMeta& metadata, const Pod& pod,
+                             const PodSpec& spec, OwnRules& rules);
+absl::Status ReadRulesAnnotation(const k8s::ObjectMeta& metadata,
+                                 const Pod& pod, OwnRules& rules);
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_KUBE_CONVERT_PARTS_H_

@@ -1,0 +1,242 @@
+#include <memory>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/errors.h"
+#include "base/status_macros.h"
+#include "kube/convert.h"
+#include "kube/convert_parts.h"
+
+namespace lodestone {
+namespace {
+
+// Far above real use. It bounds what one pod can make a decision cost.
+constexpr size_t kMaxTerms = 1000;
+
+Toleration ToToleration(const k8s::Toleration& from) {
+  using Operator = Toleration::Operator;
+  Toleration toleration{.key = Symbol(from.key()),
+                        .value = Symbol(from.value()),
+                        .op = Operator::kUnknown,
+                        .effect = ParseEffect(from.effect())};
+  const std::string& op = from.operator_();
+  if (op.empty() || op == "Equal") toleration.op = Operator::kEqual;
+  if (op == "Exists") toleration.op = Operator::kExists;
+  if (op == "Gt") toleration.op = Operator::kGt;
+  if (op == "Lt") toleration.op = Operator::kLt;
+  if (from.has_tolerationseconds())
+    toleration.seconds = from.tolerationseconds();
+  return toleration;
+}
+
+void ReadContainer(const k8s::Container& container, bool keeps_running,
+                   PodSpec& spec) {
+  const std::string& image = container.image();
+  const size_t last = image.find_last_of(":/");
+  const bool tagged = last != std::string::npos && image[last] == ':';
+  spec.images.emplace_back(tagged ? image : image + ":latest");
+  if (!keeps_running) return;
+  for (const k8s::ContainerPort& port : container.ports()) {
+    if (port.hostport() <= 0) continue;
+    spec.ports.push_back(
+        {.port = port.hostport(),
+         .protocol = Symbol(port.protocol().empty() ? "TCP" : port.protocol()),
+         .ip = port.hostip() == "0.0.0.0" ? Symbol() : Symbol(port.hostip())});
+  }
+}
+
+void ReadNodeAffinity(const k8s::PodSpec& from, PodSpec& spec) {
+  spec.node_selector = LabelSelector::Of(Labels::From(from.nodeselector()));
+  const k8s::NodeAffinity& affinity = from.affinity().nodeaffinity();
+  if (affinity.has_requiredduringschedulingignoredduringexecution()) {
+    spec.required_nodes =
+        ToNodeTerms(affinity.requiredduringschedulingignoredduringexecution());
+  }
+  for (const auto& term :
+       affinity.preferredduringschedulingignoredduringexecution()) {
+    if (term.weight() == 0) continue;
+    NodeTerm preference = ToNodeTerm(term.preference());
+    if (preference.labels.matches_nothing && preference.error.empty()) continue;
+    spec.preferred_nodes.emplace_back(term.weight(), std::move(preference));
+  }
+}
+
+// Keeps the valid terms even on error.
+absl::Status ReadTerms(const k8s::PodAffinity& affinity, bool anti,
+                       const Pod& pod, PodSpec& spec) {
+  using Type = AffinityTerm::Type;
+  absl::Status status;
+  const auto add = [&](const k8s::PodAffinityTerm& term, Type type,
+                       int32_t weight, int position) {
+    absl::StatusOr<SelectorRef> selector = ToPodSelector(term, pod);
+    if (selector.ok() && weight >= 0) {
+      spec.terms.push_back({*std::move(selector), Symbol(term.topologykey()),
+                            type, anti ? -weight : weight});
+      return;
+    }
+    status.Update(InField(
+        absl::StrCat("spec.affinity.",
+                     anti ? "podAntiAffinity." : "podAffinity.",
+                     type == Type::kPreferred ? "preferred" : "required",
+                     "DuringSchedulingIgnoredDuringExecution[", position, "]"),
+        selector.ok() ? Invalid("weight: is negative") : selector.status()));
+  };
+  const auto& required =
+      affinity.requiredduringschedulingignoredduringexecution();
+  for (int i = 0; i < required.size(); ++i) {
+    add(required[i],
+        anti ? Type::kRequiredAntiAffinity : Type::kRequiredAffinity, 0, i);
+  }
+  const auto& preferred =
+      affinity.preferredduringschedulingignoredduringexecution();
+  for (int i = 0; i < preferred.size(); ++i) {
+    add(preferred[i].podaffinityterm(), Type::kPreferred, preferred[i].weight(),
+        i);
+  }
+  return status;
+}
+
+absl::Status ReadSpread(const k8s::PodSpec& from, const Pod& pod,
+                        PodSpec& spec) {
+  for (int i = 0; i < from.topologyspreadconstraints_size(); ++i) {
+    auto constraint =
+        ToSpreadConstraint(from.topologyspreadconstraints(i), pod);
+    if (!constraint.ok()) {
+      return InField(absl::StrCat("spec.topologySpreadConstraints[", i, "]"),
+                     constraint.status());
+    }
+    spec.spread.push_back(*std::move(constraint));
+  }
+  return absl::OkStatus();
+}
+
+void ReadOwner(const k8s::ObjectMeta& metadata, PodSpec& spec) {
+  spec.tied_to_node =
+      metadata.annotations().contains("kubernetes.io/config.mirror");
+  for (const k8s::OwnerReference& owner : metadata.ownerreferences()) {
+    if (!owner.controller()) continue;
+    spec.owner_kind_name = Symbol(owner.kind());
+    spec.owner_name = Symbol(owner.name());
+    spec.tied_to_node |= owner.kind() == "DaemonSet";
+    for (const Kind kind : {Kind::kReplicationController, Kind::kReplicaSet,
+                            Kind::kStatefulSet}) {
+      if (InfoOf(kind).name == owner.kind() &&
+          InfoOf(kind).api_version == owner.apiversion()) {
+        spec.owner_kind = kind;
+      }
+    }
+    return;
+  }
+}
+
+absl::Status ReadOwnRules(const k8s::ObjectMeta& metadata, const Pod& pod,
+                          PodSpec& spec) {
+  OwnRules rules;
+  absl::Status status = ReadCattleRules(metadata, pod, spec, rules);
+  status.Update(ReadRulesAnnotation(metadata, pod, rules));
+  if (rules != OwnRules())
+    spec.own_rules = Interned<OwnRules>::Of(std::move(rules));
+  return status;
+}
+
+absl::Status CheckSize(const PodSpec& spec) {
+  size_t terms =
+      spec.terms.size() + spec.spread.size() + spec.preferred_nodes.size();
+  if (spec.required_nodes) terms += spec.required_nodes->size();
+  if (spec.own_rules)
+    spec.own_rules->ForEachClause([&](const Clause&) { ++terms; });
+  if (terms <= kMaxTerms) return absl::OkStatus();
+  return Invalid("spec: ", terms,
+                 " terms, constraints and rules; the limit is ", kMaxTerms);
+}
+
+PodSpec ToSpec(const k8s::Pod& message, const Pod& pod) {
+  const k8s::PodSpec& from = message.spec();
+  PodSpec spec{.scheduler_name =
+                   Symbol(from.schedulername().empty() ? "default-scheduler"
+                                                       : from.schedulername()),
+               .priority = from.priority(),
+               .may_preempt = from.preemptionpolicy() != "Never",
+               .has_resource_claims = !from.resourceclaims().empty(),
+               .gated = !from.schedulinggates().empty()};
+  for (const k8s::Container& container : from.initcontainers()) {
+    ReadContainer(container, container.restartpolicy() == "Always", spec);
+  }
+  for (const k8s::Container& container : from.containers()) {
+    ReadContainer(container, /*keeps_running=*/true, spec);
+  }
+  for (const k8s::Toleration& toleration : from.tolerations()) {
+    spec.tolerations.push_back(ToToleration(toleration));
+  }
+  ReadNodeAffinity(from, spec);
+  ReadOwner(message.metadata(), spec);
+  ReadCattleService(message.metadata(), pod, spec);
+
+  absl::Status status = ReadDemand(message, spec.demand);
+  status.Update(
+      ReadTerms(from.affinity().podaffinity(), /*anti=*/false, pod, spec));
+  status.Update(
+      ReadTerms(from.affinity().podantiaffinity(), /*anti=*/true, pod, spec));
+  status.Update(ReadSpread(from, pod, spec));
+  status.Update(ReadOwnRules(message.metadata(), pod, spec));
+  status.Update(CheckSize(spec));
+  spec.invalid = std::string(status.message());
+  return spec;
+}
+
+Interned<std::vector<Symbol>> ToClaims(const k8s::Pod& message) {
+  std::vector<Symbol> claims;
+  for (const k8s::Volume& volume : message.spec().volumes()) {
+    const k8s::VolumeSource& source = volume.volumesource();
+    if (source.has_persistentvolumeclaim()) {
+      claims.emplace_back(source.persistentvolumeclaim().claimname());
+    } else if (source.has_ephemeral()) {
+      claims.emplace_back(
+          absl::StrCat(message.metadata().name(), "-", volume.name()));
+    }
+  }
+  if (claims.empty()) return {};
+  return Interned<std::vector<Symbol>>::Of(std::move(claims));
+}
+
+std::shared_ptr<const PendingStatus> ToPendingStatus(const k8s::Pod& message) {
+  auto status = std::make_shared<PendingStatus>();
+  status->resource_version = message.metadata().resourceversion();
+  status->nominated_node = Symbol(message.status().nominatednodename());
+  for (const k8s::PodCondition& condition : message.status().conditions()) {
+    if (condition.type() == kSteeredCondition) {
+      status->steered_to = Symbol(condition.message());
+    } else if (condition.type() == "PodScheduled" &&
+               condition.status() == "False") {
+      status->failure_reason = condition.reason();
+      status->failure_message = condition.message();
+    }
+  }
+  return status;
+}
+
+}  // namespace
+
+PodPtr ToPod(const k8s::Pod& message) {
+  const k8s::ObjectMeta& metadata = message.metadata();
+  const k8s::PodStatus& status = message.status();
+  auto pod = std::make_shared<Pod>();
+  ReadIdentity(Kind::kPod, metadata, *pod);
+  pod->labels = Labels::From(metadata.labels());
+  pod->spec = Interned<PodSpec>::Of(ToSpec(message, *pod));
+  pod->node_name = Symbol(message.spec().nodename());
+  pod->claims = ToClaims(message);
+  if (pod->node_name.empty()) pod->pending = ToPendingStatus(message);
+  pod->created = metadata.creationtimestamp().seconds();
+  pod->started = status.starttime().seconds();
+  pod->terminating = metadata.has_deletiontimestamp();
+  pod->finished = status.phase() == "Succeeded" || status.phase() == "Failed";
+  for (const k8s::PodCondition& condition : status.conditions()) {
+    pod->preempted |= condition.type() == kDisruptionCondition &&
+                      condition.status() == "True" &&
+                      condition.reason() == kPreemptionReason;
+  }
+  return pod;
+}
+
+}  // namespace lodestone

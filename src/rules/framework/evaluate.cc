@@ -1,0 +1,116 @@
+#include "rules/framework/evaluate.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "base/errors.h"
+#include "rules/framework/resource_view.h"
+
+namespace lodestone {
+namespace {
+
+// How full a node is, by the weights of NodeResourcesFit but not rounded.
+double Fullness(const Profile& profile, const NodeState& node) {
+  double fullness = 0;
+  for (const auto& [name, weight] : profile.fit_resources) {
+    const ResourceView view(name);
+    if (const int64_t capacity = view.Of(node.allocatable); capacity > 0) {
+      fullness += static_cast<double>(weight) *
+                  static_cast<double>(view.ScoredOf(node.used)) /
+                  static_cast<double>(capacity);
+    }
+  }
+  return fullness;
+}
+
+}  // namespace
+
+Findings RunFilters(const Subject& subject, Rules rules, NodeSet candidates,
+                    Details details) {
+  Findings findings(std::move(candidates), details);
+  for (const Rule* rule : rules) {
+    if (!rule->filter) continue;
+    findings.Begin(*rule);
+    rule->filter(subject, findings);
+    // ValidRules comes first. The others would judge a part of such a pod.
+    if (!subject.spec().invalid.empty()) break;
+  }
+  return findings;
+}
+
+Bearing BearingOf(const Subject& subject, Rules rules, const Pod& other) {
+  Bearing bearing;
+  for (const Rule* rule : rules) {
+    if (rule->bearing) bearing |= rule->bearing(subject, other);
+  }
+  return bearing;
+}
+
+void RunScores(
+    const Subject& subject, absl::Span<const NodeId> feasible,
+    absl::FunctionRef<void(const Rule&, absl::Span<const int64_t>)> visit) {
+  if (feasible.empty()) return;
+  std::vector<int64_t> scores;
+  for (const auto& [rule, weight] : subject.profile.scores) {
+    scores.assign(feasible.size(), 0);
+    rule->score(subject, feasible, absl::MakeSpan(scores));
+    for (int64_t& score : scores) score *= weight;
+    visit(*rule, scores);
+  }
+}
+
+std::vector<int64_t> TotalScores(const Subject& subject,
+                                 absl::Span<const NodeId> feasible) {
+  std::vector<int64_t> totals(feasible.size());
+  RunScores(subject, feasible,
+            [&](const Rule&, absl::Span<const int64_t> scores) {
+              for (size_t i = 0; i < scores.size(); ++i) totals[i] += scores[i];
+            });
+  return totals;
+}
+
+absl::Status CheckScorable(const Subject& subject) {
+  for (const auto& [weight, term] : subject.spec().preferred_nodes) {
+    if (!term.error.empty()) {
+      return Invalid("a preferred node affinity term is invalid: ", term.error);
+    }
+  }
+  return absl::OkStatus();
+}
+
+NodeId BestNode(const Subject& subject, const Findings& findings) {
+  const NodeSet preferred = findings.Preferred();
+  if (preferred.size() == 1) return *preferred.begin();
+  // Scores are normalised over every feasible node, as explanations show them.
+  const std::vector<NodeId> nodes = findings.passed().ToVector();
+  std::vector<int64_t> totals = TotalScores(subject, nodes);
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    if (!preferred.Contains(nodes[i])) totals[i] = -1;
+  }
+  const int64_t highest = *std::ranges::max_element(totals);
+  const double direction =
+      subject.profile.strategy == Profile::Strategy::kMostAllocated ? 1 : -1;
+  const uint64_t seed = FoldedHash(subject.pod.name);
+  std::optional<std::pair<double, uint64_t>> best_rank;
+  NodeId best = nodes.front();
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    if (totals[i] != highest) continue;
+    const NodeState& state = subject.nodes()[nodes[i]];
+    const std::pair rank(direction * Fullness(subject.profile, state),
+                         MixHashes(seed, state.name.folded_hash()));
+    if (rank > best_rank) {
+      best_rank = rank;
+      best = nodes[i];
+    }
+  }
+  return best;
+}
+
+void ScaleToHighest(absl::Span<int64_t> scores) {
+  const int64_t highest = *std::ranges::max_element(scores);
+  for (int64_t& score : scores)
+    score = highest > 0 ? kMaxScore * score / highest : 0;
+}
+
+}  // namespace lodestone

@@ -1,0 +1,52 @@
+#ifndef LODESTONE_RULES_FRAMEWORK_SKEW_H_
+#define LODESTONE_RULES_FRAMEWORK_SKEW_H_
+
+#include <cstdint>
+#include <string>
+
+#include "index/topology.h"
+#include "model/spread.h"
+#include "rules/framework/rule.h"
+
+namespace lodestone {
+
+// The pods that a spread constraint counts.
+inline PodQuery SpreadQuery(const SpreadConstraint& constraint) {
+  return {.all_of = {constraint.selector}, .skip_terminating = true};
+}
+
+// Those of `nodes` that the constraint's inclusion policies count.
+NodeSet CountedNodes(const Subject& subject, const SpreadConstraint& constraint,
+                     NodeSet nodes);
+
+// How one required spread constraint stands for the subject.
+class Skew {
+ public:
+  // Only the nodes of `eligible` can count. `constraint` must outlive this.
+  Skew(const Subject& subject, const SpreadConstraint& constraint,
+       NodeSet eligible);
+
+  const NodeSet& labelled() const { return topology_.nodes(); }
+  // The labelled nodes on which the pod would make the skew too large.
+  NodeSet Exceeding() const { return tally_.NodesAbove(limit_); }
+  // By how many pods, for one of those.
+  int64_t Excess(NodeId node) const {
+    return tally_.CountAround(node) - limit_;
+  }
+  // Why a node that is unlabelled or exceeding fails.
+  std::string Describe(NodeId node) const;
+
+ private:
+  const SpreadConstraint& constraint_;
+  const Topology& topology_;
+  const NodeSet counted_;
+  const DomainTally tally_;
+  // The count of the emptiest domain.
+  int64_t fewest_ = 0;
+  // The most pods that a domain may have, and still take this one.
+  int64_t limit_ = 0;
+};
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_RULES_FRAMEWORK_SKEW_H_

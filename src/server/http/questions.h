@@ -1,0 +1,22 @@
+// /explain, /simulate and /audit: the messages of insight.proto as JSON, from a
+// request's bytes to the reply's. All are thread-safe, and may be slow.
+
+#ifndef LODESTONE_SERVER_HTTP_QUESTIONS_H_
+#define LODESTONE_SERVER_HTTP_QUESTIONS_H_
+
+#include "absl/strings/string_view.h"
+#include "extender/extender.h"
+#include "server/http/http.h"
+
+namespace lodestone {
+
+HttpResponse HandleExplain(Extender& extender, absl::string_view body);
+HttpResponse HandleSimulate(Extender& extender, absl::string_view body);
+HttpResponse HandleAudit(Extender& extender, absl::string_view body);
+
+// Explains the one workload in `text`, a manifest in YAML or JSON.
+HttpResponse HandleExplainManifest(Extender& extender, absl::string_view text);
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_SERVER_HTTP_QUESTIONS_H_

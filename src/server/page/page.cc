@@ -1,0 +1,101 @@
+#include "server/page/page.h"
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "codec/json_writer.h"
+#include "index/index.h"
+
+namespace lodestone {
+namespace {
+
+constexpr size_t kMaxPendingPods = 2000;
+
+// Only the page's own files may run, and no text may be parsed as markup.
+constexpr absl::string_view kContentSecurityPolicy =
+    "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'; require-trusted-types-for 'script'";
+
+struct File {
+  absl::string_view path;
+  absl::string_view text;
+};
+
+// The build writes an entry for each file of page/.
+constexpr auto kFiles = std::to_array<File>({
+#include "page_files.inc"
+});
+
+absl::string_view ContentTypeOf(absl::string_view path) {
+  if (absl::EndsWith(path, ".js")) return "text/javascript; charset=utf-8";
+  if (absl::EndsWith(path, ".css")) return "text/css; charset=utf-8";
+  return "text/html; charset=utf-8";
+}
+
+void WriteNode(const Node& node, JsonWriter& json) {
+  json.BeginObject().Key("name").String(node.name).Key("labels").BeginObject();
+  for (const auto& [key, value] : node.labels) {
+    json.Key(key.view()).String(value.view());
+  }
+  json.EndObject().EndObject();
+}
+
+void WritePendingPod(const Pod& pod, JsonWriter& json) {
+  json.BeginObject().Key("name").String(pod.FullName());
+  json.Key("schedulerName").String(pod.spec->scheduler_name.view());
+  json.Key("reason").String(pod.pending->failure_reason).EndObject();
+}
+
+}  // namespace
+
+std::optional<HttpResponse> PageFile(absl::string_view path) {
+  if (path == "/") path = "/page/index.html";
+  for (const File& file : kFiles) {
+    if (file.path != path) continue;
+    return HttpResponse{
+        .content_type = ContentTypeOf(path),
+        .body = std::string(file.text),
+        .headers = {
+            {"Content-Security-Policy", std::string(kContentSecurityPolicy)},
+            {"Cross-Origin-Opener-Policy", "same-origin"}}};
+  }
+  return std::nullopt;
+}
+
+HttpResponse HandlePageCluster(Extender& extender, absl::string_view /*body*/) {
+  // Objects are immutable, so decisions wait only while they are collected.
+  std::vector<NodePtr> nodes;
+  std::vector<PodPtr> pending;
+  const absl::Status inspected = extender.Inspect([&](const Index& index) {
+    index.objects().ForEach(Kind::kNode, [&](const ObjectPtr& node) {
+      nodes.push_back(std::static_pointer_cast<const Node>(node));
+    });
+    index.objects().ForEach(Kind::kPod, [&](const ObjectPtr& pod) {
+      if (static_cast<const Pod&>(*pod).pending == nullptr) return;
+      pending.push_back(std::static_pointer_cast<const Pod>(pod));
+    });
+  });
+  if (!inspected.ok()) return HttpResponse::Error(inspected);
+
+  std::sort(pending.begin(), pending.end(),
+            [](const PodPtr& a, const PodPtr& b) {
+              return std::tie(a->created, a->ns, a->name) <
+                     std::tie(b->created, b->ns, b->name);
+            });
+  JsonWriter json;
+  json.BeginObject().Key("pendingCount").Int(std::ssize(pending));
+  pending.resize(std::min(pending.size(), kMaxPendingPods));
+  json.Key("pending").BeginArray();
+  for (const PodPtr& pod : pending) WritePendingPod(*pod, json);
+  json.EndArray().Key("nodes").BeginArray();
+  for (const NodePtr& node : nodes) WriteNode(*node, json);
+  return HttpResponse::Json(json.EndArray().EndObject().Take());
+}
+
+}  // namespace lodestone

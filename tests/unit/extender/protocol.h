@@ -1,0 +1,155 @@
+#ifndef LODESTONE_TESTS_UNIT_EXTENDER_PROTOCOL_H_
+#define LODESTONE_TESTS_UNIT_EXTENDER_PROTOCOL_H_
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "extender/extender.h"
+#include "tests/support/fake_clock.h"
+#include "tests/support/objects.h"
+
+namespace lodestone {
+
+// Keeps each request until the test answers it, in an order of its choosing.
+class PendingRequests : public Cluster {
+ public:
+  void Bind(const PodRef& pod, const std::string& node, Done done) override {
+    Keep(absl::StrCat("bind ", pod.name, " ", node), std::move(done));
+  }
+  void GetPod(const PodRef& pod,
+              std::function<void(absl::StatusOr<PodPtr>)> done) override {
+    log_.push_back("get " + pod.name);
+    reads_.push_back(std::move(done));
+  }
+  void PatchStatus(const PodRef& pod, const StatusPatch& patch,
+                   Done done) override {
+    Keep(patch.nominated_node.empty()
+             ? absl::StrCat(patch.reason, " ", pod.name)
+             : absl::StrCat("nominate ", pod.name, " ", patch.nominated_node),
+         std::move(done));
+  }
+  void DeletePod(const PodRef& pod, Done done) override {
+    Keep("delete " + pod.name, std::move(done));
+  }
+  void RecordEvent(const PodRef& pod, const std::string& reason,
+                   const std::string&) override {
+    log_.push_back(absl::StrCat("event ", reason, " ", pod.name));
+  }
+
+  // The requests since the last call.
+  std::string Take() { return absl::StrJoin(std::exchange(log_, {}), "; "); }
+  // Each answers the oldest of its sort.
+  void AnswerWrite(const absl::Status& status = absl::OkStatus()) {
+    Answer(writes_, status);
+  }
+  void AnswerRead(const absl::StatusOr<PodPtr>& pod) { Answer(reads_, pod); }
+
+ private:
+  void Keep(std::string line, Done done) {
+    log_.push_back(std::move(line));
+    writes_.push_back(std::move(done));
+  }
+  static void Answer(auto& queue, const auto& answer) {
+    ASSERT_FALSE(queue.empty());
+    const auto done = std::move(queue.front());
+    queue.pop_front();
+    done(answer);
+  }
+
+  std::vector<std::string> log_;
+  std::deque<Done> writes_;
+  std::deque<std::function<void(absl::StatusOr<PodPtr>)>> reads_;
+};
+
+// Plays both the scheduler and the watch.
+class ProtocolTest : public ::testing::Test {
+ protected:
+  using Names = std::vector<std::string>;
+
+  // Nodes n0, n1, ... are in zones z0 and z1 by turns.
+  void Start(int nodes,
+             ExtenderOptions options = {.placement = Placement::kChoose}) {
+    options.clock = clock_.AsClock();
+    options.max_staleness = absl::InfiniteDuration();
+    extender_ = std::make_unique<Extender>(std::move(options), &api_);
+    for (const KindInfo& info : kKinds) extender_->BeginList(info.kind);
+    for (int i = 0; i < nodes; ++i) {
+      See(MakeNode({.name = absl::StrCat("n", i),
+                    .labels = absl::StrCat("zone: z", i % 2)}));
+    }
+    for (const KindInfo& info : kKinds) extender_->EndList(info.kind);
+  }
+
+  static Names FirstNodes(int count) {
+    Names names(count);
+    for (int i = 0; i < count; ++i) names[i] = absl::StrCat("n", i);
+    return names;
+  }
+  // A replica of a service that wants a node to itself.
+  static PodYaml Loner(const std::string& name, const std::string& node = "") {
+    return {.name = name,
+            .node = node,
+            .labels = "app: db",
+            .spec = RequiredAntiAffinity("app: db", kHostname)};
+  }
+  // `pod` as the scheduler leaves it after an attempt that failed.
+  static PodYaml Failed(PodYaml pod, absl::string_view message) {
+    pod.status = absl::StrCat(
+        "conditions: [{type: PodScheduled, status: 'False', message: \"",
+        message, "\"}]");
+    return pod;
+  }
+  static PodYaml Nominated(PodYaml pod, absl::string_view node) {
+    pod.status = absl::StrCat("nominatedNodeName: ", node);
+    return pod;
+  }
+
+  void See(ObjectPtr object) { extender_->Upsert(std::move(object)); }
+  void See(const PodYaml& pod) { See(MakePod(pod)); }
+  void SeeGone(const PodYaml& pod) { extender_->Erase(*MakePod(pod)); }
+  void Wait(absl::Duration time) {
+    clock_.Advance(time);
+    extender_->Tick();
+  }
+
+  // The nodes that pass, "rejected", or the error. Keeps the whole result too.
+  std::string Filter(const PodYaml& pod, const Names& nodes) {
+    const std::vector<absl::string_view> offer(nodes.begin(), nodes.end());
+    const auto result = extender_->Filter(MakePod(pod), offer);
+    if (!result.ok()) return std::string(result.status().message());
+    last_ = *result;
+    if (result->passed.empty()) return "rejected";
+    return absl::StrJoin(result->passed, " ", [&](std::string* out, size_t i) {
+      out->append(nodes[i]);
+    });
+  }
+  // "writing", or the answer if it came at once. A later one goes to `bound_`.
+  std::string Bind(const std::string& pod, const std::string& node) {
+    bound_ = "writing";
+    extender_->Bind(
+        {"default", pod, pod}, node, [this](const absl::Status& status) {
+          bound_ = status.ok() ? "bound" : std::string(status.message());
+        });
+    return bound_;
+  }
+  int64_t Reservations() { return extender_->GetStats().open_reservations; }
+
+  FakeClock clock_;
+  PendingRequests api_;
+  std::unique_ptr<Extender> extender_;
+  FilterResult last_;
+  std::string bound_;
+};
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_TESTS_UNIT_EXTENDER_PROTOCOL_H_
