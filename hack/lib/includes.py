@@ -12,8 +12,8 @@ ROWS = [
     ["index", "kube"],
     ["rules"],
     ["client"],
-    ["extender", "compose"],
-    ["insight"],
+    ["engine"],
+    ["extender", "insight", "compose"],
     ["server"],
     ["cli"],
 ]

@@ -11,13 +11,17 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/time/time.h"
 #include "base/status_macros.h"
+#include "base/symbol.h"
 #include "base/text.h"
 #include "base/text_file.h"
 #include "codec/decode.h"
 #include "codec/json.h"
 #include "lodestone/v1/config.pb.h"
 #include "model/labels.h"
+#include "model/spread.h"
+#include "rules/framework/profile.h"
 
 namespace lodestone {
 namespace {
@@ -185,14 +189,14 @@ absl::Status ReadPolicy(const Place& policy, bool& honor) {
   return policy.ExpectOneOf({"Honor", "Ignore"});
 }
 
-absl::StatusOr<Profile::DefaultConstraint> ReadConstraint(
+absl::StatusOr<SpreadConstraint> ReadConstraint(
     const Configuration::DefaultConstraint& given, const Place& place) {
   RETURN_IF_ERROR(place["maxSkew"].ExpectRange(given.maxskew(), 1, kMaxInt));
   RETURN_IF_ERROR(place["topologyKey"].Expect(IsLabelKey(given.topologykey()),
                                               "a label key"));
   RETURN_IF_ERROR(place["whenUnsatisfiable"].ExpectOneOf(
       {"DoNotSchedule", "ScheduleAnyway"}));
-  Profile::DefaultConstraint constraint{
+  SpreadConstraint constraint{
       .topology_key = Symbol(given.topologykey()),
       .max_skew = given.maxskew(),
       .required = given.whenunsatisfiable() == "DoNotSchedule"};
@@ -216,10 +220,9 @@ absl::Status ReadConstraints(const Configuration& config, const Place& list,
   profile.default_constraints.clear();
   auto given = config.defaultconstraints().begin();
   for (const Place& place : list.Elements()) {
-    ASSIGN_OR_RETURN(Profile::DefaultConstraint constraint,
+    ASSIGN_OR_RETURN(SpreadConstraint constraint,
                      ReadConstraint(*given++, place));
-    for (const Profile::DefaultConstraint& other :
-         profile.default_constraints) {
+    for (const SpreadConstraint& other : profile.default_constraints) {
       if (other.topology_key == constraint.topology_key &&
           other.required == constraint.required) {
         return place.Error(
@@ -239,7 +242,7 @@ absl::Status ReadDuration(const Place& place, absl::Duration& duration) {
                       "a duration from 1s to 24h, such as 90s or 5m");
 }
 
-absl::Status Apply(JsonValue document, ExtenderOptions& options) {
+absl::Status Apply(JsonValue document, EngineOptions& options) {
   const Place root(document);
   // First, since another version or kind of file would have other keys.
   RETURN_IF_ERROR(root["apiVersion"].ExpectOneOf({kApiVersion}));
@@ -263,8 +266,8 @@ absl::Status Apply(JsonValue document, ExtenderOptions& options) {
                                      "a duration of at least 5s");
 }
 
-absl::Status ApplyText(absl::string_view text, ExtenderOptions& options) {
-  ExtenderOptions changed = options;
+absl::Status ApplyText(absl::string_view text, EngineOptions& options) {
+  EngineOptions changed = options;
   RETURN_IF_ERROR(
       ReadDocument(text, [&](JsonValue root) { return Apply(root, changed); }));
   options = std::move(changed);
@@ -273,13 +276,13 @@ absl::Status ApplyText(absl::string_view text, ExtenderOptions& options) {
 
 }  // namespace
 
-absl::Status LoadConfig(const std::string& path, ExtenderOptions& options) {
+absl::Status LoadConfig(const std::string& path, EngineOptions& options) {
   return ReadTextFile(
       path, [&](absl::string_view text) { return ApplyText(text, options); });
 }
 
 absl::Status ParseConfig(absl::string_view text, absl::string_view source,
-                         ExtenderOptions& options) {
+                         EngineOptions& options) {
   return ReadText(text, source, [&](absl::string_view utf8) {
     return ApplyText(utf8, options);
   });

@@ -5,18 +5,18 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
-#include "extender/options.h"
+#include "engine/options.h"
 
 namespace lodestone {
 
 // Applies the configuration file at `path` to `options`. What the file leaves
 // out keeps its value. An error names the file, the line and the key, and
 // leaves `options` as it was.
-absl::Status LoadConfig(const std::string& path, ExtenderOptions& options);
+absl::Status LoadConfig(const std::string& path, EngineOptions& options);
 
 // The same for a file's content, which errors call `source`.
 absl::Status ParseConfig(absl::string_view text, absl::string_view source,
-                         ExtenderOptions& options);
+                         EngineOptions& options);
 
 }  // namespace lodestone
 

@@ -10,11 +10,14 @@
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "cli/config.h"
+#include "cli/output/terminal.h"
 #include "codec/encode.h"
 #include "insight/insight.h"
 #include "kube/convert.h"
 #include "kube/manifest.h"
 #include "kube/syntax.h"
+#include "model/kind.h"
+#include "model/object.h"
 
 namespace lodestone {
 
@@ -54,8 +57,6 @@ Inquiry::Inquiry(const InquiryFlags& flags) : flags_(flags) {
   FLAGS_log_prefix = false;  // A warning is for a person, not for a log.
 }
 
-Inquiry::~Inquiry() = default;
-
 absl::Status Inquiry::CheckFlags() const {
   RETURN_IF_ERROR(ParseSelector(flags_.selector).status());
   if (flags_.remote.url.empty()) {
@@ -85,19 +86,18 @@ absl::Status Inquiry::Open() {
 }
 
 absl::Status Inquiry::ReadCluster() {
-  ExtenderOptions options;
   if (!flags_.config.empty()) {
-    RETURN_IF_ERROR(LoadConfig(flags_.config, options));
+    RETURN_IF_ERROR(LoadConfig(flags_.config, options_));
   }
   if (!flags_.scheduler_names.empty()) {
-    options.scheduler_names = flags_.scheduler_names;
+    options_.scheduler_names = flags_.scheduler_names;
   }
-  extender_ = std::make_unique<Extender>(std::move(options), nullptr);
+
   ASSIGN_OR_RETURN(const auto client, flags_.cluster.Connect());
   if (client) {
     ns_ = client->credentials().default_namespace;
     const auto add = [&](Kind kind, const google::protobuf::Message& message) {
-      extender_->Upsert(ToObject(kind, message));
+      index_.Upsert(ToObject(kind, message));
     };
     ASSIGN_OR_RETURN(caveat_, ListCluster(*client, progress_, add));
     return absl::OkStatus();
@@ -107,7 +107,7 @@ absl::Status Inquiry::ReadCluster() {
     progress_.BeginReading(path);
     RETURN_IF_ERROR(ReadSnapshotFile(path, [&](ObjectPtr object) {
       has_nodes |= object->kind == Kind::kNode;
-      extender_->Upsert(std::move(object));
+      index_.Upsert(std::move(object));
       progress_.Tick();
     }));
   }
@@ -131,12 +131,13 @@ std::string Inquiry::ScopeInWords() const {
 template <typename Request, typename Response>
 absl::StatusOr<Response> Inquiry::Put(
     const std::string& path, const Request& request,
-    absl::StatusOr<Response> (*answer)(Extender&, const Request&)) {
+    absl::StatusOr<Response> (*answer)(View&, const Request&)) {
   Response response;
   if (remote_) {
     RETURN_IF_ERROR(remote_->Post(path, request, response));
   } else {
-    ASSIGN_OR_RETURN(response, answer(*extender_, request));
+    View view(index_, options_);
+    ASSIGN_OR_RETURN(response, answer(view, request));
   }
   if (!caveat_.empty()) response.add_notes(caveat_);
   return response;

@@ -4,22 +4,26 @@
 #ifndef LODESTONE_CLI_INQUIRY_H_
 #define LODESTONE_CLI_INQUIRY_H_
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "cli/cluster_flags.h"
 #include "cli/command.h"
+#include "cli/output/progress.h"
 #include "cli/output/screen.h"
 #include "cli/remote.h"
+#include "client/transfer.h"
+#include "engine/options.h"
+#include "engine/view.h"
+#include "index/index.h"
+#include "insight/scope.h"
 #include "lodestone/v1/insight.pb.h"
 
 namespace lodestone {
-
-class Extender;
 
 struct InquiryFlags {
   // `own` come first. The flags point into this.
@@ -36,13 +40,12 @@ struct InquiryFlags {
   std::string output;
 };
 
-// Puts questions to a running Lodestone, or to an engine of its own that it has
+// Puts questions to a running Lodestone, or to an index of its own that it has
 // filled from an API server or from files. The answers are the same.
 class Inquiry {
  public:
   // `flags` must outlive this.
   explicit Inquiry(const InquiryFlags& flags);
-  ~Inquiry();
 
   // Checks the flags and reads the cluster. Call it once, first.
   absl::Status Open();
@@ -70,14 +73,15 @@ class Inquiry {
   template <typename Request, typename Response>
   absl::StatusOr<Response> Put(
       const std::string& path, const Request& request,
-      absl::StatusOr<Response> (*answer)(Extender&, const Request&));
+      absl::StatusOr<Response> (*answer)(View&, const Request&));
 
   const InquiryFlags& flags_;
   std::string ns_ = "default";
   Progress progress_;
-  // Exactly one of these, once open.
+  // If it is unset, the next two answer.
   std::optional<Remote> remote_;
-  std::unique_ptr<Extender> extender_;
+  EngineOptions options_;
+  Index index_;
   std::string caveat_;
 };
 

@@ -1,21 +1,24 @@
 #include "cli/remote.h"
 
 #include <optional>
-#include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
+#include "absl/time/time.h"
+#include "base/clock.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "client/authenticator.h"
+#include "client/credentials.h"
 #include "client/read_file.h"
-#include "client/steady_time.h"
 #include "client/transfer.h"
 #include "client/url.h"
 #include "codec/decode.h"
 #include "codec/encode.h"
+#include "codec/json.h"
 
 namespace lodestone {
 namespace {
@@ -99,7 +102,7 @@ absl::Status Remote::Post(const std::string& path,
                      .accept = "application/json",
                      .body = EncodeJson(request)},
                     receive);
-  for (const absl::Time end = SteadyNow() + kTimeout; SteadyNow() < end;) {
+  for (const Uptime end = UptimeNow() + kTimeout; UptimeNow() < end;) {
     int count = 0;
     curl_multi_perform(multi.get(), &count);
     if (const CURLMsg* done = curl_multi_info_read(multi.get(), &count)) {

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "absl/strings/substitute.h"
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
@@ -133,11 +135,12 @@ void ApiCluster::PatchStatus(const PodRef& pod, const StatusPatch& patch,
                    .accept = kMetadataOnly,
                    .content_type = "application/strategic-merge-patch+json",
                    .body = std::move(body)},
-       .timeout = options_.write_timeout,
+       .timeout = std::min(patch.timeout, options_.write_timeout),
        .done = IgnoringBody(std::move(done))});
 }
 
-void ApiCluster::DeletePod(const PodRef& pod, Done done) {
+void ApiCluster::DeletePod(const PodRef& pod, absl::Duration timeout,
+                           Done done) {
   std::string body = absl::Substitute(
       R"({"apiVersion":"v1","kind":"DeleteOptions","preconditions":{"uid":$0}})",
       JsonString(pod.uid));
@@ -145,7 +148,7 @@ void ApiCluster::DeletePod(const PodRef& pod, Done done) {
                                  .path = PodPath(pod),
                                  .accept = kMetadataOnly,
                                  .body = std::move(body)},
-                     .timeout = options_.write_timeout,
+                     .timeout = std::min(timeout, options_.write_timeout),
                      .done = IgnoringBody(std::move(done))});
 }
 

@@ -12,6 +12,7 @@
 #include "base/mutex.h"
 #include "client/api_client.h"
 #include "client/cluster.h"
+#include "model/object.h"
 
 namespace lodestone {
 
@@ -47,7 +48,7 @@ class ApiCluster final : public Cluster {
               std::function<void(absl::StatusOr<PodPtr>)> done) override;
   void PatchStatus(const PodRef& pod, const StatusPatch& patch,
                    Done done) override;
-  void DeletePod(const PodRef& pod, Done done) override;
+  void DeletePod(const PodRef& pod, absl::Duration timeout, Done done) override;
   void RecordEvent(const PodRef& pod, const std::string& reason,
                    const std::string& message) override;
 

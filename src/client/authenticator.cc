@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/string_view.h"
 #include "base/status_macros.h"
 #include "client/exec_plugin.h"
 #include "client/read_file.h"
@@ -55,7 +56,7 @@ Authenticator::Authenticator(const Credentials& credentials, Clock clock)
 Authenticator::~Authenticator() { stopping_ = true; }
 
 absl::StatusOr<IdentityPtr> Authenticator::Poll() {
-  const absl::Time now = clock_();
+  const Uptime now = clock_().uptime;
   const MutexLock lock(mutex_);
   if (!fetching_ && now >= refresh_at_ && now >= next_fetch_) {
     fetching_ = true;
@@ -69,7 +70,7 @@ absl::StatusOr<IdentityPtr> Authenticator::Poll() {
 bool Authenticator::Rejected(const IdentityPtr& identity) {
   if (!credentials_.exec && !HasFiles(credentials_)) return false;
   const MutexLock lock(mutex_);
-  if (identity == current_) refresh_at_ = usable_until_ = absl::InfinitePast();
+  if (identity == current_) refresh_at_ = usable_until_ = kLongAgo;
   return true;
 }
 
@@ -97,7 +98,7 @@ absl::StatusOr<Identity> Authenticator::Fetch() const {
 
 void Authenticator::Refresh() {
   absl::StatusOr<Identity> identity = Fetch();
-  const absl::Time now = clock_();
+  const auto [wall, now] = clock_();
   const MutexLock lock(mutex_);
   fetching_ = false;
   next_fetch_ = now + kMinFetchInterval;
@@ -113,7 +114,7 @@ void Authenticator::Refresh() {
   }
   current_ = std::make_shared<const Identity>(*std::move(identity));
   // Clocks differ, so the server is the judge of one that comes expired.
-  usable_until_ = std::max(current_->expiry, next_fetch_);
+  usable_until_ = std::max(now + (current_->expiry - wall), next_fetch_);
   refresh_at_ =
       credentials_.exec
           ? usable_until_ - std::min(kExpiryMargin, (usable_until_ - now) / 4)

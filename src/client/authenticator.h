@@ -47,10 +47,10 @@ class Authenticator {
   Mutex mutex_;
   IdentityPtr current_ ABSL_GUARDED_BY(mutex_);
   // When `current_` should be replaced, and when it must be.
-  absl::Time refresh_at_ ABSL_GUARDED_BY(mutex_) = absl::InfinitePast();
-  absl::Time usable_until_ ABSL_GUARDED_BY(mutex_) = absl::InfinitePast();
+  Uptime refresh_at_ ABSL_GUARDED_BY(mutex_) = kLongAgo;
+  Uptime usable_until_ ABSL_GUARDED_BY(mutex_) = kLongAgo;
   // Spaces fetches out, whatever the plugin or the server says.
-  absl::Time next_fetch_ ABSL_GUARDED_BY(mutex_) = absl::InfinitePast();
+  Uptime next_fetch_ ABSL_GUARDED_BY(mutex_) = kLongAgo;
   absl::Status failure_ ABSL_GUARDED_BY(mutex_);
   bool fetching_ ABSL_GUARDED_BY(mutex_) = false;
   // Last, because destroying it waits for Refresh().

@@ -6,6 +6,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 #include "model/object.h"
 
 namespace lodestone {
@@ -26,6 +27,8 @@ struct StatusPatch {
   std::string nominated_node;
   // A precondition, unless empty.
   std::string resource_version;
+  // It is not carried out later than this.
+  absl::Duration timeout = absl::InfiniteDuration();
 };
 
 // All that placement asks of the API server. Thread-safe, and never blocks.
@@ -45,8 +48,9 @@ class Cluster {
                       std::function<void(absl::StatusOr<PodPtr>)> done) = 0;
   virtual void PatchStatus(const PodRef& pod, const StatusPatch& patch,
                            Done done) = 0;
-  // Deletes with the pod's own grace period.
-  virtual void DeletePod(const PodRef& pod, Done done) = 0;
+  // Deletes with the pod's own grace period, and no later than `timeout`.
+  virtual void DeletePod(const PodRef& pod, absl::Duration timeout,
+                         Done done) = 0;
   // Records a Normal event about `pod`, if it can.
   virtual void RecordEvent(const PodRef& pod, const std::string& reason,
                            const std::string& message) = 0;

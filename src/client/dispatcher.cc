@@ -6,7 +6,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "client/authenticator.h"
-#include "client/steady_time.h"
 
 namespace lodestone {
 namespace {
@@ -29,10 +28,10 @@ struct Dispatcher::Job {
   bool writes() const { return call.request.method != "GET"; }
 
   Call call;
-  absl::Time deadline;
+  Uptime deadline;
   // Of the attempt in flight.
   std::optional<Transfer> transfer;
-  absl::Time started;
+  Uptime started;
   bool may_have_acted = false;
   bool reauthenticated = false;
   // Set once the job only waits to report this.
@@ -58,7 +57,7 @@ Dispatcher::~Dispatcher() {
 
 void Dispatcher::Send(Call call) {
   auto job = std::make_unique<Job>();
-  job->deadline = SteadyNow() + call.timeout;
+  job->deadline = UptimeNow() + call.timeout;
   job->call = std::move(call);
   const MutexLock lock(mutex_);
   ++pending_;
@@ -68,16 +67,16 @@ void Dispatcher::Send(Call call) {
 
 void Dispatcher::Drain(absl::Duration grace) {
   const MutexLock lock(mutex_);
-  closes_at_ = std::min(closes_at_, SteadyNow() + grace);
+  closes_at_ = std::min(closes_at_, UptimeNow() + grace);
   curl_multi_wakeup(multi_.get());
   while (pending_ > 0) idle_.wait(mutex_);
-  closes_at_ = absl::InfinitePast();
+  closes_at_ = kLongAgo;
 }
 
 void Dispatcher::Run() {
   while (true) {
     std::vector<JobPtr> arrived;
-    absl::Time closes_at;
+    Uptime closes_at;
     {
       const MutexLock lock(mutex_);
       if (stopping_) return;
@@ -86,8 +85,8 @@ void Dispatcher::Run() {
     }
     for (JobPtr& job : arrived) Enqueue(std::move(job));
 
-    const absl::Time now = SteadyNow();
-    absl::Time wake_at = absl::InfiniteFuture();
+    const Uptime now = UptimeNow();
+    Uptime wake_at = kNever;
     if (now >= closes_at) {
       CancelAll();
     } else {
@@ -98,7 +97,7 @@ void Dispatcher::Run() {
     int running = 0;
     curl_multi_perform(multi_.get(), &running);
     if (ReapFinished()) wake_at = now;
-    wake_at = std::min(wake_at, ExpireInFlight(SteadyNow()));
+    wake_at = std::min(wake_at, ExpireInFlight(UptimeNow()));
     if (!delayed_.empty()) wake_at = std::min(wake_at, delayed_.begin()->first);
     if (wake_at > now) {
       curl_multi_poll(multi_.get(), nullptr, 0, MillisecondsUntil(wake_at),
@@ -113,14 +112,13 @@ Dispatcher::Lane& Dispatcher::LaneOf(const Job& job) {
 
 void Dispatcher::Enqueue(JobPtr job) {
   std::deque<JobPtr>& queue = LaneOf(*job).queue;
-  const auto place = std::upper_bound(queue.begin(), queue.end(), job->deadline,
-                                      [](absl::Time time, const JobPtr& other) {
-                                        return time < other->deadline;
-                                      });
+  const auto place = std::upper_bound(
+      queue.begin(), queue.end(), job->deadline,
+      [](Uptime time, const JobPtr& other) { return time < other->deadline; });
   queue.insert(place, std::move(job));
 }
 
-void Dispatcher::ResumeDelayed(absl::Time now) {
+void Dispatcher::ResumeDelayed(Uptime now) {
   while (!delayed_.empty() && delayed_.begin()->first <= now) {
     JobPtr job = std::move(delayed_.extract(delayed_.begin()).mapped());
     if (const absl::Status unknown = job->unknown; unknown.ok()) {
@@ -131,14 +129,14 @@ void Dispatcher::ResumeDelayed(absl::Time now) {
   }
 }
 
-absl::Time Dispatcher::StartQueued(Lane& lane) {
+Uptime Dispatcher::StartQueued(Lane& lane) {
   std::deque<JobPtr>& queue = lane.queue;
   while (!queue.empty()) {
-    const absl::Time now = SteadyNow();
+    const Uptime now = UptimeNow();
     const Job& next = *queue.front();
     // With so little time left, sending would only trade a certain failure for
     // an unknown outcome.
-    const absl::Time last_start = next.deadline - next.call.timeout / 10;
+    const Uptime last_start = next.deadline - next.call.timeout / 10;
     absl::StatusOr<IdentityPtr> identity;
     if (now >= last_start) {
       identity = absl::DeadlineExceededError(
@@ -159,14 +157,14 @@ absl::Time Dispatcher::StartQueued(Lane& lane) {
       Fail(std::move(job), identity.status());
     }
   }
-  return absl::InfiniteFuture();
+  return kNever;
 }
 
 void Dispatcher::Start(JobPtr job, IdentityPtr identity) {
-  job->started = SteadyNow();
+  job->started = UptimeNow();
   // The server gives up just before we do, so the write cannot follow a read
   // that is made to learn its outcome.
-  const absl::Time server_deadline = job->deadline - job->call.timeout / 20;
+  const Uptime server_deadline = job->deadline - job->call.timeout / 20;
   Request request = job->call.request;
   absl::StrAppend(&request.path,
                   "?timeout=", std::max(MillisecondsUntil(server_deadline), 1),
@@ -189,17 +187,17 @@ bool Dispatcher::ReapFinished() {
   return any;
 }
 
-absl::Time Dispatcher::ExpireInFlight(absl::Time now) {
+Uptime Dispatcher::ExpireInFlight(Uptime now) {
   const auto first = std::min_element(
       in_flight_.begin(), in_flight_.end(), [](const auto& a, const auto& b) {
         return a.second->deadline < b.second->deadline;
       });
-  if (first == in_flight_.end()) return absl::InfiniteFuture();
+  if (first == in_flight_.end()) return kNever;
   if (first->second->deadline > now) return first->second->deadline;
   const bool connection_is_silent = last_reply_ < first->second->started;
   Conclude(first->first, CURLE_OPERATION_TIMEDOUT);
   if (connection_is_silent) Reconnect();
-  return absl::InfinitePast();
+  return kLongAgo;
 }
 
 // libcurl would go on using a dead HTTP/2 connection until TCP gave up on it.
@@ -218,7 +216,7 @@ void Dispatcher::Conclude(CURL* handle, CURLcode result) {
   const IdentityPtr identity = job->transfer->identity();
   Reply reply = job->transfer->Finish(result);
   job->transfer.reset();
-  const absl::Time now = SteadyNow();
+  const Uptime now = UptimeNow();
   if (reply.http_status != 0) last_reply_ = now;
   // A write's status line is its whole answer.
   if (reply.status.ok() || (job->writes() && reply.http_status / 100 == 2)) {
@@ -250,13 +248,13 @@ void Dispatcher::CancelAll() {
   while (!in_flight_.empty()) {
     Conclude(in_flight_.begin()->first, CURLE_OPERATION_TIMEDOUT);
   }
-  ResumeDelayed(absl::InfiniteFuture());
+  ResumeDelayed(kNever);
   for (Lane* lane : {&urgent_, &others_}) {
     for (JobPtr& job : std::exchange(lane->queue, {})) {
       Fail(std::move(job), absl::CancelledError("shutting down"));
     }
   }
-  ResumeDelayed(absl::InfiniteFuture());
+  ResumeDelayed(kNever);
 }
 
 void Dispatcher::Fail(JobPtr job, const absl::Status& error) {
@@ -266,8 +264,7 @@ void Dispatcher::Fail(JobPtr job, const absl::Status& error) {
   }
   job->unknown = absl::UnknownError(
       absl::StrCat("the outcome is unknown: ", error.message()));
-  const absl::Time due =
-      job->call.outwait_server ? job->deadline : absl::InfinitePast();
+  const Uptime due = job->call.outwait_server ? job->deadline : kLongAgo;
   delayed_.emplace(due, std::move(job));
 }
 

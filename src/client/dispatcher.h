@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <deque>
 #include <functional>
-#include <map>
 #include <memory>
 #include <string>
 #include <thread>
@@ -13,10 +12,13 @@
 
 #include "absl/base/thread_annotations.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "base/clock.h"
 #include "base/mutex.h"
 #include "client/api_client.h"
+#include "client/identity.h"
 #include "client/transfer.h"
 
 namespace lodestone {
@@ -62,10 +64,10 @@ class Dispatcher {
 
   Lane& LaneOf(const Job& job);
   void Run();
-  void ResumeDelayed(absl::Time now);
+  void ResumeDelayed(Uptime now);
   // These two give the time by which they must run again.
-  absl::Time StartQueued(Lane& lane);
-  absl::Time ExpireInFlight(absl::Time now);
+  Uptime StartQueued(Lane& lane);
+  Uptime ExpireInFlight(Uptime now);
   // False if no transfer had ended.
   bool ReapFinished();
   void Enqueue(JobPtr job);
@@ -84,7 +86,7 @@ class Dispatcher {
   // Calls whose `done` has not yet returned.
   size_t pending_ ABSL_GUARDED_BY(mutex_) = 0;
   // From then on, every call is cancelled.
-  absl::Time closes_at_ ABSL_GUARDED_BY(mutex_) = absl::InfiniteFuture();
+  Uptime closes_at_ ABSL_GUARDED_BY(mutex_) = kNever;
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
   // Other threads only wake it. They, and its replacement, hold the lock.
   Multi multi_;
@@ -92,9 +94,9 @@ class Dispatcher {
   // The rest belongs to the thread.
   Lane urgent_;
   Lane others_;
-  std::multimap<absl::Time, JobPtr> delayed_;
+  std::multimap<Uptime, JobPtr> delayed_;
   absl::flat_hash_map<CURL*, JobPtr> in_flight_;
-  absl::Time last_reply_ = absl::InfinitePast();
+  Uptime last_reply_ = kLongAgo;
   std::thread thread_;
 };
 

@@ -12,14 +12,15 @@
 #include <map>
 #include <string>
 #include <system_error>
-#include <utility>
 #include <vector>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
+#include "base/clock.h"
 #include "base/environment.h"
 #include "base/status_macros.h"
-#include "client/steady_time.h"
 #include "codec/json.h"
 
 namespace lodestone {
@@ -96,12 +97,12 @@ absl::StatusOr<std::string> Collect(const ExecPlugin& plugin, pid_t child,
                                     int fd,
                                     const std::atomic<bool>& cancelled) {
   constexpr int kPollMilliseconds = 10;
-  const absl::Time deadline = SteadyNow() + plugin.timeout;
+  const Uptime deadline = UptimeNow() + plugin.timeout;
   std::string output;
   pollfd pipe = {.fd = fd, .events = POLLIN};
   int wait_status = 0;
   for (bool exited = false; !exited;) {
-    if (cancelled || SteadyNow() >= deadline) {
+    if (cancelled || UptimeNow() >= deadline) {
       kill(child, SIGKILL);
       waitpid(child, nullptr, 0);
       return Failure(plugin,

@@ -4,9 +4,10 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "base/clock.h"
 #include "base/status_macros.h"
 #include "client/authenticator.h"
-#include "client/steady_time.h"
 #include "client/url.h"
 
 namespace lodestone {
@@ -67,8 +68,8 @@ absl::Status Reader::Watch(const std::string& version, absl::Duration timeout,
 }
 
 void Reader::Sleep(absl::Duration duration) {
-  const absl::Time end = SteadyNow() + duration;
-  while (!cancelled_ && SteadyNow() < end) {
+  const Uptime end = UptimeNow() + duration;
+  while (!cancelled_ && UptimeNow() < end) {
     curl_multi_poll(multi_.get(), nullptr, 0, MillisecondsUntil(end), nullptr);
     // Clears libcurl's timers, which would cut every later poll short.
     int running = 0;
@@ -98,12 +99,12 @@ Reply Reader::Get(const std::string& query, absl::Duration silence,
 
 Reply Reader::GetAs(const IdentityPtr& identity, const std::string& query,
                     absl::Duration silence, BytesVisitor receive) {
-  absl::Time deadline = SteadyNow() + silence;
+  Uptime deadline = UptimeNow() + silence;
   Transfer transfer(multi_.get(), client_.credentials(), identity,
                     {.path = path_ + query}, [&](absl::string_view bytes) {
                       if (cancelled_) return absl::CancelledError("stopping");
                       absl::Status status = receive(bytes);
-                      deadline = SteadyNow() + silence;
+                      deadline = UptimeNow() + silence;
                       return status;
                     });
   while (!cancelled_) {
@@ -112,7 +113,7 @@ Reply Reader::GetAs(const IdentityPtr& identity, const std::string& query,
     if (const CURLMsg* done = curl_multi_info_read(multi_.get(), &count)) {
       return transfer.Finish(done->data.result);
     }
-    if (SteadyNow() >= deadline) {
+    if (UptimeNow() >= deadline) {
       return {.status = absl::UnavailableError(absl::StrCat(
                   client_.credentials().server, " has been silent for ",
                   absl::FormatDuration(silence)))};

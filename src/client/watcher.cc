@@ -3,16 +3,20 @@
 #include <glog/logging.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <random>
 #include <string>
 #include <thread>
 #include <utility>
 
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
 #include "base/status_macros.h"
 #include "client/reader.h"
 #include "client/wire.h"
 #include "k8s/cluster.pb.h"
 #include "kube/convert.h"
+#include "model/kind.h"
 
 namespace lodestone {
 namespace {
@@ -106,7 +110,7 @@ class Watcher::Reflector {
             : Between(options_.watch_timeout * 2 / 3, options_.watch_timeout);
     const absl::Duration timeout =
         std::max(absl::Floor(wanted, absl::Seconds(1)), kShortestWatch);
-    const absl::Time start = options_.clock();
+    const Uptime start = options_.clock();
     FrameReader frames;
     const auto apply = [this](absl::string_view frame) { return Apply(frame); };
     RETURN_IF_ERROR(reader_.Watch(

@@ -1,6 +1,7 @@
 #ifndef LODESTONE_CLIENT_WATCHER_H_
 #define LODESTONE_CLIENT_WATCHER_H_
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -8,7 +9,6 @@
 #include "base/clock.h"
 #include "client/api_client.h"
 #include "client/object_sink.h"
-#include "client/steady_time.h"
 
 namespace lodestone {
 
@@ -28,7 +28,7 @@ struct WatchOptions {
   absl::Duration max_backoff = absl::Seconds(30);
   int page_size = 2000;
   // Tells how long a watch lasted.
-  Clock clock = &SteadyNow;
+  std::function<Uptime()> clock = &UptimeNow;
 };
 
 // Keeps `sink` up to date with every kind, from construction to destruction.

@@ -1,163 +1,191 @@
+
 #include "extender/extender.h"
 
-#include <utility>
+#include <memory>
 
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
-#include "extender/binding.h"
-#include "extender/context.h"
+#include "base/text.h"
+#include "engine/ledger.h"
 #include "extender/filtering.h"
-#include "extender/freshness.h"
 #include "extender/preempting.h"
+#include "extender/record.h"
 #include "extender/steering.h"
-#include "extender/upkeep.h"
 #include "extender/waking.h"
+#include "model/kind.h"
+#include "model/pod.h"
 
 namespace lodestone {
+namespace {
 
-struct Extender::State : Context {
-  using Context::Context;
+// With kSearchInterval, it bounds the time that waiting pods take.
+constexpr int kSearchesPerTick = 100;
 
-  absl::Status Ready() const {
-    if (!cluster) return absl::OkStatus();
-    const absl::Status fresh = freshness.Check(now, options.max_staleness);
-    return fresh.ok() ? fresh : TryAgain(fresh.message());
+// Whether a failure arose after filtering: in Reserve, Permit or PreBind, or in
+// the call itself. Any other is an earlier attempt's, which the watch brought
+// late. A wrong guess is safe: bind checks afresh, and a new filter releases.
+// kube-scheduler tells this in no other way than by its message.
+bool FailedAfterFiltering(const PendingStatus& status) {
+  const std::string& message = status.failure_message;
+  if (message.empty() || absl::StrContains(message, kErrorPrefix)) return false;
+  if (absl::StartsWith(message, "0/")) return absl::StartsWith(message, "0/1 ");
+  return status.failure_reason != "SchedulingGated" &&
+         !absl::StartsWith(message, "no nodes available");
+}
+
+void ObserveUpdate(Step& step, Record& record, const Pod& before,
+                   const PodPtr& after) {
+  const PodPtr asked = record.pod;
+  if (!LooksAlike(before, *after) && !LooksAlike(*asked, *after))
+    record.pod = after;
+
+  const auto is_news = [&](const Pod& pod) {
+    return !pod.pending ||
+           pod.pending->failure_message != after->pending->failure_message;
+  };
+  const Reservation* reservation = step.engine().FindReservation(RefOf(*after));
+  if (reservation && reservation->phase == Reservation::Phase::kReserved &&
+      is_news(before) && is_news(*asked) &&
+      FailedAfterFiltering(*after->pending)) {
+    step.Release(record);
   }
+}
 
-  Freshness freshness;
-};
+// Makes the moves that time calls for, for a pod that holds a node.
+void ReviewHold(Step& step, Record& record) {
+  // Well above the scheduler's longest backoff, with time for a queue ahead.
+  constexpr absl::Duration kHoldTimeout = absl::Minutes(1);
+  const Phase was = record.phase;
+  if (!step.engine().FindReservation(RefOf(*record.pod)) ||
+      (was == Phase::kSteered &&
+       step.now() - record.current.since >= kHoldTimeout)) {
+    return step.Release(record);
+  }
+  ReviewPreemption(step, record);
+  if (!step.engine().live()) return;
+  if (record.phase == was) {
+    NominateIfDue(step, record);
+  } else {
+    // The scheduler may have seen the last victim go before the watch did.
+    Wake(step, record);
+  }
+}
 
-Extender::Extender(ExtenderOptions options, Cluster* cluster)
-    : state_(std::make_unique<State>(std::move(options), cluster)) {}
+}  // namespace
 
-Extender::~Extender() = default;
+Extender::Extender(Engine& engine, const ExtenderOptions& options)
+    : engine_(engine), state_(options) {
+  engine_.AddObserver(*this);
+}
 
-const ExtenderOptions& Extender::options() const { return state_->options; }
+Extender::~Extender() { engine_.RemoveObserver(*this); }
 
-absl::Status Extender::Ready() const {
-  const Turn turn(*state_);
-  return state_->Ready();
+template <typename Verb>
+auto Extender::Run(size_t nodes, Verb verb) {
+  return engine_.Transact(
+      [&](Transaction& transaction) -> std::invoke_result_t<Verb, Step&> {
+        if (nodes > kMaxNodes) {
+          return Invalid(kErrorPrefix, "the call names ", nodes,
+                         " nodes; the limit is ", kMaxNodes);
+        }
+        RETURN_IF_ERROR(Prefixed(transaction.Ready()));
+        Step step(transaction, state_);
+        return verb(step);
+      });
 }
 
 absl::StatusOr<FilterResult> Extender::Filter(const PodPtr& pod, Offer offer) {
-  const Turn turn(*state_);
-  RETURN_IF_ERROR(state_->Ready());
-  return FilterOffer(*state_, pod, offer);
+  return Run(offer.size(),
+             [&](Step& step) { return FilterOffer(step, pod, offer); });
 }
 
 absl::StatusOr<std::vector<int>> Extender::Prioritize(const PodPtr& pod,
                                                       Offer offer) {
-  const Turn turn(*state_);
-  RETURN_IF_ERROR(state_->Ready());
-  return RankOffer(*state_, *pod, offer);
+  return Run(offer.size(), [&](Step& step) -> absl::StatusOr<std::vector<int>> {
+    return RankOffer(step, *pod, offer);
+  });
 }
 
 void Extender::Bind(const PodRef& pod, const std::string& node,
                     const Cluster::Done& done) {
-  std::optional<absl::Status> outcome;
-  {
-    const Turn turn(*state_);
-    outcome = state_->Ready();
-    if (outcome->ok()) outcome = StartBind(*state_, pod, node, done);
-  }
-  if (outcome) done(*std::move(outcome));
+  const absl::Status started = Run(1, [&](Step& step) {
+    Record* record = step.Find(pod);
+    const PodPtr known = record ? record->pod : step.engine().FindPod(pod);
+    if (!known) {
+      return absl::NotFoundError(absl::StrCat(
+          kErrorPrefix, "no pod ", pod.ns, "/", pod.name, " with UID ",
+          Quoted(pod.uid), " is in the snapshot or has been filtered"));
+    }
+    if (record) step.Move(*record, Phase::kAsked);
+    step.engine().Bind(*known, node, [done](const absl::Status& outcome) {
+      done(Prefixed(outcome));
+    });
+    return absl::OkStatus();
+  });
+  if (!started.ok()) done(started);
 }
 
 absl::StatusOr<std::vector<Victims>> Extender::Preempt(
     const PodPtr& pod, std::vector<Victims> candidates) {
-  const Turn turn(*state_);
-  RETURN_IF_ERROR(state_->Ready());
-  return ReviewCandidates(*state_, pod, std::move(candidates));
-}
-
-absl::Status Extender::Inspect(absl::FunctionRef<void(Index&)> inspect) {
-  const Turn turn(*state_);
-  RETURN_IF_ERROR(state_->Ready());
-  inspect(state_->index);
-  return absl::OkStatus();
-}
-
-Stats Extender::GetStats() const {
-  const Turn turn(*state_);
-  const Index& index = state_->index;
-  const auto count = [&](auto... phases) {
-    return (std::ssize(state_->ledger.In(phases)) + ...);
-  };
-  Stats stats{.counters = state_->counters,
-              .open_reservations = count(Phase::kReserved, Phase::kBinding,
-                                         Phase::kUnsettled, Phase::kBound),
-              .open_nominations = count(Phase::kSteered, Phase::kPreempting),
-              .waiting_pods = count(Phase::kRejected),
-              .placed_pods = static_cast<int64_t>(index.counted_pods()),
-              .selectors = static_cast<int64_t>(index.query_count()),
-              .terms = static_cast<int64_t>(index.term_count()),
-              .symbols = static_cast<int64_t>(Symbol::PoolSize())};
-  for (const KindInfo& info : kKinds) {
-    const Freshness::Watch& watch = state_->freshness[info.kind];
-    stats.watches[info.kind] = {
-        .objects = static_cast<int64_t>(index.objects().Count(info.kind)),
-        .lists = watch.lists,
-        .skipped = watch.skipped,
-        .age = state_->cluster ? state_->now - watch.current_at
-                               : absl::ZeroDuration()};
+  if (!engine_.options().Serves(*pod->spec)) {
+    RETURN_IF_ERROR(Ready());
+    return candidates;
   }
-  return stats;
+  // Repeats would multiply the work that is done under the lock.
+  for (Victims& candidate : candidates) {
+    absl::flat_hash_set<std::string> seen;
+    std::erase_if(candidate.uids, [&](const std::string& uid) {
+      return !seen.insert(uid).second;
+    });
+  }
+  return Run(candidates.size(),
+             [&](Step& step) -> absl::StatusOr<std::vector<Victims>> {
+               return ReviewCandidates(step, pod, candidates);
+             });
+}
+
+Stats Extender::GetStats() {
+  return engine_.Transact([&](Transaction& transaction) {
+    return Step(transaction, state_).GetStats();
+  });
 }
 
 void Extender::Tick() {
-  std::vector<PodRef> due;
-  {
-    const Turn turn(*state_);
-    KeepUp(*state_);
-    if (state_->cluster && state_->Ready().ok()) due = DueForSearch(*state_);
-  }
-  // A turn for each, so that the scheduler's calls get in between.
-  for (const PodRef& pod : due) {
-    const Turn turn(*state_);
-    WakeIfThereIsRoom(*state_, pod);
-  }
-}
-
-void Extender::BeginList(Kind kind) {
-  const Turn turn(*state_);
-  state_->index.BeginEpoch(kind);
-  state_->freshness.BeginList(kind, state_->now);
-}
-
-void Extender::EndList(Kind kind) {
-  std::vector<ObjectPtr> gone;
-  {
-    const Turn turn(*state_);
-    gone = state_->index.objects().NotPutThisEpoch(kind);
-  }
-  for (const ObjectPtr& object : gone) Erase(*object);
-  const Turn turn(*state_);
-  state_->freshness.EndList(kind);
-}
-
-void Extender::Upsert(ObjectPtr object) {
-  const Turn turn(*state_);
-  const Index::Change change = state_->index.Upsert(std::move(object));
-  state_->ledger.Observe(change, state_->now);
-  if (change.after && change.after->kind == Kind::kPod) {
-    Record* record =
-        state_->ledger.Find(static_cast<const Pod&>(*change.after));
-    if (record) NominateIfDue(*state_, *record);
+  engine_.Transact([&](Transaction& transaction) {
+    Step step(transaction, state_);
+    step.CloseExpired();
+    for (Record* record : step.Holding()) ReviewHold(step, *record);
+  });
+  // A transaction for each, so that the scheduler's calls get in between.
+  for (int i = 0; i < kSearchesPerTick; ++i) {
+    const auto search = [](Step& step) -> absl::StatusOr<bool> {
+      return WakeNextIfThereIsRoom(step);
+    };
+    if (!Run(0, search).value_or(false)) break;
   }
 }
 
-void Extender::Erase(const Object& object) {
-  const Turn turn(*state_);
-  state_->ledger.Observe(state_->index.Erase(object), state_->now);
-}
+void Extender::OnChange(Transaction& transaction, const Index::Change& change) {
+  Step step(transaction, state_);
+  const Kind kind = change.latest().kind;
+  if (kind == Kind::kNode && !change.after) step.ForgetMissingNodes();
+  if (kind != Kind::kPod) return;
 
-void Extender::Heard(Kind kind) {
-  const Turn turn(*state_);
-  state_->freshness.Heard(kind, state_->now);
-}
-
-void Extender::Skipped(Kind kind) {
-  const Turn turn(*state_);
-  state_->freshness.Skipped(kind);
+  const auto* before = static_cast<const Pod*>(change.before.get());
+  const PodPtr after = std::static_pointer_cast<const Pod>(change.after);
+  if (before && (!after || after->uid != before->uid)) {
+    if (Record* ended = step.Find(RefOf(*before))) step.Close(*ended);
+    before = nullptr;
+  }
+  Record* record = after ? step.Find(RefOf(*after)) : nullptr;
+  if (!record) return;
+  if (!after->pending) return step.Close(*record);
+  if (before) ObserveUpdate(step, *record, *before, after);
+  if (transaction.live()) NominateIfDue(step, *record);
 }
 
 }  // namespace lodestone

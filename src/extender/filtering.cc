@@ -1,16 +1,34 @@
 #include "extender/filtering.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <numeric>
 #include <optional>
+#include <string>
 #include <utility>
 
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+#include "base/clock.h"
 #include "base/errors.h"
+#include "client/cluster.h"
+#include "engine/decision.h"
+#include "engine/ledger.h"
+#include "extender/options.h"
 #include "extender/preempting.h"
-#include "extender/reasons.h"
+#include "extender/record.h"
 #include "extender/steering.h"
+#include "index/index.h"
+#include "index/node_set.h"
+#include "index/node_table.h"
+#include "index/savepoint.h"
 #include "rules/framework/clauses.h"
 #include "rules/framework/evaluate.h"
+#include "rules/framework/findings.h"
+#include "rules/framework/first_reasons.h"
+#include "rules/framework/reason.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 namespace {
@@ -20,6 +38,9 @@ constexpr size_t kSmallestSample = 100;
 // A pod that fits somewhere is held up at most this often for a better node.
 constexpr int kMaxHoldsForPreferences = 6;
 constexpr absl::Duration kSpinWindow = absl::Seconds(1);
+
+constexpr Cause kVictimsTerminating = {
+    "node(s) had preempted pods that are still terminating"};
 
 // An offer, looked up in the index.
 struct KnownOffer {
@@ -49,13 +70,14 @@ struct KnownOffer {
 };
 
 // One filter call for a served pod.
-class Attempt {
+class FilterCall {
  public:
-  Attempt(Context& context, Record& record, Offer offer)
-      : context_(context),
+  FilterCall(Step& step, Record& record, Offer offer)
+      : step_(step),
         record_(record),
         pod_(record.pod),
-        nodes_(context.index.nodes()),
+        decision_(step.engine().Decide(*pod_)),
+        nodes_(step.nodes()),
         offer_(nodes_, offer),
         unoffered_(nodes_.all() - offer_.nodes),
         sampled_(offer.size() >= kSmallestSample && !unoffered_.empty()),
@@ -64,23 +86,23 @@ class Attempt {
 
   absl::StatusOr<FilterResult> Run() {
     ReviewLastAttempt();
-    const Findings findings = context_.TrialOf(*pod_).Check(
-        context_.options.profile.filters, offer_.nodes);
+    const Findings findings =
+        decision_.Check(step_.engine().options().profile.filters, offer_.nodes);
     const std::vector<FirstReason> reasons = FirstReasons(findings);
     for (const FirstReason& reason : reasons) {
-      context_.counters.rejections[reason.rule->name] +=
+      step_.counters().rejections[reason.rule->name] +=
           static_cast<int64_t>(reason.nodes.size());
     }
     if (findings.passed().empty()) return NoneFits(reasons);
-    if (context_.options.placement == Placement::kChoose ||
+    if (step_.options().placement == Placement::kChoose ||
         NeedsChoosing(*pod_->spec)) {
       return Choose(findings);
     }
-    if (context_.options.steer && findings.passed().size() == 1) {
+    if (step_.options().steer && findings.passed().size() == 1) {
       // The scheduler has no other choice.
       Reserve(*findings.passed().begin());
     } else {
-      context_.Move(record_, Phase::kAsked);
+      step_.Release(record_);
     }
     return FilterResult{offer_.PositionsOf(findings.passed()),
                         ToFailures(reasons)};
@@ -89,45 +111,38 @@ class Attempt {
  private:
   // Learns from the call itself how the last one turned out.
   void ReviewLastAttempt() {
-    ExpireDoubt(context_, record_);
-    ReviewPreemption(context_, record_);
+    EndBackoffIfDue(step_, record_);
+    ReviewPreemption(step_, record_);
     if (record_.phase == Phase::kSteered && !at_nomination_)
-      NoteIfPassedOver(context_, record_);
-    if (record_.phase != Phase::kPreempting)
-      context_.Move(record_, Phase::kAsked);
-  }
-
-  NodeId Best(const Findings& findings) {
-    return BestNode(context_.TrialOf(*pod_).subject(), findings);
+      NoteIfPassedOver(step_, record_);
+    if (record_.phase != Phase::kPreempting) step_.Release(record_);
   }
 
   // The scheduler has not vetted these nodes, so every rule applies.
   Findings CheckUnoffered() {
-    return context_.TrialOf(*pod_).Check(AllRules(),
-                                         unoffered_ - record_.doubt.nodes);
+    return decision_.Check(AllRules(), unoffered_ - record_.backoff.nodes);
   }
 
   void Reserve(NodeId node) {
-    ++context_.counters.reservations;
-    context_.Move(record_, Phase::kReserved, nodes_[node].name);
+    step_.Move(record_, Phase::kAsked);
+    step_.engine().Reserve(*pod_, node);
   }
 
   absl::StatusOr<FilterResult> Choose(const Findings& findings) {
     if (findings.passed().size() > 1) {
-      const absl::Status scorable =
-          CheckScorable(context_.TrialOf(*pod_).subject());
+      const absl::Status scorable = CheckScorable(*pod_->spec);
       if (!scorable.ok()) {
         return Invalid(kErrorPrefix, scorable.message());
       }
     }
-    const NodeId best = Best(findings);
-    if (findings.shortfall(best) > 0 && sampled_ && context_.options.steer &&
+    const NodeId best = *decision_.Choose(findings);
+    if (findings.shortfall(best) > 0 && sampled_ && step_.options().steer &&
         MaySteer(record_) && record_.holds < kMaxHoldsForPreferences) {
       const Findings elsewhere = CheckUnoffered();
       const NodeSet preferred = elsewhere.Preferred();
       if (!preferred.empty() &&
           elsewhere.shortfall(*preferred.begin()) < findings.shortfall(best)) {
-        return Steer(context_, record_, Best(elsewhere),
+        return Steer(step_, record_, *decision_.Choose(elsewhere),
                      "a node outside the scheduler's sample meets more of the "
                      "pod's strict rules");
       }
@@ -148,74 +163,83 @@ class Attempt {
 
     const Findings elsewhere = CheckUnoffered();
     if (sampled_ && !elsewhere.passed().empty() && MaySteer(record_)) {
-      ++context_.counters.sample_misses;
+      ++step_.counters().sample_misses;
       constexpr absl::string_view kMiss =
           "the nodes that fit are outside the scheduler's sample";
-      return context_.options.steer
-                 ? Steer(context_, record_, Best(elsewhere), kMiss)
+      return step_.options().steer
+                 ? Steer(step_, record_, *decision_.Choose(elsewhere), kMiss)
                  : TryAgain(kMiss);
     }
-    Doubt(context_, record_, elsewhere.passed());
-    const bool rejected_before = record_.rejected_at[1] != absl::InfinitePast();
-    if (!AwaitedNode(context_, record_)) {
+    BackOff(step_, record_, elsewhere.passed());
+    const bool rejected_before = record_.rejected_at[1] != kLongAgo;
+    if (!AwaitedNode(record_, decision_)) {
       if (FitsButForSteeredPods())
         return TryAgain("waiting for steered pods to settle");
-      if (const auto error = PreemptAtFilter(context_, record_, offer_.nodes))
+      if (const auto error =
+              PreemptAtFilter(step_, record_, decision_, offer_.nodes))
         return *error;
       if (IsSpinning()) {
-        ++context_.counters.spin_brakes;
+        ++step_.counters().spin_brakes;
         return TryAgain(
             "no node fits, and the pod is being retried without backoff");
       }
     }
-    ++context_.counters.unschedulable;
+    ++step_.counters().unschedulable;
     return Reject(sampled_ && rejected_before ? ReasonsEverywhere() : reasons);
   }
 
   // A pod's failure message tallies the sample, and each change of it wakes the
   // pod. With a reason for every node, the message stays the same.
   std::vector<FirstReason> ReasonsEverywhere() {
-    return FirstReasons(
-        context_.TrialOf(*pod_).Check(AllRules(), nodes_.all()));
+    return FirstReasons(decision_.Check(AllRules(), nodes_.all()));
   }
 
   bool FitsButForSteeredPods() {
-    const auto& steered = context_.ledger.In(Phase::kSteered);
-    if (steered.empty()) return false;
-    Trial trial = context_.TrialOf(*pod_);
-    for (const Record* other : steered) trial.Disregard(*other->assumed);
-    const NodeSet within_reach =
-        sampled_ ? nodes_.all() - record_.doubt.nodes : offer_.nodes;
-    return !trial.Check(AllRules(), within_reach).passed().empty();
+    Index& index = decision_.index();
+    const Savepoint without(index);
+    bool any = false;
+    for (const Record* other : step_.Holding()) {
+      const Pod* held = index.FindAssumed(*other->pod);
+      if (other->phase != Phase::kSteered || !held) continue;
+      index.Lift(*held);
+      any = true;
+    }
+    return any && !decision_
+                       .Check(AllRules(),
+                              sampled_ ? step_.NodesFor(record_) : offer_.nodes)
+                       .passed()
+                       .empty();
   }
 
   // Notes a rejection, unless it would be the third within the window.
   bool IsSpinning() {
     if (!sampled_) return false;
     auto& [older, newer] = record_.rejected_at;
-    if (context_.now - older < kSpinWindow) return true;
-    older = std::exchange(newer, context_.now);
+    if (step_.now() - older < kSpinWindow) return true;
+    older = std::exchange(newer, step_.now());
     return false;
   }
 
   FilterResult Reject(std::vector<FirstReason> reasons) {
     // Were its node missing or unresolvable, the scheduler would preempt again.
-    if (const std::optional<NodeId> awaited = AwaitedNode(context_, record_)) {
+    if (const std::optional<NodeId> awaited = AwaitedNode(record_, decision_)) {
       const auto listed =
           std::ranges::find_if(reasons, [&](const FirstReason& reason) {
             return reason.nodes.Contains(*awaited);
           });
       if (listed == reasons.end()) {
-        reasons.push_back(
-            {nullptr, "node(s) had preempted pods that are still terminating",
-             Remedy::kEviction, NodeSet::Of(*awaited)});
+        reasons.push_back({nullptr,
+                           {{&kVictimsTerminating}},
+                           Remedy::kEviction,
+                           NodeSet::Of(*awaited)});
       }
     }
     if (record_.phase != Phase::kPreempting) {
-      context_.Move(record_, Phase::kRejected);
-    } else if (record_.stay.cue) {
-      // The error that it waited for is being overwritten.
-      record_.stay.cue = "";
+      step_.Release(record_, Phase::kRejected);
+    } else {
+      step_.Wait(record_, kSearchInterval);
+      // The error that the nomination waited for is being overwritten.
+      if (auto& awaited = record_.current.awaited_failure) awaited = "";
     }
     return {.failures = ToFailures(reasons)};
   }
@@ -225,7 +249,7 @@ class Attempt {
     std::vector<FilterResult::Failure> failures;
     for (const FirstReason& reason : reasons) {
       auto& failure = failures.emplace_back(FilterResult::Failure{
-          reason.message, reason.remedy == Remedy::kEviction});
+          reason.Message(), reason.remedy == Remedy::kEviction});
       for (const NodeId node : reason.nodes)
         failure.nodes.push_back(nodes_[node].name.str());
     }
@@ -237,9 +261,10 @@ class Attempt {
     return failures;
   }
 
-  Context& context_;
+  Step& step_;
   Record& record_;
   const PodPtr pod_;
+  Decision decision_;
   const NodeTable& nodes_;
   const KnownOffer offer_;
   const NodeSet unoffered_;
@@ -250,39 +275,37 @@ class Attempt {
 
 }  // namespace
 
-absl::StatusOr<FilterResult> FilterOffer(Context& context, const PodPtr& pod,
+absl::StatusOr<FilterResult> FilterOffer(Step& step, const PodPtr& pod,
                                          Offer offer) {
-  Record& record = context.ledger.Open(pod, context.now);
-  if (record.phase >= Phase::kBinding) {
-    return TryAgain("the pod's Binding to ", record.node().view(),
-                    " is under way");
-  }
+  const PodRef ref = RefOf(*pod);
+  Record& record = step.Open(pod);
+  if (const absl::Status unbound = step.engine().CheckUnbound(ref);
+      !unbound.ok())
+    return Prefixed(unbound);
   absl::StatusOr<FilterResult> result = FilterResult();
-  if (context.Serves(*pod)) {
-    result = Attempt(context, record, offer).Run();
+  if (step.Serves(*pod)) {
+    result = FilterCall(step, record, offer).Run();
   } else {
-    context.Move(record, Phase::kAsked);
+    step.Release(record);
     result->passed.resize(offer.size());
     std::iota(result->passed.begin(), result->passed.end(), 0);
   }
   // The scheduler is behind the watch, and no event will end this record.
-  const Pod* known = context.index.FindPod(pod->ns, pod->name);
-  if (known && !known->pending && SameUid(known->uid, pod->uid)) {
-    context.ledger.Close(record, context.now);
-  }
+  const PodPtr known = step.engine().FindPod(ref);
+  if (known && !known->pending) step.Close(record);
   return result;
 }
 
-absl::StatusOr<std::vector<int>> RankOffer(Context& context, const Pod& pod,
-                                           Offer offer) {
+std::vector<int> RankOffer(Step& step, const Pod& pod, Offer offer) {
   constexpr int64_t kMaxPriority = 10;
   std::vector<int> priorities(offer.size());
-  const KnownOffer known(context.index.nodes(), offer);
-  if (!context.Serves(pod) || known.nodes.empty()) return priorities;
+  const KnownOffer known(step.nodes(), offer);
+  if (!step.Serves(pod) || known.nodes.empty()) return priorities;
 
   const std::vector<NodeId> nodes = known.nodes.ToVector();
-  const std::vector<int64_t> totals =
-      TotalScores(context.TrialOf(pod).subject(), nodes);
+  Decision decision = step.engine().Decide(pod);
+  const Decision::Scope scope(decision);
+  const std::vector<int64_t> totals = TotalScores(decision.incoming(), nodes);
   const auto [lowest, highest] = std::ranges::minmax(totals);
   for (size_t i = 0; i < offer.size() && highest > lowest; ++i) {
     if (!known.ids[i]) continue;

@@ -6,16 +6,17 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "extender/context.h"
+#include "extender/step.h"
 #include "extender/verbs.h"
+#include "model/object.h"
+#include "model/pod.h"
 
 namespace lodestone {
 
-absl::StatusOr<FilterResult> FilterOffer(Context& context, const PodPtr& pod,
+absl::StatusOr<FilterResult> FilterOffer(Step& step, const PodPtr& pod,
                                          Offer offer);
 
-absl::StatusOr<std::vector<int>> RankOffer(Context& context, const Pod& pod,
-                                           Offer offer);
+std::vector<int> RankOffer(Step& step, const Pod& pod, Offer offer);
 
 }  // namespace lodestone
 

@@ -1,233 +1,197 @@
+
 #include "extender/preempting.h"
 
 #include <algorithm>
+#include <string>
 #include <utility>
 
+#include "absl/time/time.h"
+#include "client/cluster.h"
+#include "engine/ledger.h"
+#include "engine/transaction.h"
+#include "engine/victims.h"
 #include "extender/steering.h"
-#include "extender/victims.h"
-#include "glog/logging.h"
+#include "index/index.h"
+#include "index/node_table.h"
+#include "index/savepoint.h"
+#include "model/pod.h"
+#include "rules/framework/findings.h"
+#include "rules/framework/reason.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 namespace {
-
-// How long victims have to start terminating.
-constexpr absl::Duration kEvictionPatience = absl::Seconds(5);
 
 // Whether only the scheduler can tell that a node will do.
 bool NeedsVetting(const Pod& pod) {
   return pod.claims || pod.spec->has_resource_claims;
 }
 
-bool MayPreempt(const Context& context, const Pod& pod) {
-  return context.options.preempt && context.cluster && pod.spec->may_preempt &&
-         !pod.terminating && context.index.HasPodBelow(pod.spec->priority);
+bool MayPreempt(const Step& step, const Pod& pod) {
+  return step.options().preempt && step.engine().live() &&
+         pod.spec->may_preempt && !pod.terminating &&
+         step.engine().index().HasPodBelow(pod.spec->priority);
 }
 
-// A preemption that has been decided. It outlives changes to the index.
-struct Sentence {
-  Sentence(const Eviction& eviction, bool by_scheduler)
-      : node(eviction.node),
-        budget_violations(eviction.budget_violations),
-        by_scheduler(by_scheduler) {
-    for (const Pod* victim : eviction.victims) {
-      victims.push_back(RefOf(*victim));
-      if (!victim->terminating) running.push_back(victims.back());
-    }
-  }
-
-  NodeId node;
-  int64_t budget_violations;
-  bool by_scheduler;
-  std::vector<PodRef> victims;
-  // Those that are not terminating already.
-  std::vector<PodRef> running;
-};
-
-// Marks and deletes, as the scheduler does. The Eviction API would leave out
-// the mark that tells the scheduler to wait, and it would take another victim.
-void Evict(Context& context, const Record& record, const Sentence& sentence) {
-  ++context.counters.preemptions;
-  const StatusPatch mark{
-      .condition_type = std::string(kDisruptionCondition),
-      .reason = std::string(kPreemptionReason),
-      .message =
-          absl::StrCat(record.pod->spec->scheduler_name.view(),
-                       ": preempting to accommodate a higher priority pod")};
-  const std::string event = absl::StrCat("Preempted by pod ", record.pod->uid,
-                                         " on node ", record.node().view());
-  for (const PodRef& victim : sentence.running) {
-    LOG(INFO) << "preempting " << victim.ns << "/" << victim.name << " on "
-              << record.node().view() << " for " << record.pod->FullName();
-    const auto failed = [&context, victim](const absl::Status& outcome) {
-      if (!outcome.ok() && !absl::IsNotFound(outcome)) {
-        ++context.counters.writes_failed;
-        LOG(WARNING) << "could not preempt " << victim.ns << "/" << victim.name
-                     << ": " << outcome;
-      }
-      return !outcome.ok();
-    };
-    const Cluster::Done deleted =
-        context.Later([=, &context](const absl::Status& outcome) {
-          if (failed(outcome)) return;
-          ++context.counters.evictions;
-          context.cluster->RecordEvent(victim, "Preempted", event);
-        });
-    context.cluster->PatchStatus(
-        victim, mark, context.Later([=, &context](const absl::Status& outcome) {
-          if (!failed(outcome)) context.cluster->DeletePod(victim, deleted);
-        }));
-  }
+// The scheduler may be asking about a pod that has been deleted or bound.
+bool IsSeenPending(const Step& step, const Pod& pod) {
+  const PodPtr seen = step.engine().FindPod(RefOf(pod));
+  return seen && seen->pending && !seen->terminating;
 }
 
-// The pods of `candidate`. Nothing if the snapshot lacks one, and so is no
-// judge.
-std::optional<Eviction> Resolve(const Index& index, const Victims& candidate) {
-  const std::optional<NodeId> node = index.nodes().Find(candidate.node);
-  if (!node) return std::nullopt;
-  Eviction eviction{.node = *node,
+// The pods of `candidate`. Nothing if one of them does not count on that node,
+// or is only held there: then the snapshot cannot tell what evicting would do.
+std::optional<Eviction> Resolve(const Index& index, NodeId node,
+                                const Victims& candidate) {
+  Eviction eviction{.node = node,
                     .budget_violations = candidate.budget_violations};
-  const std::vector<const Pod*>& pods = index.nodes()[*node].pods;
+  const std::vector<const Pod*>& pods = index.nodes()[node].pods;
   for (const std::string& uid : candidate.uids) {
     const auto pod = std::ranges::find(pods, uid, &Pod::uid);
-    if (pod == pods.end()) return std::nullopt;
-    if (std::ranges::find(eviction.victims, *pod) == eviction.victims.end()) {
-      eviction.victims.push_back(*pod);
-    }
+    if (pod == pods.end() || index.held().contains(*pod)) return std::nullopt;
+    eviction.victims.push_back(*pod);
   }
   SortByImportance(eviction.victims);
   return eviction;
 }
 
-bool MakesRoom(Trial& trial, const Eviction& eviction) {
-  WhatIf gone(trial.index());
-  for (const Pod* victim : eviction.victims) gone.Lift(*victim);
+bool MakesRoom(Decision& decision, const Eviction& eviction) {
+  const Savepoint evicted(decision.index());
+  for (const Pod* victim : eviction.victims) decision.index().Lift(*victim);
   return !eviction.victims.empty() &&
-         trial.Fits(trial.subject().profile.filters, eviction.node);
+         decision.Fits(decision.incoming().profile().filters, eviction.node);
 }
 
-std::optional<Sentence> Judge(Context& context, const Record& record,
-                              const std::vector<Victims>& candidates) {
-  const Pod& pod = *record.pod;
-  Trial trial = context.TrialOf(pod);
-  VictimFinder finder(trial);
+struct Choice {
   std::optional<Eviction> mildest;
-  bool corrected = false;
-  for (const Victims& candidate : candidates) {
-    std::optional<Eviction> eviction = Resolve(context.index, candidate);
-    if (eviction && !MakesRoom(trial, *eviction)) {
-      corrected = true;
-      // Starting over finds it if an added victim frees the resources as well.
-      eviction = NeedsVetting(pod)
-                     ? finder.On(eviction->node, eviction->victims)
-                     : finder.On(eviction->node);
+  // Whether it is on none of the scheduler's nodes, so Lodestone must evict.
+  bool own = false;
+};
+
+Choice ChooseVictims(const Step& step, const Record& record, Decision& decision,
+                     const std::vector<Victims>& candidates) {
+  const Pod& pod = *record.pod;
+  const Decision::Scope scope(decision);
+  Choice choice;
+  const auto consider = [&](std::optional<Eviction> eviction, bool own) {
+    if (eviction && (!choice.mildest || IsMilder(*eviction, *choice.mildest))) {
+      choice = {std::move(eviction), own};
     }
-    if (eviction && (!mildest || IsMilder(*eviction, *mildest)))
-      mildest = std::move(eviction);
+  };
+  bool corrected = false;
+  NodeSet seen;
+  for (const Victims& candidate : candidates) {
+    const std::optional<NodeId> node = step.nodes().Find(candidate.node);
+    if (!node || seen.Contains(*node)) continue;
+    seen.Insert(*node);
+    std::optional<Eviction> eviction =
+        Resolve(decision.index(), *node, candidate);
+    if (eviction && !MakesRoom(decision, *eviction)) {
+      corrected = true;
+      // A victim that Lodestone adds may also free the resources for which the
+      // scheduler chose its own, so those are chosen afresh. They stay if the
+      // scheduler may have had a reason that Lodestone cannot see.
+      if (!NeedsVetting(pod)) eviction->victims.clear();
+      eviction = FindVictims(decision, *node, eviction->victims);
+    }
+    consider(std::move(eviction), /*own=*/false);
   }
   // The scheduler stopped at so many candidates, of which some were no good.
-  if (corrected && MayPreempt(context, pod) && !NeedsVetting(pod)) {
-    const auto own =
-        finder.Mildest(context.index.nodes().all() - record.doubt.nodes);
-    if (own && (!mildest || IsMilder(*own, *mildest)))
-      return Sentence(*own, /*by_scheduler=*/false);
+  if (corrected && MayPreempt(step, pod) && !NeedsVetting(pod) &&
+      IsSeenPending(step, pod)) {
+    consider(FindMildestEviction(decision, step.NodesFor(record)),
+             /*own=*/true);
   }
-  if (!mildest) return std::nullopt;
-  return Sentence(*mildest, /*by_scheduler=*/true);
+  return choice;
 }
 
-// Null if it is gone.
-const Pod* FindVictim(Context& context, const PodRef& victim) {
-  const Pod* pod = context.index.FindPod(Symbol(victim.ns), victim.name);
-  if (pod && SameUid(pod->uid, victim.uid)) return pod;
-  const Record* record = context.ledger.Find(victim);
-  return record ? record->assumed.get() : nullptr;
+void AwaitVictims(const Eviction& eviction, Record& record) {
+  for (const Pod* victim : eviction.victims)
+    record.current.victims.push_back(RefOf(*victim));
 }
 
 }  // namespace
 
-std::vector<Victims> ReviewCandidates(Context& context, const PodPtr& pod,
-                                      std::vector<Victims> candidates) {
-  if (!context.Serves(*pod)) return candidates;
-  Record& record = context.ledger.Open(pod, context.now);
-  ReviewPreemption(context, record);
-  if (record.phase >= Phase::kBinding || AwaitedNode(context, record))
+std::vector<Victims> ReviewCandidates(Step& step, const PodPtr& pod,
+                                      const std::vector<Victims>& candidates) {
+  const PodRef ref = RefOf(*pod);
+  // No event would end a hold for a pod that the watch has shown bound.
+  if (const PodPtr seen = step.engine().FindPod(ref); seen && !seen->pending)
+    return {};
+  Record& record = step.Open(pod);
+  ReviewPreemption(step, record);
+  Decision decision = step.engine().Decide(*pod);
+  if (!step.engine().CheckUnbound(ref).ok() || AwaitedNode(record, decision))
     return {};
   // The scheduler may be asking because it has yet to see the last victims go.
-  if (record.phase == Phase::kSteered) {
-    const auto held = context.index.nodes().Find(record.node().view());
-    if (held && context.now - record.stay.since < kEvictionPatience &&
-        context.TrialOf(*pod).Fits(AllRules(), *held)) {
-      return {};
-    }
+  if (record.phase == Phase::kSteered &&
+      step.now() - record.current.since < kEvictionPatience) {
+    const auto held = step.nodes().Find(record.current.node.view());
+    if (held && decision.Fits(AllRules(), *held)) return {};
   }
-  const std::optional<Sentence> sentence = Judge(context, record, candidates);
-  if (!sentence) return {};
 
-  context.Move(record, Phase::kPreempting,
-               context.index.nodes()[sentence->node].name);
-  record.stay.victims = sentence->victims;
-  if (!sentence->by_scheduler) {
+  const auto [eviction, own] =
+      ChooseVictims(step, record, decision, candidates);
+  if (!eviction) return {};
+  step.Hold(record, Phase::kPreempting, eviction->node);
+  AwaitVictims(*eviction, record);
+  if (own) {
     // The scheduler is about to record a failure, and no nomination with it.
-    record.stay.cue = "";
-    record.stay.busy_until = context.now + absl::Milliseconds(100);
-    Evict(context, record, *sentence);
+    record.current.awaited_failure = "";
+    record.current.nominate_after = step.now() + absl::Milliseconds(100);
+    step.engine().Evict(*pod, *eviction);
     return {};
   }
-  Victims chosen{.node = record.node().str(),
-                 .budget_violations = sentence->budget_violations};
-  for (const PodRef& victim : sentence->victims)
-    chosen.uids.push_back(victim.uid);
+  Victims chosen{.node = record.current.node.str(),
+                 .budget_violations = eviction->budget_violations};
+  for (const Pod* victim : eviction->victims)
+    chosen.uids.push_back(victim->uid);
   return {std::move(chosen)};
 }
 
-std::optional<absl::Status> PreemptAtFilter(Context& context, Record& record,
+std::optional<absl::Status> PreemptAtFilter(Step& step, Record& record,
+                                            Decision& decision,
                                             const NodeSet& offered) {
   const Pod& pod = *record.pod;
-  if (!MayPreempt(context, pod)) return std::nullopt;
-  std::optional<Sentence> sentence;
-  {
-    Trial trial = context.TrialOf(pod);
-    const NodeSet candidates =
-        NeedsVetting(pod) ? offered
-                          : context.index.nodes().all() - record.doubt.nodes;
-    const std::optional<Eviction> eviction =
-        VictimFinder(trial).Mildest(candidates);
-    if (!eviction) return std::nullopt;
-    sentence.emplace(*eviction, /*by_scheduler=*/false);
-  }
+  if (!MayPreempt(step, pod)) return std::nullopt;
+  const std::optional<Eviction> eviction = FindMildestEviction(
+      decision, NeedsVetting(pod) ? offered : step.NodesFor(record));
+  if (!eviction) return std::nullopt;
+  if (!IsSeenPending(step, pod))
+    return TryAgain("the pod is not pending in the snapshot");
   absl::Status error =
-      HoldAndAnswer(context, record, Phase::kPreempting, sentence->node,
+      HoldAndAnswer(step, record, Phase::kPreempting, eviction->node,
                     "preempting lower-priority pods to make room");
-  record.stay.victims = sentence->victims;
-  Evict(context, record, *sentence);
+  AwaitVictims(*eviction, record);
+  step.engine().Evict(pod, *eviction);
   return error;
 }
 
-void ReviewPreemption(Context& context, Record& record) {
+void ReviewPreemption(Step& step, Record& record) {
   if (record.phase != Phase::kPreempting) return;
   bool any_left = false;
-  for (const PodRef& ref : record.stay.victims) {
-    const Pod* victim = FindVictim(context, ref);
+  for (const PodRef& ref : record.current.victims) {
+    const PodPtr victim = step.engine().FindPod(ref);
     if (victim && victim->terminating) return;
-    any_left |= victim != nullptr;
+    any_left |= victim || step.engine().FindReservation(ref);
   }
   if (!any_left) {
-    std::optional<std::string> cue = std::move(record.stay.cue);
-    context.Move(record, Phase::kSteered, record.node());
-    record.stay.cue = std::move(cue);
-  } else if (context.now - record.stay.since >= kEvictionPatience) {
-    context.Move(record, Phase::kRejected);
+    Record::PhaseData last = std::move(record.current);
+    step.Move(record, Phase::kSteered, last.node);
+    record.current.awaited_failure = std::move(last.awaited_failure);
+  } else if (step.now() - record.current.since >= kEvictionPatience) {
+    step.Release(record, Phase::kRejected);
   }
 }
 
-std::optional<NodeId> AwaitedNode(Context& context, const Record& record) {
+std::optional<NodeId> AwaitedNode(const Record& record, Decision& decision) {
   const Pod& pod = *record.pod;
-  const NodeTable& nodes = context.index.nodes();
+  const NodeTable& nodes = decision.index().nodes();
   std::optional<NodeId> node;
   if (record.phase == Phase::kPreempting) {
-    node = nodes.Find(record.node().view());
+    node = nodes.Find(record.current.node.view());
   } else if (pod.pending) {
-    // From before a restart.
+    // The preemption may be from before a restart.
     node = nodes.Find(pod.pending->nominated_node.view());
     if (node && std::ranges::none_of(nodes[*node].pods, [&](const Pod* other) {
           return other->terminating && other->preempted &&
@@ -237,11 +201,9 @@ std::optional<NodeId> AwaitedNode(Context& context, const Record& record) {
     }
   }
   if (!node) return std::nullopt;
-  const Findings findings =
-      context.TrialOf(pod).Check(AllRules(), NodeSet::Of(*node));
-  const bool hopeless = std::ranges::any_of(
-      findings.rejections(),
-      [](const auto& rejection) { return rejection.remedy == Remedy::kNone; });
+  const Findings findings = decision.Check(AllRules(), NodeSet::Of(*node));
+  const bool hopeless = std::ranges::count(findings.rejections(), Remedy::kNone,
+                                           &Findings::Rejection::remedy) > 0;
   return hopeless ? std::nullopt : node;
 }
 

@@ -6,7 +6,9 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
-#include "extender/context.h"
+#include "extender/record.h"
+#include "extender/step.h"
+#include "index/node_set.h"
 
 namespace lodestone {
 
@@ -14,23 +16,24 @@ namespace lodestone {
 // The scheduler clears the nomination as it records that error, so ours waits
 // until the watch shows the text. It is numbered: a repeated failure is not
 // recorded.
-absl::Status HoldAndAnswer(Context& context, Record& record, Phase phase,
-                           NodeId node, absl::string_view why);
-absl::Status Steer(Context& context, Record& record, NodeId node,
+absl::Status HoldAndAnswer(Step& step, Record& record, Phase phase, NodeId node,
+                           absl::string_view why);
+
+absl::Status Steer(Step& step, Record& record, NodeId node,
                    absl::string_view why);
 
 // Writes the nomination of a pod that holds a node, if the time has come.
-void NominateIfDue(Context& context, Record& record);
+void NominateIfDue(Step& step, Record& record);
 
 // For a steered pod that comes back with an offer other than its nomination.
-void NoteIfPassedOver(Context& context, Record& record);
+void NoteIfPassedOver(Step& step, Record& record);
+
 // False once the scheduler has passed over too many nominations.
 bool MaySteer(const Record& record);
 
 // Gives up, for a while, on `nodes` and on those passed over.
-void Doubt(Context& context, Record& record, const NodeSet& nodes);
-// Returns whether a doubt has just run out.
-bool ExpireDoubt(const Context& context, Record& record);
+void BackOff(const Step& step, Record& record, const NodeSet& nodes);
+void EndBackoffIfDue(const Step& step, Record& record);
 
 }  // namespace lodestone
 

@@ -5,19 +5,16 @@
 #ifndef LODESTONE_EXTENDER_WAKING_H_
 #define LODESTONE_EXTENDER_WAKING_H_
 
-#include <vector>
-
-#include "extender/context.h"
+#include "extender/record.h"
+#include "extender/step.h"
 
 namespace lodestone {
 
-// The waiting pods most in need of a new search; few enough for one tick.
-std::vector<PodRef> DueForSearch(Context& context);
-
-void WakeIfThereIsRoom(Context& context, const PodRef& pod);
+// Searches for the pod that has waited longest. False if none is due.
+bool WakeNextIfThereIsRoom(Step& step);
 
 // If the write fails, the pod goes back to waiting and is searched for again.
-void Wake(Context& context, const Record& record);
+void Wake(Step& step, const Record& record);
 
 }  // namespace lodestone
 

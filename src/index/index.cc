@@ -1,9 +1,13 @@
 #include "index/index.h"
 
+#include <glog/logging.h>
+
 #include <algorithm>
 #include <memory>
 
 #include "glog/logging.h"
+#include "index/traits.h"
+#include "model/labels.h"
 
 namespace lodestone {
 namespace {
@@ -26,6 +30,14 @@ const T* As(const ObjectPtr& object) {
 bool Same(const ObjectPtr& a, const ObjectPtr& b) {
   if (a->kind == Kind::kPod) return *As<Pod>(a) == *As<Pod>(b);
   return a->kind == Kind::kNode && *As<Node>(a) == *As<Node>(b);
+}
+
+void Refile(const Index::Change& change,
+            SelectorMap<const SelectorObject>& map) {
+  if (const auto* before = As<SelectorObject>(change.before)) map.Erase(before);
+  if (const auto* after = As<SelectorObject>(change.after)) {
+    map.Insert(after, {.namespaces = {after->ns}, .labels = after->selector});
+  }
 }
 
 Labels LabelsOf(const Namespace* ns) { return ns ? ns->labels : Labels(); }
@@ -51,7 +63,12 @@ Index::Change Index::Erase(const Object& object) {
 void Index::Apply(const Change& change) {
   const auto& [before, after] = change;
   if (before == after) return;
-  switch ((before ? before : after)->kind) {
+  const Kind kind = change.latest().kind;
+  if (before && kind == Kind::kPod) PutBack(*As<Pod>(before));
+  OnRollback([this, change] {
+    change.before ? Upsert(change.before) : Erase(*change.after);
+  });
+  switch (kind) {
     case Kind::kPod:
       ApplyPod(As<Pod>(before), As<Pod>(after));
       break;
@@ -59,7 +76,10 @@ void Index::Apply(const Change& change) {
       ApplyNode(As<Node>(before), std::static_pointer_cast<const Node>(after));
       break;
     case Kind::kService:
-      ApplyService(As<PodGroup>(before), As<PodGroup>(after));
+      Refile(change, services_);
+      break;
+    case Kind::kPodDisruptionBudget:
+      Refile(change, budgets_);
       break;
     case Kind::kNamespace:
       counts_.NamespaceChanged(LabelsOf(As<Namespace>(before)),
@@ -72,12 +92,12 @@ void Index::Apply(const Change& change) {
 
 void Index::ApplyPod(const Pod* before, const Pod* after) {
   if (before && !before->pending) {
-    Lift(*before);
+    Place(*before, -1);
   } else if (before && !before->pending->nominated_node.empty()) {
     Unlist(nominees_, before->pending->nominated_node, *before);
   }
   if (after && !after->pending) {
-    Place(*after);
+    Place(*after, 1);
   } else if (after && !after->pending->nominated_node.empty()) {
     nominees_[after->pending->nominated_node].push_back(after);
   }
@@ -100,43 +120,57 @@ void Index::ApplyNode(const Node* before, NodePtr after) {
   nodes_.Erase(id);
 }
 
-void Index::ApplyService(const PodGroup* before, const PodGroup* after) {
-  if (before) services_.Erase(before);
-  if (after) {
-    services_.Insert(after,
-                     {.namespaces = {after->ns}, .labels = after->selector});
-  }
-}
-
-void Index::Assume(const Pod& pod, Standing standing) {
-  CHECK(assumed_.try_emplace({pod.ns, pod.name}, &pod).second)
-      << pod.FullName();
-  if (standing == Standing::kHeld) held_.insert(&pod);
-  Place(pod);
+void Index::Assume(const PodPtr& pod, Standing standing) {
+  Forget(*pod);
+  assumed_[{pod->ns, pod->name}] = pod;
+  if (standing == Standing::kHeld) held_.insert(pod.get());
+  Place(*pod, 1);
+  OnRollback([this, pod] { Forget(*pod); });
 }
 
 void Index::Forget(const Pod& pod) {
-  Lift(pod);
-  held_.erase(&pod);
-  assumed_.erase({pod.ns, pod.name});
+  const auto entry = assumed_.extract({pod.ns, pod.name});
+  if (!entry) return;
+  const PodPtr& assumed = entry.mapped();
+  PutBack(*assumed);
+  Place(*assumed, -1);
+  const Standing standing =
+      held_.erase(assumed.get()) == 1 ? Standing::kHeld : Standing::kReserved;
+  OnRollback([this, assumed, standing] { Assume(assumed, standing); });
 }
 
 const Pod* Index::FindAssumed(const Pod& pod) const {
   const auto it = assumed_.find({pod.ns, pod.name});
-  return it == assumed_.end() ? nullptr : it->second;
+  return it == assumed_.end() ? nullptr : it->second.get();
 }
 
-void Index::Place(const Pod& pod) {
-  if (const auto node = nodes_.Find(pod.node_name.view())) {
-    CountOn(*node, pod, 1);
-  } else {
-    orphans_[pod.node_name].push_back(&pod);
+std::vector<Index::Assumed> Index::AssumedPods() const {
+  std::vector<Assumed> pods;
+  pods.reserve(assumed_.size());
+  for (const auto& [name, pod] : assumed_) {
+    pods.push_back({pod, held_.contains(pod.get()) ? Standing::kHeld
+                                                   : Standing::kReserved});
   }
+  return pods;
 }
 
 void Index::Lift(const Pod& pod) {
+  if (!lifted_.insert(&pod).second) return;
+  Place(pod, -1);
+  OnRollback([this, &pod] { PutBack(pod); });
+}
+
+void Index::PutBack(const Pod& pod) {
+  if (lifted_.erase(&pod) == 0) return;
+  Place(pod, 1);
+  OnRollback([this, &pod] { Lift(pod); });
+}
+
+void Index::Place(const Pod& pod, int by) {
   if (const auto node = nodes_.Find(pod.node_name.view())) {
-    CountOn(*node, pod, -1);
+    CountOn(*node, pod, by);
+  } else if (by > 0) {
+    orphans_[pod.node_name].push_back(&pod);
   } else {
     Unlist(orphans_, pod.node_name, pod);
   }
@@ -158,42 +192,16 @@ void Index::CountOn(NodeId node, const Pod& pod, int by) {
   counted_pods_ += by;
 }
 
-TermIndex::Entries Index::TermsMatching(const Pod& pod) const {
-  TermIndex::Entries matching;
-  for (const TermIndex::Entry* entry : terms_.Candidates(pod)) {
-    if (objects_.Selects(*entry->first.selector, pod))
-      matching.push_back(entry);
+std::vector<const SelectorObject*> Index::Selecting(Kind kind,
+                                                    const Pod& pod) const {
+  const auto& map = kind == Kind::kService ? services_ : budgets_;
+  std::vector<const SelectorObject*> found;
+  for (const SelectorObject* object : map.Find(pod, TraitsOf(pod))) {
+    if (object->ns == pod.ns && object->selector.Matches(pod.labels))
+      found.push_back(object);
   }
-  return matching;
-}
-
-std::vector<const PodGroup*> Index::ServicesOf(const Pod& pod) const {
-  std::vector<const PodGroup*> services;
-  for (const PodGroup* service : services_.Find(pod, TraitsOf(pod))) {
-    if (service->ns == pod.ns && service->selector.Matches(pod.labels)) {
-      services.push_back(service);
-    }
-  }
-  std::ranges::sort(services, {}, &PodGroup::name);
-  return services;
-}
-
-WhatIf::~WhatIf() {
-  for (const PodPtr& pod : placed_) index_.Lift(*pod);
-  for (const Pod* pod : lifted_) index_.Place(*pod);
-}
-
-void WhatIf::Lift(const Pod& pod) {
-  if (lifted_.insert(&pod).second) index_.Lift(pod);
-}
-
-void WhatIf::PutBack(const Pod& pod) {
-  if (lifted_.erase(&pod) == 1) index_.Place(pod);
-}
-
-void WhatIf::Place(PodPtr pod) {
-  index_.Place(*pod);
-  placed_.push_back(std::move(pod));
+  std::ranges::sort(found, {}, &Object::name);
+  return found;
 }
 
 }  // namespace lodestone

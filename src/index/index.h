@@ -1,36 +1,40 @@
-// The cluster, arranged so that a decision costs the same however many pods
-// run.
-//
-// Invariants:
-// - A pod is placed if it is bound, assumed or passed to Place(), and is not
-//   lifted. A placed pod counts everywhere if its node is known, and nowhere
-//   if not.
-// - Nothing outlives the last object that refers to it, except tallies, which
-//   are bounded.
-
 #ifndef LODESTONE_INDEX_INDEX_H_
 #define LODESTONE_INDEX_INDEX_H_
 
 #include <cstdint>
-#include <limits>
+#include <functional>
 #include <map>
-#include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/string_view.h"
+#include "base/symbol.h"
+#include "index/node_set.h"
 #include "index/node_table.h"
 #include "index/object_store.h"
 #include "index/pod_counts.h"
 #include "index/pod_postings.h"
 #include "index/selector_map.h"
 #include "index/term_index.h"
-#include "model/peripherals.h"
+#include "model/kind.h"
+#include "model/node.h"
+#include "model/object.h"
+#include "model/other_objects.h"
 #include "model/pod.h"
 
 namespace lodestone {
 
+// The cluster, arranged so that a decision costs the same however many pods
+// run.
+//
+// Invariants:
+// - A pod is placed if it is bound or assumed, and is not lifted. A placed pod
+//   counts everywhere if its node is known, and nowhere if not.
+// - Pods are lifted only while a Savepoint is open.
+// - Nothing outlives the last object that refers to it, except tallies, which
+//   are bounded.
 // Not thread-safe, even for const methods: they fill a cache.
 class Index {
  public:
@@ -42,9 +46,17 @@ class Index {
     kHeld,
   };
 
+  struct Assumed {
+    PodPtr pod;
+    Standing standing;
+  };
+
   // Either side is null if there was no such object. They are the same pointer
   // if nothing that the model holds has changed.
   struct Change {
+    // The object as it last was. At least one side must be set.
+    const Object& latest() const { return after ? *after : *before; }
+
     ObjectPtr before;
     ObjectPtr after;
   };
@@ -59,14 +71,16 @@ class Index {
   Change Erase(const Object& object);
   void BeginEpoch(Kind kind) { objects_.BeginEpoch(kind); }
 
-  // Places a pending pod's copy, made by Pod::On(), until Forget(). Meanwhile
-  // the pod is no nominee. At most one pod of a name is assumed.
-  void Assume(const Pod& pod, Standing standing);
+  // Places a pending pod's copy, made by Pod::On(), instead of any assumed pod
+  // of its name. Until Forget(), the pod is no nominee.
+  void Assume(const PodPtr& pod, Standing standing = Standing::kReserved);
+  // Takes away the assumed pod of that name, if there is one.
   void Forget(const Pod& pod);
 
-  // For trying things out; see WhatIf. The pod must outlive its placement.
-  void Place(const Pod& pod);
+  // Stop and resume counting a bound or assumed pod. Both are safe to repeat.
   void Lift(const Pod& pod);
+  void PutBack(const Pod& pod);
+  bool IsLifted(const Pod& pod) const { return lifted_.contains(&pod); }
 
   const ObjectStore& objects() const { return objects_; }
   const NodeTable& nodes() const { return nodes_; }
@@ -76,20 +90,34 @@ class Index {
   }
   // The assumed pod of that name, or null.
   const Pod* FindAssumed(const Pod& pod) const;
+  std::vector<Assumed> AssumedPods() const;
   const absl::flat_hash_set<const Pod*>& held() const { return held_; }
+
   // Pending pods by status.nominatedNodeName, assumed ones included.
   const absl::flat_hash_map<Symbol, std::vector<const Pod*>>& nominees() const {
     return nominees_;
   }
 
-  // Valid until the next call of Count(), or the next change.
+  // Valid until the next count of another query, or the next change.
   const NodeTally& Count(const PodQuery& query) const {
     return counts_.Get(query);
   }
-  // The terms of placed pods that match `pod`. Valid until the next change.
-  TermIndex::Entries TermsMatching(const Pod& pod) const;
-  // The Services that select `pod`, by name.
-  std::vector<const PodGroup*> ServicesOf(const Pod& pod) const;
+  // The same, but exact only in the domains of `key` that hold one of `nodes`.
+  const NodeTally& CountNear(const PodQuery& query, const Symbol& key,
+                             const NodeSet& nodes) const {
+    return counts_.GetNear(query, key, nodes);
+  }
+  // While `stopped` holds, a count that would take work comes out empty. It is
+  // for a caller who will then throw its answer away. Null counts on.
+  void StopCountingIf(std::function<bool()> stopped) {
+    counts_.StopIf(std::move(stopped));
+  }
+
+  const TermIndex& terms() const { return terms_; }
+
+  // The Services or PodDisruptionBudgets that select `pod`, by name.
+  std::vector<const SelectorObject*> Selecting(Kind kind, const Pod& pod) const;
+
   // Whether any pod that counts is less important than `priority`.
   bool HasPodBelow(int32_t priority) const {
     return !priorities_.empty() && priorities_.begin()->first < priority;
@@ -97,52 +125,44 @@ class Index {
 
   size_t counted_pods() const { return counted_pods_; }
   size_t query_count() const { return counts_.size(); }
-  size_t term_count() const { return terms_.size(); }
 
  private:
+  friend class Savepoint;
+
+  template <typename Undo>
+  void OnRollback(Undo undo) {
+    if (savepoints_ > 0) undo_log_.emplace_back(std::move(undo));
+  }
+
   void Apply(const Change& change);
   void ApplyPod(const Pod* before, const Pod* after);
   void ApplyNode(const Node* before, NodePtr after);
-  void ApplyService(const PodGroup* before, const PodGroup* after);
-  // `by` is 1 or -1.
+
+  // `by` is 1 for a pod that comes to be placed, and -1 for one that ceases to.
+  void Place(const Pod& pod, int by);
   void CountOn(NodeId node, const Pod& pod, int by);
 
   ObjectStore objects_;
   NodeTable nodes_;
   PodPostings postings_;
   mutable PodCounts counts_{objects_, nodes_, postings_};
-  TermIndex terms_{postings_};
-  SelectorMap<const PodGroup> services_{postings_};
+  TermIndex terms_{objects_, nodes_, postings_};
+  SelectorMap<const SelectorObject> services_{postings_};
+  SelectorMap<const SelectorObject> budgets_{postings_};
+
   // Placed pods whose node is unknown, by its name.
   absl::flat_hash_map<Symbol, std::vector<const Pod*>> orphans_;
   absl::flat_hash_map<Symbol, std::vector<const Pod*>> nominees_;
   // Keys view the pods' own names.
-  absl::flat_hash_map<std::pair<Symbol, absl::string_view>, const Pod*>
-      assumed_;
+  absl::flat_hash_map<std::pair<Symbol, absl::string_view>, PodPtr> assumed_;
   absl::flat_hash_set<const Pod*> held_;
+  absl::flat_hash_set<const Pod*> lifted_;
   std::map<int32_t, int64_t> priorities_;
   size_t counted_pods_ = 0;
-};
 
-// Changes to an index that are undone when this goes out of scope.
-class WhatIf {
- public:
-  explicit WhatIf(Index& index) : index_(index) {}
-  WhatIf(const WhatIf&) = delete;
-  WhatIf& operator=(const WhatIf&) = delete;
-  ~WhatIf();
-
-  // `pod` must be placed.
-  void Lift(const Pod& pod);
-  // Undoes Lift() early.
-  void PutBack(const Pod& pod);
-  // `pod` is a copy made by Pod::On().
-  void Place(PodPtr pod);
-
- private:
-  Index& index_;
-  absl::flat_hash_set<const Pod*> lifted_;
-  std::vector<PodPtr> placed_;
+  // How many are open, and what undoes the changes made since the first.
+  int savepoints_ = 0;
+  std::vector<std::function<void()>> undo_log_;
 };
 
 }  // namespace lodestone

@@ -1,5 +1,7 @@
 #include "index/node_table.h"
 
+#include <glog/logging.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -144,6 +146,29 @@ const Topology& NodeTable::topology(const Symbol& key) const {
   if (key.empty()) return by_name_;
   const auto it = topologies_.find(key);
   return it == topologies_.end() ? none : it->second;
+}
+
+std::optional<NodeSet> NodeTable::SmallDomain(const Symbol& key,
+                                              const NodeSet& nodes,
+                                              size_t max_pods) const {
+  if (nodes.empty() || ++nodes.begin() != nodes.end()) return std::nullopt;
+  NodeSet domain = topology(key).Around(*nodes.begin());
+  size_t pods = 0;
+  for (const NodeId node : domain) {
+    pods += 1 + states_[node].pods.size();  // An empty node takes a look too.
+    if (pods >= max_pods) return std::nullopt;
+  }
+  return domain;
+}
+
+std::vector<NodeId> NodeTable::ByName(const NodeSet& nodes,
+                                      size_t limit) const {
+  std::vector<NodeId> first(std::min(limit, nodes.size()));
+  const auto name_of = [this](NodeId node) {
+    return states_[node].name.view();
+  };
+  std::ranges::partial_sort_copy(nodes.ToVector(), first, {}, name_of, name_of);
+  return first;
 }
 
 const NodeTable::ImageState* NodeTable::FindImage(const Symbol& name) const {

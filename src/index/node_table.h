@@ -8,11 +8,16 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/node_hash_map.h"
 #include "absl/strings/string_view.h"
+#include "base/bitset.h"
+#include "base/symbol.h"
 #include "index/node_set.h"
 #include "index/topology.h"
 #include "model/node.h"
+#include "model/object.h"
 #include "model/pod.h"
+#include "model/resources.h"
 #include "model/selector.h"
+#include "model/taint.h"
 
 namespace lodestone {
 
@@ -59,6 +64,15 @@ class NodeTable {
 
   // Empty if no node has the key. The empty key makes each node a domain.
   const Topology& topology(const Symbol& key) const;
+  // The domain of `key` around `nodes`, if they are just one node and it holds
+  // fewer than `max_pods`. Scanning it can then stand in for a wider search.
+  std::optional<NodeSet> SmallDomain(const Symbol& key, const NodeSet& nodes,
+                                     size_t max_pods) const;
+
+  // The first `limit` of `nodes` by name. Ids give no order that lasts.
+  std::vector<NodeId> ByName(const NodeSet& nodes,
+                             size_t limit = SIZE_MAX) const;
+
   // Each distinct set of taints but the empty one, and its nodes.
   const absl::flat_hash_map<TaintSet, SparseBitset>& taint_sets() const {
     return taint_sets_;

@@ -1,7 +1,6 @@
 #include "index/object_store.h"
 
-#include "model/peripherals.h"
-#include "model/pod.h"
+#include "model/other_objects.h"
 
 namespace lodestone {
 
@@ -40,6 +39,17 @@ bool ObjectStore::Selects(const PodSelector& selector, const Pod& pod) const {
     return selector.Matches(pod, Labels());
   }
   return selector.Matches(pod, NamespaceLabels(pod.ns));
+}
+
+std::vector<ObjectPtr> ObjectStore::All() const {
+  size_t count = 0;
+  for (const KindInfo& info : kKinds) count += Count(info.kind);
+  std::vector<ObjectPtr> all;
+  all.reserve(count);
+  for (const KindInfo& info : kKinds) {
+    for (const Entry& entry : entries_[info.kind]) all.push_back(entry.object);
+  }
+  return all;
 }
 
 void ObjectStore::ForEach(

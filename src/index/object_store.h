@@ -10,9 +10,11 @@
 #include "absl/functional/function_ref.h"
 #include "absl/hash/hash.h"
 #include "absl/strings/string_view.h"
+#include "base/symbol.h"
 #include "model/kind.h"
 #include "model/labels.h"
 #include "model/object.h"
+#include "model/pod.h"
 #include "model/pod_selector.h"
 
 namespace lodestone {
@@ -39,6 +41,8 @@ class ObjectStore {
   bool Selects(const PodSelector& selector, const Pod& pod) const;
 
   size_t Count(Kind kind) const { return entries_[kind].size(); }
+  // By kind, and otherwise in no fixed order.
+  std::vector<ObjectPtr> All() const;
   // In no fixed order.
   void ForEach(Kind kind,
                absl::FunctionRef<void(const ObjectPtr&)> visit) const;

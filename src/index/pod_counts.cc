@@ -1,8 +1,11 @@
 #include "index/pod_counts.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <iterator>
-#include <optional>
+#include <vector>
+
+#include "model/kind.h"
 
 namespace lodestone {
 
@@ -18,21 +21,34 @@ const NodeTally& PodCounts::Get(const PodQuery& query) {
     entries_.splice(entries_.begin(), entries_, known->second);
     return known->second->tally;
   }
+  if (stopped_ && stopped_()) return scratch_ = {};
   while (entries_.size() >= kMaxQueries || cells_ > kMaxCells) {
     Drop(std::prev(entries_.end()));
   }
-  Entry& entry = entries_.emplace_front(Entry{query});
+  Entry& entry = entries_.emplace_front(Entry{query, Build(query)});
   by_query_.emplace(query, entries_.begin());
   by_selector_.Insert(&entry, *query.all_of.front());
-  Build(entry);
+
   cells_ += entry.tally.size();
   return entry.tally;
 }
 
-void PodCounts::Build(Entry& entry) {
+const NodeTally& PodCounts::GetNear(const PodQuery& query, const Symbol& key,
+                                    const NodeSet& nodes) {
+  if (by_query_.contains(query)) return Get(query);
+  // A tally serves again, so it is built unless a scan is far cheaper.
+  constexpr size_t kScansPerBuild = 16;
+  const std::optional<Anchor> rarest = RarestAnchor(query);
+  const size_t pods =
+      rarest ? postings_.Estimate(*rarest) : objects_.Count(Kind::kPod);
+  const auto domain = nodes_.SmallDomain(key, nodes, pods / kScansPerBuild);
+  return domain ? scratch_ = Scan(query, *domain) : Get(query);
+}
+
+std::optional<Anchor> PodCounts::RarestAnchor(const PodQuery& query) const {
   std::optional<Anchor> rarest;
-  for (const SelectorRef& selector : entry.query.all_of) {
-    if (selector->labels.matches_nothing) return;
+  for (const SelectorRef& selector : query.all_of) {
+    if (selector->labels.matches_nothing) return std::make_optional<Anchor>();
     std::vector<Anchor> anchors = AnchorsOf(*selector);
     if (Anchor scope = NamespaceAnchorOf(*selector); !scope.empty()) {
       anchors.push_back(std::move(scope));
@@ -43,20 +59,32 @@ void PodCounts::Build(Entry& entry) {
       }
     }
   }
-  if (rarest) {
-    postings_.ForEach(*rarest, [&](const Pod& pod) {
-      if (entry.query.Matches(pod, objects_)) {
-        Adjust(entry.tally, *nodes_.Find(pod.node_name.view()), 1);
-      }
-    });
-    return;
+  return rarest;
+}
+
+NodeTally PodCounts::Build(const PodQuery& query) const {
+  const std::optional<Anchor> rarest = RarestAnchor(query);
+  // Going node by node spares each pod the search for its node.
+  if (!rarest || postings_.Estimate(*rarest) > objects_.Count(Kind::kPod) / 2) {
+    return Scan(query, nodes_.all());
   }
-  // It requires no label and names no namespace, so any pod may match.
-  for (const NodeId node : nodes_.all()) {
-    for (const Pod* pod : nodes_[node].pods) {
-      if (entry.query.Matches(*pod, objects_)) Adjust(entry.tally, node, 1);
-    }
+  NodeTally tally;
+  postings_.ForEach(*rarest, [&](const Pod& pod) {
+    if (query.Matches(pod, objects_))
+      ++tally[*nodes_.Find(pod.node_name.view())];
+  });
+  return tally;
+}
+
+NodeTally PodCounts::Scan(const PodQuery& query, const NodeSet& nodes) const {
+  NodeTally tally;
+  for (const NodeId node : nodes) {
+    const auto count = std::ranges::count_if(
+        nodes_[node].pods,
+        [&](const Pod* pod) { return query.Matches(*pod, objects_); });
+    if (count > 0) tally[node] = static_cast<int32_t>(count);
   }
+  return tally;
 }
 
 void PodCounts::Update(const Pod& pod, const Traits& traits, NodeId node,

@@ -2,17 +2,23 @@
 #define LODESTONE_INDEX_POD_COUNTS_H_
 
 #include <cstddef>
+#include <functional>
 #include <list>
+#include <optional>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
+#include "base/symbol.h"
 #include "index/node_set.h"
 #include "index/node_table.h"
 #include "index/object_store.h"
 #include "index/pod_postings.h"
 #include "index/selector_map.h"
+#include "index/traits.h"
+#include "model/labels.h"
 #include "model/pod.h"
+#include "model/pod_selector.h"
 
 namespace lodestone {
 
@@ -46,8 +52,11 @@ class PodCounts {
         postings_(postings),
         by_selector_(postings) {}
 
-  // Valid until the next call of any method.
+  // These three are Index's Count(), CountNear() and StopCountingIf().
   const NodeTally& Get(const PodQuery& query);
+  const NodeTally& GetNear(const PodQuery& query, const Symbol& key,
+                           const NodeSet& nodes);
+  void StopIf(std::function<bool()> stopped) { stopped_ = std::move(stopped); }
 
   // `by` is 1 for a pod that came to `node`, and -1 for one that left.
   void Update(const Pod& pod, const Traits& traits, NodeId node, int by);
@@ -63,7 +72,10 @@ class PodCounts {
   };
   using Entries = std::list<Entry>;
 
-  void Build(Entry& entry);
+  // Nothing if the query requires no label and names no namespace.
+  std::optional<Anchor> RarestAnchor(const PodQuery& query) const;
+  NodeTally Build(const PodQuery& query) const;
+  NodeTally Scan(const PodQuery& query, const NodeSet& nodes) const;
   Entries::iterator Drop(Entries::iterator entry);
 
   const ObjectStore& objects_;
@@ -75,6 +87,9 @@ class PodCounts {
   SelectorMap<Entry> by_selector_;
   // The sum of the tallies' sizes.
   size_t cells_ = 0;
+  // The last answer that was not worth keeping current.
+  NodeTally scratch_;
+  std::function<bool()> stopped_;
 };
 
 }  // namespace lodestone

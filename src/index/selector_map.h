@@ -8,8 +8,11 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
+#include "base/symbol.h"
 #include "index/pod_postings.h"
 #include "index/traits.h"
+#include "model/pod.h"
+#include "model/pod_selector.h"
 
 namespace lodestone {
 
@@ -58,25 +61,40 @@ class SelectorMap {
   // Each item whose selector may match `pod`, once.
   Candidates Find(const Pod& pod, const Traits& traits) const {
     Candidates found;
-    if (buckets_.empty()) return found;
-    const auto collect = [&](Trait scope, Trait trait) {
-      const auto bucket = buckets_.find(MixHashes(scope, trait));
-      if (bucket == buckets_.end()) return;
-      found.insert(found.end(), bucket->second.begin(), bucket->second.end());
-    };
-    for (const Trait scope : {NamespaceTrait(pod.ns), kAny}) {
-      collect(scope, kAny);
-      for (const Trait trait : traits) collect(scope, trait);
-    }
+    ForEachBucket(pod, traits, [&](const Bucket& bucket) {
+      found.insert(found.end(), bucket.begin(), bucket.end());
+    });
     std::sort(found.begin(), found.end());
     found.erase(std::unique(found.begin(), found.end()), found.end());
     return found;
   }
 
+  // An upper bound on the size of Find().
+  size_t Estimate(const Pod& pod, const Traits& traits) const {
+    size_t items = 0;
+    ForEachBucket(pod, traits,
+                  [&](const Bucket& bucket) { items += bucket.size(); });
+    return items;
+  }
+
+  size_t size() const { return keys_.size(); }
+
  private:
   using Bucket = absl::InlinedVector<T*, 2>;
   // Stands for every namespace, or every pod.
   static constexpr Trait kAny = 0;
+
+  void ForEachBucket(const Pod& pod, const Traits& traits, auto visit) const {
+    if (buckets_.empty()) return;
+    const auto look = [&](Trait scope, Trait trait) {
+      const auto bucket = buckets_.find(MixHashes(scope, trait));
+      if (bucket != buckets_.end()) visit(bucket->second);
+    };
+    for (const Trait scope : {NamespaceTrait(pod.ns), kAny}) {
+      look(scope, kAny);
+      for (const Trait trait : traits) look(scope, trait);
+    }
+  }
 
   static Anchor KeysFor(Anchor namespaces, const Anchor& anchor) {
     constexpr size_t kMaxKeys = 256;

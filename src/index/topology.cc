@@ -32,6 +32,21 @@ void Topology::Remove(NodeId node) {
   unused_.push_back(id);
 }
 
+NodeSet Topology::Around(NodeId node) const {
+  NodeSet nodes;
+  if (nodes_.Contains(node)) nodes |= domains_[domain_of_[node]].nodes;
+  return nodes;
+}
+
+NodeSet Topology::Around(const NodeTally& tally) const {
+  NodeSet nodes;
+  for (const auto& [node, count] : tally) {
+    if (nodes_.Contains(node) && !nodes.Contains(node))
+      nodes |= domains_[domain_of_[node]].nodes;
+  }
+  return nodes;
+}
+
 size_t Topology::CountDomains(const NodeSet& nodes) const {
   if ((nodes_ - nodes).empty()) return ids_.size();
   Bitset seen;
@@ -47,7 +62,6 @@ DomainTally::DomainTally(const Topology& topology, const NodeTally& tally,
     if (domain == kNoDomain || (within && !within->Contains(node))) continue;
     if (counts_[domain] == 0) occupied_.push_back(domain);
     counts_[domain] += count;
-    hosts_.Insert(node);
   }
 }
 

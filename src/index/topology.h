@@ -39,6 +39,11 @@ class Topology {
   }
   // By id. An unused id has no nodes.
   const std::vector<Domain>& domains() const { return domains_; }
+  // The nodes of the domain that `node` is in; none if it lacks the key.
+  NodeSet Around(NodeId node) const;
+  // The nodes of every domain that `tally` counts a pod in.
+  NodeSet Around(const NodeTally& tally) const;
+
   // How many domains hold one of `nodes`.
   size_t CountDomains(const NodeSet& nodes) const;
 
@@ -59,8 +64,7 @@ class DomainTally {
 
   // The domains whose count is above zero.
   const std::vector<DomainId>& occupied() const { return occupied_; }
-  // The nodes that add to a count.
-  const NodeSet& hosts() const { return hosts_; }
+
   int32_t CountIn(DomainId domain) const {
     return domain == kNoDomain ? 0 : counts_[domain];
   }
@@ -75,7 +79,6 @@ class DomainTally {
   const Topology& topology_;
   std::vector<int32_t> counts_;
   std::vector<DomainId> occupied_;
-  NodeSet hosts_;
 };
 
 }  // namespace lodestone

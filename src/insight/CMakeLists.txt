@@ -1,1 +1,1 @@
-lodestone_library(lodestone_extender)
+lodestone_library(lodestone_engine)

@@ -1,30 +1,42 @@
 #include <algorithm>
+#include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "base/counts.h"
+#include "base/interned.h"
 #include "base/status_macros.h"
+#include "base/symbol.h"
+#include "engine/view.h"
+#include "index/index.h"
+#include "index/node_table.h"
+#include "index/topology.h"
 #include "insight/insight.h"
-#include "insight/sandbox.h"
+#include "insight/notes.h"
 #include "insight/scope.h"
-#include "insight/verdict.h"
 #include "insight/violations.h"
+#include "model/kind.h"
+#include "model/labels.h"
+#include "model/object.h"
+#include "model/other_objects.h"
+#include "model/pod.h"
 
 namespace lodestone {
 namespace {
 
-void FindTraps(Sandbox& sandbox, const std::vector<PodPtr>& pods,
-               Report& report) {
+void FindTraps(View& view, const std::vector<PodPtr>& pods, Report& report) {
   absl::flat_hash_map<Interned<PodSpec>, std::vector<Trap>> traps_by_spec;
   for (const PodPtr& pod : pods) {
     if (pod->terminating) continue;
     const auto [traps, is_new] = traps_by_spec.try_emplace(pod->spec);
     if (is_new) {
-      traps->second = TrapsOf(*pod->spec, sandbox.nodes(), sandbox.options());
+      traps->second = TrapsOf(view, *pod->spec);
       if (!pod->spec->invalid.empty()) {
         traps->second.push_back({"InvalidRules", pod->spec->invalid});
       }
@@ -32,7 +44,7 @@ void FindTraps(Sandbox& sandbox, const std::vector<PodPtr>& pods,
     for (const Trap& trap : traps->second) {
       report.Add(*pod, {Severity::kWarning, trap.check, trap.message});
     }
-    if (!pod->pending && !sandbox.nodes().Find(pod->node_name.view())) {
+    if (!pod->pending && !view.nodes().Find(pod->node_name.view())) {
       report.Add(*pod, {Severity::kWarning, "UnknownNode",
                         "the node does not exist, so no rule was checked"});
     }
@@ -42,14 +54,14 @@ void FindTraps(Sandbox& sandbox, const std::vector<PodPtr>& pods,
 // The running pods of each Service, and of each controller that has none and
 // keeps replicas for availability's sake.
 std::map<std::string, std::vector<const Pod*>> ReplicasByService(
-    Sandbox& sandbox, const std::vector<PodPtr>& pods) {
+    View& view, const std::vector<PodPtr>& pods) {
   std::map<std::string, std::vector<const Pod*>> replicas;
   for (const PodPtr& pod : pods) {
-    if (pod->terminating || !sandbox.nodes().Find(pod->node_name.view())) {
+    if (pod->terminating || !view.nodes().Find(pod->node_name.view())) {
       continue;
     }
-    const auto services = sandbox.index().ServicesOf(*pod);
-    for (const PodGroup* service : services) {
+    const auto services = view.index().Selecting(Kind::kService, *pod);
+    for (const SelectorObject* service : services) {
       replicas["Service " + service->FullName()].push_back(pod.get());
     }
     if (services.empty() && pod->spec->owner_kind) {
@@ -59,10 +71,10 @@ std::map<std::string, std::vector<const Pod*>> ReplicasByService(
   return replicas;
 }
 
-void FindSingleDomains(Sandbox& sandbox, const std::vector<PodPtr>& pods,
+void FindSingleDomains(View& view, const std::vector<PodPtr>& pods,
                        const Scope& scope, const std::vector<Symbol>& given,
                        Report& report) {
-  const NodeTable& nodes = sandbox.nodes();
+  const NodeTable& nodes = view.nodes();
   absl::flat_hash_map<Symbol, size_t> domains;
   std::vector<Symbol> keys;
   for (const Symbol& key : given) {
@@ -74,7 +86,7 @@ void FindSingleDomains(Sandbox& sandbox, const std::vector<PodPtr>& pods,
   std::ranges::stable_sort(keys, std::greater(),
                            [&](const Symbol& key) { return domains[key]; });
 
-  for (const auto& [service, replicas] : ReplicasByService(sandbox, pods)) {
+  for (const auto& [service, replicas] : ReplicasByService(view, pods)) {
     if (replicas.size() < 2 ||
         std::ranges::none_of(
             replicas, [&](const Pod* pod) { return scope.Contains(*pod); })) {
@@ -105,25 +117,24 @@ void FindSingleDomains(Sandbox& sandbox, const std::vector<PodPtr>& pods,
 
 }  // namespace
 
-absl::StatusOr<v1::AuditResponse> Audit(Extender& extender,
+absl::StatusOr<v1::AuditResponse> Audit(View& view,
                                         const v1::AuditRequest& request) {
   ASSIGN_OR_RETURN(const Scope scope, Scope::Of(request.scope()));
-  Sandbox sandbox(extender);
-  RETURN_IF_ERROR(sandbox.Load(Sandbox::Reservations::kIgnore));
+  // An audit is about the pods that run.
+  for (const Index::Assumed& assumed : view.index().AssumedPods())
+    view.index().Forget(*assumed.pod);
   ASSIGN_OR_RETURN(std::vector<Symbol> keys,
-                   TopologyKeys(request.topology_keys(), sandbox.nodes()));
+                   TopologyKeys(request.topology_keys(), view.nodes()));
   if (request.topology_keys().empty()) keys.insert(keys.begin(), HostnameKey());
 
   Report report;
-  std::vector<PodPtr> pods = sandbox.Pods();
+  std::vector<PodPtr> pods = view.Pods();
   const size_t total = pods.size();
-  FindSingleDomains(sandbox, pods, scope, keys, report);
+  FindSingleDomains(view, pods, scope, keys, report);
   std::erase_if(pods, [&](const PodPtr& pod) { return !scope.Contains(*pod); });
-  FindTraps(sandbox, pods, report);
-  RETURN_IF_ERROR(
-      FindViolations(sandbox, pods,
-                     [&](const Pod& pod, const Report::Fault& fault,
-                         auto detail) { report.Add(pod, fault, detail); }));
+  FindTraps(view, pods, report);
+  RETURN_IF_ERROR(FindViolations(
+      view, pods, [&](const Violation& violation) { report.Add(violation); }));
 
   v1::AuditResponse response;
   response.set_pod_count(static_cast<int>(pods.size()));

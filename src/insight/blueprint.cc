@@ -1,18 +1,27 @@
 #include "insight/blueprint.h"
 
 #include <algorithm>
+#include <memory>
+#include <optional>
 #include <utility>
 
+#include "absl/status/status.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
+#include "base/symbol.h"
 #include "base/text.h"
 #include "kube/admission.h"
 #include "kube/convert.h"
 #include "kube/convert_parts.h"
-#include "model/peripherals.h"
+#include "model/kind.h"
+#include "model/labels.h"
+#include "model/other_objects.h"
+#include "model/own_rules.h"
+#include "model/pod.h"
+#include "model/selector.h"
 
 namespace lodestone {
 namespace {
@@ -182,8 +191,9 @@ void Blueprint::AddControllersPart(const k8s::LabelSelector& selector) {
   if (const std::optional<Kind> kind = KindNamed(owner.kind())) {
     group.mutable_metadata()->set_name(owner.name());
     group.mutable_metadata()->set_namespace_(metadata_.namespace_());
-    auto copy = std::make_shared<PodGroup>(
-        static_cast<const PodGroup&>(*ToObject(Kind::kReplicaSet, group)));
+    auto copy =
+        std::make_shared<SelectorObject>(static_cast<const SelectorObject&>(
+            *ToObject(Kind::kReplicaSet, group)));
     copy->kind = *kind;
     group_ = std::move(copy);
   }

@@ -1,11 +1,26 @@
 #include "insight/concessions.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <limits>
 #include <tuple>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "base/interned.h"
+#include "base/symbol.h"
+#include "index/index.h"
+#include "index/node_table.h"
+#include "model/node.h"
+#include "model/own_rules.h"
+#include "model/resources.h"
+#include "model/selector.h"
+#include "model/spread.h"
+#include "model/taint.h"
+#include "rules/framework/neighbours.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 namespace {
@@ -32,8 +47,7 @@ void ConcedeTaints(const PodSpec& spec, const Node& node, Concessions& out) {
   }
   if (!node.taints) return;
   for (const Taint& taint : *node.taints) {
-    if (!taint.KeepsPodsOff() || Tolerates(spec.tolerations, taint) ||
-        (node.unschedulable && taint == cordon)) {
+    if (!spec.IsKeptOffBy(taint) || (node.unschedulable && taint == cordon)) {
       continue;
     }
     out.push_back({"tolerate " + taint.ToString(), tolerate(taint)});
@@ -130,10 +144,10 @@ void ConcedePodRules(const PodSpec& spec, Concessions& out) {
   }
 }
 
-void ConcedeOwnRules(const Subject& subject, Concessions& out) {
-  if (!subject.spec().own_rules) return;
-  subject.spec().own_rules->ForEachClause([&](const Clause& clause) {
-    if (!clause.RequiredAt(subject.age())) return;
+void ConcedeOwnRules(const CompiledPod& incoming, Concessions& out) {
+  if (!incoming.spec().own_rules) return;
+  incoming.spec().own_rules->ForEachClause([&](const Clause& clause) {
+    if (!incoming.Requires(clause)) return;
     out.push_back(
         {absl::StrCat("drop the rule ", clause.source),
          [source = clause.source](Pod&, PodSpec& edited) {
@@ -150,72 +164,56 @@ void ConcedeOwnRules(const Subject& subject, Concessions& out) {
   });
 }
 
-// The pods on other nodes of `node`'s domains that may repel the subject, or be
+// The pods on other nodes of `node`'s domains that may repel the pod, or be
 // repelled by it.
-std::vector<const Pod*> RemoteBlockers(const Subject& subject, NodeId node) {
-  std::vector<const Pod*> found;
-  const auto collect = [&](const NodeTally& tally, const Symbol& key,
-                           absl::FunctionRef<bool(const Pod&)> blocks) {
-    const Topology& topology = subject.nodes().topology(key);
-    const DomainId domain = topology.DomainOf(node);
-    if (domain == kNoDomain) return;
-    for (const auto& [host, count] : tally) {
-      if (found.size() > kMaxRemoteMoves) return;
-      if (host == node || topology.DomainOf(host) != domain) continue;
-      for (const Pod* pod : subject.nodes()[host].pods) {
-        if (blocks(*pod) && std::ranges::count(found, pod) == 0) {
-          found.push_back(pod);
-        }
-      }
+std::vector<const Pod*> RemoteBlockers(const CompiledPod& incoming,
+                                       NodeId node) {
+  const Index& index = incoming.index();
+  const NodeSet here = NodeSet::Of(node);
+  const size_t enough = kMaxRemoteMoves + index.nodes()[node].pods.size() + 1;
+  absl::flat_hash_set<const Pod*> found;
+  const auto collect = [&](const Neighbours& neighbours) {
+    if (found.size() > kMaxRemoteMoves) return;
+    for (const Pod* pod : neighbours.Around(node, enough)) {
+      if (pod->node_name != index.nodes()[node].name) found.insert(pod);
     }
   };
-  const auto collect_matching = [&](const SelectorRef& selector,
-                                    const Symbol& key) {
-    collect(subject.index.Count({{selector}}), key,
-            [&](const Pod& pod) { return subject.Selects(selector, pod); });
-  };
-  constexpr auto kAnti = AffinityTerm::Type::kRequiredAntiAffinity;
-  for (const AffinityTerm& term : subject.spec().terms) {
-    if (term.type == kAnti) collect_matching(term.selector, term.topology_key);
+  for (const AffinityTerm& term : incoming.spec().terms) {
+    if (term.type != AffinityTerm::Type::kRequiredAntiAffinity) continue;
+    collect({index, {{term.selector}}, term.topology_key, &here});
   }
-  if (const auto& own = subject.spec().own_rules) {
-    for (const CountRule& rule : own->max_per_domain) {
-      collect_matching(rule.selector, rule.topology_key);
-    }
+  for (const CountRule& rule : incoming.own_rules().max_per_domain) {
+    collect({index, {{rule.selector}}, rule.topology_key, &here});
   }
-  for (const auto* entry : subject.index.TermsMatching(subject.pod)) {
-    if (entry->first.type != kAnti) continue;
-    collect(entry->second, entry->first.topology_key, [&](const Pod& pod) {
-      return std::ranges::count(pod.spec->terms, entry->first) > 0;
-    });
-  }
-  if (found.size() > kMaxRemoteMoves) found.clear();
-  return found;
+  for (const auto* term : index.terms().Repelling(incoming.pod(), here))
+    collect({index, *term});
+  if (found.size() > kMaxRemoteMoves) return {};
+  return {found.begin(), found.end()};
 }
 
 }  // namespace
 
-std::vector<Concession> EditsFor(const Subject& subject, NodeId node) {
+std::vector<Concession> EditsFor(const CompiledPod& incoming, NodeId node) {
   Concessions out;
-  if (!subject.pod.node_name.empty()) {
+  if (!incoming.pod().node_name.empty()) {
     out.push_back({"remove spec.nodeName",
                    [](Pod& pod, PodSpec&) { pod.node_name = Symbol(); }});
   }
-  ConcedeTaints(subject.spec(), subject.node(node), out);
-  ConcedeNodeAffinity(subject.spec(), subject.node(node), out);
-  ConcedeResources(subject.spec(), subject.nodes()[node], out);
-  ConcedePodRules(subject.spec(), out);
-  ConcedeOwnRules(subject, out);
+  ConcedeTaints(incoming.spec(), incoming.node(node), out);
+  ConcedeNodeAffinity(incoming.spec(), incoming.node(node), out);
+  ConcedeResources(incoming.spec(), incoming.nodes()[node], out);
+  ConcedePodRules(incoming.spec(), out);
+  ConcedeOwnRules(incoming, out);
   return out;
 }
 
-std::vector<Concession> MovesFor(const Subject& subject, NodeId node) {
-  std::vector<const Pod*> pods = RemoteBlockers(subject, node);
-  const std::vector<const Pod*>& local = subject.nodes()[node].pods;
+std::vector<Concession> MovesFor(const CompiledPod& incoming, NodeId node) {
+  std::vector<const Pod*> pods = RemoteBlockers(incoming, node);
+  const std::vector<const Pod*>& local = incoming.nodes()[node].pods;
   pods.insert(pods.end(), local.begin(), local.end());
   std::erase_if(pods, [&](const Pod* pod) {
     return pod->spec->tied_to_node ||
-           subject.index.FindPod(pod->ns, pod->name) != pod;
+           incoming.index().FindPod(pod->ns, pod->name) != pod;
   });
   // Sparing the small ones first leaves the fewest to move.
   std::ranges::sort(pods, {}, [](const Pod* pod) {

@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "rules/framework/rule.h"
+#include "index/node_set.h"
+#include "model/pod.h"
+#include "rules/framework/compiled_pod.h"
 
 namespace lodestone {
 
@@ -20,11 +22,11 @@ struct Concession {
   bool local = false;
 };
 
-// Both guess generously at what keeps the subject off `node`, and decide
-// nothing: only a trial tells which are needed, or whether they are enough.
+// Both guess generously at what keeps the pod off `node`, and decide
+// nothing: only a check tells which are needed, or whether they are enough.
 // Those that are better spared come first.
-std::vector<Concession> EditsFor(const Subject& subject, NodeId node);
-std::vector<Concession> MovesFor(const Subject& subject, NodeId node);
+std::vector<Concession> EditsFor(const CompiledPod& incoming, NodeId node);
+std::vector<Concession> MovesFor(const CompiledPod& incoming, NodeId node);
 
 }  // namespace lodestone
 

@@ -1,10 +1,9 @@
 #include "insight/evictions.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <map>
-#include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -14,22 +13,33 @@
 #include "absl/strings/str_join.h"
 #include "base/counts.h"
 #include "base/status_macros.h"
-#include "extender/reasons.h"
-#include "insight/verdict.h"
+#include "base/symbol.h"
+#include "engine/decision.h"
+#include "index/index.h"
+#include "model/kind.h"
+#include "model/node.h"
+#include "model/object.h"
+#include "model/other_objects.h"
+#include "model/pod.h"
+#include "model/taint.h"
+#include "rules/framework/findings.h"
+#include "rules/framework/first_reasons.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 namespace {
 
-constexpr absl::string_view kDrain = "drain";
+constexpr int kMaxBudgetNotes = 5;
 
 struct Evictee {
   PodPtr pod;
-  std::string cause;
+  // Nothing for a drain.
+  std::optional<Taint> taint;
   int64_t after_seconds = 0;
 };
 
 // As the taint controller decides: the first toleration that matches each
-// NoExecute taint counts, and the shortest stay wins.
+// NoExecute taint counts, and the shortest time wins.
 std::optional<Evictee> EvictionByTaint(const PodPtr& pod, const Node& node) {
   // The kubelet runs a static pod whatever becomes of its mirror.
   if (!node.taints || pod->spec->owner_kind_name == "Node") return std::nullopt;
@@ -39,10 +49,10 @@ std::optional<Evictee> EvictionByTaint(const PodPtr& pod, const Node& node) {
     if (taint.effect != Effect::kNoExecute) continue;
     const auto first = std::ranges::find_if(
         tolerations, [&](const Toleration& t) { return t.Tolerates(taint); });
-    const std::optional<int64_t> stay =
+    const std::optional<int64_t> seconds =
         first == tolerations.end() ? 0 : first->seconds;
-    if (stay && (!soonest || *stay < soonest->after_seconds)) {
-      soonest = {pod, taint.ToString(), std::max<int64_t>(*stay, 0)};
+    if (seconds && (!soonest || *seconds < soonest->after_seconds)) {
+      soonest = {pod, taint, std::max<int64_t>(*seconds, 0)};
     }
   }
   return soonest;
@@ -50,15 +60,15 @@ std::optional<Evictee> EvictionByTaint(const PodPtr& pod, const Node& node) {
 
 // In the order in which their replacements would be scheduled.
 std::vector<Evictee> FindEvictees(const Disruption& disruption,
-                                  const Sandbox& sandbox) {
+                                  const View& view) {
   std::vector<Evictee> evictees;
-  for (const PodPtr& pod : sandbox.Pods()) {
-    const auto node = sandbox.nodes().Find(pod->node_name.view());
+  for (const PodPtr& pod : view.Pods()) {
+    const auto node = view.nodes().Find(pod->node_name.view());
     if (!node || pod->terminating) continue;
     if (disruption.drained.Contains(*node) && !pod->spec->tied_to_node) {
-      evictees.push_back({pod, std::string(kDrain)});
+      evictees.push_back({pod});
     } else if (disruption.tainted.Contains(*node)) {
-      auto evictee = EvictionByTaint(pod, *sandbox.nodes()[*node].node);
+      auto evictee = EvictionByTaint(pod, *view.nodes()[*node].node);
       if (evictee) evictees.push_back(*std::move(evictee));
     }
   }
@@ -69,33 +79,50 @@ std::vector<Evictee> FindEvictees(const Disruption& disruption,
   return evictees;
 }
 
-void NoteBudgets(const std::vector<Evictee>& evictees,
-                 const ObjectStore& objects, v1::SimulateResponse& response) {
-  absl::flat_hash_map<Symbol, std::vector<const Pod*>> drained;
+void NoteBudgets(const std::vector<Evictee>& evictees, const Index& index,
+                 v1::SimulateResponse& response) {
+  absl::flat_hash_map<const Object*, int> counts;
   for (const Evictee& evictee : evictees) {
-    if (evictee.cause != kDrain) continue;
-    drained[evictee.pod->ns].push_back(evictee.pod.get());
+    if (evictee.taint) continue;
+    for (const Object* budget :
+         index.Selecting(Kind::kPodDisruptionBudget, *evictee.pod))
+      ++counts[budget];
   }
-  std::set<std::string> notes;
-  objects.ForEach(Kind::kPodDisruptionBudget, [&](const ObjectPtr& object) {
-    const auto& budget = static_cast<const DisruptionBudget&>(*object);
-    const int64_t count = std::ranges::count_if(
-        drained[budget.ns],
-        [&](const Pod* pod) { return budget.selector.Matches(pod->labels); });
-    if (count <= budget.disruptions_allowed) return;
-    notes.insert(absl::StrCat(
-        "The drain would have to wait: it evicts ", Several(count, "pod"),
-        " of the PodDisruptionBudget ", budget.FullName(), ", which allows ",
-        budget.disruptions_allowed, " now."));
-  });
-  for (const std::string& note : notes) response.add_notes(note);
+  auto& exceeded = *response.mutable_budgets();
+  for (const auto& [budget, count] : counts) {
+    const int allowed =
+        static_cast<const DisruptionBudget*>(budget)->disruptions_allowed;
+    if (count <= allowed) continue;
+    v1::SimulateResponse::Budget& entry = *exceeded.Add();
+    entry.set_name(budget->FullName());
+    entry.set_evicted_count(count);
+    entry.set_allowed_count(allowed);
+  }
+  std::sort(exceeded.pointer_begin(), exceeded.pointer_end(),
+            [](const auto* a, const auto* b) {
+              const int more = (a->evicted_count() - a->allowed_count()) -
+                               (b->evicted_count() - b->allowed_count());
+              return more != 0 ? more > 0 : a->name() < b->name();
+            });
+  for (int i = 0; i < std::min(exceeded.size(), kMaxBudgetNotes); ++i) {
+    response.add_notes(absl::StrCat("The drain would have to wait: it evicts ",
+                                    Several(exceeded[i].evicted_count(), "pod"),
+                                    " of the PodDisruptionBudget ",
+                                    exceeded[i].name(), ", which allows ",
+                                    exceeded[i].allowed_count(), " now."));
+  }
+  if (exceeded.size() <= kMaxBudgetNotes) return;
+  response.add_notes(absl::StrCat(
+      "It would also wait for ",
+      Several(exceeded.size() - kMaxBudgetNotes, "more PodDisruptionBudget"),
+      ". Wide and JSON output list them all."));
 }
 
 // As kube-scheduler puts it in a pod's events.
 std::string CountByCause(const Findings& findings) {
   std::map<std::string, size_t> counts;
   for (const FirstReason& reason : FirstReasons(findings)) {
-    counts[reason.message] += reason.nodes.size();
+    counts[reason.Message()] += reason.nodes.size();
   }
   return absl::StrJoin(counts, ", ", [](std::string* out, const auto& entry) {
     absl::StrAppend(out, entry.second, " ", entry.first);
@@ -103,35 +130,33 @@ std::string CountByCause(const Findings& findings) {
 }
 
 // True if the replacement found a node.
-bool Replace(const Pod& evicted, Sandbox& sandbox,
+bool Replace(const Pod& evicted, View& view,
              v1::SimulateResponse::Eviction& eviction) {
   Pod pod = evicted;
   pod.node_name = Symbol();
   pod.created = 0;
-  {
-    Trial trial(sandbox.index(), sandbox.profile(), pod, sandbox.now());
-    const Findings findings = trial.Check(AllRules(), sandbox.nodes().all());
-    const std::optional<NodeId> node = ChoiceOf(trial, findings);
-    eviction.set_why_not(node ? "" : CountByCause(findings));
-    if (!node) return false;
-    eviction.set_new_node_name(sandbox.nodes()[*node].name.str());
-  }
-  sandbox.index().Upsert(pod.On(Symbol(eviction.new_node_name())));
+  Decision decision = view.Decide(pod);
+  const Findings findings = decision.Check(AllRules(), view.nodes().all());
+  const std::optional<NodeId> node = decision.Choose(findings);
+  eviction.set_why_not(node ? "" : CountByCause(findings));
+  if (!node) return false;
+  eviction.set_new_node_name(view.nodes()[*node].name.str());
+  view.index().Upsert(pod.On(Symbol(eviction.new_node_name())));
   return true;
 }
 
 }  // namespace
 
-absl::Status Evict(const Disruption& disruption, Sandbox& sandbox,
+absl::Status Evict(const Disruption& disruption, View& view,
                    v1::SimulateResponse& response) {
-  const std::vector<Evictee> evictees = FindEvictees(disruption, sandbox);
-  NoteBudgets(evictees, sandbox.index().objects(), response);
-  for (const auto& [pod, cause, after_seconds] : evictees) {
-    sandbox.index().Erase(*pod);
+  const std::vector<Evictee> evictees = FindEvictees(disruption, view);
+  NoteBudgets(evictees, view.index(), response);
+  for (const auto& [pod, taint, after_seconds] : evictees) {
+    view.index().Erase(*pod);
     v1::SimulateResponse::Eviction& eviction = *response.add_evictions();
     eviction.set_pod(pod->FullName());
     eviction.set_node_name(pod->node_name.str());
-    eviction.set_cause(cause);
+    eviction.set_cause(taint ? taint->ToString() : "drain");
     eviction.set_after_seconds(after_seconds);
     eviction.set_replaced(!pod->spec->owner_name.empty() &&
                           !pod->spec->tied_to_node);
@@ -142,8 +167,8 @@ absl::Status Evict(const Disruption& disruption, Sandbox& sandbox,
     for (int i = 0; i < response.evictions_size(); ++i) {
       auto& eviction = *response.mutable_evictions(i);
       if (!eviction.replaced() || !eviction.new_node_name().empty()) continue;
-      RETURN_IF_ERROR(sandbox.CheckTime());
-      progress |= Replace(*evictees[i].pod, sandbox, eviction);
+      RETURN_IF_ERROR(view.CheckStopped());
+      progress |= Replace(*evictees[i].pod, view, eviction);
     }
   }
   if (std::ranges::any_of(evictees, [](const Evictee& evictee) {

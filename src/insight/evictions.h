@@ -2,7 +2,8 @@
 #define LODESTONE_INSIGHT_EVICTIONS_H_
 
 #include "absl/status/status.h"
-#include "insight/sandbox.h"
+#include "engine/view.h"
+#include "index/node_set.h"
 #include "lodestone/v1/insight.pb.h"
 
 namespace lodestone {
@@ -15,7 +16,7 @@ struct Disruption {
 
 // Takes away the pods that `disruption` evicts, and places what their
 // controllers would make instead. Fills in the response's evictions and notes.
-absl::Status Evict(const Disruption& disruption, Sandbox& sandbox,
+absl::Status Evict(const Disruption& disruption, View& view,
                    v1::SimulateResponse& response);
 
 }  // namespace lodestone

@@ -1,70 +1,69 @@
 #include <algorithm>
 #include <memory>
-#include <optional>
+#include <string>
 #include <tuple>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
+#include "base/interned.h"
 #include "base/status_macros.h"
+#include "base/symbol.h"
 #include "base/text.h"
+#include "engine/decision.h"
+#include "engine/view.h"
+#include "index/index.h"
+#include "index/object_store.h"
 #include "insight/blueprint.h"
+#include "insight/explanation.h"
 #include "insight/fixes.h"
 #include "insight/insight.h"
+#include "insight/notes.h"
 #include "insight/scope.h"
-#include "insight/verdict.h"
 #include "kube/convert.h"
+#include "model/kind.h"
+#include "model/labels.h"
+#include "model/object.h"
+#include "model/pod.h"
+#include "rules/framework/findings.h"
 
 namespace lodestone {
 namespace {
 
-absl::StatusOr<PodPtr> NamedPod(Extender& extender,
-                                const v1::ExplainRequest& request) {
+absl::StatusOr<PodPtr> NamedPod(View& view, const v1::ExplainRequest& request) {
   const Symbol ns(request.pod_namespace().empty() ? "default"
                                                   : request.pod_namespace());
-  ObjectPtr pod;
-  RETURN_IF_ERROR(extender.Inspect([&](Index& index) {
-    pod = index.objects().Get(Kind::kPod, ns, request.pod_name());
-  }));
+  const ObjectPtr& pod =
+      view.index().objects().Get(Kind::kPod, ns, request.pod_name());
   if (pod) return std::static_pointer_cast<const Pod>(pod);
   return absl::NotFoundError(absl::StrCat(
       "no pod ", Quoted(request.pod_name()),
       " is running or pending in the namespace ", Quoted(ns.view())));
 }
 
-absl::StatusOr<PodPtr> ManifestPod(Extender& extender,
+absl::StatusOr<PodPtr> ManifestPod(View& view,
                                    const v1::ExplainRequest& request,
                                    v1::ExplainResponse& response) {
   ASSIGN_OR_RETURN(const Blueprint blueprint,
                    Blueprint::Of(request.manifest(), request.pod_namespace()));
-  PodPtr pod;
-  RETURN_IF_ERROR(extender.Inspect([&](Index& index) {
-    pod = blueprint.Replica(0, index.objects());
-    for (std::string& note : blueprint.Notes(index.objects())) {
-      response.add_notes(std::move(note));
-    }
-  }));
-  return pod;
+  const ObjectStore& objects = view.index().objects();
+  for (std::string& note : blueprint.Notes(objects))
+    response.add_notes(std::move(note));
+  return blueprint.Replica(0, objects);
 }
 
 // Null if there is none.
-absl::StatusOr<PodPtr> FirstPendingPod(Extender& extender,
+absl::StatusOr<PodPtr> FirstPendingPod(const View& view,
                                        const v1::PodScope& asked,
                                        v1::ExplainResponse& response) {
   ASSIGN_OR_RETURN(const Scope scope, Scope::Of(asked));
-  std::vector<PodPtr> pods;
-  RETURN_IF_ERROR(extender.Inspect([&](Index& index) {
-    index.objects().ForEach(Kind::kPod, [&](const ObjectPtr& object) {
-      const auto& pod = static_cast<const Pod&>(*object);
-      if (pod.pending && !pod.terminating && scope.Contains(pod)) {
-        pods.push_back(std::static_pointer_cast<const Pod>(object));
-      }
-    });
-  }));
-  std::ranges::sort(
-      pods, [](const PodPtr& a, const PodPtr& b) { return ByName(*a, *b); });
+  const std::vector<PodPtr> pods = view.Pods([&](const Pod& pod) {
+    return pod.pending && !pod.terminating && scope.Contains(pod);
+  });
 
   // Labels are interned, so where they start tells them apart.
   using Likeness = std::tuple<Symbol, const Label*, Interned<PodSpec>,
@@ -82,8 +81,7 @@ absl::StatusOr<PodPtr> FirstPendingPod(Extender& extender,
   return pods.empty() ? nullptr : pods.front();
 }
 
-absl::StatusOr<PodPtr> PodOf(Extender& extender,
-                             const v1::ExplainRequest& request,
+absl::StatusOr<PodPtr> PodOf(View& view, const v1::ExplainRequest& request,
                              v1::ExplainResponse& response) {
   const auto ways = {request.has_pod(), !request.pod_name().empty(),
                      request.has_manifest(), request.has_pending()};
@@ -91,14 +89,14 @@ absl::StatusOr<PodPtr> PodOf(Extender& extender,
     return Invalid("give exactly one of pod, podName, manifest and pending");
   }
   if (request.has_pod()) return ToPod(request.pod());
-  if (request.has_manifest()) return ManifestPod(extender, request, response);
-  if (request.has_pending()) {
-    return FirstPendingPod(extender, request.pending(), response);
-  }
-  return NamedPod(extender, request);
+  if (request.has_manifest()) return ManifestPod(view, request, response);
+  if (request.has_pending())
+    return FirstPendingPod(view, request.pending(), response);
+  return NamedPod(view, request);
 }
 
-// Says where `pod` runs or is headed, and makes it pending if it runs.
+// Says where `pod` runs or is headed, and makes it pending if it runs: then its
+// nodeName is where it went, not something that it asked for.
 void ReadStanding(const Index& index, Pod& pod, v1::ExplainResponse& response) {
   const Pod* known = index.FindPod(pod.ns, pod.name);
   if (known == nullptr) return;
@@ -115,40 +113,31 @@ void ReadStanding(const Index& index, Pod& pod, v1::ExplainResponse& response) {
 }  // namespace
 
 absl::StatusOr<v1::ExplainResponse> ExplainPod(
-    Extender& extender, const v1::ExplainRequest& request) {
+    View& view, const v1::ExplainRequest& request) {
   v1::ExplainResponse response;
-  ASSIGN_OR_RETURN(const PodPtr given, PodOf(extender, request, response));
+  ASSIGN_OR_RETURN(const PodPtr given, PodOf(view, request, response));
   if (!given) return response;
   response.set_pod(given->FullName());
 
-  const ExtenderOptions& options = extender.options();
-  const absl::Time now = options.clock();
   Pod pod = *given;
-  Explanation explanation;
-  std::optional<FixSearch> search;
-  RETURN_IF_ERROR(extender.Inspect([&](Index& index) {
-    ReadStanding(index, pod, response);
-    explanation = Explain(index, options.profile, pod, now);
-    for (std::string& note :
-         NotesOf(explanation, *pod.spec, index.nodes(), options)) {
-      response.add_notes(std::move(note));
-    }
-    if (request.omit_summary()) return;
-    search.emplace(index, options.profile, pod, explanation, now);
-  }));
+  ReadStanding(view.index(), pod, response);
+  for (std::string& note : NotesOn(view, pod))
+    response.add_notes(std::move(note));
 
-  if (!request.omit_nodes()) {
-    for (const Explanation::NodeVerdict& verdict : explanation.nodes) {
-      WriteVerdict(verdict, *response.add_nodes());
-    }
+  const bool counts_only = request.omit_details() ||
+                           (request.omit_nodes() && request.omit_summary());
+  Decision decision = view.Decide(pod);
+  const Explanation explanation(
+      decision, view.nodes().all(),
+      counts_only ? Details::kEveryReason : Details::kKeep);
+  if (!request.omit_nodes())
+    explanation.WriteVerdicts(*response.mutable_nodes());
+  if (!request.omit_summary()) {
+    explanation.WriteSummary(*response.mutable_summary());
+    if (!counts_only)
+      WriteFixes(view, pod, explanation, *response.mutable_summary());
   }
-  if (!search) return response;
-  Summarize(explanation, *response.mutable_summary());
-  while (!search->done()) {
-    RETURN_IF_ERROR(
-        extender.Inspect([&](Index& index) { search->Step(index); }));
-  }
-  search->Write(*response.mutable_summary());
+  RETURN_IF_ERROR(view.CheckStopped());
   return response;
 }
 

@@ -2,59 +2,64 @@
 #define LODESTONE_INSIGHT_EXPLANATION_H_
 
 #include <cstdint>
-#include <string>
+#include <optional>
+#include <utility>
 #include <vector>
 
-#include "absl/strings/string_view.h"
-#include "absl/time/time.h"
-#include "model/object.h"
-#include "rules/framework/profile.h"
+#include "absl/container/flat_hash_map.h"
+#include "engine/decision.h"
+#include "index/node_set.h"
+#include "index/node_table.h"
+#include "lodestone/v1/insight.pb.h"
+#include "rules/framework/findings.h"
+#include "rules/framework/reason.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 
-class Index;
-
-// Every rule's verdict on every node, for one pod.
-struct Explanation {
-  struct Reason {
-    absl::string_view rule;
-    // kube-scheduler's text.
-    std::string message;
-    // The taint, label, term or pod at fault. May name other tenants' pods.
-    std::string detail;
-    bool resolvable = false;
+// Every rule's verdict on some nodes, for one pod. The nodes must not change
+// while this lives.
+class Explanation {
+ public:
+  // The nodes that fail for one reason.
+  struct Failure {
+    const Rule* rule;
+    Reason reason;
+    NodeSet nodes;
   };
-  struct Score {
-    absl::string_view rule;
-    // Normalised over the feasible nodes, then weighted.
-    int64_t value = 0;
-  };
-  struct NodeVerdict {
-    bool feasible() const { return reasons.empty(); }
 
-    NodePtr node;
-    // In filter order, one for each message.
-    std::vector<Reason> reasons;
-    // Empty unless feasible.
-    std::vector<Score> scores;
+  // Unless `details` are kept, it has no scores or examples either.
+  Explanation(Decision& decision, const NodeSet& nodes,
+              Details details = Details::kKeep);
+
+  const Findings& findings() const { return findings_; }
+  const std::vector<Failure>& failures() const { return failures_; }
+
+  // One for each node, by name.
+  void WriteVerdicts(
+      google::protobuf::RepeatedPtrField<v1::NodeVerdict>& verdicts) const;
+  // Fills in all but the fixes.
+  void WriteSummary(v1::Summary& summary) const;
+
+ private:
+  struct Scores {
+    std::vector<std::pair<const Rule*, int64_t>> by_rule;
     int64_t total = 0;
-    // How far the node is from meeting the pod's strict preferences. The lowest
-    // wins, whatever the totals.
-    int64_t shortfall = 0;
   };
 
-  // By node name.
-  std::vector<NodeVerdict> nodes;
-  // The node that Lodestone would choose; empty if none is feasible.
-  std::string choice;
-  // Caveats, such as what only kube-scheduler can evaluate.
-  std::vector<std::string> notes;
-};
+  void WriteVerdict(NodeId node, v1::NodeVerdict& verdict) const;
+  void WriteExamples(const Failure& failure, v1::Summary::Cause& cause) const;
+  void WriteBest(v1::Summary& summary) const;
 
-// Judges `pod` as if it were pending, even if `index` has it on a node. Leaves
-// `index` as it was.
-Explanation Explain(Index& index, const Profile& profile, const Pod& pod,
-                    absl::Time now);
+  const NodeTable& nodes_;
+  const Findings findings_;
+  std::vector<Failure> failures_;
+
+  // These are filled only if details are kept.
+  std::vector<NodeId> by_name_;
+  absl::flat_hash_map<NodeId, Scores> scores_;
+  std::optional<NodeId> choice_;
+};
 
 }  // namespace lodestone
 

@@ -1,15 +1,33 @@
 #include "insight/fixes.h"
 
 #include <algorithm>
-#include <map>
+#include <cstdint>
 #include <optional>
+#include <set>
+#include <string>
 #include <tuple>
 #include <utility>
+#include <vector>
 
+#include "absl/container/flat_hash_map.h"
+#include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
-#include "extender/trial.h"
+#include "absl/strings/string_view.h"
+#include "base/interned.h"
+#include "base/symbol.h"
+#include "engine/decision.h"
+#include "index/index.h"
+#include "index/node_set.h"
+#include "index/node_table.h"
+#include "index/savepoint.h"
 #include "insight/concessions.h"
-#include "insight/verdict.h"
+#include "model/node.h"
+#include "model/object.h"
+#include "model/resources.h"
+#include "model/selector.h"
+#include "model/taint.h"
+#include "rules/framework/findings.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 namespace {
@@ -17,7 +35,7 @@ namespace {
 using Plan = std::vector<const Concession*>;
 
 constexpr size_t kMaxTargets = 12;
-// These bound the trials of one step.
+// These bound the checks for one node.
 constexpr size_t kMaxEdits = 32;
 constexpr size_t kMaxMoves = 256;
 // Anything longer is no small change.
@@ -43,46 +61,61 @@ double RoomFor(const Resources& requests, const NodeState& state) {
   return room;
 }
 
-// Of nodes that fail alike, the roomiest stands for all. Nodes fail alike if
-// their messages match, and the details that tell what to change in the pod.
-std::vector<std::string> ClosestNodes(const NodeTable& nodes, const Pod& pod,
-                                      const Explanation& explanation) {
-  using Rank = std::tuple<size_t, double, absl::string_view>;
-  std::map<std::string, Rank> best;
-  for (const Explanation::NodeVerdict& verdict : explanation.nodes) {
-    if (verdict.feasible()) return {};
-    std::string likeness;
-    for (const Explanation::Reason& reason : verdict.reasons) {
-      absl::StrAppend(&likeness, reason.message, "\n",
-                      reason.rule == "TaintToleration" ? reason.detail : "");
-      if (reason.rule == "NodeAffinity") {
-        likeness += reason.detail.substr(0, reason.detail.find(", has "));
-      }
+// Differs for nodes that call for different changes to the pod's tolerations or
+// node affinity.
+size_t HashOfMismatch(const PodSpec& spec, const Node& node) {
+  size_t hash = 0;
+  if (node.taints) {
+    for (const Taint& taint : *node.taints) {
+      if (spec.IsKeptOffBy(taint)) hash = absl::HashOf(hash, taint);
     }
-    const NodeState& state = nodes[*nodes.Find(verdict.node->name)];
-    const Rank rank(verdict.reasons.size(),
-                    -RoomFor(pod.spec->demand.requests, state),
-                    verdict.node->name);
-    Rank& known = best.try_emplace(std::move(likeness), rank).first->second;
+  }
+  const auto add_unmet = [&](const LabelSelector& selector) {
+    for (const Requirement& requirement : selector.requirements) {
+      if (!requirement.Accepts(node.labels.Find(requirement.key)))
+        hash = absl::HashOf(hash, requirement);
+    }
+  };
+  add_unmet(spec.node_selector);
+  if (spec.required_nodes) {
+    for (const NodeTerm& term : *spec.required_nodes) add_unmet(term.labels);
+  }
+  return hash;
+}
+
+// The most promising come first. Of nodes that fail alike, the roomiest stands
+// for all.
+std::vector<NodeId> ClosestNodes(const NodeTable& nodes, const PodSpec& spec,
+                                 const Explanation& explanation) {
+  using Rank = std::tuple<int, double, absl::string_view, NodeId>;
+  absl::flat_hash_map<size_t, Rank> best;
+  for (const NodeId node : explanation.findings().candidates()) {
+    size_t likeness = HashOfMismatch(spec, *nodes[node].node);
+    int reasons = 0;
+    for (const Explanation::Failure& failure : explanation.failures()) {
+      if (!failure.nodes.Contains(node)) continue;
+      likeness = absl::HashOf(likeness, failure.reason);
+      ++reasons;
+    }
+    const Rank rank(reasons, -RoomFor(spec.demand.requests, nodes[node]),
+                    nodes[node].name.view(), node);
+    Rank& known = best.try_emplace(likeness, rank).first->second;
     known = std::min(known, rank);
   }
-  std::vector<Rank> ranks;
-  ranks.reserve(best.size());
-  for (const auto& [likeness, rank] : best) ranks.push_back(rank);
-  std::ranges::sort(ranks);
-  std::vector<std::string> names;
-  for (size_t i = std::min(ranks.size(), kMaxTargets); i-- > 0;) {
-    names.emplace_back(std::get<absl::string_view>(ranks[i]));
+  std::set<Rank> ranks;
+  for (const auto& [likeness, rank] : best) ranks.insert(rank);
+  std::vector<NodeId> closest;
+  for (const Rank& rank : ranks) {
+    if (closest.size() < kMaxTargets) closest.push_back(std::get<NodeId>(rank));
   }
-  return names;
+  return closest;
 }
 
 // Tries plans for one pod and one node.
-class Attempt {
+class FixFinder {
  public:
-  Attempt(Index& index, const Profile& profile, const Pod& pod, NodeId node,
-          absl::Time now)
-      : index_(index), profile_(profile), pod_(pod), node_(node), now_(now) {}
+  FixFinder(View& view, const Pod& pod, NodeId node)
+      : view_(view), index_(view.index()), pod_(pod), node_(node) {}
 
   // Takes back what it can of `first` before it turns to `second`.
   std::optional<v1::Summary::Fix> Minimize(
@@ -109,12 +142,12 @@ class Attempt {
 
  private:
   // Edits a copy of the pod, and lifts the pods that are to move.
-  Pod Apply(const Plan& plan, WhatIf& moved) const {
+  Pod Apply(const Plan& plan) {
     Pod pod = pod_;
     PodSpec spec = *pod_.spec;
     for (const Concession* concession : plan) {
       if (concession->move) {
-        moved.Lift(*concession->move);
+        index_.Lift(*concession->move);
       } else {
         concession->edit(pod, spec);
       }
@@ -124,27 +157,28 @@ class Attempt {
   }
 
   bool Fits(const Plan& plan) {
-    WhatIf moved(index_);
-    const Pod pod = Apply(plan, moved);
-    return Trial(index_, profile_, pod, now_).Fits(AllRules(), node_);
+    const Savepoint moved(index_);
+    const Pod pod = Apply(plan);
+    return view_.CheckStopped().ok() &&
+           view_.Decide(pod).Fits(AllRules(), node_);
   }
 
   // `mover`, which is lifted, on the best other node once `pod` has its place.
   // Null if there is none.
-  PodPtr Rehouse(const Pod& mover, const Pod& pod) {
+  PodPtr Move(const Pod& mover, const Pod& pod) {
     const NodeTable& nodes = index_.nodes();
-    WhatIf seated(index_);
-    seated.Place(pod.On(nodes[node_].name));
-    // Under its own name, the trial would lift it a second time.
+    const Savepoint seated(index_);
+    index_.Assume(pod.On(nodes[node_].name));
+
     Pod successor = mover;
-    successor.name += "#moved";
+
     successor.uid.clear();
     successor.node_name = Symbol();
-    Trial trial(index_, profile_, successor, now_);
+    Decision decision = view_.Decide(successor);
     const NodeSet elsewhere =
         nodes.all() - NodeSet::Of(*nodes.Find(mover.node_name.view()));
     const std::optional<NodeId> node =
-        ChoiceOf(trial, trial.Check(AllRules(), elsewhere));
+        decision.Choose(decision.Check(AllRules(), elsewhere));
     return node ? successor.On(nodes[*node].name) : nullptr;
   }
 
@@ -153,16 +187,16 @@ class Attempt {
     v1::Summary::Fix fix;
     const NodeTable& nodes = index_.nodes();
     NodeSet candidates = nodes.all();
-    WhatIf moved(index_);
-    const Pod pod = Apply(plan, moved);
+    const Savepoint moved(index_);
+    const Pod pod = Apply(plan);
     for (const Concession* concession : plan) {
       std::string& change = *fix.add_changes();
       change = concession->text;
       if (concession->move && !concession->move->terminating) {
-        PodPtr successor = Rehouse(*concession->move, pod);
+        const PodPtr successor = Move(*concession->move, pod);
         if (!successor) return std::nullopt;
         absl::StrAppend(&change, " to ", successor->node_name.view());
-        moved.Place(std::move(successor));
+        index_.Assume(successor);
       }
       if (concession->local) {
         candidates -= nodes.unschedulable();
@@ -170,57 +204,45 @@ class Attempt {
       }
     }
     std::sort(fix.mutable_changes()->begin(), fix.mutable_changes()->end());
-    Trial trial(index_, profile_, pod, now_);
-    const Findings findings = trial.Check(AllRules(), candidates);
-    const std::optional<NodeId> choice = ChoiceOf(trial, findings);
+    Decision decision = view_.Decide(pod);
+    const Findings findings = decision.Check(AllRules(), candidates);
+    const std::optional<NodeId> choice = decision.Choose(findings);
     if (!choice) return std::nullopt;
     fix.set_feasible_count(static_cast<int>(findings.passed().size()));
     fix.set_node_name(nodes[*choice].name.str());
     return fix;
   }
 
+  View& view_;
   Index& index_;
-  const Profile& profile_;
   const Pod& pod_;
   const NodeId node_;
-  const absl::Time now_;
 };
 
 }  // namespace
 
-FixSearch::FixSearch(const Index& index, const Profile& profile, const Pod& pod,
-                     const Explanation& explanation, absl::Time now)
-    : profile_(profile),
-      pod_(pod),
-      now_(now),
-      targets_(ClosestNodes(index.nodes(), pod, explanation)) {}
-
-void FixSearch::Step(Index& index) {
-  const std::optional<NodeId> node = index.nodes().Find(targets_.back());
-  targets_.pop_back();
-  if (!node) return;
-  std::vector<Concession> edits;
-  std::vector<Concession> moves;
-  {
-    const Trial trial(index, profile_, pod_, now_);
-    edits = EditsFor(trial.subject(), *node);
-    moves = MovesFor(trial.subject(), *node);
+void WriteFixes(View& view, const Pod& pod, const Explanation& explanation,
+                v1::Summary& summary) {
+  if (!explanation.findings().passed().empty()) return;
+  std::vector<v1::Summary::Fix> fixes;
+  for (const NodeId node : ClosestNodes(view.nodes(), *pod.spec, explanation)) {
+    Decision decision = view.Decide(pod);
+    const Decision::Scope scope(decision);
+    std::vector<Concession> edits = EditsFor(decision.incoming(), node);
+    std::vector<Concession> moves = MovesFor(decision.incoming(), node);
+    if (edits.size() > kMaxEdits) edits.resize(kMaxEdits);
+    if (moves.size() > kMaxMoves) moves.clear();
+    FixFinder finder(view, pod, node);
+    for (const auto& fix :
+         {finder.Minimize(moves, edits), finder.Minimize(edits, moves)}) {
+      if (fix) fixes.push_back(*fix);
+    }
   }
-  if (edits.size() > kMaxEdits) edits.resize(kMaxEdits);
-  if (moves.size() > kMaxMoves) moves.clear();
 
-  Attempt attempt(index, profile_, pod_, *node, now_);
-  for (auto& fix :
-       {attempt.Minimize(moves, edits), attempt.Minimize(edits, moves)}) {
-    if (fix) fixes_.push_back(*fix);
-  }
-}
-
-void FixSearch::Write(v1::Summary& summary) {
-  std::ranges::stable_sort(fixes_, {}, [](const v1::Summary::Fix& fix) {
+  std::ranges::stable_sort(fixes, {}, [](const v1::Summary::Fix& fix) {
     return std::pair(fix.changes_size(), -fix.feasible_count());
   });
-  for (const v1::Summary::Fix& fix : fixes_) {
+  for (const v1::Summary::Fix& fix : fixes) {
     const auto is_part = [&](const v1::Summary::Fix& smaller) {
       return std::includes(fix.changes().begin(), fix.changes().end(),
                            smaller.changes().begin(), smaller.changes().end());

@@ -3,12 +3,16 @@
 #include <set>
 #include <utility>
 
+#include "absl/status/status.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "index/node_set.h"
 #include "kube/syntax.h"
+#include "model/labels.h"
 
 namespace lodestone {
 namespace {
@@ -52,10 +56,6 @@ absl::StatusOr<std::vector<Symbol>> TopologyKeys(
   }
   keys.insert(keys.end(), racks.begin(), racks.end());
   return keys;
-}
-
-bool ByName(const Object& a, const Object& b) {
-  return a.ns == b.ns ? a.name < b.name : a.ns < b.ns;
 }
 
 }  // namespace lodestone

@@ -7,9 +7,11 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/symbol.h"
 #include "index/node_table.h"
 #include "lodestone/v1/insight.pb.h"
 #include "model/pod.h"
+#include "model/selector.h"
 
 namespace lodestone {
 
@@ -29,9 +31,6 @@ struct Scope {
 absl::StatusOr<std::vector<Symbol>> TopologyKeys(
     const google::protobuf::RepeatedPtrField<std::string>& asked,
     const NodeTable& nodes);
-
-// By namespace, then name.
-bool ByName(const Object& a, const Object& b);
 
 }  // namespace lodestone
 

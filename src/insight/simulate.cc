@@ -1,4 +1,4 @@
-#include <algorithm>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <set>
@@ -6,18 +6,33 @@
 #include <utility>
 #include <vector>
 
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "base/counts.h"
 #include "base/errors.h"
+#include "base/interned.h"
 #include "base/status_macros.h"
+#include "base/symbol.h"
+#include "engine/decision.h"
+#include "engine/view.h"
+#include "index/index.h"
+#include "index/node_set.h"
+#include "index/node_table.h"
+#include "index/savepoint.h"
 #include "insight/blueprint.h"
+#include "insight/explanation.h"
 #include "insight/fixes.h"
 #include "insight/insight.h"
-#include "insight/sandbox.h"
+#include "insight/notes.h"
 #include "insight/scope.h"
-#include "insight/verdict.h"
 #include "insight/what_ifs.h"
+#include "model/object.h"
+#include "model/pod.h"
 #include "rules/framework/evaluate.h"
+#include "rules/framework/findings.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 namespace {
@@ -35,13 +50,13 @@ absl::Status CheckLimit(int64_t count, int64_t limit, absl::string_view noun) {
                    Grouped(limit)));
 }
 
-// One workload on its way into the sandbox.
+// One workload on its way into the view.
 class Rollout {
  public:
-  Rollout(const Blueprint& blueprint, Sandbox& sandbox, Result& result)
+  Rollout(const Blueprint& blueprint, View& view, Result& result)
       : blueprint_(blueprint),
-        sandbox_(sandbox),
-        index_(sandbox.index()),
+        view_(view),
+        index_(view.index()),
         result_(result) {}
 
   // Takes away the workload's old pods, which are among `running`, and makes
@@ -62,9 +77,7 @@ class Rollout {
 
     const PodPtr first = Replica(0);
     AddNotes(blueprint_.Notes(index_.objects()));
-    AddNotes(
-        NotesOf(Explain(index_, sandbox_.profile(), *first, sandbox_.now()),
-                *first->spec, sandbox_.nodes(), sandbox_.options()));
+    AddNotes(NotesOn(view_, *first));
     if (blueprint_.is_daemon_set()) {
       MakeDaemons(*first);
     } else {
@@ -89,7 +102,7 @@ class Rollout {
       if (!placement.node_name().empty() || (failed && Alike(*failed, pod))) {
         continue;
       }
-      RETURN_IF_ERROR(sandbox_.CheckTime());
+      RETURN_IF_ERROR(view_.CheckStopped());
       const NodeState* node = Choose(pod);
       failed = node ? nullptr : &pod;
       if (node == nullptr) continue;
@@ -105,24 +118,24 @@ class Rollout {
   }
 
   absl::Status Finish(bool count_headroom) {
-    RETURN_IF_ERROR(sandbox_.CheckTime());
+    RETURN_IF_ERROR(view_.CheckStopped());
     for (int i = 0; i < result_.placements_size(); ++i) {
       if (!result_.placements(i).node_name().empty()) continue;
       WhyNot(*pods_[i], *result_.mutable_why_not());
       return absl::OkStatus();
     }
     if (!count_headroom || blueprint_.is_daemon_set()) return absl::OkStatus();
-    WhatIf more(index_);
+    const Savepoint more(index_);
     int count = 0;
     for (; count < kMaxHeadroom; ++count) {
-      RETURN_IF_ERROR(sandbox_.CheckTime());
+      RETURN_IF_ERROR(view_.CheckStopped());
       const PodPtr pod = Replica(blueprint_.replicas() + count);
       const NodeState* node = Choose(*pod);
       if (node == nullptr) {
         WhyNot(*pod, *result_.mutable_headroom_limit());
         break;
       }
-      more.Place(pod->On(node->name));
+      index_.Assume(pod->On(node->name));
     }
     result_.set_headroom(count);
     return absl::OkStatus();
@@ -146,16 +159,12 @@ class Rollout {
   void MakeDaemons(const Pod& model) {
     std::vector<const Rule*> rules;
     for (const Rule* rule : AllRules()) {
-      if (rule->name == "NodeName" || rule->name == "NodeAffinity" ||
-          rule->name == "TaintToleration") {
-        rules.push_back(rule);
-      }
+      if (rule->picks_daemon_nodes) rules.push_back(rule);
     }
     const Findings findings =
-        RunFilters({index_, sandbox_.profile(), model, sandbox_.now()}, rules,
-                   sandbox_.nodes().all());
-    for (const NodeId id : findings.passed()) {
-      const Symbol& node = sandbox_.nodes()[id].name;
+        RunFilters(view_.Decide(model).incoming(), rules, view_.nodes().all());
+    for (const NodeId id : view_.nodes().ByName(findings.passed())) {
+      const Symbol& node = view_.nodes()[id].name;
       PodSpec spec = *model.spec;
       spec.required_nodes = {
           {.names = {{.key = Symbol("metadata.name"), .values = {node}}}}};
@@ -172,35 +181,38 @@ class Rollout {
 
   // Null if the pod fits nowhere.
   const NodeState* Choose(const Pod& pod) {
-    Trial trial(index_, sandbox_.profile(), pod, sandbox_.now());
+    Decision decision = view_.Decide(pod);
     const std::optional<NodeId> node =
-        ChoiceOf(trial, trial.Check(AllRules(), sandbox_.nodes().all()));
-    return node ? &sandbox_.nodes()[*node] : nullptr;
+        decision.Choose(decision.Check(AllRules(), view_.nodes().all()));
+    return node ? &view_.nodes()[*node] : nullptr;
   }
 
   void WhyNot(const Pod& pod, v1::Summary& summary) {
-    const Profile& profile = sandbox_.profile();
-    Explanation explanation = Explain(index_, profile, pod, sandbox_.now());
-    if (blueprint_.is_daemon_set()) {
-      // The other nodes were never meant.
-      const Symbol& own = pod.spec->required_nodes->front().names[0].values[0];
-      std::erase_if(explanation.nodes, [&](const auto& verdict) {
-        return verdict.node->name != own.view();
-      });
-    }
-    Summarize(explanation, summary);
-    FixSearch search(index_, profile, pod, explanation, sandbox_.now());
-    while (!search.done()) search.Step(index_);
-    search.Write(summary);
+    Decision decision = view_.Decide(pod);
+    // A daemon is meant for one node alone.
+    const Explanation explanation(
+        decision, blueprint_.is_daemon_set()
+                      ? view_.nodes().Matching(*pod.spec->required_nodes)
+                      : view_.nodes().all());
+    explanation.WriteSummary(summary);
+    WriteFixes(view_, pod, explanation, summary);
   }
 
   const Blueprint& blueprint_;
-  Sandbox& sandbox_;
+  View& view_;
   Index& index_;
   Result& result_;
   // In the order of the result's placements.
   std::vector<PodPtr> pods_;
 };
+
+void CountReservationsAsBound(Index& index) {
+  for (const auto& [pod, standing] : index.AssumedPods()) {
+    index.Forget(*pod);
+    const Pod* known = index.FindPod(pod->ns, pod->name);
+    if (!known || known->pending) index.Upsert(pod->On(pod->node_name));
+  }
+}
 
 absl::StatusOr<std::vector<Blueprint>> ReadBlueprints(
     const v1::SimulateRequest& request) {
@@ -225,27 +237,27 @@ absl::StatusOr<std::vector<Blueprint>> ReadBlueprints(
 }  // namespace
 
 absl::StatusOr<v1::SimulateResponse> Simulate(
-    Extender& extender, const v1::SimulateRequest& request) {
+    View& view, const v1::SimulateRequest& request) {
   ASSIGN_OR_RETURN(const std::vector<Blueprint> blueprints,
                    ReadBlueprints(request));
-  Sandbox sandbox(extender);
-  RETURN_IF_ERROR(sandbox.Load(Sandbox::Reservations::kCountAsBound));
+  CountReservationsAsBound(view.index());
+
   v1::SimulateResponse response;
-  RETURN_IF_ERROR(ApplyWhatIfs(request, sandbox, response));
+  RETURN_IF_ERROR(ApplyWhatIfs(request, view, response));
   if (blueprints.empty() && response.changes().empty()) {
     return Invalid("there is nothing to simulate: no workload or what-if");
   }
   ASSIGN_OR_RETURN(const std::vector<Symbol> keys,
-                   TopologyKeys(request.topology_keys(), sandbox.nodes()));
+                   TopologyKeys(request.topology_keys(), view.nodes()));
   for (const Symbol& key : keys) response.add_topology_keys(key.str());
 
-  const std::vector<PodPtr> running = sandbox.Pods();
+  const std::vector<PodPtr> running = view.Pods();
   std::vector<Rollout> rollouts;
   rollouts.reserve(blueprints.size());
   int64_t pods = 0;
   for (const Blueprint& blueprint : blueprints) {
-    RETURN_IF_ERROR(sandbox.CheckTime());
-    rollouts.emplace_back(blueprint, sandbox, *response.add_results())
+    RETURN_IF_ERROR(view.CheckStopped());
+    rollouts.emplace_back(blueprint, view, *response.add_results())
         .Begin(running);
     pods += rollouts.back().size();
     RETURN_IF_ERROR(CheckLimit(pods, kMaxPods, "pod"));
@@ -261,6 +273,7 @@ absl::StatusOr<v1::SimulateResponse> Simulate(
   for (Rollout& rollout : rollouts) {
     RETURN_IF_ERROR(rollout.Finish(request.headroom()));
   }
+  RETURN_IF_ERROR(view.CheckStopped());
   return response;
 }
 

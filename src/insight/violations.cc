@@ -1,26 +1,26 @@
 #include "insight/violations.h"
 
 #include <algorithm>
-#include <array>
-#include <optional>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "base/status_macros.h"
-#include "extender/trial.h"
+#include "engine/decision.h"
+#include "index/node_set.h"
+#include "model/node.h"
+#include "model/spread.h"
+#include "model/taint.h"
 #include "rules/framework/evaluate.h"
+#include "rules/framework/findings.h"
+#include "rules/framework/profile.h"
+#include "rules/taint_toleration.h"
 
 namespace lodestone {
 namespace {
 
 constexpr int kMaxExamples = 3;
-
-// These are about admitting a pod, and say nothing of one that runs.
-constexpr auto kAdmissionRules = std::to_array<absl::string_view>(
-    {"NodeUnschedulable", "NodeName", "NodePorts", "NodeResourcesFit",
-     "VolumeBinding"});
 
 // Kubernetes' own taints tell of a node's condition, which comes and goes.
 bool IsDeliberate(const Taint& taint) {
@@ -36,58 +36,44 @@ bool MindsTaints(const Pod& pod, const Node& node) {
   });
 }
 
-// Spares most pods a trial.
+// Spares most pods a check.
 bool HasRules(const Pod& pod, const Node& node, const Profile& profile) {
   const PodSpec& spec = *pod.spec;
   return !spec.node_selector.requirements.empty() || spec.required_nodes ||
          spec.own_rules || !node.require_any.empty() ||
          std::ranges::any_of(spec.spread, &SpreadConstraint::required) ||
          std::ranges::any_of(profile.default_constraints,
-                             &Profile::DefaultConstraint::required) ||
+                             &SpreadConstraint::required) ||
          std::ranges::any_of(spec.terms, [](const AffinityTerm& term) {
            return term.type != AffinityTerm::Type::kPreferred;
          });
 }
 
-// From "node(s) didn't match..." to words about the one node.
-std::string AboutItsNode(absl::string_view message) {
-  if (!absl::ConsumePrefix(&message, "node(s) ")) return std::string(message);
-  for (const auto& [past, present] :
-       {std::pair("didn't ", "doesn't "), std::pair("had ", "has "),
-        std::pair("were ", "is "), std::pair("require ", "requires ")}) {
-    if (absl::ConsumePrefix(&message, past)) {
-      return absl::StrCat("the node ", present, message);
-    }
-  }
-  return absl::StrCat("the node ", message);
-}
-
-void CheckPod(Sandbox& sandbox, Rules rules, const Pod& pod, NodeId node,
-              ViolationVisitor visit) {
-  const Node& host = *sandbox.nodes()[node].node;
+void CheckPod(View& view, const Pod& pod, NodeId node, ViolationVisitor visit) {
+  const Node& host = *view.nodes()[node].node;
   const bool minds_taints = MindsTaints(pod, host);
-  if (!minds_taints && !HasRules(pod, host, sandbox.profile())) return;
-  // Nominees may never come, so the trial serves only to lift the pod.
-  const Trial trial(sandbox.index(), sandbox.profile(), pod, sandbox.now());
+  if (!minds_taints && !HasRules(pod, host, view.options().profile)) return;
+
+  // Nominees may never come, so the filters run on the index as it is.
+  Decision decision = view.Decide(pod);
+  const Decision::Scope scope(decision);
   const auto run = [&](Details details) {
-    return RunFilters(trial.subject(), rules, NodeSet::Of(node), details);
+    return RunFilters(decision.incoming(), AllRules(), NodeSet::Of(node),
+                      details);
   };
   const Findings findings = run(Details::kOmit);
-  const std::vector<Findings::Rejection>& rejections = findings.rejections();
-  for (size_t i = 0; i < rejections.size(); ++i) {
-    const std::string& message = rejections[i].message;
-    const absl::string_view rule = rejections[i].rule->name;
-    const bool taint = rule == "TaintToleration";
-    // Another pod's anti-affinity is reported with that pod.
-    if ((taint && !minds_taints) ||
-        absl::StrContains(message, "existing pods") ||
-        (i > 0 && rejections[i - 1].message == message)) {
+  absl::flat_hash_set<Reason> seen;
+  for (const Findings::Rejection& rejection : findings.rejections()) {
+    const Reason& reason = rejection.reason;
+    const bool taint = rejection.rule == &kTaintToleration;
+    if (reason.cause->of_running_pod.empty() || (taint && !minds_taints) ||
+        !seen.insert(reason).second)
       continue;
-    }
-    visit(pod,
-          {taint ? Severity::kWarning : Severity::kViolation, rule,
-           AboutItsNode(message)},
-          [&] { return run(Details::kKeep).rejections()[i].details.at(node); });
+    const auto detail = [&] {
+      return run(Details::kKeep).DetailOf(reason, node);
+    };
+    visit({pod, *rejection.rule, reason,
+           taint ? Severity::kWarning : Severity::kViolation, detail});
   }
 }
 
@@ -104,6 +90,13 @@ void Report::Add(const Pod& pod, Fault fault,
   example.set_pod(pod.FullName());
   example.set_node_name(pod.node_name.str());
   example.set_detail(detail());
+}
+
+void Report::Add(const Violation& violation) {
+  Add(violation.pod,
+      {violation.severity, violation.rule.name,
+       std::string(violation.reason.cause->of_running_pod)},
+      violation.detail);
 }
 
 void Report::Write(
@@ -126,24 +119,18 @@ std::string WorkloadOf(const Pod& pod) {
                       spec.owner_name.view());
 }
 
-absl::Status FindViolations(Sandbox& sandbox, const std::vector<PodPtr>& pods,
+absl::Status FindViolations(View& view, const std::vector<PodPtr>& pods,
                             ViolationVisitor visit) {
-  std::vector<const Rule*> rules;
-  for (const Rule* rule : AllRules()) {
-    if (std::ranges::count(kAdmissionRules, rule->name) == 0) {
-      rules.push_back(rule);
-    }
-  }
   for (const PodPtr& pod : pods) {
     if (pod->pending || pod->terminating || !pod->spec->invalid.empty()) {
       continue;
     }
-    RETURN_IF_ERROR(sandbox.CheckTime());
-    if (const auto node = sandbox.nodes().Find(pod->node_name.view())) {
-      CheckPod(sandbox, rules, *pod, *node, visit);
+    RETURN_IF_ERROR(view.CheckStopped());
+    if (const auto node = view.nodes().Find(pod->node_name.view())) {
+      CheckPod(view, *pod, *node, visit);
     }
   }
-  return absl::OkStatus();
+  return view.CheckStopped();
 }
 
 }  // namespace lodestone

@@ -1,23 +1,37 @@
 #include "insight/what_ifs.h"
 
-#include <algorithm>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/counts.h"
 #include "base/errors.h"
+#include "base/interned.h"
 #include "base/status_macros.h"
+#include "base/symbol.h"
 #include "base/text.h"
+#include "index/index.h"
+#include "index/node_set.h"
+#include "index/node_table.h"
 #include "insight/evictions.h"
 #include "insight/violations.h"
 #include "kube/admission.h"
 #include "kube/convert.h"
 #include "kube/syntax.h"
+#include "model/labels.h"
+#include "model/node.h"
+#include "model/object.h"
+#include "model/pod.h"
+#include "model/selector.h"
+#include "model/taint.h"
+#include "rules/framework/reason.h"
 
 namespace lodestone {
 namespace {
@@ -55,8 +69,8 @@ void SetCordon(bool cordoned, Node& node) {
 
 class NodeEditor {
  public:
-  NodeEditor(Sandbox& sandbox, v1::SimulateResponse& response)
-      : index_(sandbox.index()), nodes_(sandbox.nodes()), response_(response) {}
+  NodeEditor(View& view, v1::SimulateResponse& response)
+      : index_(view.index()), nodes_(view.nodes()), response_(response) {}
 
   absl::Status Add(const k8s::Node& message) {
     RETURN_IF_ERROR(At(absl::StrCat("Node ", Quoted(message.metadata().name())),
@@ -78,10 +92,7 @@ class NodeEditor {
 
   absl::Status Copy(const Request::Copies& copies) {
     ASSIGN_OR_RETURN(const NodeSet matches, Select(copies.nodes()));
-    const NodeState original =
-        nodes_[std::ranges::min(matches.ToVector(), {}, [&](NodeId id) {
-          return nodes_[id].name.view();
-        })];
+    const NodeState original = nodes_[nodes_.ByName(matches, 1).front()];
     for (int made = 0, serial = 1; made < copies.count(); ++serial) {
       const Symbol name(absl::StrCat(original.name.view(), "-copy-", serial));
       if (nodes_.Find(name.view())) continue;
@@ -201,12 +212,12 @@ absl::Status CheckNewNodes(const Request& request) {
       "cannot add ", count, " nodes; the limit is ", kMaxNewNodes));
 }
 
-absl::StatusOr<Disruption> EditNodes(const Request& request, Sandbox& sandbox,
+absl::StatusOr<Disruption> EditNodes(const Request& request, View& view,
                                      v1::SimulateResponse& response) {
-  NodeEditor editor(sandbox, response);
+  NodeEditor editor(view, response);
   const auto apply = [&](const auto& list, auto step) {
     for (const auto& item : list) {
-      RETURN_IF_ERROR(sandbox.CheckTime());
+      RETURN_IF_ERROR(view.CheckStopped());
       RETURN_IF_ERROR((editor.*step)(item));
     }
     return absl::OkStatus();
@@ -221,7 +232,7 @@ absl::StatusOr<Disruption> EditNodes(const Request& request, Sandbox& sandbox,
 
 }  // namespace
 
-absl::Status ApplyWhatIfs(const Request& request, Sandbox& sandbox,
+absl::Status ApplyWhatIfs(const Request& request, View& view,
                           v1::SimulateResponse& response) {
   RETURN_IF_ERROR(CheckNewNodes(request));
   if (request.add_nodes().empty() && request.copy_nodes().empty() &&
@@ -229,29 +240,26 @@ absl::Status ApplyWhatIfs(const Request& request, Sandbox& sandbox,
       request.drains().empty()) {
     return absl::OkStatus();
   }
-  std::vector<PodPtr> pods = sandbox.Pods();
-  absl::flat_hash_set<std::pair<const Pod*, std::string>> known;
-  RETURN_IF_ERROR(FindViolations(
-      sandbox, pods, [&](const Pod& pod, const Report::Fault& fault, auto) {
-        known.emplace(&pod, fault.message);
-      }));
+  std::vector<PodPtr> pods = view.Pods();
+  absl::flat_hash_set<std::pair<const Pod*, Reason>> known;
+  RETURN_IF_ERROR(FindViolations(view, pods, [&](const Violation& violation) {
+    known.emplace(&violation.pod, violation.reason);
+  }));
 
   ASSIGN_OR_RETURN(const Disruption disruption,
-                   EditNodes(request, sandbox, response));
-  RETURN_IF_ERROR(Evict(disruption, sandbox, response));
+                   EditNodes(request, view, response));
+  RETURN_IF_ERROR(Evict(disruption, view, response));
 
   std::erase_if(pods, [&](const PodPtr& pod) {
-    return sandbox.index().FindPod(pod->ns, pod->name) != pod.get();
+    return view.index().FindPod(pod->ns, pod->name) != pod.get();
   });
   Report report;
-  RETURN_IF_ERROR(FindViolations(
-      sandbox, pods,
-      [&](const Pod& pod, const Report::Fault& fault, auto detail) {
-        if (fault.severity == Severity::kViolation &&
-            !known.contains(std::pair(&pod, fault.message))) {
-          report.Add(pod, fault, detail);
-        }
-      }));
+  RETURN_IF_ERROR(FindViolations(view, pods, [&](const Violation& violation) {
+    if (violation.severity == Severity::kViolation &&
+        !known.contains(std::pair(&violation.pod, violation.reason))) {
+      report.Add(violation);
+    }
+  }));
   std::move(report).Write(*response.mutable_findings());
   return absl::OkStatus();
 }

@@ -1,12 +1,19 @@
 #include "kube/convert.h"
 
+#include <array>
 #include <map>
+#include <string>
 
+#include "absl/strings/string_view.h"
+#include "base/symbol.h"
 #include "k8s/cluster.pb.h"
 #include "k8s/workloads.pb.h"
 #include "kube/convert_parts.h"
+#include "model/labels.h"
 #include "model/node.h"
-#include "model/peripherals.h"
+#include "model/other_objects.h"
+#include "model/pod.h"
+#include "model/selector.h"
 
 namespace lodestone {
 namespace {
@@ -31,19 +38,19 @@ void Read(const k8s::Namespace& from, Namespace& to) {
   to.labels = Labels::From(labels);
 }
 
-void Read(const k8s::Service& from, PodGroup& to) {
+void Read(const k8s::Service& from, SelectorObject& to) {
   to.selector = GroupSelector(from.spec().selector());
 }
 
-void Read(const k8s::ReplicationController& from, PodGroup& to) {
+void Read(const k8s::ReplicationController& from, SelectorObject& to) {
   to.selector = GroupSelector(from.spec().selector());
 }
 
-void Read(const k8s::ReplicaSet& from, PodGroup& to) {
+void Read(const k8s::ReplicaSet& from, SelectorObject& to) {
   to.selector = GroupSelector(from.spec());
 }
 
-void Read(const k8s::StatefulSet& from, PodGroup& to) {
+void Read(const k8s::StatefulSet& from, SelectorObject& to) {
   to.selector = GroupSelector(from.spec());
 }
 
@@ -105,10 +112,10 @@ const Converter& ConverterOf(Kind kind) {
       Via<k8s::Namespace, Namespace>(),
       Via<k8s::Node, Node>(),
       Via<k8s::Pod, Pod>(),
-      Via<k8s::Service, PodGroup>(),
-      Via<k8s::ReplicationController, PodGroup>(),
-      Via<k8s::ReplicaSet, PodGroup>(),
-      Via<k8s::StatefulSet, PodGroup>(),
+      Via<k8s::Service, SelectorObject>(),
+      Via<k8s::ReplicationController, SelectorObject>(),
+      Via<k8s::ReplicaSet, SelectorObject>(),
+      Via<k8s::StatefulSet, SelectorObject>(),
       Via<k8s::PersistentVolumeClaim, Claim>(),
       Via<k8s::PersistentVolume, Volume>(),
       Via<k8s::StorageClass, StorageClass>(),

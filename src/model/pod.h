@@ -1,6 +1,7 @@
 #ifndef LODESTONE_MODEL_POD_H_
 #define LODESTONE_MODEL_POD_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -9,8 +10,10 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "absl/time/time.h"
 #include "base/interned.h"
 #include "base/symbol.h"
+#include "model/kind.h"
 #include "model/labels.h"
 #include "model/object.h"
 #include "model/own_rules.h"
@@ -71,6 +74,10 @@ struct HostPort {
 
 // The part of a pod that its fellow replicas share.
 struct PodSpec {
+  bool IsKeptOffBy(const Taint& taint) const {
+    return taint.KeepsPodsOff() && !Tolerates(tolerations, taint);
+  }
+
   bool operator==(const PodSpec&) const = default;
   template <typename H>
   friend H AbslHashValue(H hash, const PodSpec& s) {
@@ -139,6 +146,12 @@ struct Pod : Object {
     copy->node_name = node;
     copy->pending = nullptr;
     return copy;
+  }
+
+  // Zero for a pod that has not been created.
+  absl::Duration AgeAt(absl::Time now) const {
+    if (created == 0) return absl::ZeroDuration();
+    return std::max(absl::ZeroDuration(), now - absl::FromUnixSeconds(created));
   }
 
   bool operator==(const Pod&) const = default;

@@ -2,9 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <utility>
+#include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "absl/types/span.h"
+#include "base/symbol.h"
+#include "index/node_set.h"
+#include "index/node_table.h"
+#include "rules/framework/compiled_pod.h"
 #include "rules/framework/resource_view.h"
 #include "rules/framework/rule.h"
 
@@ -25,13 +32,13 @@ double Deviation(absl::Span<const double> fractions) {
   return std::sqrt(squares / count);
 }
 
-void Score(const Subject& subject, absl::Span<const NodeId> feasible,
+void Score(const CompiledPod& incoming, absl::Span<const NodeId> feasible,
            absl::Span<int64_t> scores) {
   absl::InlinedVector<std::pair<ResourceView, int64_t>, 4> requests;
   bool requests_any = false;
-  for (const Symbol& name : subject.profile.balanced_resources) {
+  for (const Symbol& name : incoming.profile().balanced_resources) {
     const ResourceView view(name);
-    const int64_t request = view.Of(subject.spec().demand.requests);
+    const int64_t request = view.Of(incoming.spec().demand.requests);
     if (request > 0 || !view.extended()) requests.emplace_back(view, request);
     requests_any |= request > 0;
   }
@@ -39,7 +46,7 @@ void Score(const Subject& subject, absl::Span<const NodeId> feasible,
 
   std::vector<double> fractions(requests.size());
   for (size_t i = 0; i < feasible.size(); ++i) {
-    const NodeState& state = subject.nodes()[feasible[i]];
+    const NodeState& state = incoming.nodes()[feasible[i]];
     size_t count = 0;
     for (const auto& [view, request] : requests) {
       const int64_t capacity = view.Of(state.allocatable);

@@ -1,25 +1,43 @@
 // Rancher Cattle's rules: host_label, container_label, container, require_any.
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "index/node_set.h"
+#include "model/cattle_label.h"
+#include "model/node.h"
+#include "model/own_rules.h"
+#include "model/pod.h"
+#include "model/pod_selector.h"
 #include "rules/framework/clauses.h"
+#include "rules/framework/compiled_pod.h"
+#include "rules/framework/findings.h"
+#include "rules/framework/reason.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 namespace {
 
-void FilterByHostLabel(const Subject& subject, const HostLabelRule& rule,
+constexpr Cause kHostLabel = {"node(s) didn't match Cattle host label rules",
+                              "the node doesn't match Cattle host label rules"};
+constexpr Cause kRequireAny = {
+    "node(s) require a label that the pod doesn't have",
+    "the node requires a label that the pod doesn't have"};
+constexpr Cause kContainer = {"node(s) didn't match Cattle container rules",
+                              "the node doesn't match Cattle container rules"};
+
+void FilterByHostLabel(const CompiledPod& incoming, const HostLabelRule& rule,
                        Findings& findings) {
   NodeSet failing;
   for (const NodeId id : findings.candidates()) {
-    const Node& node = subject.node(id);
+    const Node& node = incoming.node(id);
     const bool has = rule.label.Matches(node.labels) ||
                      rule.label.Matches(node.implied_labels);
     if (has == rule.negated) failing.Insert(id);
   }
   Enforce(
-      subject, rule,
-      {std::move(failing), "node(s) didn't match Cattle host label rules"},
+      incoming, rule, {std::move(failing), &kHostLabel},
       [&](NodeId) {
         return rule.negated ? "the node has that label"
                             : "the node lacks that label";
@@ -27,42 +45,46 @@ void FilterByHostLabel(const Subject& subject, const HostLabelRule& rule,
       findings);
 }
 
-void FilterByRequireAny(const Subject& subject, Findings& findings) {
-  if (subject.nodes().exclusive().empty() || subject.spec().tied_to_node)
-    return;
-  NodeSet closed = findings.candidates() & subject.nodes().exclusive();
+void FilterByRequireAny(const CompiledPod& incoming, Findings& findings) {
+  if (incoming.spec().tied_to_node) return;
+  NodeSet closed = findings.candidates() & incoming.nodes().exclusive();
   for (const NodeId node : closed) {
-    if (std::ranges::any_of(subject.node(node).required_labels,
+    if (std::ranges::any_of(incoming.node(node).required_labels,
                             [&](const CattleLabel& label) {
-                              return HasCattleLabel(subject.pod, label);
+                              return HasCattleLabel(incoming.pod(), label);
                             })) {
       closed.Erase(node);
     }
   }
   findings.Reject(
-      std::move(closed), "node(s) require a label that the pod doesn't have",
-      Remedy::kNone, [&](NodeId node) {
+      std::move(closed), {&kRequireAny}, Remedy::kNone, [&](NodeId node) {
         return absl::StrCat("the node has io.rancher.scheduler.require_any: ",
-                            subject.node(node).require_any.view());
+                            incoming.node(node).require_any.view());
       });
 }
 
-void Filter(const Subject& subject, Findings& findings) {
-  const OwnRules& rules = OwnRulesOf(subject);
-  for (const HostLabelRule& rule : rules.host_labels)
-    FilterByHostLabel(subject, rule, findings);
-  FilterByRequireAny(subject, findings);
-  EnforceCounts(subject, rules.containers,
-                "node(s) didn't match Cattle container rules", findings);
+bool Applies(const CompiledPod& incoming) {
+  return HasOwnRules(incoming) || !incoming.nodes().exclusive().empty();
 }
 
-Bearing BearingOf(const Subject& subject, const Pod& other) {
-  return BearingOfCounts(subject, OwnRulesOf(subject).containers, other);
+void Filter(const CompiledPod& incoming, Findings& findings) {
+  const OwnRules& rules = incoming.own_rules();
+  for (const HostLabelRule& rule : rules.host_labels)
+    FilterByHostLabel(incoming, rule, findings);
+  FilterByRequireAny(incoming, findings);
+  EnforceCounts(incoming, rules.containers, kContainer, findings);
+}
+
+Influence InfluenceOf(const CompiledPod& incoming, const Pod& other) {
+  return InfluenceOfCounts(incoming, incoming.own_rules().containers, other);
 }
 
 }  // namespace
 
-extern const Rule kCattle = {
-    .name = "Cattle", .own = true, .filter = Filter, .bearing = BearingOf};
+extern const Rule kCattle = {.name = "Cattle",
+                             .use = Rule::Use::kAlways,
+                             .applies = Applies,
+                             .filter = Filter,
+                             .influence = InfluenceOf};
 
 }  // namespace lodestone

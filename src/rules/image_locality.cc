@@ -2,7 +2,14 @@
 // image is, so that a rare one does not draw every pod to one node.
 
 #include <algorithm>
+#include <cstdint>
+#include <vector>
 
+#include "absl/types/span.h"
+#include "base/symbol.h"
+#include "index/node_set.h"
+#include "index/node_table.h"
+#include "rules/framework/compiled_pod.h"
 #include "rules/framework/rule.h"
 
 namespace lodestone {
@@ -11,19 +18,19 @@ namespace {
 constexpr int64_t kNegligibleBytes = int64_t{23} << 20;
 constexpr int64_t kAmpleBytesPerContainer = int64_t{1000} << 20;
 
-void Score(const Subject& subject, absl::Span<const NodeId> feasible,
+void Score(const CompiledPod& incoming, absl::Span<const NodeId> feasible,
            absl::Span<int64_t> scores) {
-  const std::vector<Symbol>& images = subject.spec().images;
+  const std::vector<Symbol>& images = incoming.spec().images;
   const int64_t ample = kAmpleBytesPerContainer * std::ssize(images);
   bool found_any = false;
   for (const Symbol& name : images) {
-    const NodeTable::ImageState* image = subject.nodes().FindImage(name);
+    const NodeTable::ImageState* image = incoming.nodes().FindImage(name);
     if (!image) continue;
     found_any = true;
     NodeSet holders;
     holders |= image->nodes;
     const double share = static_cast<double>(holders.size()) /
-                         static_cast<double>(subject.nodes().size());
+                         static_cast<double>(incoming.nodes().size());
     const auto bytes =
         static_cast<int64_t>(static_cast<double>(image->size) * share);
     for (size_t i = 0; i < feasible.size(); ++i) {

@@ -1,14 +1,32 @@
 #include "rules/inter_pod_affinity.h"
 
 #include <algorithm>
-#include <tuple>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/types/span.h"
+#include "base/symbol.h"
+#include "index/index.h"
+#include "index/pod_counts.h"
+#include "index/term_index.h"
+#include "index/topology.h"
+#include "model/pod_selector.h"
+#include "rules/framework/findings.h"
 #include "rules/framework/neighbours.h"
 
 namespace lodestone {
 namespace {
+
+constexpr Cause kAffinity = {"node(s) didn't match pod affinity rules",
+                             "the node doesn't match pod affinity rules"};
+constexpr Cause kAntiAffinity = {
+    "node(s) didn't match pod anti-affinity rules",
+    "the node doesn't match pod anti-affinity rules"};
 
 using Type = AffinityTerm::Type;
 
@@ -22,28 +40,26 @@ PodQuery AffinityQuery(const PodSpec& spec) {
   return query;
 }
 
-void FilterByAffinity(const Subject& subject, Findings& findings) {
-  const PodQuery query = AffinityQuery(subject.spec());
+void FilterByAffinity(const CompiledPod& incoming, Findings& findings) {
+  const PodQuery query = AffinityQuery(incoming.spec());
   if (query.all_of.empty()) return;
   std::vector<Neighbours> per_term;
   per_term.reserve(query.all_of.size());
-  for (const AffinityTerm& term : subject.spec().terms) {
+  for (const AffinityTerm& term : incoming.spec().terms) {
     if (term.type == Type::kRequiredAffinity) {
-      per_term.emplace_back(subject, query, term.topology_key);
+      per_term.emplace_back(incoming.index(), query, term.topology_key);
     }
   }
   // Without this, a group of pods that want each other could never start.
   const bool first_of_group =
-      query.Matches(subject.pod, subject.index.objects()) &&
-      std::ranges::all_of(per_term, [](const Neighbours& n) {
-        return n.tally().occupied().empty();
-      });
+      query.Matches(incoming.pod(), incoming.index().objects()) &&
+      std::ranges::all_of(per_term,
+                          [](const Neighbours& n) { return n.Near().empty(); });
   for (const Neighbours& neighbours : per_term) {
     findings.Reject(
         findings.candidates() -
             (first_of_group ? neighbours.labelled() : neighbours.Near()),
-        "node(s) didn't match pod affinity rules", Remedy::kNone,
-        [&](NodeId node) {
+        {&kAffinity}, Remedy::kNone, [&](NodeId node) {
           return neighbours.DescribeAbsence(
               node, absl::StrJoin(query.all_of, " and ",
                                   [](std::string* out, const SelectorRef& s) {
@@ -53,25 +69,32 @@ void FilterByAffinity(const Subject& subject, Findings& findings) {
   }
 }
 
-void FilterByAntiAffinity(const Subject& subject, Findings& findings) {
-  for (const AffinityTerm& term : subject.spec().terms) {
+void FilterByAntiAffinity(const CompiledPod& incoming, Findings& findings) {
+  for (const AffinityTerm& term : incoming.spec().terms) {
     if (term.type != Type::kRequiredAntiAffinity) continue;
-    const Neighbours neighbours(subject, {{term.selector}}, term.topology_key);
-    findings.Reject(
-        neighbours.Near(), "node(s) didn't match pod anti-affinity rules",
-        Remedy::kEviction, [&](NodeId node) {
-          return neighbours.DescribePresence(node, term.selector->ToString());
-        });
+    const Neighbours neighbours(incoming.index(), {{term.selector}},
+                                term.topology_key, &findings.candidates());
+    findings.Reject(neighbours.Near(), {&kAntiAffinity}, Remedy::kEviction,
+                    [&](NodeId node) {
+                      return neighbours.DescribePresence(
+                          node, term.selector->ToString());
+                    });
   }
 }
 
-void FilterByOthersAntiAffinity(const Subject& subject, Findings& findings) {
-  for (const TermIndex::Entry* entry :
-       subject.index.TermsMatching(subject.pod)) {
-    if (entry->first.type != Type::kRequiredAntiAffinity) continue;
-    const Neighbours carriers(subject, *entry);
-    findings.Reject(carriers.Near(),
-                    "node(s) didn't satisfy existing pods anti-affinity rules",
+void FilterByOthersAntiAffinity(const CompiledPod& incoming,
+                                Findings& findings) {
+  TermIndex::Entries terms =
+      incoming.index().terms().Repelling(incoming.pod(), findings.candidates());
+  if (findings.keeps_details()) {
+    std::ranges::sort(terms, {}, [](const TermIndex::Entry* entry) {
+      return std::pair(entry->first.topology_key,
+                       entry->first.selector->ToString());
+    });
+  }
+  for (const TermIndex::Entry* entry : terms) {
+    const Neighbours carriers(incoming.index(), *entry);
+    findings.Reject(carriers.Near(), {&kRepelledByExistingPod},
                     Remedy::kEviction, [&](NodeId node) {
                       return absl::StrCat(carriers.Witness(node).FullName(),
                                           " keeps ",
@@ -81,35 +104,36 @@ void FilterByOthersAntiAffinity(const Subject& subject, Findings& findings) {
   }
 }
 
-void Filter(const Subject& subject, Findings& findings) {
-  FilterByAffinity(subject, findings);
-  FilterByAntiAffinity(subject, findings);
-  FilterByOthersAntiAffinity(subject, findings);
+void Filter(const CompiledPod& incoming, Findings& findings) {
+  FilterByAffinity(incoming, findings);
+  FilterByAntiAffinity(incoming, findings);
+  FilterByOthersAntiAffinity(incoming, findings);
 }
 
-Bearing BearingOf(const Subject& subject, const Pod& other) {
+Influence InfluenceOf(const CompiledPod& incoming, const Pod& other) {
   const auto selects = [&](const Pod& carrier, Type type, const Pod& pod) {
     return std::ranges::any_of(
         carrier.spec->terms, [&](const AffinityTerm& term) {
-          return term.type == type && subject.Selects(term.selector, pod);
+          return term.type == type && incoming.Selects(term.selector, pod);
         });
   };
-  const bool wanted = selects(subject.pod, Type::kRequiredAffinity, other);
-  // A wanted pod elsewhere also ends the subject's being first of its group.
-  return {.helps = wanted,
-          .hinders = wanted ||
-                     selects(subject.pod, Type::kRequiredAntiAffinity, other) ||
-                     selects(other, Type::kRequiredAntiAffinity, subject.pod)};
+  const bool wanted = selects(incoming.pod(), Type::kRequiredAffinity, other);
+  // A wanted pod elsewhere also ends the pod's being first of its group.
+  return {
+      .helps = wanted,
+      .hinders = wanted ||
+                 selects(incoming.pod(), Type::kRequiredAntiAffinity, other) ||
+                 selects(other, Type::kRequiredAntiAffinity, incoming.pod())};
 }
 
-void Score(const Subject& subject, absl::Span<const NodeId> feasible,
+void Score(const CompiledPod& incoming, absl::Span<const NodeId> feasible,
            absl::Span<int64_t> scores) {
   // Weights are summed by domain first, so the nodes are walked once for a key.
   absl::flat_hash_map<const Topology*, std::vector<int64_t>> by_domain;
   const auto add = [&](const NodeTally& tally, const Symbol& key,
                        int64_t weight) {
     if (tally.empty() || weight == 0) return;
-    const Topology& topology = subject.nodes().topology(key);
+    const Topology& topology = incoming.nodes().topology(key);
     std::vector<int64_t>& sums = by_domain[&topology];
     sums.resize(topology.domains().size());
     for (const auto& [node, count] : tally) {
@@ -117,16 +141,17 @@ void Score(const Subject& subject, absl::Span<const NodeId> feasible,
       if (domain != kNoDomain) sums[domain] += weight * count;
     }
   };
-  for (const AffinityTerm& term : subject.spec().terms) {
+  for (const AffinityTerm& term : incoming.spec().terms) {
     if (term.type != Type::kPreferred) continue;
-    add(subject.index.Count({{term.selector}}), term.topology_key, term.weight);
+    add(incoming.index().Count({{term.selector}}), term.topology_key,
+        term.weight);
   }
   for (const TermIndex::Entry* entry :
-       subject.index.TermsMatching(subject.pod)) {
+       incoming.index().terms().Scoring(incoming.pod())) {
     const auto& [term, carriers] = *entry;
     add(carriers, term.topology_key,
         term.type == Type::kRequiredAffinity
-            ? subject.profile.hard_pod_affinity_weight
+            ? incoming.profile().hard_pod_affinity_weight
             : term.weight);
   }
   if (by_domain.empty()) return;
@@ -149,22 +174,17 @@ void Score(const Subject& subject, absl::Span<const NodeId> feasible,
 
 }  // namespace
 
-bool IsRepelled(const Subject& subject, NodeId node,
+// An audit finds this fault with the other pod.
+const Cause kRepelledByExistingPod = {
+    "node(s) didn't satisfy existing pods anti-affinity rules"};
+
+bool IsRepelled(const CompiledPod& incoming, NodeId node,
                 absl::FunctionRef<bool(const Pod&)> has_say) {
-  for (const TermIndex::Entry* entry :
-       subject.index.TermsMatching(subject.pod)) {
-    const auto& [term, carriers] = *entry;
-    const Topology& topology = subject.nodes().topology(term.topology_key);
-    const DomainId domain = topology.DomainOf(node);
-    if (term.type != Type::kRequiredAntiAffinity || domain == kNoDomain)
-      continue;
-    for (const auto& [host, count] : carriers) {
-      if (topology.DomainOf(host) != domain) continue;
-      for (const Pod* pod : subject.nodes()[host].pods) {
-        const auto& terms = pod->spec->terms;
-        if (has_say(*pod) && std::ranges::find(terms, term) != terms.end())
-          return true;
-      }
+  const Index& index = incoming.index();
+  for (const auto* term :
+       index.terms().Repelling(incoming.pod(), NodeSet::Of(node))) {
+    for (const Pod* carrier : Neighbours(index, *term).Around(node)) {
+      if (has_say(*carrier)) return true;
     }
   }
   return false;
@@ -172,7 +192,7 @@ bool IsRepelled(const Subject& subject, NodeId node,
 
 const Rule kInterPodAffinity = {.name = "InterPodAffinity",
                                 .filter = Filter,
-                                .bearing = BearingOf,
+                                .influence = InfluenceOf,
                                 .score = Score,
                                 .default_weight = 2};
 

@@ -1,10 +1,15 @@
 #include "rules/keep_clear.h"
 
 #include <optional>
-#include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
+#include "base/symbol.h"
+#include "index/node_set.h"
 #include "model/own_rules.h"
+#include "model/pod_selector.h"
+#include "rules/framework/reason.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 
@@ -12,27 +17,25 @@ extern const Rule kCattle;
 extern const Rule kMaxPerDomain;
 extern const Rule kRelaxingSpread;
 
-void KeepClear(const Subject& subject, const Pod& held, Findings& findings) {
+constexpr Cause kKeptClear = {
+    "node(s) were being kept clear for a higher-priority pod"};
+
+void KeepClear(const CompiledPod& incoming, const Pod& held,
+               Findings& findings) {
   if (!held.spec->own_rules) return;
   const std::optional<NodeId> home =
-      subject.nodes().Find(held.node_name.view());
+      incoming.nodes().Find(held.node_name.view());
   if (!home) return;
-  const absl::Duration age =
-      Subject{subject.index, subject.profile, held, subject.now}.age();
+  const absl::Duration age = held.AgeAt(incoming.now());
 
   const auto guard = [&](const Rule& rule, const Clause& clause,
                          const SelectorRef& selector, const Symbol& key) {
-    if (!clause.RequiredAt(age) || !subject.Selects(selector, subject.pod)) {
+    if (!clause.RequiredAt(age) ||
+        !incoming.Selects(selector, incoming.pod())) {
       return;
     }
-    const Topology& topology = subject.nodes().topology(key);
-    const DomainId domain = topology.DomainOf(*home);
-    if (domain == kNoDomain) return;
-    NodeSet near;
-    near |= topology.domains()[domain].nodes;
     findings.Begin(rule);
-    findings.Reject(std::move(near),
-                    "node(s) were being kept clear for a higher-priority pod",
+    findings.Reject(incoming.nodes().topology(key).Around(*home), {&kKeptClear},
                     Remedy::kNone, [&](NodeId) {
                       return absl::StrCat(held.FullName(), " is nominated to ",
                                           held.node_name.view(), ", and its ",

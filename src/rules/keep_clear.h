@@ -6,14 +6,16 @@
 #ifndef LODESTONE_RULES_KEEP_CLEAR_H_
 #define LODESTONE_RULES_KEEP_CLEAR_H_
 
+#include "model/pod.h"
+#include "rules/framework/compiled_pod.h"
 #include "rules/framework/findings.h"
-#include "rules/framework/rule.h"
 
 namespace lodestone {
 
-// Rejects the nodes where the subject would count against a required limit of
+// Rejects the nodes where the pod would count against a required limit of
 // `held`, a pod on the node that is held for it.
-void KeepClear(const Subject& subject, const Pod& held, Findings& findings);
+void KeepClear(const CompiledPod& incoming, const Pod& held,
+               Findings& findings);
 
 }  // namespace lodestone
 

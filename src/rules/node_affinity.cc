@@ -1,13 +1,28 @@
 #include "rules/node_affinity.h"
 
 #include <algorithm>
+#include <cstdint>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/types/span.h"
+#include "base/symbol.h"
+#include "index/node_set.h"
+#include "model/pod.h"
+#include "rules/framework/compiled_pod.h"
 #include "rules/framework/evaluate.h"
+#include "rules/framework/findings.h"
+#include "rules/framework/reason.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 namespace {
+
+constexpr Cause kConflict = {"pod affinity terms conflict",
+                             "pod affinity terms conflict"};
+constexpr Cause kMismatch = {
+    "node(s) didn't match Pod's node affinity/selector",
+    "the node doesn't match Pod's node affinity/selector"};
 
 // Empty if the node matches.
 std::string DescribeMismatch(const NodeTerm& term, const Node& node) {
@@ -42,21 +57,25 @@ bool NamesConflict(const std::vector<NodeTerm>& terms) {
   });
 }
 
-void Filter(const Subject& subject, Findings& findings) {
-  const PodSpec& spec = subject.spec();
-  if (spec.node_selector.requirements.empty() && !spec.required_nodes) return;
+bool Applies(const CompiledPod& incoming) {
+  return !incoming.spec().node_selector.requirements.empty() ||
+         incoming.spec().required_nodes;
+}
+
+void Filter(const CompiledPod& incoming, Findings& findings) {
+  const PodSpec& spec = incoming.spec();
+
   if (spec.required_nodes && NamesConflict(*spec.required_nodes)) {
-    findings.Reject(findings.candidates(), "pod affinity terms conflict",
-                    Remedy::kNone, [](NodeId) {
+    findings.Reject(findings.candidates(), {&kConflict}, Remedy::kNone,
+                    [](NodeId) {
                       return "every node affinity term asks for two node names";
                     });
     return;
   }
   findings.Reject(
-      findings.candidates() - AffineNodes(subject),
-      "node(s) didn't match Pod's node affinity/selector", Remedy::kNone,
-      [&](NodeId id) {
-        const Node& node = subject.node(id);
+      findings.candidates() - incoming.AffineNodes(), {&kMismatch},
+      Remedy::kNone, [&](NodeId id) {
+        const Node& node = incoming.node(id);
         if (!spec.node_selector.Matches(node.labels)) {
           return "nodeSelector " +
                  DescribeMismatch(NodeTerm{.labels = spec.node_selector}, node);
@@ -66,11 +85,11 @@ void Filter(const Subject& subject, Findings& findings) {
       });
 }
 
-void Score(const Subject& subject, absl::Span<const NodeId> feasible,
+void Score(const CompiledPod& incoming, absl::Span<const NodeId> feasible,
            absl::Span<int64_t> scores) {
-  if (subject.spec().preferred_nodes.empty()) return;
-  for (const auto& [weight, term] : subject.spec().preferred_nodes) {
-    const NodeSet matching = subject.nodes().Matching(term);
+  if (incoming.spec().preferred_nodes.empty()) return;
+  for (const auto& [weight, term] : incoming.spec().preferred_nodes) {
+    const NodeSet matching = incoming.nodes().Matching(term);
     for (size_t i = 0; i < feasible.size(); ++i) {
       if (matching.Contains(feasible[i])) scores[i] += weight;
     }
@@ -79,14 +98,6 @@ void Score(const Subject& subject, absl::Span<const NodeId> feasible,
 }
 
 }  // namespace
-
-NodeSet AffineNodes(const Subject& subject) {
-  const PodSpec& spec = subject.spec();
-  NodeSet nodes = subject.nodes().Matching(spec.node_selector);
-  if (spec.required_nodes)
-    nodes &= subject.nodes().Matching(*spec.required_nodes);
-  return nodes;
-}
 
 std::string DescribeMismatch(const std::vector<NodeTerm>& terms,
                              const Node& node) {
@@ -98,7 +109,9 @@ std::string DescribeMismatch(const std::vector<NodeTerm>& terms,
 }
 
 extern const Rule kNodeAffinity = {.name = "NodeAffinity",
+                                   .applies = Applies,
                                    .filter = Filter,
+                                   .picks_daemon_nodes = true,
                                    .score = Score,
                                    .default_weight = 2};
 

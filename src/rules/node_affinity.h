@@ -4,12 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "rules/framework/rule.h"
+#include "model/node.h"
+#include "model/selector.h"
 
 namespace lodestone {
-
-// The nodes that meet the pod's nodeSelector and required node affinity.
-NodeSet AffineNodes(const Subject& subject);
 
 // Why `node` matches none of `terms`: "needs disk=ssd, has disk=hdd".
 std::string DescribeMismatch(const std::vector<NodeTerm>& terms,

@@ -1,12 +1,27 @@
 #include <algorithm>
+#include <cstdint>
+#include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
+#include "absl/types/span.h"
+#include "base/symbol.h"
+#include "index/node_set.h"
+#include "index/node_table.h"
+#include "model/pod.h"
+#include "model/resources.h"
+#include "rules/framework/compiled_pod.h"
+#include "rules/framework/findings.h"
+#include "rules/framework/profile.h"
+#include "rules/framework/reason.h"
 #include "rules/framework/resource_view.h"
 #include "rules/framework/rule.h"
 
 namespace lodestone {
 namespace {
+
+constexpr Cause kInsufficient = {"Insufficient $0"};
+constexpr Cause kTooManyPods = {"Too many pods"};
 
 struct Shortage {
   const Symbol* name;
@@ -14,9 +29,9 @@ struct Shortage {
   NodeSet nodes;
 };
 
-void Filter(const Subject& subject, Findings& findings) {
-  const NodeTable& nodes = subject.nodes();
-  const Resources& requests = subject.spec().demand.requests;
+void Filter(const CompiledPod& incoming, Findings& findings) {
+  const NodeTable& nodes = incoming.nodes();
+  const Resources& requests = incoming.spec().demand.requests;
   absl::InlinedVector<Shortage, 4> shortages;
   for (const Symbol* name :
        {&CpuName(), &MemoryName(), &EphemeralStorageName()}) {
@@ -44,45 +59,44 @@ void Filter(const Subject& subject, Findings& findings) {
     }
   }
 
-  const auto reject = [&](const NodeSet& failing, absl::string_view message,
+  const auto reject = [&](const NodeSet& failing, const Reason& reason,
                           Findings::Detail detail) {
-    findings.Reject(failing - too_small, message, Remedy::kEviction, detail);
-    findings.Reject(failing & too_small, message, Remedy::kNone, detail);
+    findings.Reject(failing - too_small, reason, Remedy::kEviction, detail);
+    findings.Reject(failing & too_small, reason, Remedy::kNone, detail);
   };
-  reject(crowded, "Too many pods", [&](NodeId node) {
+  reject(crowded, {&kTooManyPods}, [&](NodeId node) {
     return absl::StrCat("the node runs ", nodes[node].pods.size(),
                         " pods, and allows ", nodes[node].max_pods);
   });
   for (const Shortage& shortage : shortages) {
     const Symbol& name = *shortage.name;
-    reject(shortage.nodes, absl::StrCat("Insufficient ", name.view()),
-           [&](NodeId node) {
-             const int64_t allocatable = nodes[node].allocatable.Get(name);
-             const int64_t free = std::max<int64_t>(
-                 0, allocatable - nodes[node].used.requests.Get(name));
-             return absl::StrCat("needs ", name.view(), " ",
-                                 FormatAmount(name, shortage.request), "; ",
-                                 FormatAmount(name, free), " of ",
-                                 FormatAmount(name, allocatable), " is free");
-           });
+    reject(shortage.nodes, {&kInsufficient, name}, [&](NodeId node) {
+      const int64_t allocatable = nodes[node].allocatable.Get(name);
+      const int64_t free = std::max<int64_t>(
+          0, allocatable - nodes[node].used.requests.Get(name));
+      return absl::StrCat("needs ", name.view(), " ",
+                          FormatAmount(name, shortage.request), "; ",
+                          FormatAmount(name, free), " of ",
+                          FormatAmount(name, allocatable), " is free");
+    });
   }
 }
 
-Bearing BearingOf(const Subject& subject, const Pod& other) {
-  return {.hinders = subject.MayShareNodeWith(other)};
+Influence InfluenceOf(const CompiledPod& incoming, const Pod& other) {
+  return {.hinders = incoming.MayShareNodeWith(other)};
 }
 
-void Score(const Subject& subject, absl::Span<const NodeId> feasible,
+void Score(const CompiledPod& incoming, absl::Span<const NodeId> feasible,
            absl::Span<int64_t> scores) {
   const bool pack =
-      subject.profile.strategy == Profile::Strategy::kMostAllocated;
+      incoming.profile().strategy == Profile::Strategy::kMostAllocated;
   std::vector<int64_t> weights(feasible.size());
-  for (const auto& [name, weight] : subject.profile.fit_resources) {
+  for (const auto& [name, weight] : incoming.profile().fit_resources) {
     const ResourceView view(name);
-    const int64_t request = view.ScoredOf(subject.spec().demand);
+    const int64_t request = view.ScoredOf(incoming.spec().demand);
     if (request == 0 && view.extended()) continue;
     for (size_t i = 0; i < feasible.size(); ++i) {
-      const NodeState& state = subject.nodes()[feasible[i]];
+      const NodeState& state = incoming.nodes()[feasible[i]];
       const int64_t capacity = view.Of(state.allocatable);
       if (capacity == 0) continue;
       const int64_t used =
@@ -101,7 +115,8 @@ void Score(const Subject& subject, absl::Span<const NodeId> feasible,
 
 extern const Rule kNodeResourcesFit = {.name = "NodeResourcesFit",
                                        .filter = Filter,
-                                       .bearing = BearingOf,
+                                       .influence = InfluenceOf,
+                                       .reports_every_reason = true,
                                        .score = Score,
                                        .default_weight = 1};
 

@@ -1,14 +1,22 @@
+#include "base/symbol.h"
+#include "index/node_set.h"
+#include "model/taint.h"
+#include "rules/framework/compiled_pod.h"
+#include "rules/framework/findings.h"
+#include "rules/framework/reason.h"
 #include "rules/framework/rule.h"
 
 namespace lodestone {
 namespace {
 
-void Filter(const Subject& subject, Findings& findings) {
+constexpr Cause kCordoned = {"node(s) were unschedulable"};
+
+void Filter(const CompiledPod& incoming, Findings& findings) {
   static const Taint& cordon =
       *new Taint{.key = Symbol("node.kubernetes.io/unschedulable")};
-  if (Tolerates(subject.spec().tolerations, cordon)) return;
-  findings.Reject(subject.nodes().unschedulable(), "node(s) were unschedulable",
-                  Remedy::kNone, [](NodeId) { return "the node is cordoned"; });
+  if (Tolerates(incoming.spec().tolerations, cordon)) return;
+  findings.Reject(incoming.nodes().unschedulable(), {&kCordoned}, Remedy::kNone,
+                  [](NodeId) { return "the node is cordoned"; });
 }
 
 }  // namespace

@@ -1,10 +1,26 @@
 // Compares a version that the node reports, or has as a label, with a bound.
 
+#include <optional>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "base/symbol.h"
+#include "index/node_set.h"
+#include "model/node.h"
+#include "model/own_rules.h"
+#include "model/version.h"
 #include "rules/framework/clauses.h"
+#include "rules/framework/compiled_pod.h"
+#include "rules/framework/findings.h"
+#include "rules/framework/reason.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 namespace {
+
+constexpr Cause kWrongVersion = {"node(s) didn't have a required version",
+                                 "the node doesn't have a required version"};
 
 // Empty if the node has none.
 const Symbol& VersionOf(const Node& node, const VersionRule& rule) {
@@ -32,21 +48,20 @@ bool Passes(const Symbol& text, const VersionRule& rule) {
                              : rule.equal;
 }
 
-void Filter(const Subject& subject, Findings& findings) {
-  for (const VersionRule& rule : OwnRulesOf(subject).versions) {
+void Filter(const CompiledPod& incoming, Findings& findings) {
+  for (const VersionRule& rule : incoming.own_rules().versions) {
     absl::flat_hash_map<Symbol, bool> verdicts;  // A cluster has few versions.
     NodeSet failing;
     for (const NodeId node : findings.candidates()) {
       const auto [verdict, is_new] =
-          verdicts.try_emplace(VersionOf(subject.node(node), rule));
+          verdicts.try_emplace(VersionOf(incoming.node(node), rule));
       if (is_new) verdict->second = Passes(verdict->first, rule);
       if (!verdict->second) failing.Insert(node);
     }
     Enforce(
-        subject, rule,
-        {std::move(failing), "node(s) didn't have a required version"},
+        incoming, rule, {std::move(failing), &kWrongVersion},
         [&](NodeId node) {
-          const Symbol& text = VersionOf(subject.node(node), rule);
+          const Symbol& text = VersionOf(incoming.node(node), rule);
           return text.empty()
                      ? absl::StrCat("the node has no ", rule.key.view())
                      : absl::StrCat(rule.key.view(), " is ", text.view());
@@ -57,7 +72,9 @@ void Filter(const Subject& subject, Findings& findings) {
 
 }  // namespace
 
-extern const Rule kNodeVersion = {
-    .name = "NodeVersion", .own = true, .filter = Filter};
+extern const Rule kNodeVersion = {.name = "NodeVersion",
+                                  .use = Rule::Use::kAlways,
+                                  .applies = HasOwnRules,
+                                  .filter = Filter};
 
 }  // namespace lodestone

@@ -1,26 +1,35 @@
 // Puts the pod's preferred terms above every score: a node pays the weight of
 // each term that it does not meet.
 
+#include <cstdint>
 #include <cstdlib>
 
-#include "rules/framework/clauses.h"
+#include "index/node_set.h"
+#include "model/pod.h"
+#include "rules/framework/compiled_pod.h"
+#include "rules/framework/findings.h"
 #include "rules/framework/neighbours.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 namespace {
 
-void Filter(const Subject& subject, Findings& findings) {
-  if (!OwnRulesOf(subject).strict_preferences) return;
+bool Applies(const CompiledPod& incoming) {
+  return incoming.own_rules().strict_preferences;
+}
+
+void Filter(const CompiledPod& incoming, Findings& findings) {
   const auto penalize = [&](const NodeSet& nodes, int64_t weight) {
     findings.Penalize(nodes, [&](NodeId) { return std::abs(weight); });
   };
-  for (const auto& [weight, term] : subject.spec().preferred_nodes) {
-    penalize(findings.candidates() - subject.nodes().Matching(term), weight);
+  for (const auto& [weight, term] : incoming.spec().preferred_nodes) {
+    penalize(findings.candidates() - incoming.nodes().Matching(term), weight);
   }
-  for (const AffinityTerm& term : subject.spec().terms) {
+  for (const AffinityTerm& term : incoming.spec().terms) {
     if (term.type != AffinityTerm::Type::kPreferred) continue;
     const NodeSet near =
-        Neighbours(subject, {{term.selector}}, term.topology_key).Near();
+        Neighbours(incoming.index(), {{term.selector}}, term.topology_key)
+            .Near();
     penalize(term.weight > 0 ? findings.candidates() - near : near,
              term.weight);
   }
@@ -28,7 +37,9 @@ void Filter(const Subject& subject, Findings& findings) {
 
 }  // namespace
 
-extern const Rule kStrictPreferences = {
-    .name = "StrictPreferences", .own = true, .filter = Filter};
+extern const Rule kStrictPreferences = {.name = "StrictPreferences",
+                                        .use = Rule::Use::kAlways,
+                                        .applies = Applies,
+                                        .filter = Filter};
 
 }  // namespace lodestone

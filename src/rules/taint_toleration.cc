@@ -1,23 +1,31 @@
 #include "rules/taint_toleration.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <string>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "absl/types/span.h"
+#include "index/node_set.h"
+#include "model/taint.h"
+#include "rules/framework/compiled_pod.h"
 #include "rules/framework/evaluate.h"
+#include "rules/framework/findings.h"
+#include "rules/framework/reason.h"
 
 namespace lodestone {
 namespace {
 
-bool Blocks(const Subject& subject, const Taint& taint) {
-  return taint.KeepsPodsOff() && !Tolerates(subject.spec().tolerations, taint);
-}
+constexpr Cause kUntolerated = {"node(s) had untolerated taint(s)",
+                                "the node has untolerated taint(s)"};
 
-void Filter(const Subject& subject, Findings& findings) {
-  findings.Reject(UntoleratedNodes(subject), "node(s) had untolerated taint(s)",
-                  Remedy::kNone, [&](NodeId node) {
+void Filter(const CompiledPod& incoming, Findings& findings) {
+  findings.Reject(incoming.UntoleratedNodes(), {&kUntolerated}, Remedy::kNone,
+                  [&](NodeId node) {
                     std::string list;
-                    for (const Taint& taint : *subject.node(node).taints) {
-                      if (!Blocks(subject, taint)) continue;
+                    for (const Taint& taint : *incoming.node(node).taints) {
+                      if (!incoming.spec().IsKeptOffBy(taint)) continue;
                       absl::StrAppend(&list, list.empty() ? "" : ", ",
                                       taint.ToString());
                     }
@@ -25,19 +33,19 @@ void Filter(const Subject& subject, Findings& findings) {
                   });
 }
 
-void Score(const Subject& subject, absl::Span<const NodeId> feasible,
+void Score(const CompiledPod& incoming, absl::Span<const NodeId> feasible,
            absl::Span<int64_t> scores) {
   absl::flat_hash_map<TaintSet, int64_t> dislikes;
-  for (const auto& [taints, nodes] : subject.nodes().taint_sets()) {
+  for (const auto& [taints, nodes] : incoming.nodes().taint_sets()) {
     const int64_t count =
         std::ranges::count_if(*taints, [&](const Taint& taint) {
           return taint.effect == Effect::kPreferNoSchedule &&
-                 !Tolerates(subject.spec().tolerations, taint);
+                 !Tolerates(incoming.spec().tolerations, taint);
         });
     if (count > 0) dislikes[taints] = count;
   }
   for (size_t i = 0; i < feasible.size() && !dislikes.empty(); ++i) {
-    const auto found = dislikes.find(subject.node(feasible[i]).taints);
+    const auto found = dislikes.find(incoming.node(feasible[i]).taints);
     if (found != dislikes.end()) scores[i] = found->second;
   }
   ScaleToHighest(scores);
@@ -46,20 +54,10 @@ void Score(const Subject& subject, absl::Span<const NodeId> feasible,
 
 }  // namespace
 
-NodeSet UntoleratedNodes(const Subject& subject) {
-  NodeSet untolerated;
-  for (const auto& [taints, nodes] : subject.nodes().taint_sets()) {
-    if (std::ranges::any_of(
-            *taints, [&](const Taint& t) { return Blocks(subject, t); })) {
-      untolerated |= nodes;
-    }
-  }
-  return untolerated;
-}
-
-extern const Rule kTaintToleration = {.name = "TaintToleration",
-                                      .filter = Filter,
-                                      .score = Score,
-                                      .default_weight = 3};
+const Rule kTaintToleration = {.name = "TaintToleration",
+                               .filter = Filter,
+                               .picks_daemon_nodes = true,
+                               .score = Score,
+                               .default_weight = 3};
 
 }  // namespace lodestone

@@ -5,9 +5,7 @@
 
 namespace lodestone {
 
-// The nodes with a NoSchedule or NoExecute taint that the pod does not
-// tolerate.
-NodeSet UntoleratedNodes(const Subject& subject);
+extern const Rule kTaintToleration;
 
 }  // namespace lodestone
 

@@ -10,10 +10,13 @@
 
 #include <array>
 #include <fstream>
+#include <functional>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "model/kind.h"
 
 namespace lodestone {
 namespace {
@@ -30,41 +33,39 @@ constexpr std::array kBuckets = {0.0001, 0.00025, 0.0005, 0.001, 0.0025,
                                  0.005,  0.01,    0.025,  0.05,  0.1,
                                  0.25,   0.5,     1.0,    2.5,   5.0};
 
-template <typename Owner>
 struct Field {
   const char* name;
-  int64_t Owner::*value;
+  int64_t Stats::*value;
   const char* help;
 };
 
-constexpr auto kCounters = std::to_array<Field<Counters>>({
-    {"unschedulable", &Counters::unschedulable,
+constexpr auto kCounters = std::to_array<Field>({
+    {"unschedulable", &Stats::unschedulable,
      "Filter calls that turned down every node."},
-    {"reservations", &Counters::reservations, "Nodes reserved for a pod."},
-    {"reservations_expired", &Counters::reservations_expired,
+    {"reservations", &Stats::reservations, "Nodes reserved for a pod."},
+    {"reservations_expired", &Stats::reservations_expired,
      "Reservations that timed out with no bind."},
-    {"binds", &Counters::binds, "Pods bound."},
-    {"binds_refused", &Counters::binds_refused,
+    {"binds", &Stats::binds, "Pods bound."},
+    {"binds_refused", &Stats::binds_refused,
      "Binds that the last check stopped."},
-    {"binds_failed", &Counters::binds_failed,
-     "Binds that the API server failed."},
-    {"sample_misses", &Counters::sample_misses,
+    {"binds_failed", &Stats::binds_failed, "Binds that the API server failed."},
+    {"sample_misses", &Stats::sample_misses,
      "Filter calls whose offer missed every node that fits."},
-    {"steers", &Counters::steers, "Nodes held for a steered pod."},
-    {"steered_pods", &Counters::steered_pods, "Distinct pods steered."},
-    {"steers_passed_over", &Counters::steers_passed_over,
+    {"steers", &Stats::steers, "Nodes held for a steered pod."},
+    {"steered_pods", &Stats::steered_pods, "Distinct pods steered."},
+    {"steers_passed_over", &Stats::steers_passed_over,
      "Nominated nodes that the scheduler passed over."},
-    {"wakes", &Counters::wakes, "Rejected pods woken because there is room."},
-    {"spin_brakes", &Counters::spin_brakes,
+    {"wakes", &Stats::wakes, "Rejected pods woken because there is room."},
+    {"spin_brakes", &Stats::spin_brakes,
      "Errors answered to make a spinning pod back off."},
-    {"preemptions", &Counters::preemptions,
+    {"preemptions", &Stats::preemptions,
      "Preemptions that Lodestone ran itself."},
-    {"evictions", &Counters::evictions, "Victims of those preemptions."},
-    {"writes_failed", &Counters::writes_failed,
+    {"evictions", &Stats::evictions, "Victims of those preemptions."},
+    {"writes_failed", &Stats::writes_failed,
      "Status patches and deletions that failed."},
 });
 
-constexpr auto kGauges = std::to_array<Field<Stats>>({
+constexpr auto kGauges = std::to_array<Field>({
     {"open_reservations", &Stats::open_reservations,
      "Pods that count on a node before the watch shows them bound."},
     {"open_nominations", &Stats::open_nominations,
@@ -208,14 +209,14 @@ std::string Metrics::Render(const Stats& stats, bool ready) const {
       .Sample(ready);
   scrape.Family("lodestone_rejections_total",
                 "Offered nodes turned down, by the first rule each failed.");
-  for (const auto& [rule, count] : stats.counters.rejections) {
+  for (const auto& [rule, count] : stats.rejections) {
     scrape.Sample(count, "rule", rule);
   }
-  for (const Field<Counters>& field : kCounters) {
+  for (const Field& field : kCounters) {
     scrape.Family(absl::StrCat("lodestone_", field.name, "_total"), field.help)
-        .Sample(stats.counters.*field.value);
+        .Sample(stats.*field.value);
   }
-  for (const Field<Stats>& field : kGauges) {
+  for (const Field& field : kGauges) {
     scrape.Family(absl::StrCat("lodestone_", field.name), field.help)
         .Sample(stats.*field.value);
   }

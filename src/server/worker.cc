@@ -6,8 +6,8 @@
 
 namespace lodestone {
 
-Worker::Worker()
-    : thread_([this] {
+Worker::Worker(absl::string_view tasks)
+    : tasks_(tasks), thread_([this] {
         while (const std::function<void()> task = Next()) task();
       }) {}
 
@@ -24,8 +24,8 @@ absl::Status Worker::Submit(std::function<void()> task) {
   const MutexLock lock(mutex_);
   if (waiting_.size() >= kMaxWaiting) {
     return absl::ResourceExhaustedError(
-        absl::StrCat("lodestone: ", kMaxWaiting,
-                     " questions are already waiting; try again shortly"));
+        absl::StrCat("lodestone: ", kMaxWaiting, " ", tasks_,
+                     " are already waiting; try again shortly"));
   }
   waiting_.push_back(std::move(task));
   changed_.notify_one();

@@ -5,9 +5,12 @@
 #include <cstddef>
 #include <deque>
 #include <functional>
+#include <string>
 #include <thread>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/status/status.h"
+#include "absl/strings/string_view.h"
 #include "base/mutex.h"
 
 namespace lodestone {
@@ -18,7 +21,9 @@ class Worker {
  public:
   static constexpr size_t kMaxWaiting = 16;
 
-  Worker();
+  // `tasks` is a plural noun, for the error.
+  explicit Worker(absl::string_view tasks);
+
   // Runs what is still waiting.
   ~Worker();
 
@@ -29,6 +34,7 @@ class Worker {
   // Waits for a task. Empty once there will be no more.
   std::function<void()> Next();
 
+  const std::string tasks_;
   Mutex mutex_;
   std::condition_variable_any changed_;
   std::deque<std::function<void()>> waiting_ ABSL_GUARDED_BY(mutex_);

@@ -115,9 +115,9 @@ void ChooseUnderEvents(benchmark::State& state) {
       k8s::Pod message;
       CHECK(message.ParseFromString(pods[events / 2 % pods.size()]));
       if (events % 2 == 0) {
-        rig.extender().Erase(*ToPod(message));
+        rig.engine().Erase(*ToPod(message));
       } else {
-        rig.extender().Upsert(ToPod(message));
+        rig.engine().Upsert(ToPod(message));
       }
     }
   });
@@ -158,17 +158,20 @@ void Churn(benchmark::State& state) {
     Rename(created, message);
     message.mutable_spec()->clear_nodename();
     const PodPtr pending = ToPod(message);
-    extender.Upsert(pending);
+    rig.engine().Upsert(pending);
     const std::string node = workload::NodeName(created % kNodes);
     const auto result = extender.Filter(pending, {absl::string_view(node)});
     CHECK(result.ok() && result->passed.size() == 1) << result.status();
     message.mutable_spec()->set_nodename(node);
-    extender.Upsert(alive.emplace_back(ToPod(message)));
+    rig.engine().Upsert(alive.emplace_back(ToPod(message)));
     if (alive.size() > 1'000) {
-      extender.Erase(*alive.front());
+      rig.engine().Erase(*alive.front());
       alive.pop_front();
     }
-    if (++created % 1'000 == 0) extender.Tick();
+    if (++created % 1'000 == 0) {
+      rig.engine().Tick();
+      extender.Tick();
+    }
     if (created == 100'000 || created == state.max_iterations) {
       state.counters[created == 100'000 ? "early_heap_mib" : "heap_mib"] =
           MebibytesSince(before);

@@ -18,9 +18,8 @@ constexpr int kOffered = 500;
 constexpr size_t kBindsInFlight = 8;
 constexpr size_t kPodsKept = 500;
 
-ExtenderOptions Offload() {
-  ExtenderOptions options{
-      .placement = Placement::kChoose, .steer = true, .preempt = true};
+EngineOptions Offload() {
+  EngineOptions options;
   CHECK(options.profile.SelectFilters({"PodTopologySpread", "InterPodAffinity"})
             .ok());
   return options;
@@ -50,21 +49,24 @@ int64_t HeapInUse() {
 Rig::Rig(const std::string& workload, int nodes, int running, int decisions)
     : workload_(workload::Workload::Create(workload, nodes, running).value()),
       nodes_(nodes),
-      extender_(Offload(), nullptr) {
+      engine_(Offload()),
+      extender_(
+          engine_,
+          {.placement = Placement::kChoose, .steer = true, .preempt = true}) {
   const auto add = [&](Kind kind, const auto& messages) {
-    for (const auto& each : messages) extender_.Upsert(ToObject(kind, each));
+    for (const auto& each : messages) engine_.Upsert(ToObject(kind, each));
   };
   add(Kind::kNamespace, workload_.Namespaces());
   add(Kind::kNode, workload_.Nodes());
   add(Kind::kReplicaSet, workload_.ReplicaSets(decisions));
   workload_.ForEachRunning(
-      [&](const k8s::Pod& pod) { extender_.Upsert(ToPod(pod)); });
+      [&](const k8s::Pod& pod) { engine_.Upsert(ToPod(pod)); });
 }
 
 Rig::Decision Rig::Decide() {
   workload::PendingPod pod = workload_.Pending(decided_++, /*round=*/0);
   const PodPtr pending = ToPod(pod.message);
-  extender_.Upsert(pending);
+  engine_.Upsert(pending);
   const std::string request = NextRequest(pod.json);
 
   const auto start = std::chrono::steady_clock::now();
@@ -76,17 +78,17 @@ Rig::Decision Rig::Decide() {
   const std::string node = ChosenNode(reply.body);
   if (node.empty()) {
     CHECK(reply.failed) << "a pod was rejected: " << reply.body.substr(0, 200);
-    extender_.Erase(*pending);
+    engine_.Erase(*pending);
     return {.seconds = elapsed.count(), .missed = true};
   }
   pod.message.mutable_spec()->set_nodename(node);
   reserved_.push_back(ToPod(pod.message));
   if (reserved_.size() > kBindsInFlight) {
-    extender_.Upsert(bound_.emplace_back(reserved_.front()));
+    engine_.Upsert(bound_.emplace_back(reserved_.front()));
     reserved_.pop_front();
   }
   if (bound_.size() > kPodsKept) {
-    extender_.Erase(*bound_.front());
+    engine_.Erase(*bound_.front());
     bound_.pop_front();
   }
   CHECK_EQ(extender_.GetStats().open_reservations, std::ssize(reserved_));

@@ -33,6 +33,7 @@ class Rig {
   // few decisions later. It is deleted after 500 more, so the size holds.
   Decision Decide();
 
+  Engine& engine() { return engine_; }
   Extender& extender() { return extender_; }
   const workload::Workload& workload() const { return workload_; }
 
@@ -41,6 +42,7 @@ class Rig {
 
   const workload::Workload workload_;
   const int nodes_;
+  Engine engine_;
   Extender extender_;
   int decided_ = 0;
   int next_node_ = 0;

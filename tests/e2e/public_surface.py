@@ -32,7 +32,7 @@ def flags():
 
 
 def routes(lodestone):
-    table = re.findall(r'\{"([A-Z]+)", "(/\w+)"', *sources("src/server/routes.cc"))
+    table = re.findall(r'\{"([A-Z]+)", "(/\w+)"', *sources("src/server/http/routes.cc"))
     for method, path in [("GET", "/"), *table]:
         if lodestone.endpoint.request(method, path)[0] not in (404, 405):
             yield f"route {method} {path}"

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_split.h"
 #include "codec/json.h"
+#include "engine/replica.h"
 #include "kube/manifest.h"
 #include "kube/syntax.h"
 #include "server/http/questions.h"
@@ -17,7 +18,7 @@
 namespace lodestone {
 namespace {
 
-std::unique_ptr<Extender> NewExtender() {
+std::unique_ptr<Engine> NewEngine() {
   static const auto& objects = *[] {
     auto* read = new std::vector<ObjectPtr>;
     const absl::Status status = ReadSnapshotFile(
@@ -27,16 +28,14 @@ std::unique_ptr<Extender> NewExtender() {
     return read;
   }();
   // Time flies, so that a large simulation soon meets its limit.
-  Clock clock = [now = absl::UnixEpoch()]() mutable {
-    return now += absl::Seconds(2);
+  Clock clock = [now = Uptime()]() mutable {
+    now += absl::Seconds(2);
+    return Instant{absl::UnixEpoch() + now, now};
   };
-  auto extender = std::make_unique<Extender>(
-      ExtenderOptions{.placement = Placement::kChoose,
-                      .steer = true,
-                      .clock = std::move(clock)},
-      nullptr);
-  for (const ObjectPtr& object : objects) extender->Upsert(object);
-  return extender;
+  auto engine =
+      std::make_unique<Engine>(EngineOptions{.clock = std::move(clock)});
+  for (const ObjectPtr& object : objects) engine->Upsert(object);
+  return engine;
 }
 
 void CheckReply(const HttpResponse& reply) {
@@ -47,27 +46,39 @@ void CheckReply(const HttpResponse& reply) {
 
 template <auto handle>
 void Question(absl::string_view input) {
-  const auto extender = NewExtender();
-  const Stats before = extender->GetStats();
-  CheckReply(handle(*extender, input));
-  const Stats after = extender->GetStats();
-  CHECK_EQ(after.placed_pods, before.placed_pods);
-  CHECK_EQ(after.terms, before.terms);
-  CHECK_EQ(after.open_reservations + after.open_nominations, 0);
+  const auto engine = NewEngine();
+  Replica replica(*engine);
+  CHECK(replica.Ask({}, [&](View& view) { CheckReply(handle(view, input)); })
+            .ok());
+  const EngineStats stats = engine->GetStats();
+  const auto is_unchanged = [&](View& view) {
+    CHECK_EQ(static_cast<int64_t>(view.index().counted_pods()),
+             stats.placed_pods);
+    CHECK_EQ(std::ssize(view.index().terms()), stats.terms);
+  };
+  CHECK(replica.Ask({}, is_unchanged).ok());
 }
 
 // A call on each line, whose first letter is that of the verb, or "r" for rank.
 void Calls(absl::string_view input) {
-  const auto extender = NewExtender();
+  const auto engine = NewEngine();
+  Extender extender(*engine, {.placement = Placement::kChoose, .steer = true});
+  Replica replica(*engine);
   for (const absl::string_view line : absl::StrSplit(input, '\n')) {
     if (line.empty()) continue;
     const absl::string_view body = line.substr(1);
-    if (line[0] == 'f') CheckReply(HandleFilter(*extender, body));
-    if (line[0] == 'r') CheckReply(HandlePrioritize(*extender, body));
-    if (line[0] == 'p') CheckReply(HandlePreempt(*extender, body));
-    if (line[0] == 'b') HandleBind(*extender, body, CheckReply);
-    if (line[0] == 'e') CheckReply(HandleExplain(*extender, body));
-    extender->Tick();
+    if (line[0] == 'f') CheckReply(HandleFilter(extender, body));
+    if (line[0] == 'r') CheckReply(HandlePrioritize(extender, body));
+    if (line[0] == 'p') CheckReply(HandlePreempt(extender, body));
+    if (line[0] == 'b') HandleBind(extender, body, CheckReply);
+    if (line[0] == 'e') {
+      CHECK(replica
+                .Ask({},
+                     [&](View& view) { CheckReply(HandleExplain(view, body)); })
+                .ok());
+    }
+    engine->Tick();
+    extender.Tick();
   }
 }
 

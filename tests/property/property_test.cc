@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "index/index.h"
 #include "insight/explanation.h"
+#include "insight/insight.h"
 #include "kube/convert.h"
 #include "model/node.h"
 #include "tests/property/world.h"
@@ -35,11 +36,10 @@ const Names& OwnRules() {
 }
 
 // Only Kubernetes' rules have a prescribed message.
-template <typename Reason>
-Names Summarise(const std::vector<Reason>& reasons) {
+Names Summarise(const std::vector<reference::Reason>& reasons) {
   Names lines;
-  for (const Reason& reason : reasons) {
-    const std::string rule(reason.rule);
+  for (const reference::Reason& reason : reasons) {
+    const std::string& rule = reason.rule;
     // Nothing else need be said of a pod whose rules cannot be read.
     if (rule == "ValidRules") return {rule};
     lines.insert(OwnRules().contains(rule)
@@ -48,6 +48,13 @@ Names Summarise(const std::vector<Reason>& reasons) {
                                     reason.resolvable ? " [R]" : " [U]"));
   }
   return lines;
+}
+
+Names Summarise(const v1::NodeVerdict& verdict) {
+  std::vector<reference::Reason> reasons;
+  for (const auto& reason : verdict.reasons())
+    reasons.push_back({reason.rule(), reason.message(), reason.resolvable()});
+  return Summarise(reasons);
 }
 
 // The lowest is the best.
@@ -61,26 +68,24 @@ class PropertyTest : public ::testing::Test {
  protected:
   void CompareExplain(World& world);
   void CompareFilter(World& world);
-  void CompareScores(const Explanation::NodeVerdict& got,
+  void CompareScores(const v1::NodeVerdict& got,
                      const reference::Verdict& want);
 
   // What the comparisons met with, so that none is vacuous.
   Names seen_;
 };
 
-void PropertyTest::CompareScores(const Explanation::NodeVerdict& got,
+void PropertyTest::CompareScores(const v1::NodeVerdict& got,
                                  const reference::Verdict& want) {
   std::map<std::string, int64_t> scores;
   for (const auto& [plugin, score] : want.scores) {
     scores[plugin] = 0;
     if (score > 0) seen_.insert("score " + plugin);
   }
-  for (const auto& score : got.scores) {
-    scores[std::string(score.rule)] = score.value;
-  }
+  for (const auto& [rule, score] : got.scores()) scores[rule] = score;
   EXPECT_EQ(scores, want.scores);
-  EXPECT_EQ(got.total, -Rank(want).second);
-  EXPECT_EQ(got.shortfall, want.shortfall);
+  EXPECT_EQ(got.total(), -Rank(want).second);
+  EXPECT_EQ(got.shortfall(), want.shortfall);
   if (want.shortfall >= 1'000'000) seen_.insert("soft shortfall");
   if (want.shortfall % 1'000'000 > 0) seen_.insert("preference shortfall");
 }
@@ -88,22 +93,24 @@ void PropertyTest::CompareScores(const Explanation::NodeVerdict& got,
 void PropertyTest::CompareExplain(World& world) {
   const k8s::Pod pod = world.Probe();
   const Verdicts want = world.Judge(pod, world.NodeNames());
-  const ExtenderOptions& options = world.extender().options();
-  Explanation got;
-  ASSERT_EQ(world.extender().Inspect([&](Index& index) {
-    got = Explain(index, options.profile, *ToPod(pod), options.clock());
-  }),
-            absl::OkStatus());
-  ASSERT_EQ(got.nodes.size(), want.size());
+  v1::ExplainRequest request;
+  *request.mutable_pod() = pod;
+  request.set_omit_summary(world.random().Chance(90));
+  v1::ExplainResponse got;
+  ASSERT_EQ(
+      world.replica().Ask(
+          {}, [&](View& view) { got = ExplainPod(view, request).value(); }),
+      absl::OkStatus());
+  ASSERT_EQ(got.nodes().size(), want.size());
   std::map<std::string, size_t> failures;
-  for (const Explanation::NodeVerdict& node : got.nodes) {
-    const reference::Verdict& verdict = want.at(node.node->name);
-    EXPECT_EQ(Summarise(node.reasons), Summarise(verdict.reasons));
+  for (const v1::NodeVerdict& node : got.nodes()) {
+    const reference::Verdict& verdict = want.at(node.name());
+    EXPECT_EQ(Summarise(node), Summarise(verdict.reasons));
     if (node.feasible() && verdict.reasons.empty()) {
       CompareScores(node, verdict);
     }
     ASSERT_FALSE(HasFailure())
-        << "on " << node.node->name << " for " << pod.ShortDebugString();
+        << "on " << node.name() << " for " << pod.ShortDebugString();
     Names rules;
     for (const auto& reason : verdict.reasons) rules.insert(reason.rule);
     for (const std::string& rule : rules) ++failures[rule];
@@ -148,7 +155,7 @@ void PropertyTest::CompareFilter(World& world) {
       ToPod(pod), std::vector<absl::string_view>(offer.begin(), offer.end()));
   ASSERT_TRUE(got.ok()) << got.status();
   const bool reserved = extender.GetStats().open_reservations > 0;
-  if (extender.options().placement == Placement::kChoose) {
+  if (world.placement() == Placement::kChoose) {
     EXPECT_EQ(reserved, !feasible.empty());
   } else if (pod.metadata().annotations().empty()) {
     EXPECT_FALSE(reserved);

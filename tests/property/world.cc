@@ -41,11 +41,14 @@ void World::ForEachStore(Visitor visit) {
   visit(Kind::kStorageClass, cluster_.storage_classes);
 }
 
-World::World(int seed) : random_(seed), extender_(Configure(seed), nullptr) {}
+World::World(int seed)
+    : random_(seed),
+      placement_(seed % 2 == 0 ? Placement::kRank : Placement::kChoose),
+      engine_(Configure(seed)) {}
 
-ExtenderOptions World::Configure(int seed) {
-  ExtenderOptions options{
-      .placement = seed % 2 == 0 ? Placement::kRank : Placement::kChoose,
+EngineOptions World::Configure(int seed) {
+  EngineOptions options{
+
       .clock = clock_.AsClock()};
   Profile& profile = options.profile;
   if (seed % 3 == 0) {
@@ -69,7 +72,7 @@ ExtenderOptions World::Configure(int seed) {
         "whenUnsatisfiable: DoNotSchedule}",
         settings_.default_constraints.emplace_back());
     profile.default_constraints = {
-        {.topology_key = Symbol("rack"), .max_skew = 2},
+        {.topology_key = Symbol("rack"), .max_skew = 2, .required = false},
         {.topology_key = Symbol("kubernetes.io/hostname"), .required = true}};
   }
   return options;
@@ -103,7 +106,7 @@ void World::Change(Kind kind, Store<Message>& store) {
     Relist(kind, store);
   } else if (!store.empty() && random_.Chance(kind == Kind::kPod ? 30 : 15)) {
     const auto gone = Any(store, random_);
-    extender_.Erase(*ToObject(kind, gone->second));
+    engine_.Erase(*ToObject(kind, gone->second));
     store.erase(gone);
   } else {
     auto message = Make<Message>(kind);
@@ -113,7 +116,7 @@ void World::Change(Kind kind, Store<Message>& store) {
       message.mutable_metadata()->set_uid(stored.metadata().uid());
     }
     stored = message;
-    extender_.Upsert(ToObject(kind, stored));
+    engine_.Upsert(ToObject(kind, stored));
   }
 }
 
@@ -122,15 +125,15 @@ template <typename Message>
 void World::Relist(Kind kind, Store<Message>& store) {
   if (!store.empty() && random_.Chance(30)) {
     // A list that breaks off.
-    extender_.BeginList(kind);
-    extender_.Upsert(ToObject(kind, Any(store, random_)->second));
+    engine_.BeginList(kind);
+    engine_.Upsert(ToObject(kind, Any(store, random_)->second));
   }
   std::erase_if(store, [&](const auto&) { return random_.Chance(15); });
   const auto added = Make<Message>(kind);
   store[FullName(added.metadata())] = added;
-  extender_.BeginList(kind);
-  for (const auto& [name, each] : store) extender_.Upsert(ToObject(kind, each));
-  extender_.EndList(kind);
+  engine_.BeginList(kind);
+  for (const auto& [name, each] : store) engine_.Upsert(ToObject(kind, each));
+  engine_.EndList(kind);
 }
 
 void World::UpdatePod(k8s::Pod pod) {
@@ -160,7 +163,9 @@ void World::Change() {
   const int roll = random_.Below(100);
   if (roll < 2) {
     clock_.Advance(absl::Seconds(45));
+    engine_.Tick();
     extender_.Tick();
+    replica_.FreeIfIdle();
     return;
   }
   if (roll < 22 && !cluster_.pods.empty()) {
@@ -177,7 +182,7 @@ void World::Change() {
 void World::Clear() {
   ForEachStore([&](Kind kind, auto& store) {
     for (const auto& [name, each] : store) {
-      extender_.Erase(*ToObject(kind, each));
+      engine_.Erase(*ToObject(kind, each));
     }
     store.clear();
   });
@@ -206,12 +211,12 @@ k8s::Pod World::NewPod() {
 
 void World::Put(const k8s::Pod& pod) {
   cluster_.pods[FullName(pod.metadata())] = pod;
-  extender_.Upsert(ToPod(pod));
+  engine_.Upsert(ToPod(pod));
 }
 
 void World::Delete(const k8s::Pod& pod) {
   cluster_.pods.erase(FullName(pod.metadata()));
-  extender_.Erase(*ToPod(pod));
+  engine_.Erase(*ToPod(pod));
 }
 
 void World::Assume(k8s::Pod pod, const std::string& node) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/replica.h"
 #include "extender/extender.h"
 #include "tests/property/generator.h"
 #include "tests/support/fake_clock.h"
@@ -43,6 +44,8 @@ class World {
   std::string Describe() const;
 
   Extender& extender() { return extender_; }
+  Replica& replica() { return replica_; }
+  Placement placement() const { return placement_; }
   Generator& random() { return random_; }
 
  private:
@@ -59,13 +62,16 @@ class World {
   template <typename Message>
   void Relist(Kind kind, Store<Message>& store);
   void UpdatePod(k8s::Pod pod);
-  ExtenderOptions Configure(int seed);
+  EngineOptions Configure(int seed);
 
   Generator random_;
   FakeClock clock_;
   reference::Settings settings_;
   reference::Cluster cluster_;
-  Extender extender_;
+  const Placement placement_;
+  Engine engine_;
+  Extender extender_{engine_, {.placement = placement_}};
+  Replica replica_{engine_};
   int uids_ = 0;
 };
 

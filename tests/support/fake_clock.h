@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "absl/time/time.h"
 #include "base/clock.h"
 
 namespace lodestone {
@@ -11,14 +12,22 @@ namespace lodestone {
 // Stands still until told to advance. Must outlive the Clock that it gives.
 class FakeClock {
  public:
-  absl::Time Now() const { return absl::FromUnixMillis(millis_); }
+  absl::Time Now() const { return absl::FromUnixMillis(millis_ + offset_); }
   void Advance(absl::Duration by) { millis_ += absl::ToInt64Milliseconds(by); }
+  // Moves the wall clock alone.
+  void SetSystemClock(absl::Duration by) {
+    offset_ += absl::ToInt64Milliseconds(by);
+  }
+
   Clock AsClock() const {
-    return [this] { return Now(); };
+    return [this] {
+      return Instant{Now(), absl::Milliseconds(millis_.load())};
+    };
   }
 
  private:
   std::atomic<int64_t> millis_ = 1'700'000'000'000;
+  std::atomic<int64_t> offset_ = 0;
 };
 
 }  // namespace lodestone

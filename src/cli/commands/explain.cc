@@ -1,18 +1,23 @@
 #include <algorithm>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/string_view.h"
 #include "base/counts.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "cli/command.h"
 #include "cli/commands/commands.h"
 #include "cli/inquiry.h"
 #include "cli/manifests.h"
+#include "cli/output/screen.h"
 #include "cli/output/views.h"
 
 namespace lodestone {
@@ -77,6 +82,9 @@ absl::StatusOr<ExitCode> ExplainPending(const InquiryFlags& flags) {
   for (const v1::ExplainResponse::Replicas& group : found.pending()) {
     request = RequestFor(group.pod());
     request.set_omit_nodes(found.pending_size() > 1 || flags.output != "wide");
+    // A table of several pods shows only their counts.
+    request.set_omit_details(found.pending_size() > 1 &&
+                             flags.output != "json" && flags.output != "yaml");
     absl::StatusOr<v1::ExplainResponse> answer = inquiry.Ask(request);
     inquiry.progress().Tick();
     // On a running Lodestone, a pod may be deleted meanwhile.

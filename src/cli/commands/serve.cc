@@ -1,24 +1,39 @@
 #include <glog/logging.h>
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
 #include "base/status_macros.h"
+#include "cli/command.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/serve_flags.h"
 #include "cli/commands/serve_process.h"
 #include "cli/config.h"
 #include "cli/periodic.h"
 #include "cli/version.h"
+#include "client/api_client.h"
 #include "client/api_cluster.h"
+#include "client/credentials.h"
 #include "client/watcher.h"
+#include "engine/engine.h"
+#include "engine/options.h"
 #include "extender/extender.h"
+#include "extender/options.h"
 #include "kube/manifest.h"
+#include "model/object.h"
+#include "server/backend.h"
+#include "server/client_limits.h"
 #include "server/grpc/grpc_server.h"
 #include "server/http/http_server.h"
 #include "server/http/routes.h"
+#include "server/listener_options.h"
+#include "server/metrics.h"
 #include "server/tls.h"
 
 namespace lodestone {
@@ -26,20 +41,26 @@ namespace {
 
 constexpr absl::Duration kTlsReloadInterval = absl::Seconds(1);
 
+constexpr absl::Duration kTidyInterval = absl::Seconds(5);
+// It gives a bind that has just begun the time to end.
+constexpr absl::Duration kShutdownLimit = absl::Milliseconds(4500);
+
 // An extender, with all that feeds it and keeps its time.
 class RunningExtender {
  public:
   // With no `client`, the snapshot is whatever the caller upserts.
-  RunningExtender(const ExtenderOptions& options,
+  RunningExtender(const EngineOptions& options,
+                  const ExtenderOptions& extender_options,
                   std::unique_ptr<ApiClient> client)
       : client_(std::move(client)),
         cluster_(client_ ? std::make_unique<ApiCluster>(*client_) : nullptr),
-        extender_(options, cluster_.get()) {
+        engine_(options, cluster_.get()),
+        extender_(engine_, extender_options) {
     if (client_) {
-      watcher_.emplace(*client_, extender_,
+      watcher_.emplace(*client_, engine_,
                        WatchOptions::ForMaxStaleness(options.max_staleness));
     }
-    ticker_.emplace(Extender::kTickInterval, [this] { Tick(); });
+    ticker_.emplace(Engine::kTickInterval, [this] { Tick(); });
   }
 
   ~RunningExtender() {
@@ -52,6 +73,7 @@ class RunningExtender {
 
  private:
   void Tick() {
+    engine_.Tick();
     extender_.Tick();
     if (!client_) return;
     const absl::Status ready = extender_.Ready();
@@ -66,21 +88,12 @@ class RunningExtender {
 
   const std::unique_ptr<ApiClient> client_;
   const std::unique_ptr<ApiCluster> cluster_;
+  Engine engine_;
   Extender extender_;
   bool was_ready_ = false;
   std::optional<Watcher> watcher_;
   std::optional<Periodic> ticker_;
 };
-
-absl::StatusOr<ExtenderOptions> ReadOptions(const ServeFlags& flags) {
-  ExtenderOptions options;
-  if (!flags.config.empty()) RETURN_IF_ERROR(LoadConfig(flags.config, options));
-  options.placement =
-      flags.placement == "choose" ? Placement::kChoose : Placement::kRank;
-  options.steer = flags.steer;
-  options.preempt = flags.preempt;
-  return options;
-}
 
 // Null if the cluster comes from files.
 absl::StatusOr<std::unique_ptr<ApiClient>> NewClient(const ServeFlags& flags) {
@@ -93,11 +106,11 @@ absl::StatusOr<std::unique_ptr<ApiClient>> NewClient(const ServeFlags& flags) {
   return ApiClient::Create(std::move(credentials));
 }
 
-absl::Status LoadSnapshots(const ServeFlags& flags, Extender& extender) {
+absl::Status LoadSnapshots(const ServeFlags& flags, Engine& engine) {
   for (const std::string& path : flags.snapshots) {
     size_t count = 0;
     RETURN_IF_ERROR(ReadSnapshotFile(path, [&](ObjectPtr object) {
-      extender.Upsert(std::move(object));
+      engine.Upsert(std::move(object));
       ++count;
     }));
     LOG(INFO) << "read " << count << " objects from " << path;
@@ -124,7 +137,7 @@ std::function<void()> TlsReloader(TlsIdentity& tls, Metrics& metrics) {
 
 // Returns after a stop signal, once every request under way has its answer.
 absl::Status Listen(const ServeAddresses& addresses, const TlsIdentity* tls,
-                    const Backend& backend) {
+                    Backend& backend) {
   CatchStopSignals();
   // First to start and last to stop, so that probes pass while binds finish.
   std::unique_ptr<HttpServer> health;
@@ -141,7 +154,7 @@ absl::Status Listen(const ServeAddresses& addresses, const TlsIdentity* tls,
     ASSIGN_OR_RETURN(
         grpc,
         GrpcServer::Start({.address = *addresses.grpc, .tls = tls}, backend));
-    grpc_health.emplace(Extender::kTickInterval, [&] { grpc->UpdateHealth(); });
+    grpc_health.emplace(Engine::kTickInterval, [&] { grpc->UpdateHealth(); });
     LOG(INFO) << "serving gRPC on " << grpc->address().ToString();
   }
   ASSIGN_OR_RETURN(const std::unique_ptr<HttpServer> http,
@@ -151,13 +164,16 @@ absl::Status Listen(const ServeAddresses& addresses, const TlsIdentity* tls,
 
   AwaitStopSignal();
   LOG(INFO) << "stopping: finishing the requests in flight";
+  ExitAfter(kShutdownLimit);
+  backend.CancelQuestions();
   return absl::OkStatus();
 }
 
 absl::StatusOr<ExitCode> Serve(const ServeFlags& flags) {
   TuneProcess();
   ASSIGN_OR_RETURN(const ServeAddresses addresses, CheckListeners(flags));
-  ASSIGN_OR_RETURN(const ExtenderOptions options, ReadOptions(flags));
+  EngineOptions options;
+  if (!flags.config.empty()) RETURN_IF_ERROR(LoadConfig(flags.config, options));
   Metrics metrics(kVersion);
   std::unique_ptr<TlsIdentity> tls;
   std::optional<Periodic> tls_reloader;
@@ -170,11 +186,19 @@ absl::StatusOr<ExitCode> Serve(const ServeFlags& flags) {
   LOG(INFO) << "lodestone " << kVersion << ", placement " << flags.placement;
   LOG_IF(WARNING, flags.allow_unauthenticated && flags.tls.client_ca.empty())
       << "--allow-unauthenticated: anyone who can connect can bind pods";
-  RunningExtender running(options, std::move(client));
-  RETURN_IF_ERROR(LoadSnapshots(flags, running.extender()));
-  Worker worker;
-  RETURN_IF_ERROR(
-      Listen(addresses, tls.get(), {running.extender(), metrics, worker}));
+  RunningExtender running(
+      options,
+      {.placement =
+           flags.placement == "choose" ? Placement::kChoose : Placement::kRank,
+       .steer = flags.steer,
+       .preempt = flags.preempt},
+      std::move(client));
+  RETURN_IF_ERROR(LoadSnapshots(flags, running.extender().engine()));
+  Backend backend(running.extender(), metrics);
+  const Periodic tidier(kTidyInterval, [&] {
+    if (backend.FreeIfIdle()) ReleaseFreeMemory();
+  });
+  RETURN_IF_ERROR(Listen(addresses, tls.get(), backend));
   return ExitCode::kOk;
 }
 

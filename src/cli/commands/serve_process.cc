@@ -1,10 +1,13 @@
 #include "cli/commands/serve_process.h"
 
+#include <glog/logging.h>
 #include <malloc.h>
 #include <semaphore.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <csignal>
+#include <thread>
 
 namespace lodestone {
 namespace {
@@ -38,6 +41,14 @@ void CatchStopSignals() {
   sigaction(SIGINT, &action, nullptr);
   // Losing the reader of the log must not end the server.
   std::signal(SIGPIPE, SIG_IGN);
+}
+
+void ExitAfter(absl::Duration limit) {
+  std::thread([limit] {
+    std::this_thread::sleep_for(absl::ToChronoNanoseconds(limit));
+    LOG(WARNING) << "exiting with work unfinished after " << limit;
+    _exit(0);
+  }).detach();
 }
 
 void AwaitStopSignal() {

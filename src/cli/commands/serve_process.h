@@ -3,6 +3,8 @@
 #ifndef LODESTONE_CLI_COMMANDS_SERVE_PROCESS_H_
 #define LODESTONE_CLI_COMMANDS_SERVE_PROCESS_H_
 
+#include "absl/time/time.h"
+
 namespace lodestone {
 
 // Sets up the allocator and the limit on descriptors for a server that lives
@@ -16,6 +18,9 @@ void ReleaseFreeMemory();
 // same signal comes again, it ends the process.
 void CatchStopSignals();
 void AwaitStopSignal();
+
+// Ends the process with success after `limit`, whatever is still under way.
+void ExitAfter(absl::Duration limit);
 
 }  // namespace lodestone
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstdint>
 #include <map>
 #include <string>
 #include <utility>
@@ -8,7 +9,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/string_view.h"
 #include "base/counts.h"
+#include "cli/output/screen.h"
 #include "cli/output/views.h"
 
 namespace lodestone {
@@ -245,6 +248,19 @@ void ShowEvictions(const Repeated<Eviction>& evictions, Screen& screen) {
   ShowOmitted(evictions.size() - order.size(), "pod", screen);
 }
 
+void ShowBudgets(const Repeated<v1::SimulateResponse::Budget>& budgets,
+                 Screen& screen) {
+  if (budgets.empty()) return;
+  std::vector<Row> rows = {Header({"BUDGET", "EVICTED", "ALLOWED"})};
+  for (const auto& budget : budgets) {
+    rows.push_back({{budget.name()},
+                    {Grouped(budget.evicted_count())},
+                    {Grouped(budget.allowed_count())}});
+  }
+  screen.Gap();
+  screen.Table(rows);
+}
+
 }  // namespace
 
 void ShowSimulation(const v1::SimulateResponse& answer, Screen& screen) {
@@ -254,6 +270,7 @@ void ShowSimulation(const v1::SimulateResponse& answer, Screen& screen) {
   }
   ShowOmitted(answer.changes_size() - shown, "change", screen);
   ShowEvictions(answer.evictions(), screen);
+  if (screen.wide()) ShowBudgets(answer.budgets(), screen);
   screen.Gap();
   if (!answer.findings().empty()) {
     screen.Line("These pods keep running, but against their rules:",

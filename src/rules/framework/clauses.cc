@@ -1,35 +1,39 @@
 #include "rules/framework/clauses.h"
 
+#include <string>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
+#include "index/topology.h"
 #include "rules/framework/neighbours.h"
 
 namespace lodestone {
 namespace {
 
-void EnforceCount(const Subject& subject, const CountRule& rule,
-                  absl::string_view message, Findings& findings) {
-  const Neighbours neighbours(subject, {{rule.selector}}, rule.topology_key);
-  const DomainTally& tally = neighbours.tally();
-  const bool is_one =
-      rule.counts_self && subject.Selects(rule.selector, subject.pod);
-  if (!rule.max_pods) {
-    const bool first_of_group = is_one && tally.occupied().empty();
-    Enforce(
-        subject, rule,
-        {findings.candidates() -
-             (first_of_group ? neighbours.labelled() : neighbours.Near()),
-         message},
-        [&](NodeId node) {
-          return neighbours.DescribeAbsence(node, rule.selector->ToString());
-        },
-        findings);
-    return;
-  }
-  const int64_t limit = *rule.max_pods - (is_one ? 1 : 0);
+void EnforcePresence(const CompiledPod& incoming, const CountRule& rule,
+                     bool is_one, const Cause& cause, Findings& findings) {
+  const Neighbours neighbours(incoming.index(), {{rule.selector}},
+                              rule.topology_key);
+  const NodeSet near = neighbours.Near();
+  const bool first_of_group = is_one && near.empty();
   Enforce(
-      subject, rule, {tally.NodesAbove(limit), message, Remedy::kEviction},
+      incoming, rule,
+      {findings.candidates() - (first_of_group ? neighbours.labelled() : near),
+       &cause},
+      [&](NodeId node) {
+        return neighbours.DescribeAbsence(node, rule.selector->ToString());
+      },
+      findings);
+}
+
+void EnforceLimit(const CompiledPod& incoming, const CountRule& rule,
+                  int64_t limit, const Cause& cause, Findings& findings) {
+  const Neighbours neighbours(incoming.index(), {{rule.selector}},
+                              rule.topology_key, &findings.candidates());
+  const DomainTally tally = neighbours.ByDomain();
+  Enforce(
+      incoming, rule, {tally.NodesAbove(limit), &cause, Remedy::kEviction},
       [&](NodeId node) {
         std::string text =
             neighbours.DescribePresence(node, rule.selector->ToString());
@@ -48,16 +52,11 @@ void EnforceCount(const Subject& subject, const CountRule& rule,
 
 }  // namespace
 
-const OwnRules& OwnRulesOf(const Subject& subject) {
-  static const OwnRules& none = *new OwnRules;
-  return subject.spec().own_rules ? *subject.spec().own_rules : none;
-}
-
-void Enforce(const Subject& subject, const Clause& clause, Breach breach,
+void Enforce(const CompiledPod& incoming, const Clause& clause, Breach breach,
              Findings::Detail detail, Findings& findings,
              absl::FunctionRef<int64_t(NodeId)> degree) {
-  if (clause.RequiredAt(subject.age())) {
-    findings.Reject(std::move(breach.nodes), breach.message, breach.remedy,
+  if (incoming.Requires(clause)) {
+    findings.Reject(std::move(breach.nodes), {breach.cause}, breach.remedy,
                     [&](NodeId node) {
                       return absl::StrCat(clause.source, ": ", detail(node));
                     });
@@ -67,23 +66,32 @@ void Enforce(const Subject& subject, const Clause& clause, Breach breach,
   }
 }
 
-void EnforceCounts(const Subject& subject, const std::vector<CountRule>& rules,
-                   absl::string_view message, Findings& findings) {
-  for (const CountRule& rule : rules)
-    EnforceCount(subject, rule, message, findings);
-}
-
-Bearing BearingOfCounts(const Subject& subject,
-                        const std::vector<CountRule>& rules, const Pod& other) {
-  Bearing bearing;
+void EnforceCounts(const CompiledPod& incoming,
+                   const std::vector<CountRule>& rules, const Cause& cause,
+                   Findings& findings) {
   for (const CountRule& rule : rules) {
-    if (rule.RequiredAt(subject.age()) &&
-        subject.Selects(rule.selector, other)) {
-      bearing |= {.helps = !rule.max_pods,
-                  .hinders = rule.max_pods || rule.counts_self};
+    const bool is_one =
+        rule.counts_self && incoming.Selects(rule.selector, incoming.pod());
+    if (rule.max_pods) {
+      EnforceLimit(incoming, rule, *rule.max_pods - (is_one ? 1 : 0), cause,
+                   findings);
+    } else {
+      EnforcePresence(incoming, rule, is_one, cause, findings);
     }
   }
-  return bearing;
+}
+
+Influence InfluenceOfCounts(const CompiledPod& incoming,
+                            const std::vector<CountRule>& rules,
+                            const Pod& other) {
+  Influence influence;
+  for (const CountRule& rule : rules) {
+    if (incoming.Requires(rule) && incoming.Selects(rule.selector, other)) {
+      influence |= {.helps = !rule.max_pods,
+                    .hinders = rule.max_pods || rule.counts_self};
+    }
+  }
+  return influence;
 }
 
 bool HasStrictPreferences(const PodSpec& spec) {

@@ -8,7 +8,12 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "index/node_set.h"
 #include "model/own_rules.h"
+#include "model/pod.h"
+#include "rules/framework/compiled_pod.h"
+#include "rules/framework/findings.h"
+#include "rules/framework/reason.h"
 #include "rules/framework/rule.h"
 
 namespace lodestone {
@@ -16,25 +21,28 @@ namespace lodestone {
 // The shortfall of one unmet clause. It outweighs any sum of preferred weights.
 inline constexpr int64_t kClauseCost = 1'000'000;
 
-// Empty for a pod that has none.
-const OwnRules& OwnRulesOf(const Subject& subject);
+inline bool HasOwnRules(const CompiledPod& incoming) {
+  return static_cast<bool>(incoming.spec().own_rules);
+}
 
 struct Breach {
   NodeSet nodes;
-  absl::string_view message;
+  const Cause* cause;
   Remedy remedy = Remedy::kNone;
 };
 
 // `degree` tells how many times kClauseCost a node pays.
 void Enforce(
-    const Subject& subject, const Clause& clause, Breach breach,
+    const CompiledPod& incoming, const Clause& clause, Breach breach,
     Findings::Detail detail, Findings& findings,
     absl::FunctionRef<int64_t(NodeId)> degree = [](NodeId) { return 1; });
 
-void EnforceCounts(const Subject& subject, const std::vector<CountRule>& rules,
-                   absl::string_view message, Findings& findings);
-Bearing BearingOfCounts(const Subject& subject,
-                        const std::vector<CountRule>& rules, const Pod& other);
+void EnforceCounts(const CompiledPod& incoming,
+                   const std::vector<CountRule>& rules, const Cause& cause,
+                   Findings& findings);
+Influence InfluenceOfCounts(const CompiledPod& incoming,
+                            const std::vector<CountRule>& rules,
+                            const Pod& other);
 
 // Whether the pod has strict preferences, or will have once it has waited.
 bool HasStrictPreferences(const PodSpec& spec);

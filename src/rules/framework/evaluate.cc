@@ -5,6 +5,9 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "base/symbol.h"
+#include "index/node_table.h"
+#include "rules/framework/profile.h"
 #include "rules/framework/resource_view.h"
 
 namespace lodestone {
@@ -26,52 +29,54 @@ double Fullness(const Profile& profile, const NodeState& node) {
 
 }  // namespace
 
-Findings RunFilters(const Subject& subject, Rules rules, NodeSet candidates,
-                    Details details) {
+Findings RunFilters(const CompiledPod& incoming, Rules rules,
+                    NodeSet candidates, Details details) {
   Findings findings(std::move(candidates), details);
   for (const Rule* rule : rules) {
-    if (!rule->filter) continue;
+    if (!incoming.Needs(*rule)) continue;
     findings.Begin(*rule);
-    rule->filter(subject, findings);
+    rule->filter(incoming, findings);
     // ValidRules comes first. The others would judge a part of such a pod.
-    if (!subject.spec().invalid.empty()) break;
+    if (!incoming.spec().invalid.empty()) break;
   }
   return findings;
 }
 
-Bearing BearingOf(const Subject& subject, Rules rules, const Pod& other) {
-  Bearing bearing;
+Influence InfluenceOf(const CompiledPod& incoming, Rules rules,
+                      const Pod& other) {
+  Influence influence;
   for (const Rule* rule : rules) {
-    if (rule->bearing) bearing |= rule->bearing(subject, other);
+    if (rule->influence && incoming.Needs(*rule))
+      influence |= rule->influence(incoming, other);
   }
-  return bearing;
+  return influence;
 }
 
 void RunScores(
-    const Subject& subject, absl::Span<const NodeId> feasible,
+    const CompiledPod& incoming, absl::Span<const NodeId> feasible,
     absl::FunctionRef<void(const Rule&, absl::Span<const int64_t>)> visit) {
   if (feasible.empty()) return;
   std::vector<int64_t> scores;
-  for (const auto& [rule, weight] : subject.profile.scores) {
+  for (const auto& [rule, weight] : incoming.profile().scores) {
     scores.assign(feasible.size(), 0);
-    rule->score(subject, feasible, absl::MakeSpan(scores));
+    rule->score(incoming, feasible, absl::MakeSpan(scores));
     for (int64_t& score : scores) score *= weight;
     visit(*rule, scores);
   }
 }
 
-std::vector<int64_t> TotalScores(const Subject& subject,
+std::vector<int64_t> TotalScores(const CompiledPod& incoming,
                                  absl::Span<const NodeId> feasible) {
   std::vector<int64_t> totals(feasible.size());
-  RunScores(subject, feasible,
+  RunScores(incoming, feasible,
             [&](const Rule&, absl::Span<const int64_t> scores) {
               for (size_t i = 0; i < scores.size(); ++i) totals[i] += scores[i];
             });
   return totals;
 }
 
-absl::Status CheckScorable(const Subject& subject) {
-  for (const auto& [weight, term] : subject.spec().preferred_nodes) {
+absl::Status CheckScorable(const PodSpec& spec) {
+  for (const auto& [weight, term] : spec.preferred_nodes) {
     if (!term.error.empty()) {
       return Invalid("a preferred node affinity term is invalid: ", term.error);
     }
@@ -79,25 +84,25 @@ absl::Status CheckScorable(const Subject& subject) {
   return absl::OkStatus();
 }
 
-NodeId BestNode(const Subject& subject, const Findings& findings) {
+NodeId BestNode(const CompiledPod& incoming, const Findings& findings) {
   const NodeSet preferred = findings.Preferred();
   if (preferred.size() == 1) return *preferred.begin();
   // Scores are normalised over every feasible node, as explanations show them.
   const std::vector<NodeId> nodes = findings.passed().ToVector();
-  std::vector<int64_t> totals = TotalScores(subject, nodes);
+  std::vector<int64_t> totals = TotalScores(incoming, nodes);
   for (size_t i = 0; i < nodes.size(); ++i) {
     if (!preferred.Contains(nodes[i])) totals[i] = -1;
   }
   const int64_t highest = *std::ranges::max_element(totals);
   const double direction =
-      subject.profile.strategy == Profile::Strategy::kMostAllocated ? 1 : -1;
-  const uint64_t seed = FoldedHash(subject.pod.name);
+      incoming.profile().strategy == Profile::Strategy::kMostAllocated ? 1 : -1;
+  const uint64_t seed = FoldedHash(incoming.pod().name);
   std::optional<std::pair<double, uint64_t>> best_rank;
   NodeId best = nodes.front();
   for (size_t i = 0; i < nodes.size(); ++i) {
     if (totals[i] != highest) continue;
-    const NodeState& state = subject.nodes()[nodes[i]];
-    const std::pair rank(direction * Fullness(subject.profile, state),
+    const NodeState& state = incoming.nodes()[nodes[i]];
+    const std::pair rank(direction * Fullness(incoming.profile(), state),
                          MixHashes(seed, state.name.folded_hash()));
     if (rank > best_rank) {
       best_rank = rank;

@@ -9,33 +9,37 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
+#include "index/node_set.h"
+#include "model/pod.h"
+#include "rules/framework/compiled_pod.h"
 #include "rules/framework/findings.h"
 #include "rules/framework/rule.h"
 
 namespace lodestone {
 
-Findings RunFilters(const Subject& subject, Rules rules, NodeSet candidates,
-                    Details details = Details::kOmit);
+Findings RunFilters(const CompiledPod& incoming, Rules rules,
+                    NodeSet candidates, Details details = Details::kOmit);
 
-Bearing BearingOf(const Subject& subject, Rules rules, const Pod& other);
+Influence InfluenceOf(const CompiledPod& incoming, Rules rules,
+                      const Pod& other);
 
 // Gives `visit` each score of the profile, normalised over `feasible` and
 // weighted, in the order of `feasible`.
 void RunScores(
-    const Subject& subject, absl::Span<const NodeId> feasible,
+    const CompiledPod& incoming, absl::Span<const NodeId> feasible,
     absl::FunctionRef<void(const Rule&, absl::Span<const int64_t>)> visit);
-std::vector<int64_t> TotalScores(const Subject& subject,
+std::vector<int64_t> TotalScores(const CompiledPod& incoming,
                                  absl::Span<const NodeId> feasible);
 
 // kube-scheduler fails an attempt that must score an invalid preferred term,
 // which the API server lets through.
-absl::Status CheckScorable(const Subject& subject);
+absl::Status CheckScorable(const PodSpec& spec);
 
 // Of the nodes that passed, of which there must be one, that with the lowest
 // shortfall and then the highest total. Ties go the way of the scoring
 // strategy, by exact requests, and are then scattered by a hash of the pod's
 // name and the node's.
-NodeId BestNode(const Subject& subject, const Findings& findings);
+NodeId BestNode(const CompiledPod& incoming, const Findings& findings);
 
 // For scores: 100 * score / highest, or all zero if the highest is.
 void ScaleToHighest(absl::Span<int64_t> scores);

@@ -3,24 +3,42 @@
 #include <algorithm>
 #include <limits>
 
+#include "absl/strings/str_join.h"
+#include "rules/framework/rule.h"
+
 namespace lodestone {
+
+namespace {
+
+// A pod with hundreds of terms may fail all of them on every node.
+constexpr size_t kMaxDetails = 4;
+
+void AddDetail(auto& list, absl::FunctionRef<std::string()> make) {
+  if (list.size() == kMaxDetails) return;
+  std::string detail = make();
+  if (std::ranges::count(list, detail) == 0) list.push_back(std::move(detail));
+}
+
+}  // namespace
 
 void Findings::Begin(const Rule& rule) {
   rule_ = &rule;
   step_ = {step_.first + 1, 0};
 }
 
-void Findings::Reject(NodeSet nodes, absl::string_view message, Remedy remedy,
+void Findings::Reject(NodeSet nodes, const Reason& reason, Remedy remedy,
                       Detail detail) {
   ++step_.second;
   nodes &= candidates_;
   if (nodes.empty()) return;
   passed_ -= nodes;
-  Rejection& rejection = rejections_.emplace_back(
-      Rejection{rule_, step_, std::string(message), remedy, std::move(nodes)});
-  if (details_ == Details::kOmit) return;
-  for (const NodeId node : rejection.nodes)
-    rejection.details[node] = detail(node);
+  if (keeps_details()) {
+    auto& lists = details_[reason];
+    lists.reserve(nodes.size());
+    for (const NodeId node : nodes)
+      AddDetail(lists[node], [&] { return detail(node); });
+  }
+  rejections_.push_back({rule_, step_, reason, remedy, std::move(nodes)});
 }
 
 void Findings::Penalize(const NodeSet& nodes,
@@ -38,6 +56,19 @@ void Findings::Merge(Findings other) {
                                                 &Rejection::step);
     rejections_.insert(place, std::move(rejection));
   }
+  for (const auto& [reason, lists] : other.details_) {
+    for (const auto& [node, list] : lists) {
+      for (const std::string& detail : list) {
+        AddDetail(details_[reason][node], [&] { return detail; });
+      }
+    }
+  }
+}
+
+std::string Findings::DetailOf(const Reason& reason, NodeId node) const {
+  const auto lists = details_.find(reason);
+  return lists == details_.end() ? ""
+                                 : absl::StrJoin(lists->second.at(node), "; ");
 }
 
 NodeSet Findings::Preferred() const {

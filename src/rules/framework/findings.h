@@ -7,18 +7,23 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
-#include "absl/strings/string_view.h"
 #include "index/node_set.h"
+#include "rules/framework/reason.h"
 
 namespace lodestone {
 
 struct Rule;
 
-// Whether evicting pods could get a node past a rejection.
-enum class Remedy : bool { kNone, kEviction };
-
-enum class Details : bool { kOmit, kKeep };
+// How much is found out about a node that fails.
+enum class Details : uint8_t {
+  // At least its first reason.
+  kOmit,
+  kEveryReason,
+  // Every reason, with the details behind each.
+  kKeep,
+};
 
 // What the filters have to say about a set of candidate nodes. Every filter
 // sees every candidate, so a decision and its explanation are the same run.
@@ -26,25 +31,25 @@ class Findings {
  public:
   struct Rejection {
     const Rule* rule;
-    // Orders the rejections of separate runs: the rule's turn, then the call's.
+    // Orders the rejections of separate runs: by rule, then by call.
     std::pair<int, int> step;
-    // Names no node and no other pod, as it goes into the pod's events.
-    std::string message;
+    Reason reason;
     Remedy remedy;
     NodeSet nodes;
-    // Filled with Details::kKeep.
-    absl::flat_hash_map<NodeId, std::string> details;
   };
+
   using Detail = absl::FunctionRef<std::string(NodeId)>;
 
   Findings(NodeSet candidates, Details details)
       : candidates_(candidates),
         passed_(std::move(candidates)),
-        details_(details) {}
+        mode_(details) {}
 
   // For filters. Nodes that are no candidates are ignored.
   const NodeSet& candidates() const { return candidates_; }
-  void Reject(NodeSet nodes, absl::string_view message, Remedy remedy,
+  Details details() const { return mode_; }
+  bool keeps_details() const { return mode_ == Details::kKeep; }
+  void Reject(NodeSet nodes, const Reason& reason, Remedy remedy,
               Detail detail);
   // Records that `nodes` miss a strict preference, each at some cost.
   void Penalize(const NodeSet& nodes, absl::FunctionRef<int64_t(NodeId)> cost);
@@ -56,8 +61,12 @@ class Findings {
   void Merge(Findings other);
 
   const NodeSet& passed() const { return passed_; }
-  // In filter order.
+  // In filter order. A reason may come more than once.
   const std::vector<Rejection>& rejections() const { return rejections_; }
+  // The first few taints, labels, terms or pods behind a reason. It may name
+  // other tenants' pods. Empty unless details are kept.
+  std::string DetailOf(const Reason& reason, NodeId node) const;
+
   int64_t shortfall(NodeId node) const {
     return node < shortfalls_.size() ? shortfalls_[node] : 0;
   }
@@ -65,12 +74,15 @@ class Findings {
   NodeSet Preferred() const;
 
  private:
+  using DetailList = absl::InlinedVector<std::string, 1>;
+
   NodeSet candidates_;
   NodeSet passed_;
-  Details details_;
+  Details mode_;
   const Rule* rule_ = nullptr;
   std::pair<int, int> step_;
   std::vector<Rejection> rejections_;
+  absl::flat_hash_map<Reason, absl::flat_hash_map<NodeId, DetailList>> details_;
   std::vector<int64_t> shortfalls_;
 };
 

@@ -1,6 +1,7 @@
 #include "rules/framework/neighbours.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -8,42 +9,52 @@
 
 namespace lodestone {
 
-Neighbours::Neighbours(const Subject& subject, const NodeTally& tally,
-                       const Symbol& key, Predicate is_one)
-    : nodes_(subject.nodes()),
+Neighbours::Neighbours(const Index& index, const NodeTally& tally,
+                       const Symbol& key,
+                       std::function<bool(const Pod&)> is_one)
+    : nodes_(index.nodes()),
       key_(key),
       topology_(nodes_.topology(key)),
-      tally_(topology_, tally),
+      tally_(tally),
       is_one_(std::move(is_one)) {}
 
-Neighbours::Neighbours(const Subject& subject, const PodQuery& query,
-                       const Symbol& key)
-    : Neighbours(subject, subject.index.Count(query), key,
-                 [query, &objects = subject.index.objects()](const Pod& pod) {
-                   return query.Matches(pod, objects);
+Neighbours::Neighbours(const Index& index, const PodQuery& query,
+                       const Symbol& key, const NodeSet* near)
+    : Neighbours(index,
+                 near ? index.CountNear(query, key, *near) : index.Count(query),
+                 key, [query, &index](const Pod& pod) {
+                   return query.Matches(pod, index.objects());
                  }) {}
 
-Neighbours::Neighbours(const Subject& subject, const TermIndex::Entry& term)
-    : Neighbours(subject, term.second, term.first.topology_key,
+Neighbours::Neighbours(const Index& index, const TermIndex::Entry& term)
+    : Neighbours(index, term.second, term.first.topology_key,
                  [&term](const Pod& pod) {
-                   return std::ranges::find(pod.spec->terms, term.first) !=
-                          pod.spec->terms.end();
+                   return std::ranges::count(pod.spec->terms, term.first) > 0;
                  }) {}
+
+std::vector<const Pod*> Neighbours::Around(NodeId node, size_t enough) const {
+  NodeSet hosts = topology_.Around(node);
+  for (const NodeId member : hosts) {
+    if (!tally_.contains(member)) hosts.Erase(member);
+  }
+  std::vector<const Pod*> pods;
+  for (const NodeId host : nodes_.ByName(hosts, enough)) {
+    const auto earlier = std::ssize(pods);
+    for (const Pod* pod : nodes_[host].pods) {
+      if (is_one_(*pod)) pods.push_back(pod);
+    }
+    std::sort(pods.begin() + earlier, pods.end(),
+              [](const Pod* a, const Pod* b) {
+                return std::tie(a->name, a->ns) < std::tie(b->name, b->ns);
+              });
+    if (pods.size() >= enough) break;
+  }
+  return pods;
+}
 
 const Pod& Neighbours::Witness(NodeId node) const {
-  const DomainId domain = topology_.DomainOf(node);
-  const Pod*& witness = witnesses_[domain];
-  if (witness) return *witness;
-  NodeSet members;
-  members |= topology_.domains()[domain].nodes;
-  for (const NodeId member : members& tally_.hosts()) {
-    for (const Pod* pod : nodes_[member].pods) {
-      if (is_one_(*pod) && (!witness || pod->name < witness->name))
-        witness = pod;
-    }
-    if (witness) break;
-  }
-  CHECK(witness) << "a tally counts a pod that is not there";
+  const Pod*& witness = witnesses_[topology_.DomainOf(node)];
+  if (!witness) witness = Around(node, 1).at(0);
   return *witness;
 }
 

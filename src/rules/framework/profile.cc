@@ -7,17 +7,15 @@
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "model/labels.h"
+#include "model/resources.h"
 #include "rules/framework/rule.h"
 
 namespace lodestone {
 namespace {
 
-// It is there for explanations, steering and preemption. The nodes on offer
-// have passed the scheduler's own, which knows more.
-constexpr absl::string_view kAdvisoryFilter = "VolumeBinding";
-
 bool IsSelectable(const Rule& rule) {
-  return rule.filter && !rule.own && rule.name != kAdvisoryFilter;
+  return rule.filter && rule.use == Rule::Use::kOptional;
 }
 
 bool IsScore(const Rule& rule) { return rule.score != nullptr; }
@@ -41,10 +39,12 @@ Profile Profile::Default() {
   Profile profile{
       .fit_resources = {{CpuName(), 1}, {MemoryName(), 1}},
       .balanced_resources = {CpuName(), MemoryName()},
-      .default_constraints = {{.topology_key = HostnameKey(), .max_skew = 3},
-                              {.topology_key = ZoneKey(), .max_skew = 5}}};
+      .default_constraints = {
+          {.topology_key = HostnameKey(), .max_skew = 3, .required = false},
+          {.topology_key = ZoneKey(), .max_skew = 5, .required = false}}};
   for (const Rule* rule : AllRules()) {
-    if (rule->own || IsSelectable(*rule)) profile.filters.push_back(rule);
+    if (rule->use == Rule::Use::kAlways || IsSelectable(*rule))
+      profile.filters.push_back(rule);
     if (IsScore(*rule)) profile.scores.push_back({rule, rule->default_weight});
   }
   return profile;
@@ -56,7 +56,7 @@ absl::Status Profile::SelectFilters(const std::vector<std::string>& names) {
   }
   filters.clear();
   for (const Rule* rule : AllRules()) {
-    if (rule->own ||
+    if (rule->use == Rule::Use::kAlways ||
         std::find(names.begin(), names.end(), rule->name) != names.end()) {
       filters.push_back(rule);
     }

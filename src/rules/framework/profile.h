@@ -8,6 +8,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "base/symbol.h"
+#include "model/spread.h"
 
 namespace lodestone {
 
@@ -24,16 +25,6 @@ struct Profile {
   struct WeightedResource {
     Symbol name;
     int64_t weight;
-  };
-  // A spread constraint for pods that have none. Its selector comes from the
-  // pod's Services and controller.
-  struct DefaultConstraint {
-    Symbol topology_key;
-    int32_t max_skew = 1;
-    bool required = false;
-    int32_t min_domains = 1;
-    bool honor_node_affinity = true;
-    bool honor_taints = false;
   };
 
   // Every rule, with kube-scheduler's default weights and arguments.
@@ -56,7 +47,9 @@ struct Profile {
   std::vector<Symbol> balanced_resources;
   int64_t hard_pod_affinity_weight = 1;
 
-  std::vector<DefaultConstraint> default_constraints;
+  // For pods that have none. Their selectors come from each pod's Services and
+  // controller.
+  std::vector<SpreadConstraint> default_constraints;
   // True for kube-scheduler's built-in constraints, which also score a node
   // that lacks one of their keys. False for a configured list.
   bool system_default_constraints = true;

@@ -1,50 +1,23 @@
 #ifndef LODESTONE_RULES_FRAMEWORK_RULE_H_
 #define LODESTONE_RULES_FRAMEWORK_RULE_H_
 
-#include <algorithm>
 #include <cstdint>
-#include <vector>
 
 #include "absl/strings/string_view.h"
-#include "absl/time/time.h"
 #include "absl/types/span.h"
-#include "index/index.h"
+#include "base/clock.h"
+#include "index/node_set.h"
 #include "model/pod.h"
+#include "rules/framework/compiled_pod.h"
 #include "rules/framework/findings.h"
-#include "rules/framework/profile.h"
 
 namespace lodestone {
 
 inline constexpr int64_t kMaxScore = 100;
 
-// A pod that wants a node, and all that a rule may look at.
-struct Subject {
-  const PodSpec& spec() const { return *pod.spec; }
-  const NodeTable& nodes() const { return index.nodes(); }
-  const Node& node(NodeId id) const { return *index.nodes()[id].node; }
-  bool Selects(const SelectorRef& selector, const Pod& other) const {
-    return index.objects().Selects(*selector, other);
-  }
-  bool MayShareNodeWith(const Pod& other) const {
-    return pod.node_name.empty() || pod.node_name == other.node_name;
-  }
-  // Zero for a pod that has not been created.
-  absl::Duration age() const {
-    return pod.created == 0
-               ? absl::ZeroDuration()
-               : std::max(absl::ZeroDuration(),
-                          now - absl::FromUnixSeconds(pod.created));
-  }
-
-  const Index& index;
-  const Profile& profile;
-  const Pod& pod;
-  absl::Time now;
-};
-
-// What another placed pod can do to the subject's chances under a rule.
-struct Bearing {
-  Bearing& operator|=(const Bearing& other) {
+// What another placed pod can do to a pod's chances under a rule.
+struct Influence {
+  Influence& operator|=(const Influence& other) {
     helps |= other.helps;
     hinders |= other.hinders;
     return *this;
@@ -57,17 +30,32 @@ struct Bearing {
 // One placement rule. Each function may be null. Each does its work on the pod
 // once, and then answers for all nodes together.
 struct Rule {
+  // When the filter is run on the nodes that kube-scheduler offers.
+  enum class Use : uint8_t {
+    // If the profile lists it.
+    kOptional,
+    // One of Lodestone's own, which passes any pod that does not use it.
+    kAlways,
+    // Those nodes have passed kube-scheduler's own filter, which knows more.
+    kNever,
+  };
+
   // kube-scheduler's name for the plugin, if it has one.
   absl::string_view name;
-  // One of Lodestone's own: always on, and a no-op for pods that do not use it.
-  bool own = false;
+  Use use = Use::kOptional;
 
-  void (*filter)(const Subject&, Findings&) = nullptr;
+  // False if `filter` would pass every node. Null means true.
+  bool (*applies)(const CompiledPod&) = nullptr;
+  void (*filter)(const CompiledPod&, Findings&) = nullptr;
   // Needed if `filter` looks at other pods. May overstate, but not understate.
-  Bearing (*bearing)(const Subject&, const Pod& other) = nullptr;
+  Influence (*influence)(const CompiledPod&, const Pod& other) = nullptr;
+  // kube-scheduler gives all the reasons that a node fails for, not the first.
+  bool reports_every_reason = false;
+  // The DaemonSet controller picks nodes by this filter too.
+  bool picks_daemon_nodes = false;
 
   // Sets scores[i], zero on entry, to at most kMaxScore for feasible[i].
-  void (*score)(const Subject&, absl::Span<const NodeId> feasible,
+  void (*score)(const CompiledPod&, absl::Span<const NodeId> feasible,
                 absl::Span<int64_t> scores) = nullptr;
   int64_t default_weight = 0;
 };

@@ -3,26 +3,26 @@
 #include <algorithm>
 #include <limits>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "rules/node_affinity.h"
-#include "rules/taint_toleration.h"
+#include "absl/strings/string_view.h"
 
 namespace lodestone {
 
-NodeSet CountedNodes(const Subject& subject, const SpreadConstraint& constraint,
-                     NodeSet nodes) {
-  if (constraint.honor_node_affinity) nodes &= AffineNodes(subject);
-  if (constraint.honor_taints) nodes -= UntoleratedNodes(subject);
+NodeSet CountedNodes(const CompiledPod& incoming,
+                     const SpreadConstraint& constraint, NodeSet nodes) {
+  if (constraint.honor_node_affinity) nodes &= incoming.AffineNodes();
+  if (constraint.honor_taints) nodes -= incoming.UntoleratedNodes();
   return nodes;
 }
 
-Skew::Skew(const Subject& subject, const SpreadConstraint& constraint,
+Skew::Skew(const CompiledPod& incoming, const SpreadConstraint& constraint,
            NodeSet eligible)
     : constraint_(constraint),
-      topology_(subject.nodes().topology(constraint.topology_key)),
-      counted_(CountedNodes(subject, constraint, std::move(eligible))),
-      tally_(topology_, subject.index.Count(SpreadQuery(constraint)),
+      topology_(incoming.nodes().topology(constraint.topology_key)),
+      counted_(CountedNodes(incoming, constraint, std::move(eligible))),
+      tally_(topology_, incoming.index().Count(SpreadQuery(constraint)),
              &counted_) {
   const std::vector<DomainId>& occupied = tally_.occupied();
   if (std::ssize(occupied) >= constraint.min_domains &&
@@ -32,7 +32,8 @@ Skew::Skew(const Subject& subject, const SpreadConstraint& constraint,
       fewest_ = std::min<int64_t>(fewest_, tally_.CountIn(domain));
     }
   }
-  const bool counts_self = subject.Selects(constraint.selector, subject.pod);
+  const bool counts_self =
+      incoming.Selects(constraint.selector, incoming.pod());
   limit_ = fewest_ + constraint.max_skew - (counts_self ? 1 : 0);
 }
 

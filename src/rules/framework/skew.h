@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <string>
 
+#include "index/node_set.h"
+#include "index/pod_counts.h"
 #include "index/topology.h"
 #include "model/spread.h"
-#include "rules/framework/rule.h"
+#include "rules/framework/compiled_pod.h"
 
 namespace lodestone {
 
@@ -16,14 +18,14 @@ inline PodQuery SpreadQuery(const SpreadConstraint& constraint) {
 }
 
 // Those of `nodes` that the constraint's inclusion policies count.
-NodeSet CountedNodes(const Subject& subject, const SpreadConstraint& constraint,
-                     NodeSet nodes);
+NodeSet CountedNodes(const CompiledPod& incoming,
+                     const SpreadConstraint& constraint, NodeSet nodes);
 
-// How one required spread constraint stands for the subject.
+// How one required spread constraint stands for the pod.
 class Skew {
  public:
   // Only the nodes of `eligible` can count. `constraint` must outlive this.
-  Skew(const Subject& subject, const SpreadConstraint& constraint,
+  Skew(const CompiledPod& incoming, const SpreadConstraint& constraint,
        NodeSet eligible);
 
   const NodeSet& labelled() const { return topology_.nodes(); }

@@ -9,17 +9,29 @@
 #include <grpcpp/server_builder.h>
 
 #include <chrono>
+#include <cstdint>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <utility>
 
+#include "absl/base/thread_annotations.h"
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "base/mutex.h"
+#include "base/status_macros.h"
+#include "client/cluster.h"
+#include "client/transfer.h"
+#include "engine/view.h"
+#include "extender/extender.h"
 #include "grpc/health/v1/health.pb.h"
 #include "insight/insight.h"
 #include "lodestone/v1/service.grpc.pb.h"
+#include "server/client_limits.h"
 #include "server/grpc/grpc_verbs.h"
 #include "server/http/browser_guard.h"
+#include "server/http/http.h"
+#include "server/metrics.h"
 #include "server/tls.h"
 
 namespace lodestone {
@@ -28,8 +40,8 @@ namespace {
 using Context = grpc::CallbackServerContext;
 using Reactor = grpc::ServerUnaryReactor;
 
-// Longer than any bind. Streams, such as a health watch, are then cut off.
-constexpr std::chrono::seconds kShutdownGrace(6);
+// As long as any bind. Streams, such as a health watch, are then cut off.
+constexpr std::chrono::seconds kShutdownGrace(4);
 constexpr int kStreamsPerConnection = 256;
 
 // Gives each handshake the identity's current files, which it has checked.
@@ -81,7 +93,7 @@ class RotatingCredentials final : public grpc::ServerCredentials {
   std::shared_ptr<const TlsIdentity::Version> given_ ABSL_GUARDED_BY(mutex_);
 };
 
-// Whether a call should be run, now that its turn has come.
+// Whether a call should be run at all.
 absl::Status Admit(const Context& context) {
   if (context.deadline() < std::chrono::system_clock::now()) {
     return absl::DeadlineExceededError("lodestone: the deadline has passed");
@@ -98,14 +110,21 @@ absl::Status Admit(const Context& context) {
   return CheckNotBrowser(request);
 }
 
-bool IsQuestion(Verb verb) {
-  return verb == Verb::kExplain || verb == Verb::kSimulate ||
-         verb == Verb::kAudit;
-}
+// A call that knows when its client has left. It frees itself when done.
+class CancellableCall final : public Reactor {
+ public:
+  std::stop_token abandoned() const { return abandoned_.get_token(); }
+
+ private:
+  void OnCancel() override { abandoned_.request_stop(); }
+  void OnDone() override { delete this; }
+
+  std::stop_source abandoned_;
+};
 
 class Service final : public v1::Lodestone::CallbackService {
  public:
-  explicit Service(const Backend& backend) : backend_(backend) {}
+  explicit Service(Backend& backend) : backend_(backend) {}
 
   Reactor* Filter(Context* context, const v1::FilterRequest* request,
                   v1::FilterResponse* response) override {
@@ -128,7 +147,7 @@ class Service final : public v1::Lodestone::CallbackService {
     Reactor* reactor = context->DefaultReactor();
     const Cluster::Done finish = Finisher(Verb::kBind, reactor);
     if (const absl::Status admitted = Admit(*context); admitted.ok()) {
-      CallBind(backend_.extender, *request, finish);
+      CallBind(backend_.extender(), *request, finish);
     } else {
       finish(admitted);
     }
@@ -137,24 +156,24 @@ class Service final : public v1::Lodestone::CallbackService {
 
   Reactor* Explain(Context* context, const v1::ExplainRequest* request,
                    v1::ExplainResponse* response) override {
-    return Answer(Verb::kExplain, &ExplainPod, context, request, response);
+    return Ask(Verb::kExplain, &ExplainPod, context, request, response);
   }
 
   Reactor* Simulate(Context* context, const v1::SimulateRequest* request,
                     v1::SimulateResponse* response) override {
-    return Answer(Verb::kSimulate, &lodestone::Simulate, context, request,
-                  response);
+    return Ask(Verb::kSimulate, &lodestone::Simulate, context, request,
+               response);
   }
 
   Reactor* Audit(Context* context, const v1::AuditRequest* request,
                  v1::AuditResponse* response) override {
-    return Answer(Verb::kAudit, &lodestone::Audit, context, request, response);
+    return Ask(Verb::kAudit, &lodestone::Audit, context, request, response);
   }
 
  private:
   // Ends the call, and counts it from now.
   Cluster::Done Finisher(Verb verb, Reactor* reactor) const {
-    return [&metrics = backend_.metrics, verb, reactor,
+    return [&metrics = backend_.metrics(), verb, reactor,
             start = Metrics::Stopwatch::now()](const absl::Status& status) {
       metrics.RecordRequest(verb, start, !status.ok());
       // The two libraries number their codes alike.
@@ -163,7 +182,6 @@ class Service final : public v1::Lodestone::CallbackService {
     };
   }
 
-  // The scheduler's verbs run at once, and questions wait for the worker.
   template <typename Request, typename Response>
   Reactor* Answer(Verb verb,
                   absl::StatusOr<Response> (*call)(Extender&, const Request&),
@@ -171,23 +189,34 @@ class Service final : public v1::Lodestone::CallbackService {
                   Response* response) const {
     Reactor* reactor = context->DefaultReactor();
     const Cluster::Done finish = Finisher(verb, reactor);
-    const auto run = [=, &extender = backend_.extender] {
-      const absl::Status admitted = Admit(*context);
-      if (!admitted.ok()) return finish(admitted);
-      absl::StatusOr<Response> result = call(extender, *request);
-      if (result.ok()) response->Swap(&*result);
-      finish(result.status());
-    };
-    if (!IsQuestion(verb)) {
-      run();
-    } else if (const absl::Status queued = backend_.worker.Submit(run);
-               !queued.ok()) {
-      finish(queued);
-    }
+    finish(Run(*context, call, backend_.extender(), *request, *response));
     return reactor;
   }
 
-  const Backend backend_;
+  template <typename Request, typename Response>
+  Reactor* Ask(Verb verb,
+               absl::StatusOr<Response> (*call)(View&, const Request&),
+               Context* context, const Request* request,
+               Response* response) const {
+    auto* reactor = new CancellableCall;
+    const Cluster::Done finish = Finisher(verb, reactor);
+    backend_.Ask(
+        reactor->abandoned(),
+        [=](View& view) {
+          finish(Run(*context, call, view, *request, *response));
+        },
+        finish);
+    return reactor;
+  }
+
+  static absl::Status Run(const Context& context, auto call, auto& target,
+                          const auto& request, auto& response) {
+    RETURN_IF_ERROR(Admit(context));
+    ASSIGN_OR_RETURN(response, call(target, request));
+    return absl::OkStatus();
+  }
+
+  Backend& backend_;
 };
 
 void ApplyLimits(const ClientLimits& limits, grpc::ServerBuilder& builder) {
@@ -213,10 +242,10 @@ void ApplyLimits(const ClientLimits& limits, grpc::ServerBuilder& builder) {
 }  // namespace
 
 struct GrpcServer::State {
-  explicit State(const Backend& backend)
-      : extender(backend.extender), service(backend) {}
+  explicit State(Backend& backend)
+      : extender(backend.extender()), service(backend) {}
 
-  const Extender& extender;
+  Extender& extender;
   Service service;
   std::shared_ptr<grpc::ServerCredentials> credentials;
   std::unique_ptr<grpc::Server> server;
@@ -224,7 +253,7 @@ struct GrpcServer::State {
 };
 
 absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
-    const ListenerOptions& options, const Backend& backend) {
+    const ListenerOptions& options, Backend& backend) {
   auto state = std::make_unique<State>(backend);
   state->credentials =
       options.tls == nullptr

@@ -14,7 +14,7 @@ namespace lodestone {
 class GrpcServer {
  public:
   static absl::StatusOr<std::unique_ptr<GrpcServer>> Start(
-      const ListenerOptions& options, const Backend& backend);
+      const ListenerOptions& options, Backend& backend);
 
   // Stops accepting, and returns once the calls under way have ended.
   ~GrpcServer();

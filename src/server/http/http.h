@@ -4,6 +4,7 @@
 #define LODESTONE_SERVER_HTTP_HTTP_H_
 
 #include <functional>
+#include <stop_token>
 #include <string>
 #include <utility>
 #include <vector>
@@ -28,6 +29,8 @@ struct HttpRequest {
   bool tls = false;
   // Whether the client connected to a loopback address.
   bool loopback = false;
+  // Stopped once the client has hung up.
+  std::stop_token abandoned;
 };
 
 struct HttpResponse {

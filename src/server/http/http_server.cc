@@ -4,6 +4,7 @@
 #include "server/http/http_server.h"
 
 #include <glog/logging.h>
+#include <poll.h>
 
 #include <algorithm>
 #include <array>
@@ -18,13 +19,20 @@
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <chrono>
+#include <cstdint>
+#include <functional>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+#include "server/client_limits.h"
 #include "server/tls.h"
 
 namespace lodestone {
@@ -136,7 +144,12 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void CheckDeadline(SteadyClock::time_point now) {
-    if (phase_ == Phase::kHandling || now < deadline_) return;
+    if (phase_ == Phase::kHandling) {
+      pollfd peer = {.fd = socket_.native_handle(), .events = POLLRDHUP};
+      if (poll(&peer, 1, 0) > 0) abandoned_.request_stop();
+      return;
+    }
+    if (now < deadline_) return;
     if (phase_ != Phase::kHeader && phase_ != Phase::kBody) return Close();
     // Ends the pending read, whose handler then refuses the request.
     error_code ignored;
@@ -257,7 +270,8 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
         .path = std::string(target.substr(0, target.find('?'))),
         .body = std::move(message.body()),
         .tls = tls_.has_value(),
-        .loopback = loopback_};
+        .loopback = loopback_,
+        .abandoned = abandoned_.get_token()};
     for (const auto& field : message) {
       request.headers.emplace_back(field.name_string(), field.value());
     }
@@ -332,6 +346,7 @@ class HttpServer::Connection : public std::enable_shared_from_this<Connection> {
   Socket socket_;
   std::optional<asio::ssl::stream<Socket&>> tls_;
   bool loopback_ = false;
+  std::stop_source abandoned_;
 
   Phase phase_ = Phase::kIdle;
   SteadyClock::time_point deadline_;

@@ -1,11 +1,13 @@
 #include "server/http/questions.h"
 
-#include <string>
-
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
+#include "client/transfer.h"
 #include "codec/decode.h"
 #include "codec/encode.h"
+#include "codec/json.h"
 #include "insight/insight.h"
 #include "kube/manifest.h"
 #include "kube/read_workload.h"
@@ -43,39 +45,39 @@ absl::StatusOr<v1::ExplainRequest> ReadManifestRequest(absl::string_view text) {
 }
 
 template <typename Request, typename Response>
-HttpResponse Answer(Extender& extender,
-                    absl::StatusOr<Response> (*ask)(Extender&, const Request&),
+HttpResponse Answer(View& view,
+                    absl::StatusOr<Response> (*ask)(View&, const Request&),
                     const absl::StatusOr<Request>& request) {
   if (!request.ok()) return HttpResponse::Error(request.status());
-  const absl::StatusOr<Response> response = ask(extender, *request);
+  const absl::StatusOr<Response> response = ask(view, *request);
   return response.ok() ? HttpResponse::Json(EncodeJson(*response))
                        : HttpResponse::Error(response.status());
 }
 
 }  // namespace
 
-HttpResponse HandleExplain(Extender& extender, absl::string_view body) {
+HttpResponse HandleExplain(View& view, absl::string_view body) {
   // Lenient, so that the body of a filter call can be explained as it is.
   return Answer(
-      extender, &ExplainPod,
+      view, &ExplainPod,
       ReadArgs(JsonDocument::Parse(body),
                &ReadRequest<v1::ExplainRequest, UnknownFields::kIgnore>));
 }
 
-HttpResponse HandleSimulate(Extender& extender, absl::string_view body) {
+HttpResponse HandleSimulate(View& view, absl::string_view body) {
   return Answer(
-      extender, &Simulate,
+      view, &Simulate,
       ReadArgs(JsonDocument::Parse(body), &ReadRequest<v1::SimulateRequest>));
 }
 
-HttpResponse HandleAudit(Extender& extender, absl::string_view body) {
-  return Answer(extender, &Audit,
+HttpResponse HandleAudit(View& view, absl::string_view body) {
+  return Answer(view, &Audit,
                 ReadArgs(JsonDocument::Parse(body.empty() ? "{}" : body),
                          &ReadRequest<v1::AuditRequest>));
 }
 
-HttpResponse HandleExplainManifest(Extender& extender, absl::string_view text) {
-  return Answer(extender, &ExplainPod, ReadManifestRequest(text));
+HttpResponse HandleExplainManifest(View& view, absl::string_view text) {
+  return Answer(view, &ExplainPod, ReadManifestRequest(text));
 }
 
 }  // namespace lodestone

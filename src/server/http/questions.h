@@ -5,17 +5,17 @@
 #define LODESTONE_SERVER_HTTP_QUESTIONS_H_
 
 #include "absl/strings/string_view.h"
-#include "extender/extender.h"
+#include "engine/view.h"
 #include "server/http/http.h"
 
 namespace lodestone {
 
-HttpResponse HandleExplain(Extender& extender, absl::string_view body);
-HttpResponse HandleSimulate(Extender& extender, absl::string_view body);
-HttpResponse HandleAudit(Extender& extender, absl::string_view body);
+HttpResponse HandleExplain(View& view, absl::string_view body);
+HttpResponse HandleSimulate(View& view, absl::string_view body);
+HttpResponse HandleAudit(View& view, absl::string_view body);
 
 // Explains the one workload in `text`, a manifest in YAML or JSON.
-HttpResponse HandleExplainManifest(Extender& extender, absl::string_view text);
+HttpResponse HandleExplainManifest(View& view, absl::string_view text);
 
 }  // namespace lodestone
 

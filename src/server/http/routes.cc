@@ -2,13 +2,17 @@
 
 #include <array>
 #include <optional>
-#include <string>
 #include <utility>
 
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "engine/view.h"
+#include "extender/extender.h"
 #include "server/http/browser_guard.h"
 #include "server/http/questions.h"
 #include "server/http/webhooks.h"
+#include "server/metrics.h"
 #include "server/page/page.h"
 
 namespace lodestone {
@@ -19,12 +23,14 @@ enum class Audience {
   kProbe,
   // May change state, so never answers a browser.
   kScheduler,
-  // Changes nothing but may be slow, so runs on the worker.
+  // Changes nothing but may be slow, so is answered from a view.
   kPerson,
 };
 
-using Action = void (*)(const Backend&, const std::string& body,
-                        const Responder&);
+// A larger body is read away from the listener's thread.
+constexpr size_t kLargeBody = size_t{1} << 20;
+
+using Action = void (*)(Backend&, HttpRequest&&, const Responder&);
 
 struct Route {
   absl::string_view method;
@@ -35,52 +41,70 @@ struct Route {
   std::optional<Verb> verb;
 };
 
+template <void (*kHandle)(Extender&, absl::string_view, const Responder&)>
+void Call(Backend& backend, HttpRequest&& request, const Responder& respond) {
+  Extender& extender = backend.extender();
+  if (request.body.size() <= kLargeBody)
+    return kHandle(extender, request.body, respond);
+  const absl::Status queued =
+      backend.RunLargeCall([&extender, body = std::move(request.body),
+                            respond] { kHandle(extender, body, respond); });
+  if (!queued.ok()) respond(HttpResponse::Error(queued));
+}
+
 template <HttpResponse (*kHandle)(Extender&, absl::string_view)>
-void Answer(const Backend& backend, const std::string& body,
+void AtOnce(Extender& extender, absl::string_view body,
             const Responder& respond) {
-  respond(kHandle(backend.extender, body));
+  respond(kHandle(extender, body));
 }
 
-void Bind(const Backend& backend, const std::string& body,
-          const Responder& respond) {
-  HandleBind(backend.extender, body, respond);
+template <HttpResponse (*kHandle)(View&, absl::string_view)>
+void Ask(Backend& backend, HttpRequest&& request, const Responder& respond) {
+  backend.Ask(
+      request.abandoned,
+      [body = std::move(request.body), respond](View& view) {
+        respond(kHandle(view, body));
+      },
+      [respond](const absl::Status& error) {
+        respond(HttpResponse::Error(error));
+      });
 }
 
-void Live(const Backend& /*backend*/, const std::string& /*body*/,
+void Live(Backend& /*backend*/, HttpRequest&& /*request*/,
           const Responder& respond) {
   respond(HttpResponse::Text(200, "ok"));
 }
 
-void Ready(const Backend& backend, const std::string& /*body*/,
+void Ready(Backend& backend, HttpRequest&& /*request*/,
            const Responder& respond) {
-  const absl::Status ready = backend.extender.Ready();
+  const absl::Status ready = backend.extender().Ready();
   respond(ready.ok() ? HttpResponse::Text(200, "ok")
                      : HttpResponse::Text(503, ready.message()));
 }
 
-void Scrape(const Backend& backend, const std::string& /*body*/,
+void Scrape(Backend& backend, HttpRequest&& /*request*/,
             const Responder& respond) {
   respond({.content_type = "text/plain; version=0.0.4; charset=utf-8",
-           .body = backend.metrics.Render(backend.extender.GetStats(),
-                                          backend.extender.Ready().ok())});
+           .body = backend.metrics().Render(backend.extender().GetStats(),
+                                            backend.extender().Ready().ok())});
 }
 
 constexpr auto kRoutes = std::to_array<Route>({
-    {"POST", "/filter", Audience::kScheduler, &Answer<HandleFilter>,
+    {"POST", "/filter", Audience::kScheduler, &Call<AtOnce<HandleFilter>>,
      Verb::kFilter},
-    {"POST", "/bind", Audience::kScheduler, &Bind, Verb::kBind},
-    {"POST", "/prioritize", Audience::kScheduler, &Answer<HandlePrioritize>,
-     Verb::kPrioritize},
-    {"POST", "/preempt", Audience::kScheduler, &Answer<HandlePreempt>,
+    {"POST", "/bind", Audience::kScheduler, &Call<HandleBind>, Verb::kBind},
+    {"POST", "/prioritize", Audience::kScheduler,
+     &Call<AtOnce<HandlePrioritize>>, Verb::kPrioritize},
+    {"POST", "/preempt", Audience::kScheduler, &Call<AtOnce<HandlePreempt>>,
      Verb::kPreempt},
-    {"POST", "/explain", Audience::kPerson, &Answer<HandleExplain>,
+    {"POST", "/explain", Audience::kPerson, &Ask<HandleExplain>,
      Verb::kExplain},
-    {"POST", "/simulate", Audience::kPerson, &Answer<HandleSimulate>,
+    {"POST", "/simulate", Audience::kPerson, &Ask<HandleSimulate>,
      Verb::kSimulate},
-    {"POST", "/audit", Audience::kPerson, &Answer<HandleAudit>, Verb::kAudit},
-    {"GET", "/page/cluster", Audience::kPerson, &Answer<HandlePageCluster>},
-    {"POST", "/page/manifest", Audience::kPerson,
-     &Answer<HandleExplainManifest>, Verb::kExplain},
+    {"POST", "/audit", Audience::kPerson, &Ask<HandleAudit>, Verb::kAudit},
+    {"GET", "/page/cluster", Audience::kPerson, &Ask<HandlePageCluster>},
+    {"POST", "/page/manifest", Audience::kPerson, &Ask<HandleExplainManifest>,
+     Verb::kExplain},
     {"GET", "/livez", Audience::kProbe, &Live},
     {"GET", "/readyz", Audience::kProbe, &Ready},
     {"GET", "/metrics", Audience::kProbe, &Scrape},
@@ -109,7 +133,7 @@ Responder Timed(Metrics& metrics, Verb verb, Responder respond) {
   };
 }
 
-void Serve(const Backend& backend, const Route* route, HttpRequest request,
+void Serve(Backend& backend, const Route* route, HttpRequest request,
            Responder respond) {
   if (route == nullptr) {
     return respond(HttpResponse::Text(404, "lodestone: no such path"));
@@ -118,22 +142,15 @@ void Serve(const Backend& backend, const Route* route, HttpRequest request,
     return respond(WrongMethod(route->method));
   }
   if (route->verb) {
-    respond = Timed(backend.metrics, *route->verb, std::move(respond));
+    respond = Timed(backend.metrics(), *route->verb, std::move(respond));
   }
-  if (route->audience != Audience::kPerson) {
-    return route->action(backend, request.body, respond);
-  }
-  const absl::Status queued = backend.worker.Submit(
-      [backend, route, body = std::move(request.body), respond] {
-        route->action(backend, body, respond);
-      });
-  if (!queued.ok()) respond(HttpResponse::Error(queued));
+  route->action(backend, std::move(request), respond);
 }
 
 }  // namespace
 
-HttpHandler ApiHandler(const Backend& backend) {
-  return [backend](HttpRequest request, Responder respond) {
+HttpHandler ApiHandler(Backend& backend) {
+  return [&backend](HttpRequest request, Responder respond) {
     const Route* route = FindRoute(request.path);
     absl::Status allowed = CheckSameSite(request);
     if (route != nullptr && route->audience == Audience::kScheduler) {
@@ -150,8 +167,8 @@ HttpHandler ApiHandler(const Backend& backend) {
   };
 }
 
-HttpHandler HealthHandler(const Backend& backend) {
-  return [backend](HttpRequest request, Responder respond) {
+HttpHandler HealthHandler(Backend& backend) {
+  return [&backend](HttpRequest request, Responder respond) {
     const Route* route = FindRoute(request.path);
     const bool probe = route != nullptr && route->audience == Audience::kProbe;
     Serve(backend, probe ? route : nullptr, std::move(request),

@@ -7,10 +7,10 @@
 namespace lodestone {
 
 // Every route: the webhooks, questions about the cluster, the page and probes.
-HttpHandler ApiHandler(const Backend& backend);
+HttpHandler ApiHandler(Backend& backend);
 
 // Only /livez, /readyz and /metrics.
-HttpHandler HealthHandler(const Backend& backend);
+HttpHandler HealthHandler(Backend& backend);
 
 }  // namespace lodestone
 

@@ -4,10 +4,12 @@
 
 #include <string>
 #include <utility>
-#include <vector>
 
+#include "absl/status/status.h"
 #include "absl/strings/escaping.h"
+#include "codec/json.h"
 #include "codec/json_writer.h"
+#include "extender/verbs.h"
 #include "server/http/webhook_args.h"
 
 namespace lodestone {
@@ -113,13 +115,13 @@ HttpResponse HandlePreempt(Extender& extender, absl::string_view body) {
   return HttpResponse::Json(json.EndObject().EndObject().Take());
 }
 
-void HandleBind(Extender& extender, absl::string_view body, Responder respond) {
+void HandleBind(Extender& extender, absl::string_view body,
+                const Responder& respond) {
   const auto args = ReadArgs(JsonDocument::Parse(body), &ReadBindingArgs);
   if (!args.ok()) return respond(Malformed(args.status()));
-  extender.Bind(args->pod, args->node,
-                [respond = std::move(respond)](const absl::Status& status) {
-                  respond(ErrorField(status));
-                });
+  extender.Bind(args->pod, args->node, [respond](const absl::Status& status) {
+    respond(ErrorField(status));
+  });
 }
 
 }  // namespace lodestone

@@ -18,7 +18,8 @@ HttpResponse HandleFilter(Extender& extender, absl::string_view body);
 HttpResponse HandlePrioritize(Extender& extender, absl::string_view body);
 HttpResponse HandlePreempt(Extender& extender, absl::string_view body);
 // May respond later, on another thread, but is done with `body` on return.
-void HandleBind(Extender& extender, absl::string_view body, Responder respond);
+void HandleBind(Extender& extender, absl::string_view body,
+                const Responder& respond);
 
 }  // namespace lodestone
 

@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <array>
-#include <memory>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "absl/strings/match.h"
 #include "codec/json_writer.h"
-#include "index/index.h"
+#include "index/node_set.h"
+#include "model/node.h"
+#include "model/object.h"
+#include "model/pod.h"
 
 namespace lodestone {
 namespace {
@@ -68,33 +69,19 @@ std::optional<HttpResponse> PageFile(absl::string_view path) {
   return std::nullopt;
 }
 
-HttpResponse HandlePageCluster(Extender& extender, absl::string_view /*body*/) {
-  // Objects are immutable, so decisions wait only while they are collected.
-  std::vector<NodePtr> nodes;
-  std::vector<PodPtr> pending;
-  const absl::Status inspected = extender.Inspect([&](const Index& index) {
-    index.objects().ForEach(Kind::kNode, [&](const ObjectPtr& node) {
-      nodes.push_back(std::static_pointer_cast<const Node>(node));
-    });
-    index.objects().ForEach(Kind::kPod, [&](const ObjectPtr& pod) {
-      if (static_cast<const Pod&>(*pod).pending == nullptr) return;
-      pending.push_back(std::static_pointer_cast<const Pod>(pod));
-    });
-  });
-  if (!inspected.ok()) return HttpResponse::Error(inspected);
+HttpResponse HandlePageCluster(View& view, absl::string_view /*body*/) {
+  std::vector<PodPtr> pending =
+      view.Pods([](const Pod& pod) { return pod.pending != nullptr; });
+  std::ranges::stable_sort(pending, {}, &Pod::created);
 
-  std::sort(pending.begin(), pending.end(),
-            [](const PodPtr& a, const PodPtr& b) {
-              return std::tie(a->created, a->ns, a->name) <
-                     std::tie(b->created, b->ns, b->name);
-            });
   JsonWriter json;
   json.BeginObject().Key("pendingCount").Int(std::ssize(pending));
   pending.resize(std::min(pending.size(), kMaxPendingPods));
   json.Key("pending").BeginArray();
   for (const PodPtr& pod : pending) WritePendingPod(*pod, json);
   json.EndArray().Key("nodes").BeginArray();
-  for (const NodePtr& node : nodes) WriteNode(*node, json);
+  for (const NodeId node : view.nodes().all())
+    WriteNode(*view.nodes()[node].node, json);
   return HttpResponse::Json(json.EndArray().EndObject().Take());
 }
 

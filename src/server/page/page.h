@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "absl/strings/string_view.h"
-#include "extender/extender.h"
+#include "engine/view.h"
 #include "server/http/http.h"
 
 namespace lodestone {
@@ -16,7 +16,7 @@ std::optional<HttpResponse> PageFile(absl::string_view path);
 
 // Every node with its labels, and the pods that have been pending longest.
 // The shape serves this version's page alone, and is not an API.
-HttpResponse HandlePageCluster(Extender& extender, absl::string_view body);
+HttpResponse HandlePageCluster(View& view, absl::string_view body);
 
 }  // namespace lodestone
 

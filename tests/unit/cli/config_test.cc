@@ -16,7 +16,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 // `keys` start on line 3.
-absl::Status Parse(const std::string& keys, ExtenderOptions& options) {
+absl::Status Parse(const std::string& keys, EngineOptions& options) {
   return ParseConfig(
       "apiVersion: lodestone.scheduling/v1\nkind: LodestoneConfiguration\n" +
           keys,
@@ -24,7 +24,7 @@ absl::Status Parse(const std::string& keys, ExtenderOptions& options) {
 }
 
 TEST(ConfigTest, AppliesEveryKey) {
-  ExtenderOptions options;
+  EngineOptions options;
   ASSERT_EQ(Parse(R"(
 schedulerNames: [a, b]
 scores: {ImageLocality: 0, TaintToleration: 77}
@@ -51,18 +51,19 @@ maxStaleness: 5s
               ElementsAre(Symbol("cpu"), Symbol("ephemeral-storage")));
   EXPECT_EQ(profile.hard_pod_affinity_weight, 0);
   EXPECT_THAT(profile.default_constraints,
-              ElementsAre(FieldsAre(Symbol("rack"), 2, true, 3, false, true)));
+              ElementsAre(FieldsAre(SelectorRef(), Symbol("rack"), 2, true, 3,
+                                    false, true)));
   EXPECT_EQ(options.reservation_timeout, absl::Seconds(90));
   EXPECT_EQ(options.max_staleness, absl::Seconds(5));
 }
 
 TEST(ConfigTest, AnEmptyListDiffersFromAnAbsentOne) {
-  ExtenderOptions absent;
+  EngineOptions absent;
   ASSERT_EQ(Parse("filters:\n", absent), absl::OkStatus());
   EXPECT_EQ(absent.profile.filters, Profile::Default().filters);
   EXPECT_TRUE(absent.profile.system_default_constraints);
 
-  ExtenderOptions empty;
+  EngineOptions empty;
   ASSERT_EQ(Parse("filters: []\ndefaultConstraints: []", empty),
             absl::OkStatus());
   EXPECT_LT(empty.profile.filters.size(), absent.profile.filters.size());
@@ -102,15 +103,14 @@ TEST(ConfigTest, RefusesWhatIsWrongByNameAndChangesNothing) {
       {"reservationTimeout: 0s", "reservationTimeout: expected a duration"},
   };
   for (const auto& [keys, error] : cases) {
-    ExtenderOptions options;
+    EngineOptions options;
     EXPECT_THAT(Parse(keys, options).ToString(), HasSubstr(error));
-    EXPECT_EQ(options.reservation_timeout,
-              ExtenderOptions().reservation_timeout);
+    EXPECT_EQ(options.reservation_timeout, EngineOptions().reservation_timeout);
   }
 }
 
 TEST(ConfigTest, RefusesAnotherVersionBeforeLookingAtItsKeys) {
-  ExtenderOptions options;
+  EngineOptions options;
   EXPECT_EQ(
       ParseConfig(R"({"apiVersion": "lodestone.scheduling/v2", "new": 1})", "f",
                   options)
@@ -123,7 +123,7 @@ TEST(ConfigTest, RefusesAnotherVersionBeforeLookingAtItsKeys) {
 TEST(ConfigTest, TheManualsExampleIsValid) {
   const auto check = [](absl::string_view page) {
     page.remove_prefix(page.find("```yaml") + 7);
-    ExtenderOptions options;
+    EngineOptions options;
     return ParseConfig(page.substr(0, page.find("```")), "example", options);
   };
   EXPECT_EQ(ReadTextFile("docs/configuration.md", check), absl::OkStatus());

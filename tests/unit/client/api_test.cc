@@ -12,9 +12,9 @@
 #include <vector>
 
 #include "absl/time/clock.h"
+#include "base/clock.h"
 #include "client/api_cluster.h"
 #include "client/list.h"
-#include "client/steady_time.h"
 #include "client/watcher.h"
 #include "tests/unit/client/encoding.h"
 #include "tests/unit/client/scripted_server.h"
@@ -114,11 +114,11 @@ TEST(ApiCluster, SaysUnknownExactlyWhenAWriteMayHaveHappened) {
       ScriptedServer server("/binding", test.replies);
       const auto client = ClientOf(server.url());
       ApiCluster cluster(*client, {.bind_timeout = kTimeout});
-      const absl::Time start = SteadyNow();
+      const Uptime start = UptimeNow();
       EXPECT_EQ(Bind(cluster), test.expected) << test.name;
       EXPECT_EQ(server.requests().size(), test.replies.size()) << test.name;
       if (test.expected == StatusCode::kUnknown) {
-        EXPECT_GE(SteadyNow() - start, kTimeout) << test.name;
+        EXPECT_GE(UptimeNow() - start, kTimeout) << test.name;
       }
     });
   }
@@ -176,9 +176,10 @@ TEST(ApiCluster, BindsPastStuckDeletionsAndAnswersThemAllWhenDrained) {
   ApiCluster cluster(*client, kPatient);
   std::atomic<int> failed = 0;
   for (int i = 0; i < 200; ++i) {
-    cluster.DeletePod(Web(), [&](const absl::Status& status) {
-      if (!status.ok()) ++failed;
-    });
+    cluster.DeletePod(Web(), absl::InfiniteDuration(),
+                      [&](const absl::Status& status) {
+                        if (!status.ok()) ++failed;
+                      });
   }
   EXPECT_EQ(Bind(cluster), StatusCode::kOk);
   EXPECT_EQ(failed, 0);
@@ -246,7 +247,7 @@ class WatcherTest : public testing::Test, public ObjectSink {
     const Watcher watcher(*client, *this,
                           {.min_backoff = absl::Milliseconds(1),
                            .max_backoff = absl::Milliseconds(4),
-                           .clock = &absl::UnixEpoch});
+                           .clock = &absl::ZeroDuration});
     AwaitRequests(server, script.size() + 1);
     for (const std::string& request : server.requests()) {
       const std::string line = request.substr(0, request.find(" HTTP/"));

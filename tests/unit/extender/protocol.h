@@ -13,7 +13,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "client/cluster.h"
 #include "extender/extender.h"
+#include "extender/options.h"
+#include "extender/verbs.h"
 #include "tests/support/fake_clock.h"
 #include "tests/support/objects.h"
 
@@ -37,7 +40,9 @@ class PendingRequests : public Cluster {
              : absl::StrCat("nominate ", pod.name, " ", patch.nominated_node),
          std::move(done));
   }
-  void DeletePod(const PodRef& pod, Done done) override {
+  void DeletePod(const PodRef& pod, absl::Duration timeout,
+                 Done done) override {
+    delete_timeout_ = timeout;
     Keep("delete " + pod.name, std::move(done));
   }
   void RecordEvent(const PodRef& pod, const std::string& reason,
@@ -47,6 +52,8 @@ class PendingRequests : public Cluster {
 
   // The requests since the last call.
   std::string Take() { return absl::StrJoin(std::exchange(log_, {}), "; "); }
+  absl::Duration delete_timeout() const { return delete_timeout_; }
+
   // Each answers the oldest of its sort.
   void AnswerWrite(const absl::Status& status = absl::OkStatus()) {
     Answer(writes_, status);
@@ -66,6 +73,7 @@ class PendingRequests : public Cluster {
   }
 
   std::vector<std::string> log_;
+  absl::Duration delete_timeout_;
   std::deque<Done> writes_;
   std::deque<std::function<void(absl::StatusOr<PodPtr>)>> reads_;
 };
@@ -77,16 +85,19 @@ class ProtocolTest : public ::testing::Test {
 
   // Nodes n0, n1, ... are in zones z0 and z1 by turns.
   void Start(int nodes,
-             ExtenderOptions options = {.placement = Placement::kChoose}) {
-    options.clock = clock_.AsClock();
-    options.max_staleness = absl::InfiniteDuration();
-    extender_ = std::make_unique<Extender>(std::move(options), &api_);
-    for (const KindInfo& info : kKinds) extender_->BeginList(info.kind);
+             ExtenderOptions options = {.placement = Placement::kChoose},
+             EngineOptions engine = {}) {
+    engine.clock = clock_.AsClock();
+    engine.max_staleness = absl::InfiniteDuration();
+    extender_.reset();
+    engine_ = std::make_unique<Engine>(std::move(engine), &api_);
+    extender_ = std::make_unique<Extender>(*engine_, options);
+    for (const KindInfo& info : kKinds) engine_->BeginList(info.kind);
     for (int i = 0; i < nodes; ++i) {
       See(MakeNode({.name = absl::StrCat("n", i),
                     .labels = absl::StrCat("zone: z", i % 2)}));
     }
-    for (const KindInfo& info : kKinds) extender_->EndList(info.kind);
+    for (const KindInfo& info : kKinds) engine_->EndList(info.kind);
   }
 
   static Names FirstNodes(int count) {
@@ -113,11 +124,12 @@ class ProtocolTest : public ::testing::Test {
     return pod;
   }
 
-  void See(ObjectPtr object) { extender_->Upsert(std::move(object)); }
+  void See(ObjectPtr object) { engine_->Upsert(std::move(object)); }
   void See(const PodYaml& pod) { See(MakePod(pod)); }
-  void SeeGone(const PodYaml& pod) { extender_->Erase(*MakePod(pod)); }
+  void SeeGone(const PodYaml& pod) { engine_->Erase(*MakePod(pod)); }
   void Wait(absl::Duration time) {
     clock_.Advance(time);
+    engine_->Tick();
     extender_->Tick();
   }
 
@@ -145,6 +157,7 @@ class ProtocolTest : public ::testing::Test {
 
   FakeClock clock_;
   PendingRequests api_;
+  std::unique_ptr<Engine> engine_;
   std::unique_ptr<Extender> extender_;
   FilterResult last_;
   std::string bound_;

@@ -3,6 +3,8 @@
 #include <atomic>
 #include <thread>
 
+#include "engine/replica.h"
+#include "engine/view.h"
 #include "index/index.h"
 #include "tests/unit/extender/protocol.h"
 
@@ -13,25 +15,26 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 TEST_F(ProtocolTest, NoVerbGuessesFromASnapshotThatIsIncompleteOrStale) {
-  extender_ = std::make_unique<Extender>(
-      ExtenderOptions{.clock = clock_.AsClock()}, &api_);
+  engine_ =
+      std::make_unique<Engine>(EngineOptions{.clock = clock_.AsClock()}, &api_);
+  extender_ = std::make_unique<Extender>(*engine_);
   See(MakeNode({.name = "n0"}));
   EXPECT_THAT(Filter({}, {"n0"}), HasSubstr("not complete"));
   EXPECT_THAT(Bind("pod", "n0"), HasSubstr("not complete"));
   EXPECT_FALSE(extender_->Prioritize(MakePod({}), {}).ok());
   EXPECT_FALSE(extender_->Preempt(MakePod({}), {}).ok());
-  EXPECT_FALSE(extender_->Inspect([](Index&) {}).ok());
+  EXPECT_FALSE(Replica(*engine_).Ask({}, [](View&) {}).ok());
 
-  for (const KindInfo& info : kKinds) extender_->BeginList(info.kind);
-  for (const KindInfo& info : kKinds) extender_->EndList(info.kind);
+  for (const KindInfo& info : kKinds) engine_->BeginList(info.kind);
+  for (const KindInfo& info : kKinds) engine_->EndList(info.kind);
   EXPECT_THAT(Filter({}, {"n0"}),
               HasSubstr("not in the snapshot"));  // The list lacked it.
   Wait(absl::Minutes(4));
   for (const KindInfo& info : kKinds) {
-    if (info.kind != Kind::kPod) extender_->Heard(info.kind);
+    if (info.kind != Kind::kPod) engine_->Heard(info.kind);
   }
   EXPECT_THAT(Filter({}, {"n0"}), HasSubstr("stale: no news of pods"));
-  extender_->Heard(Kind::kPod);
+  engine_->Heard(Kind::kPod);
   EXPECT_TRUE(extender_->Ready().ok());
 }
 
@@ -126,7 +129,7 @@ TEST_F(ProtocolTest, BindChecksAfreshWhenTheGroundHasMoved) {
                        .spec = "taints: [{key: x, effect: NoSchedule}]"}));
        }},
       {"not in the snapshot",
-       [&] { extender_->Erase(*MakeNode({.name = "n0"})); }},
+       [&] { engine_->Erase(*MakeNode({.name = "n0"})); }},
       {"anti-affinity",
        [&] { See(MakeNode({.name = "n0", .labels = "zone: z1"})); }},
       {"anti-affinity",
@@ -144,9 +147,9 @@ TEST_F(ProtocolTest, BindChecksAfreshWhenTheGroundHasMoved) {
        }},
   };
   for (const auto& [reason, change] : changes) {
-    ExtenderOptions options{.placement = Placement::kChoose};
+    EngineOptions options;
     ASSERT_TRUE(options.profile.SelectFilters({"InterPodAffinity"}).ok());
-    Start(3, options);
+    Start(3, {.placement = Placement::kChoose}, options);
     See(Loner("db", "n1"));
     See(PodYaml{.name = "quiet",
                 .node = "n2",
@@ -214,7 +217,8 @@ TEST_F(ProtocolTest, ABoundPodThatTheWatchNeverShowsIsReadAndForgotten) {
 }
 
 TEST_F(ProtocolTest, OtherSchedulersPodsPassButRespectServedPodsAtBind) {
-  Start(3, {.placement = Placement::kChoose, .scheduler_names = {"lodestone"}});
+  Start(3, {.placement = Placement::kChoose},
+        {.scheduler_names = {"lodestone"}});
   PodYaml served = Loner("served", "n0");
   served.spec += ", schedulerName: lodestone";
   See(served);
@@ -230,11 +234,12 @@ TEST_F(ProtocolTest, OtherSchedulersPodsPassButRespectServedPodsAtBind) {
 
 TEST(ExtenderConcurrentTest, RacingBindsNeverPutTwoLonersOnOneNode) {
   constexpr int kNodes = 20;
-  Extender extender({}, nullptr);
+  Engine engine;
+  Extender extender(engine);
   std::vector<std::string> names(kNodes);
   for (int i = 0; i < kNodes; ++i) {
     names[i] = absl::StrCat("n", i);
-    extender.Upsert(MakeNode({.name = names[i]}));
+    engine.Upsert(MakeNode({.name = names[i]}));
   }
   const std::vector<absl::string_view> offer(names.begin(), names.end());
   std::atomic<int> bound = 0;
@@ -250,7 +255,7 @@ TEST(ExtenderConcurrentTest, RacingBindsNeverPutTwoLonersOnOneNode) {
         const PodPtr bystander = MakePod({.name = "x" + name,
                                           .node = names[i % kNodes],
                                           .labels = "id: " + name});
-        extender.Upsert(bystander);
+        engine.Upsert(bystander);
         const auto result = extender.Filter(pod, offer);
         ASSERT_TRUE(result.ok());
         if (!result->passed.empty()) {
@@ -259,7 +264,7 @@ TEST(ExtenderConcurrentTest, RacingBindsNeverPutTwoLonersOnOneNode) {
                           bound += status.ok() ? 1 : 0;
                         });
         }
-        extender.Erase(*bystander);
+        engine.Erase(*bystander);
         extender.Tick();
       }
     });

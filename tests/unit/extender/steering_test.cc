@@ -1,6 +1,15 @@
 // Sample misses, steering, waking and preemption.
 
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+#include "base/errors.h"
 #include "tests/unit/extender/protocol.h"
 
 namespace lodestone {
@@ -47,7 +56,7 @@ TEST_F(SteeringTest, TheNominationWaitsForTheErrorAndNeverReplacesAnother) {
   See(Failed(follower_, second));
   EXPECT_EQ(api_.Take(), "nominate f n110");
   api_.AnswerWrite(absl::AbortedError("modified"));
-  Wait(Extender::kTickInterval);
+  Wait(Engine::kTickInterval);
   EXPECT_EQ(api_.Take(), "nominate f n110");
   EXPECT_EQ(Filter(Nominated(follower_, "n110"), {"n110"}), "n110");
   EXPECT_EQ(Reservations(), 1);
@@ -267,7 +276,7 @@ TEST_F(PreemptionTest, LodestoneMarksDeletesNominatesAndWaits) {
   EXPECT_EQ(Preempt({{"n0", {"lesser"}}}), "");
   SeeGone(least);
   EXPECT_EQ(Filter(At(2, Loner("thief")), {"n1"}), "rejected") << "n1 is held";
-  Wait(Extender::kTickInterval);
+  Wait(Engine::kTickInterval);
   EXPECT_THAT(api_.Take(), HasSubstr("RoomFound urgent"));
   EXPECT_EQ(Filter(Nominated(urgent_, "n1"), {"n1"}), "n1");
 }

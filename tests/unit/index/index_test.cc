@@ -38,7 +38,7 @@ TEST(IndexTest, ChurnLeavesNothingBehind) {
                  .spec = RequiredAntiAffinity("job: " + id, id)});
     index.Upsert(pod);
     index.Upsert(node);
-    EXPECT_EQ(index.term_count(), 1);
+    EXPECT_EQ(index.terms().size(), 1);
     index.Erase(*node);
     index.Erase(*pod);
   };
@@ -46,7 +46,7 @@ TEST(IndexTest, ChurnLeavesNothingBehind) {
   const size_t symbols = Symbol::PoolSize();
   for (int i = 1; i < 50; ++i) come_and_go(i);
   EXPECT_EQ(Symbol::PoolSize(), symbols);
-  EXPECT_EQ(index.term_count(), 0);
+  EXPECT_EQ(index.terms().size(), 0);
   EXPECT_EQ(index.counted_pods(), 0);
 }
 

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "client/transfer.h"
 #include "codec/decode.h"
 #include "codec/encode.h"
 #include "kube/syntax.h"
@@ -26,16 +27,17 @@ constexpr char kOwned[] =
 
 class InsightTest : public ::testing::Test {
  protected:
-  void AddNode(const NodeYaml& node) { extender_.Upsert(MakeNode(node)); }
-  void AddPod(const PodYaml& pod) { extender_.Upsert(MakePod(pod)); }
+  void AddNode(const NodeYaml& node) { index_.Upsert(MakeNode(node)); }
+  void AddPod(const PodYaml& pod) { index_.Upsert(MakePod(pod)); }
 
   template <typename Request, typename Response>
   absl::StatusOr<Response> Ask(
-      absl::StatusOr<Response> (*answer)(Extender&, const Request&),
+      absl::StatusOr<Response> (*answer)(View&, const Request&),
       absl::string_view yaml) {
     Request request;
     EXPECT_EQ(DecodeText(yaml, request), absl::OkStatus());
-    return answer(extender_, request);
+    View view(index_, options_);
+    return answer(view, request);
   }
 
   std::vector<std::string> Fixes() {
@@ -57,7 +59,8 @@ class InsightTest : public ::testing::Test {
     return findings;
   }
 
-  Extender extender_{{}, nullptr};
+  Index index_;
+  EngineOptions options_;
 };
 
 TEST_F(InsightTest, AFixHasEveryChangeThatIsNeededAndNoOther) {
@@ -139,7 +142,7 @@ TEST_F(InsightTest, ADrainSparesDaemonsAndNamesABudgetInItsWay) {
                       "controller: true}]"});
   AddPod(
       {.name = "web", .node = "n1", .labels = "app: web", .metadata = kOwned});
-  extender_.Upsert(MakeObject(
+  index_.Upsert(MakeObject(
       Kind::kPodDisruptionBudget,
       "metadata: {name: web}, spec: {selector: {matchLabels: {app: web}}}"));
   const auto answer = Ask(&Simulate, "drains: [n1]").value();
@@ -210,7 +213,7 @@ TEST_F(InsightTest, AuditSparesTheFirstPodOfAGroupThatKeepsTogether) {
 }
 
 TEST_F(InsightTest, AuditNamesAServiceInOneRackOnlyIfThereAreOthers) {
-  extender_.Upsert(MakeObject(
+  index_.Upsert(MakeObject(
       Kind::kService, "metadata: {name: web}, spec: {selector: {app: web}}"));
   for (const char* node : {"n1", "n2"}) {
     AddNode({.name = node, .labels = "rack: r1"});

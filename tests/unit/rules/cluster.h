@@ -44,11 +44,12 @@ class RulesTest : public ::testing::Test {
     const NodeId id = *index_.nodes().Find(node);
     const Findings findings = Filter(pod);
     std::vector<std::string> lines;
-    for (const Findings::Rejection& rejection : findings.rejections()) {
-      if (!rejection.nodes.Contains(id)) continue;
-      lines.push_back(
-          absl::StrCat(rejection.remedy == Remedy::kNone ? "[U] " : "[R] ",
-                       rejection.message, " (", rejection.details.at(id), ")"));
+    for (const auto& [rule, step, reason, remedy, nodes] :
+         findings.rejections()) {
+      if (!nodes.Contains(id)) continue;
+      lines.push_back(absl::StrCat(remedy == Remedy::kNone ? "[U] " : "[R] ",
+                                   reason.Message(), " (",
+                                   findings.DetailOf(reason, id), ")"));
     }
     return absl::StrJoin(lines, "\n");
   }

@@ -16,8 +16,7 @@ namespace {
 class GrpcServerTest : public testing::Test {
  protected:
   void Start(const ClientLimits& limits = {}) {
-    server_ =
-        *GrpcServer::Start({.limits = limits}, {extender_, metrics_, worker_});
+    server_ = *GrpcServer::Start({.limits = limits}, backend_);
     grpc::ChannelArguments direct;
     direct.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
     stub_ = v1::Lodestone::NewStub(
@@ -33,9 +32,10 @@ class GrpcServerTest : public testing::Test {
     return stub_->Audit(&context, request, &response).error_code();
   }
 
-  Extender extender_{{}, nullptr};
+  Engine engine_;
+  Extender extender_{engine_};
   Metrics metrics_{"1.2.3"};
-  Worker worker_;
+  Backend backend_{extender_, metrics_};
   std::unique_ptr<GrpcServer> server_;
   std::unique_ptr<v1::Lodestone::Stub> stub_;
 };
@@ -51,11 +51,9 @@ TEST_F(GrpcServerTest, RefusesAMessageOverTheLimit) {
 TEST_F(GrpcServerTest, DoesNotRunAQuestionWhoseDeadlinePassedWhileItWaited) {
   Start();
   std::promise<void> release;
-  ASSERT_TRUE(worker_
-                  .Submit([released = release.get_future().share()] {
-                    released.wait();
-                  })
-                  .ok());
+  backend_.Ask(
+      {}, [released = release.get_future().share()](View&) { released.wait(); },
+      nullptr);
   // Until the queue is full, which proves that some calls are in it.
   grpc::StatusCode code = grpc::DEADLINE_EXCEEDED;
   for (int i = 0; i < 6000 && code == grpc::DEADLINE_EXCEEDED; ++i) {

@@ -44,7 +44,7 @@ class RoutesTest : public testing::Test {
   }
 
   void Add(Kind kind, const std::string& yaml) {
-    extender_.Upsert(MakeObject(kind, yaml));
+    engine_.Upsert(MakeObject(kind, yaml));
   }
 
   static HttpResponse Call(const HttpHandler& handler, HttpRequest request) {
@@ -64,10 +64,11 @@ class RoutesTest : public testing::Test {
     return Call(api_, {"GET", std::move(path), std::move(headers)});
   }
 
-  Extender extender_{{}, nullptr};
+  Engine engine_;
+  Extender extender_{engine_};
   Metrics metrics_{"1.2.3"};
-  Worker worker_;
-  const HttpHandler api_ = ApiHandler({extender_, metrics_, worker_});
+  Backend backend_{extender_, metrics_};
+  const HttpHandler api_ = ApiHandler(backend_);
 };
 
 TEST_F(RoutesTest, FilterSortsFailuresByWhetherEvictionCouldHelp) {
@@ -233,7 +234,7 @@ TEST_F(RoutesTest, UnknownPathsAndWrongMethodsAreRefused) {
 }
 
 TEST_F(RoutesTest, TheHealthListenerServesNothingElse) {
-  const HttpHandler health = HealthHandler({extender_, metrics_, worker_});
+  const HttpHandler health = HealthHandler(backend_);
   for (const char* path : {"/livez", "/readyz", "/metrics"}) {
     EXPECT_EQ(Call(health, {"GET", path}).status, 200) << path;
   }
@@ -275,14 +276,16 @@ TEST_F(RoutesTest, NotEvenThePageMayCallTheSchedulersVerbs) {
 TEST_F(RoutesTest, ABusyWorkerRefusesQuestionsButDelaysNoWebhook) {
   std::promise<void> started;
   std::promise<void> release;
-  const auto block = [&started, released = release.get_future().share()] {
+  const auto block = [&started,
+                      released = release.get_future().share()](View&) {
     started.set_value();
     released.wait();
   };
-  ASSERT_TRUE(worker_.Submit(block).ok());
+  backend_.Ask({}, block, nullptr);
   started.get_future().wait();
   for (size_t i = 0; i < Worker::kMaxWaiting; ++i) {
-    EXPECT_TRUE(worker_.Submit([] {}).ok());
+    backend_.Ask(
+        {}, [](View&) {}, [](const absl::Status& error) { FAIL() << error; });
   }
   EXPECT_EQ(Post("/explain", WithPod()).status, 429);
   EXPECT_EQ(Post("/filter", WithPod(R"("NodeNames":["free"])")).status, 200);

@@ -1,10 +1,10 @@
-#include "extender/freshness.h"
+#include "engine/freshness.h"
 
 #include "absl/strings/str_cat.h"
 
 namespace lodestone {
 
-void Freshness::BeginList(Kind kind, absl::Time now) {
+void Freshness::BeginList(Kind kind, Uptime now) {
   Watch& watch = watches_[kind];
   ++watch.lists;
   watch.listing = true;
@@ -18,16 +18,16 @@ void Freshness::EndList(Kind kind) {
   watch.current_at = watch.list_began_at;
 }
 
-void Freshness::Heard(Kind kind, absl::Time now) {
+void Freshness::Heard(Kind kind, Uptime now) {
   Watch& watch = watches_[kind];
   if (watch.lists > 0 && !watch.listing) watch.current_at = now;
 }
 
-absl::Status Freshness::Check(absl::Time now, absl::Duration limit) const {
-  const absl::Time oldest_allowed = now - limit;
+absl::Status Freshness::Check(Uptime now, absl::Duration limit) const {
+  const Uptime oldest_allowed = now - limit;
   for (const KindInfo& info : kKinds) {
-    const absl::Time current_at = watches_[info.kind].current_at;
-    if (current_at == absl::InfinitePast()) {
+    const Uptime current_at = watches_[info.kind].current_at;
+    if (current_at == kLongAgo) {
       return absl::UnavailableError(
           absl::StrCat("the snapshot is not complete: ", info.resource,
                        " have not been listed yet"));

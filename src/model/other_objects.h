@@ -1,14 +1,13 @@
 // The objects besides nodes and pods that bear on scheduling.
 
-#ifndef LODESTONE_MODEL_PERIPHERALS_H_
-#define LODESTONE_MODEL_PERIPHERALS_H_
+#ifndef LODESTONE_MODEL_OTHER_OBJECTS_H_
+#define LODESTONE_MODEL_OTHER_OBJECTS_H_
 
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "base/symbol.h"
 #include "model/labels.h"
 #include "model/object.h"
 #include "model/selector.h"
@@ -19,8 +18,9 @@ struct Namespace : Object {
   Labels labels;
 };
 
-// A Service, ReplicationController, ReplicaSet or StatefulSet.
-struct PodGroup : Object {
+// An object that selects pods of its namespace: a Service, a
+// ReplicationController, a ReplicaSet, a StatefulSet or a budget.
+struct SelectorObject : Object {
   LabelSelector selector;
 };
 
@@ -41,8 +41,7 @@ struct StorageClass : Object {
   bool binds_late = false;
 };
 
-struct DisruptionBudget : Object {
-  LabelSelector selector;
+struct DisruptionBudget : SelectorObject {
   int32_t disruptions_allowed = 0;
   // Pods whose eviction the budget has already counted.
   std::vector<std::string> disrupted_pods;
@@ -50,4 +49,4 @@ struct DisruptionBudget : Object {
 
 }  // namespace lodestone
 
-#endif  // LODESTONE_MODEL_PERIPHERALS_H_
+#endif  // LODESTONE_MODEL_OTHER_OBJECTS_H_

@@ -1,19 +1,24 @@
-#ifndef LODESTONE_EXTENDER_REASONS_H_
-#define LODESTONE_EXTENDER_REASONS_H_
+#ifndef LODESTONE_RULES_FRAMEWORK_FIRST_REASONS_H_
+#define LODESTONE_RULES_FRAMEWORK_FIRST_REASONS_H_
 
 #include <string>
 #include <vector>
 
 #include "index/node_set.h"
 #include "rules/framework/findings.h"
+#include "rules/framework/reason.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 
 // Nodes that kube-scheduler would give the same status: that of the first rule
 // that they fail.
 struct FirstReason {
+  std::string Message() const;
+
   const Rule* rule;
-  std::string message;
+  // Several only for a rule that reports every reason.
+  std::vector<Reason> reasons;
   Remedy remedy;
   NodeSet nodes;
 };
@@ -23,4 +28,4 @@ std::vector<FirstReason> FirstReasons(const Findings& findings);
 
 }  // namespace lodestone
 
-#endif  // LODESTONE_EXTENDER_REASONS_H_
+#endif  // LODESTONE_RULES_FRAMEWORK_FIRST_REASONS_H_

@@ -1,10 +1,11 @@
-#ifndef LODESTONE_EXTENDER_FRESHNESS_H_
-#define LODESTONE_EXTENDER_FRESHNESS_H_
+#ifndef LODESTONE_ENGINE_FRESHNESS_H_
+#define LODESTONE_ENGINE_FRESHNESS_H_
 
 #include <cstdint>
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "base/clock.h"
 #include "model/kind.h"
 
 namespace lodestone {
@@ -17,17 +18,17 @@ class Freshness {
     int64_t skipped = 0;
     bool listing = false;
     // When the kind was last known to be current; never, before its first list.
-    absl::Time current_at = absl::InfinitePast();
-    absl::Time list_began_at;
+    Uptime current_at = kLongAgo;
+    Uptime list_began_at;
   };
 
-  void BeginList(Kind kind, absl::Time now);
+  void BeginList(Kind kind, Uptime now);
   void EndList(Kind kind);
-  void Heard(Kind kind, absl::Time now);
+  void Heard(Kind kind, Uptime now);
   void Skipped(Kind kind) { ++watches_[kind].skipped; }
 
   // Unavailable, naming the kind, if one is unlisted or older than `limit`.
-  absl::Status Check(absl::Time now, absl::Duration limit) const;
+  absl::Status Check(Uptime now, absl::Duration limit) const;
   const Watch& operator[](Kind kind) const { return watches_[kind]; }
 
  private:
@@ -36,4 +37,4 @@ class Freshness {
 
 }  // namespace lodestone
 
-#endif  // LODESTONE_EXTENDER_FRESHNESS_H_
+#endif  // LODESTONE_ENGINE_FRESHNESS_H_

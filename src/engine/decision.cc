@@ -1,0 +1,94 @@
+
+#include "engine/decision.h"
+
+#include "rules/framework/evaluate.h"
+#include "rules/keep_clear.h"
+
+namespace lodestone {
+namespace {
+
+// A decision needs only what still passes; an explanation needs every reason.
+const NodeSet& WorthChecking(const Findings& findings) {
+  return findings.details() == Details::kOmit ? findings.passed()
+                                              : findings.candidates();
+}
+
+}  // namespace
+
+Decision::Scope::Scope(Decision& decision) : savepoint_(decision.index_) {
+  Index& index = decision.index_;
+  const Pod& pod = decision.incoming_.pod();
+  // A bound pod of this name is this pod, or one whose deletion is on its way.
+  const Pod* known = index.FindPod(pod.ns, pod.name);
+  if (known && !known->pending) index.Lift(*known);
+  if (const Pod* assumed = index.FindAssumed(pod)) index.Lift(*assumed);
+  for (const Pod* held : index.held()) {
+    if (held->spec->priority < pod.spec->priority) index.Lift(*held);
+  }
+}
+
+Findings Decision::Check(Rules rules, const NodeSet& candidates,
+                         Details details) {
+  const Scope scope(*this);
+  Findings findings = RunFilters(incoming_, rules, candidates, details);
+  CheckWithoutHolds(rules, findings);
+  CheckWithNominees(rules, findings);
+  KeepClearOfHolds(findings);
+  return findings;
+}
+
+std::optional<NodeId> Decision::Choose(const Findings& findings) {
+  if (findings.passed().empty()) return std::nullopt;
+  const Scope scope(*this);
+  return BestNode(incoming_, findings);
+}
+
+void Decision::CheckWithoutHolds(Rules rules, Findings& findings) {
+  if (WorthChecking(findings).empty()) return;
+  const Savepoint without(index_);
+  bool any = false;
+  for (const Pod* held : index_.held()) {
+    if (index_.IsLifted(*held) || !InfluenceOf(incoming_, rules, *held).helps)
+      continue;
+    index_.Lift(*held);
+    any = true;
+  }
+  if (any)
+    findings.Merge(RunFilters(incoming_, rules, WorthChecking(findings),
+                              findings.details()));
+}
+
+void Decision::CheckWithNominees(Rules rules, Findings& findings) {
+  const Pod& pod = incoming_.pod();
+  for (const auto& [name, nominees] : index_.nominees()) {
+    const std::optional<NodeId> node = index_.nodes().Find(name.view());
+    if (!node || !WorthChecking(findings).Contains(*node)) continue;
+    const Savepoint with(index_);
+    bool any = false;
+    for (const Pod* nominee : nominees) {
+      const bool self = nominee->ns == pod.ns && nominee->name == pod.name;
+      if (self || nominee->spec->priority < pod.spec->priority ||
+          index_.FindAssumed(*nominee))
+        continue;
+      index_.Assume(nominee->On(name));
+      any = true;
+    }
+    if (any)
+      findings.Merge(
+          RunFilters(incoming_, rules, NodeSet::Of(*node), findings.details()));
+  }
+}
+
+void Decision::KeepClearOfHolds(Findings& findings) const {
+  const Pod& pod = incoming_.pod();
+  for (const Pod* held : index_.held()) {
+    if (held->spec->priority <= pod.spec->priority || index_.IsLifted(*held))
+      continue;
+    // A pod that runs already is not asked to.
+    const Pod* known = index_.FindPod(pod.ns, pod.name);
+    if (known && !known->pending && known->uid == pod.uid) return;
+    KeepClear(incoming_, *held, findings);
+  }
+}
+
+}  // namespace lodestone

@@ -1,0 +1,65 @@
+#ifndef LODESTONE_ENGINE_DECISION_H_
+#define LODESTONE_ENGINE_DECISION_H_
+
+#include <optional>
+
+#include "absl/time/time.h"
+#include "index/index.h"
+#include "index/node_set.h"
+#include "index/savepoint.h"
+#include "model/pod.h"
+#include "rules/framework/compiled_pod.h"
+#include "rules/framework/findings.h"
+#include "rules/framework/profile.h"
+#include "rules/framework/rule.h"
+
+namespace lodestone {
+
+// Where one pod can go. The pod is compiled once, and each call then judges the
+// index as it stands and leaves it as it was. Pods may be placed and lifted
+// between calls.
+class Decision {
+ public:
+  // While this lives, the index is as the pod must see it: without the pod
+  // itself, and without the nodes held for less important pods. It is a
+  // savepoint, so whatever else is tried meanwhile is undone with it.
+  class Scope {
+   public:
+    explicit Scope(Decision& decision);
+
+   private:
+    Savepoint savepoint_;
+  };
+
+  // All three must outlive this.
+  Decision(Index& index, const Profile& profile, const Pod& pod, absl::Time now)
+      : index_(index), incoming_(index, profile, pod, now) {}
+
+  // A node passes only if it does so both with and without the pods that may or
+  // may not come: those that Lodestone holds any node for, and those of at
+  // least the same priority that are nominated to this one. It must also keep
+  // clear of the limits of more important held pods.
+  Findings Check(Rules rules, const NodeSet& candidates,
+                 Details details = Details::kOmit);
+  bool Fits(Rules rules, NodeId node) {
+    return !Check(rules, NodeSet::Of(node)).passed().empty();
+  }
+
+  // The best of the nodes that passed, if any did.
+  std::optional<NodeId> Choose(const Findings& findings);
+
+  const CompiledPod& incoming() const { return incoming_; }
+  Index& index() { return index_; }
+
+ private:
+  void CheckWithoutHolds(Rules rules, Findings& findings);
+  void CheckWithNominees(Rules rules, Findings& findings);
+  void KeepClearOfHolds(Findings& findings) const;
+
+  Index& index_;
+  const CompiledPod incoming_;
+};
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_ENGINE_DECISION_H_

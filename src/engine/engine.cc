@@ -1,0 +1,75 @@
+
+#include "engine/engine.h"
+
+#include <vector>
+
+#include "base/deadlines.h"
+#include "engine/ledger.h"
+
+namespace lodestone {
+
+void Engine::AddObserver(Observer& observer) {
+  const MutexLock lock(mutex_);
+  state_.observers.push_back(&observer);
+}
+
+void Engine::RemoveObserver(Observer& observer) {
+  const MutexLock lock(mutex_);
+  std::erase(state_.observers, &observer);
+}
+
+absl::Status Engine::Ready() {
+  return Transact([](Transaction& transaction) { return transaction.Ready(); });
+}
+
+EngineStats Engine::GetStats() {
+  return Transact(
+      [](Transaction& transaction) { return transaction.GetStats(); });
+}
+
+void Engine::Tick() {
+  Transact([](Transaction& transaction) {
+    Deadlines<Reservation>& deadlines = transaction.state_.ledger.deadlines();
+    while (Reservation* due = deadlines.PopDue(transaction.now().uptime))
+      transaction.Review(*due);
+  });
+}
+
+void Engine::BeginList(Kind kind) {
+  const MutexLock lock(mutex_);
+  state_.index.BeginEpoch(kind);
+  state_.freshness.BeginList(kind, options_.clock().uptime);
+}
+
+void Engine::EndList(Kind kind) {
+  const std::vector<ObjectPtr> gone = Transact([&](Transaction& transaction) {
+    return transaction.index().objects().NotPutThisEpoch(kind);
+  });
+  for (const ObjectPtr& object : gone) Erase(*object);
+  const MutexLock lock(mutex_);
+  state_.freshness.EndList(kind);
+}
+
+void Engine::Upsert(ObjectPtr object) {
+  Transact([&](Transaction& transaction) {
+    transaction.Publish(transaction.state_.index.Upsert(std::move(object)));
+  });
+}
+
+void Engine::Erase(const Object& object) {
+  Transact([&](Transaction& transaction) {
+    transaction.Publish(transaction.state_.index.Erase(object));
+  });
+}
+
+void Engine::Heard(Kind kind) {
+  const MutexLock lock(mutex_);
+  state_.freshness.Heard(kind, options_.clock().uptime);
+}
+
+void Engine::Skipped(Kind kind) {
+  const MutexLock lock(mutex_);
+  state_.freshness.Skipped(kind);
+}
+
+}  // namespace lodestone

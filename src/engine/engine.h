@@ -1,0 +1,90 @@
+#ifndef LODESTONE_ENGINE_ENGINE_H_
+#define LODESTONE_ENGINE_ENGINE_H_
+
+#include <functional>
+#include <utility>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/cleanup/cleanup.h"
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+#include "base/mutex.h"
+#include "client/cluster.h"
+#include "client/object_sink.h"
+#include "engine/options.h"
+#include "engine/stats.h"
+#include "engine/transaction.h"
+#include "model/kind.h"
+#include "model/object.h"
+
+namespace lodestone {
+
+// The snapshot of a cluster and the reservations on it, fed through ObjectSink.
+// It knows nothing of kube-scheduler's protocol.
+//
+// Thread-safe: one lock orders every decision and every event, and is never
+// held during I/O.
+class Engine final : public ObjectSink {
+ public:
+  static constexpr absl::Duration kTickInterval = absl::Milliseconds(100);
+
+  // With a `cluster`, which must outlive this and have no call pending when
+  // this is destroyed, the snapshot is complete once every kind has been
+  // listed. With none, it is whatever was upserted, and binds stay in memory.
+  explicit Engine(EngineOptions options = {}, Cluster* cluster = nullptr)
+      : options_(std::move(options)), cluster_(cluster) {}
+
+  const EngineOptions& options() const { return options_; }
+
+  // Gives `work`, a function of a Transaction, sole use of the engine, and
+  // returns its result. Every decision waits meanwhile, so it must be quick.
+  template <typename Work>
+  auto Transact(Work work) ABSL_LOCKS_EXCLUDED(mutex_) {
+    Transaction::Deferred deferred;
+    const absl::Cleanup after_unlocking = [&] {
+      for (const std::function<void()>& call : deferred) call();
+    };
+    const MutexLock lock(mutex_);
+    Transaction transaction(*this, state_, deferred);
+    return work(transaction);
+  }
+
+  void AddObserver(Observer& observer) ABSL_LOCKS_EXCLUDED(mutex_);
+  void RemoveObserver(Observer& observer) ABSL_LOCKS_EXCLUDED(mutex_);
+
+  // As Transaction's.
+  absl::Status Ready();
+  EngineStats GetStats();
+
+  // Expires reservations and settles Bindings. Call it every kTickInterval.
+  void Tick();
+
+  void BeginList(Kind kind) override;
+  void EndList(Kind kind) override;
+  void Upsert(ObjectPtr object) override;
+  void Erase(const Object& object) override;
+  void Heard(Kind kind) override;
+  void Skipped(Kind kind) override;
+
+ private:
+  friend class Transaction;
+
+  // Makes a callback for Cluster, which gives `then` a transaction of its own
+  // and the call's outcome.
+  template <typename Then>
+  auto Later(Then then) {
+    return [this, then = std::move(then)](const auto& outcome) {
+      Transact([&](Transaction& later) { then(later, outcome); });
+    };
+  }
+
+  const EngineOptions options_;
+  Cluster* const cluster_;
+
+  Mutex mutex_;
+  Transaction::State state_ ABSL_GUARDED_BY(mutex_){options_.profile};
+};
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_ENGINE_ENGINE_H_

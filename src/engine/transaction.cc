@@ -1,0 +1,124 @@
+
+#include "engine/transaction.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "engine/engine.h"
+#include "model/kind.h"
+
+namespace lodestone {
+namespace {
+
+// The watch brings a new pod sooner than this, unless it has come and gone.
+constexpr absl::Duration kNewPodPatience = absl::Seconds(2);
+
+}  // namespace
+
+Transaction::Transaction(Engine& engine, State& state, Deferred& deferred)
+    : engine_(engine),
+      cluster_(engine.cluster_),
+      state_(state),
+      deferred_(deferred),
+      now_(engine.options().clock()) {}
+
+const EngineOptions& Transaction::options() const { return engine_.options(); }
+
+absl::Status Transaction::Ready() const {
+  return live() ? state_.freshness.Check(now_.uptime, options().max_staleness)
+                : absl::OkStatus();
+}
+
+EngineStats Transaction::GetStats() const {
+  EngineStats stats{state_.counters};
+  stats.open_nominations = std::ssize(index().held());
+  stats.open_reservations = std::ssize(state_.ledger) - stats.open_nominations;
+  stats.placed_pods = static_cast<int64_t>(index().counted_pods());
+  stats.selectors = static_cast<int64_t>(index().query_count());
+  stats.terms = std::ssize(index().terms());
+  stats.symbols = static_cast<int64_t>(Symbol::PoolSize());
+  for (const KindInfo& info : kKinds) {
+    const Freshness::Watch& watch = state_.freshness[info.kind];
+    stats.watches[info.kind] = {
+        .objects = static_cast<int64_t>(index().objects().Count(info.kind)),
+        .lists = watch.lists,
+        .skipped = watch.skipped,
+        .age = live() ? now_.uptime - watch.current_at : absl::ZeroDuration()};
+  }
+  return stats;
+}
+
+PodPtr Transaction::FindPod(const PodRef& pod) const {
+  const ObjectPtr& known =
+      index().objects().Get(Kind::kPod, Symbol(pod.ns), pod.name);
+  return known && SameUid(known->uid, pod.uid)
+             ? std::static_pointer_cast<const Pod>(known)
+             : nullptr;
+}
+
+void Transaction::Publish(const Index::Change& change) {
+  if (change.before == change.after) return;
+  state_.ledger.Observe(change, now_);
+  for (Observer* observer : state_.observers) observer->OnChange(*this, change);
+}
+
+void Transaction::Hold(const Pod& pod, NodeId node) {
+  SetDeadline(
+      state_.ledger.Put(pod, index().nodes()[node].name, Phase::kHeld, now_),
+      kNewPodPatience);
+}
+
+void Transaction::Reserve(const Pod& pod, NodeId node) {
+  ++state_.counters.reservations;
+  SetDeadline(state_.ledger.Put(pod, index().nodes()[node].name,
+                                Phase::kReserved, now_),
+              kNewPodPatience);
+}
+
+void Transaction::Release(const Pod& pod) {
+  if (Reservation* reservation = state_.ledger.Find(pod))
+    state_.ledger.Release(*reservation, now_);
+}
+
+void Transaction::SetDeadline(Reservation& reservation,
+                              absl::Duration patience) {
+  Uptime due = reservation.phase == Phase::kReserved
+                   ? reservation.since + options().reservation_timeout
+                   : kNever;
+  if (IsUnwatched(reservation)) due = std::min(due, now_.uptime + patience);
+  state_.ledger.deadlines().Set(&reservation, due);
+}
+
+bool Transaction::IsUnwatched(const Reservation& reservation) const {
+  const Pod& pod = *reservation.pod;
+  const Pod* known = index().FindPod(pod.ns, pod.name);
+  return live() && !(known && SameUid(known->uid, pod.uid));
+}
+
+void Transaction::Review(Reservation& reservation) {
+  if (reservation.phase == Phase::kReserved &&
+      now_.uptime - reservation.since >= options().reservation_timeout) {
+    ++state_.counters.reservations_expired;
+    return state_.ledger.Release(reservation, now_);
+  }
+  if (reservation.phase > Phase::kReserved) return Settle(reservation);
+  SetDeadline(reservation, kWatchPatience);
+  if (IsUnwatched(reservation)) ReleaseIfGone(reservation);
+}
+
+void Transaction::ReleaseIfGone(const Reservation& reservation) {
+  const PodRef pod = RefOf(*reservation.pod);
+  cluster_->GetPod(
+      pod, engine_.Later([pod](Transaction& later,
+                               const absl::StatusOr<PodPtr>& read) {
+        const bool gone =
+            read.ok() ? !SameUid((*read)->uid, pod.uid) || (*read)->finished
+                      : absl::IsNotFound(read.status());
+        Reservation* stale = later.state_.ledger.Find(pod);
+        if (gone && stale && stale->phase <= Phase::kReserved)
+          later.state_.ledger.Release(*stale, later.now_);
+      }));
+}
+
+}  // namespace lodestone

@@ -1,0 +1,168 @@
+#ifndef LODESTONE_ENGINE_TRANSACTION_H_
+#define LODESTONE_ENGINE_TRANSACTION_H_
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+#include "base/clock.h"
+#include "base/symbol.h"
+#include "client/cluster.h"
+#include "engine/decision.h"
+#include "engine/freshness.h"
+#include "engine/ledger.h"
+#include "engine/options.h"
+#include "engine/stats.h"
+#include "engine/victims.h"
+#include "index/index.h"
+#include "index/node_set.h"
+#include "model/object.h"
+#include "model/pod.h"
+#include "rules/framework/profile.h"
+
+namespace lodestone {
+
+class Engine;
+class Transaction;
+
+// Hears of each change to the snapshot, in the transaction that makes it.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  // The two sides of `change` differ.
+  virtual void OnChange(Transaction& transaction,
+                        const Index::Change& change) = 0;
+};
+
+// How long to wait before a request to the API server is repeated.
+inline constexpr absl::Duration kRetryInterval = absl::Seconds(1);
+
+// How long after a node is held its victims may still be deleted.
+inline constexpr absl::Duration kEvictionPatience = absl::Seconds(5);
+
+// Sole use of the engine, at one instant. Only Engine::Transact() makes one, so
+// whoever has it holds the engine's lock.
+class Transaction {
+ public:
+  // Gets the outcome of a request, in a transaction of its own.
+  using Then = std::function<void(Transaction&, const absl::Status&)>;
+
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+
+  const EngineOptions& options() const;
+  const Instant& now() const { return now_; }
+  const Index& index() const { return state_.index; }
+  // False for a snapshot from files, where nothing can be written.
+  bool live() const { return cluster_ != nullptr; }
+  // Rises whenever room may have appeared.
+  uint64_t version() const { return state_.ledger.version(); }
+
+  // OK if the snapshot is complete and fresh; otherwise Unavailable, saying
+  // what it lacks. Nothing may be decided until then.
+  absl::Status Ready() const;
+  EngineStats GetStats() const;
+
+  // The snapshot's pod of that name and UID, or null.
+  PodPtr FindPod(const PodRef& pod) const;
+  const Reservation* FindReservation(const PodRef& pod) const {
+    return state_.ledger.Find(pod);
+  }
+
+  // `pod` must outlive the decision, and the decision must end with this.
+  Decision Decide(const Pod& pod) {
+    return {state_.index, options().profile, pod, now_.wall};
+  }
+
+  // Each replaces any reservation of the pod. A hold lasts until it is
+  // released; the other also ends after the reservation timeout.
+  void Hold(const Pod& pod, NodeId node);
+  void Reserve(const Pod& pod, NodeId node);
+  // Safe to call with none made.
+  void Release(const Pod& pod);
+
+  // Unavailable if the pod's Binding has been written, or may have been.
+  absl::Status CheckUnbound(const PodRef& pod) const;
+  // Checks the pod on `node`, unless a valid reservation stands, and writes the
+  // Binding. Calls `done` exactly once, outside the lock and on any thread.
+  void Bind(const Pod& pod, const std::string& node, const Cluster::Done& done);
+
+  // Marks and deletes the victims of `pod`, which holds their node. None is
+  // deleted once that hold has ended, or after kEvictionPatience.
+  void Evict(const Pod& pod, const Eviction& eviction);
+
+  // Logs and counts a failure. The transaction must be live().
+  void PatchStatus(const PodRef& pod, const StatusPatch& patch, Then then);
+
+  // Runs `call` on this thread, once the lock has been released.
+  void Defer(std::function<void()> call) {
+    deferred_.push_back(std::move(call));
+  }
+
+ private:
+  friend class Engine;
+
+  using Deferred = std::vector<std::function<void()>>;
+  using Phase = Reservation::Phase;
+
+  // A pod that comes and goes between two lists is never seen by the watch.
+  static constexpr absl::Duration kWatchPatience = absl::Seconds(30);
+
+  // All that the engine's lock guards.
+  struct State {
+    explicit State(const Profile& profile) : ledger(index, profile) {}
+
+    Index index;
+    Ledger ledger;
+    Freshness freshness;
+    EngineCounters counters;
+    std::vector<Observer*> observers;
+  };
+
+  Transaction(Engine& engine, State& state, Deferred& deferred);
+
+  // Tells the ledger and the observers of a change to the index.
+  void Publish(const Index::Change& change);
+
+  void Answer(const Cluster::Done& done, const absl::Status& outcome) {
+    Defer([done, outcome] { done(outcome); });
+  }
+
+  // Whether the watch has not shown the pod, and so may never show it gone.
+  bool IsUnwatched(const Reservation& reservation) const;
+  // For kHeld and kReserved. An unwatched pod is read after `patience`.
+  void SetDeadline(Reservation& reservation, absl::Duration patience);
+  // Does what a reservation's deadline was set for.
+  void Review(Reservation& reservation);
+  void ReleaseIfGone(const Reservation& reservation);
+
+  absl::Status CheckFit(const Pod& pod, const std::string& node);
+  void FinishBind(const PodRef& pod, const Symbol& node,
+                  const absl::Status& outcome, const Cluster::Done& done);
+  void NoteBound(const PodRef& pod, const Symbol& node);
+  void AwaitWatch(const Reservation& reservation, const Symbol& node);
+  // Reads the pod, and moves its reservation by the answer. `done`, if set,
+  // gets OK if the pod is on its node and `failure` if not.
+  void Settle(Reservation& reservation,
+              const absl::Status& failure = absl::OkStatus(),
+              const Cluster::Done& done = nullptr);
+
+  void DeleteVictim(const PodRef& victim, const Reservation& hold);
+  void NoteFailure(absl::string_view action, const PodRef& pod,
+                   const absl::Status& outcome);
+
+  Engine& engine_;
+  Cluster* const cluster_;
+  State& state_;
+  Deferred& deferred_;
+  const Instant now_;
+};
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_ENGINE_TRANSACTION_H_

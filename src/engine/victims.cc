@@ -1,0 +1,171 @@
+#include "engine/victims.h"
+
+#include <algorithm>
+#include <limits>
+#include <tuple>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/string_view.h"
+#include "index/index.h"
+#include "index/savepoint.h"
+#include "model/kind.h"
+#include "model/labels.h"
+#include "model/object.h"
+#include "model/other_objects.h"
+#include "rules/framework/compiled_pod.h"
+#include "rules/framework/findings.h"
+#include "rules/framework/reason.h"
+#include "rules/framework/rule.h"
+
+namespace lodestone {
+namespace {
+
+// kube-scheduler's minCandidateNodesAbsolute and minCandidateNodesPercentage.
+constexpr size_t kMinCandidates = 100;
+constexpr size_t kCandidatePercent = 10;
+
+// A pod that has not started counts as starting last.
+int64_t StartOf(const Pod& pod) {
+  return pod.started == 0 ? std::numeric_limits<int64_t>::max() : pod.started;
+}
+
+auto HarmOf(const Eviction& eviction) {
+  int64_t sum = 0;
+  for (const Pod* victim : eviction.victims) {
+    // Offset, so that more victims of negative priority never count for less.
+    sum +=
+        int64_t{victim->spec->priority} - std::numeric_limits<int32_t>::min();
+  }
+  const Pod& top = *eviction.victims.front();
+  return std::tuple(eviction.budget_violations, top.spec->priority, sum,
+                    eviction.victims.size(), -StartOf(top));
+}
+
+// Those of `pods` whose eviction, in that order, would exceed a budget.
+absl::flat_hash_set<const Pod*> OverBudget(
+    const Index& index, const std::vector<const Pod*>& pods) {
+  absl::flat_hash_set<const Pod*> over_budget;
+  absl::flat_hash_map<const Object*, int32_t> spent;
+  for (const Pod* pod : pods) {
+    if (pod->labels == Labels()) continue;
+    for (const Object* object :
+         index.Selecting(Kind::kPodDisruptionBudget, *pod)) {
+      const auto& budget = static_cast<const DisruptionBudget&>(*object);
+      // To kube-scheduler, an empty selector protects nobody.
+      if (!budget.selector.requirements.empty() &&
+          std::ranges::count(budget.disrupted_pods, pod->name) == 0 &&
+          ++spent[&budget] > budget.disruptions_allowed) {
+        over_budget.insert(pod);
+      }
+    }
+  }
+  return over_budget;
+}
+
+// Candidates with some hope, each with the lowest priority that runs on it.
+std::vector<std::pair<int32_t, NodeId>> Screen(Decision& decision,
+                                               const NodeSet& candidates) {
+  const CompiledPod& incoming = decision.incoming();
+  const Findings findings = decision.Check(AllRules(), candidates);
+  NodeSet hopeful = candidates - findings.passed();
+  for (const Findings::Rejection& rejection : findings.rejections()) {
+    if (rejection.remedy == Remedy::kNone) hopeful -= rejection.nodes;
+  }
+  // Each rule that a node fails must have a less important pod there to blame.
+  for (const Findings::Rejection& rejection : findings.rejections()) {
+    for (const NodeId node : rejection.nodes& hopeful) {
+      if (std::ranges::none_of(
+              incoming.nodes()[node].pods, [&](const Pod* pod) {
+                return pod->spec->priority < incoming.spec().priority &&
+                       rejection.rule->influence(incoming, *pod).hinders;
+              })) {
+        hopeful.Erase(node);
+      }
+    }
+  }
+  std::vector<std::pair<int32_t, NodeId>> screened;
+  for (const NodeId node : hopeful) {
+    int32_t lowest = incoming.spec().priority;
+    for (const Pod* pod : incoming.nodes()[node].pods)
+      lowest = std::min(lowest, pod->spec->priority);
+    screened.emplace_back(lowest, node);
+  }
+  std::ranges::sort(screened);
+  return screened;
+}
+
+}  // namespace
+
+bool IsMilder(const Eviction& a, const Eviction& b) {
+  return HarmOf(a) < HarmOf(b);
+}
+
+void SortByImportance(std::vector<const Pod*>& pods) {
+  // A pod that is going anyway is the last of its equals to be spared.
+  std::ranges::sort(pods, {}, [](const Pod* pod) {
+    return std::tuple(-int64_t{pod->spec->priority}, pod->terminating,
+                      StartOf(*pod), pod->ns.view(),
+                      absl::string_view(pod->name));
+  });
+}
+
+std::optional<Eviction> FindVictims(Decision& decision, NodeId node,
+                                    absl::Span<const Pod* const> doomed) {
+  const Decision::Scope scope(decision);
+  Index& index = decision.index();
+  std::vector<const Pod*> lesser = index.nodes()[node].pods;
+  std::erase_if(lesser, [&](const Pod* pod) {
+    return pod->spec->priority >= decision.incoming().spec().priority;
+  });
+  for (const Pod* pod : lesser) index.Lift(*pod);
+  if (lesser.empty() || !decision.Fits(AllRules(), node)) return std::nullopt;
+
+  SortByImportance(lesser);
+  const absl::flat_hash_set<const Pod*> over_budget = OverBudget(index, lesser);
+  std::ranges::stable_partition(
+      lesser, [&](const Pod* pod) { return over_budget.contains(pod); });
+  Eviction eviction{.node = node};
+  for (const Pod* pod : lesser) {
+    if (std::ranges::find(doomed, pod) == doomed.end()) {
+      Savepoint spared(index);
+      index.PutBack(*pod);
+      if (decision.Fits(AllRules(), node)) {
+        spared.Commit();
+        continue;
+      }
+    }
+    eviction.victims.push_back(pod);
+    if (over_budget.contains(pod)) ++eviction.budget_violations;
+  }
+  if (eviction.victims.empty()) return std::nullopt;
+  SortByImportance(eviction.victims);
+  return eviction;
+}
+
+std::optional<Eviction> FindMildestEviction(Decision& decision,
+                                            const NodeSet& candidates) {
+  const Decision::Scope scope(decision);
+  const auto screened = Screen(decision, candidates);
+  const size_t enough =
+      std::max(kMinCandidates, screened.size() * kCandidatePercent / 100);
+  std::optional<Eviction> mildest;
+  size_t found = 0;
+  for (const auto& [lowest, node] : screened) {
+    if (found >= kMinCandidates && mildest->budget_violations == 0) {
+      const bool unbeatable =
+          mildest->victims.size() == 1 &&
+          mildest->victims.front()->spec->priority <= lowest;
+      if (unbeatable || found >= enough) break;
+    }
+    std::optional<Eviction> eviction = FindVictims(decision, node);
+    if (!eviction) continue;
+    ++found;
+    if (!mildest || IsMilder(*eviction, *mildest))
+      mildest = std::move(eviction);
+  }
+  return mildest;
+}
+
+}  // namespace lodestone

@@ -1,0 +1,44 @@
+// Picks the pods to evict for another, as kube-scheduler's preemption does.
+
+#ifndef LODESTONE_ENGINE_VICTIMS_H_
+#define LODESTONE_ENGINE_VICTIMS_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "engine/decision.h"
+#include "index/node_set.h"
+#include "model/pod.h"
+
+namespace lodestone {
+
+struct Eviction {
+  NodeId node = 0;
+  // Not empty. Most important first.
+  std::vector<const Pod*> victims;
+  // How many of them a disruption budget would protect.
+  int64_t budget_violations = 0;
+};
+
+// Whether `a` does less harm: fewer violations, then a less important top
+// victim, a lower sum of priorities, fewer victims, and last a later start.
+bool IsMilder(const Eviction& a, const Eviction& b);
+
+void SortByImportance(std::vector<const Pod*>& pods);
+
+// Takes away every less important pod on `node`, then spares as many as can be:
+// those under a budget first, and by importance. `doomed` are not spared.
+// Nothing if that does not make room, or if no victim is needed.
+std::optional<Eviction> FindVictims(Decision& decision, NodeId node,
+                                    absl::Span<const Pod* const> doomed = {});
+
+// The mildest among `candidates`. Like kube-scheduler, it stops looking when it
+// has many to choose from.
+std::optional<Eviction> FindMildestEviction(Decision& decision,
+                                            const NodeSet& candidates);
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_ENGINE_VICTIMS_H_

@@ -1,0 +1,62 @@
+#ifndef LODESTONE_ENGINE_VIEW_H_
+#define LODESTONE_ENGINE_VIEW_H_
+
+#include <stop_token>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+#include "base/clock.h"
+#include "engine/decision.h"
+#include "engine/options.h"
+#include "index/index.h"
+#include "index/node_table.h"
+#include "index/savepoint.h"
+#include "model/object.h"
+#include "model/pod.h"
+
+namespace lodestone {
+
+// One question's own cluster, to change at will: all is undone when this ends.
+// No decision waits for it.
+class View {
+ public:
+  static constexpr absl::Duration kTimeLimit = absl::Minutes(2);
+
+  // `index` and `options` must outlive this, and nothing else may use the index
+  // meanwhile. `stop` says that the asker has left.
+  View(Index& index, const EngineOptions& options, std::stop_token stop = {});
+  ~View() { index_.StopCountingIf(nullptr); }
+
+  Index& index() { return index_; }
+  const NodeTable& nodes() const { return index_.nodes(); }
+  const EngineOptions& options() const { return options_; }
+
+  // `pod` must outlive the decision. A view's time stands still.
+  Decision Decide(const Pod& pod) {
+    return {index_, options_.profile, pod, began_.wall};
+  }
+
+  // The pods for which `wanted` holds, by namespace and name.
+  std::vector<PodPtr> Pods(absl::FunctionRef<bool(const Pod&)> wanted =
+                               [](const Pod&) { return true; }) const;
+
+  // Cancelled once the asker has left, and ResourceExhausted after kTimeLimit.
+  // From then on decisions are quick and wrong, so check this before answering.
+  absl::Status CheckStopped() const;
+  static absl::Status Cancelled() {
+    return absl::CancelledError("the question was cancelled");
+  }
+
+ private:
+  Index& index_;
+  const EngineOptions& options_;
+  const std::stop_token stop_;
+  const Instant began_;
+  const Savepoint savepoint_;
+};
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_ENGINE_VIEW_H_

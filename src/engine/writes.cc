@@ -1,0 +1,91 @@
+// The writes besides Bindings: conditions, and the eviction of victims.
+
+#include <glog/logging.h>
+
+#include <string>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+#include "client/cluster.h"
+#include "engine/engine.h"
+#include "engine/ledger.h"
+#include "engine/transaction.h"
+#include "engine/victims.h"
+#include "model/pod.h"
+
+namespace lodestone {
+
+void Transaction::NoteFailure(absl::string_view action, const PodRef& pod,
+                              const absl::Status& outcome) {
+  if (outcome.ok() || absl::IsNotFound(outcome)) return;
+  ++state_.counters.writes_failed;
+  LOG(WARNING) << "could not " << action << " " << pod.ns << "/" << pod.name
+               << ": " << outcome;
+}
+
+void Transaction::PatchStatus(const PodRef& pod, const StatusPatch& patch,
+                              Then then) {
+  cluster_->PatchStatus(
+      pod, patch,
+      engine_.Later([pod, patch, then = std::move(then)](
+                        Transaction& later, const absl::Status& outcome) {
+        // Whoever sets a precondition expects it to fail now and then.
+        if (patch.resource_version.empty() || !absl::IsAborted(outcome)) {
+          later.NoteFailure(absl::StrCat("set ", patch.condition_type, " on"),
+                            pod, outcome);
+        }
+        then(later, outcome);
+      }));
+}
+
+// It marks and deletes, as kube-scheduler does. The Eviction API would leave
+// out the mark that tells kube-scheduler to wait, and it would take another
+// victim.
+void Transaction::Evict(const Pod& pod, const Eviction& eviction) {
+  ++state_.counters.preemptions;
+  const Reservation hold = *state_.ledger.Find(pod);
+  const StatusPatch mark{
+      .condition_type = std::string(kDisruptionCondition),
+      .reason = std::string(kPreemptionReason),
+      .message =
+          absl::StrCat(pod.spec->scheduler_name.view(),
+                       ": preempting to accommodate a higher priority pod"),
+      .timeout = kEvictionPatience};
+  for (const Pod* victim : eviction.victims) {
+    if (victim->terminating) continue;
+    LOG(INFO) << "preempting " << victim->FullName() << " on "
+              << hold.node().view() << " for " << pod.FullName();
+    const PodRef ref = RefOf(*victim);
+    PatchStatus(ref, mark,
+                [ref, hold](Transaction& later, const absl::Status& marked) {
+                  if (marked.ok()) later.DeleteVictim(ref, hold);
+                });
+  }
+}
+
+void Transaction::DeleteVictim(const PodRef& victim, const Reservation& hold) {
+  const Reservation* current = state_.ledger.Find(*hold.pod);
+  const absl::Duration left = hold.since + kEvictionPatience - now_.uptime;
+  if (!current || current->serial != hold.serial ||
+      left <= absl::ZeroDuration()) {
+    LOG(INFO) << "sparing " << victim.ns << "/" << victim.name
+              << ": the plan for " << hold.pod->FullName() << " has lapsed";
+    return;
+  }
+  const std::string event = absl::StrCat("Preempted by pod ", hold.pod->uid,
+                                         " on node ", hold.node().view());
+  cluster_->DeletePod(
+      victim, left,
+      engine_.Later(
+          [victim, event](Transaction& later, const absl::Status& outcome) {
+            later.NoteFailure("delete", victim, outcome);
+            if (!outcome.ok()) return;
+            ++later.state_.counters.evictions;
+            later.cluster_->RecordEvent(victim, "Preempted", event);
+          }));
+}
+
+}  // namespace lodestone

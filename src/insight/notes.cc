@@ -1,0 +1,85 @@
+#include "insight/notes.h"
+
+#include <set>
+
+#include "absl/status/status.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/symbol.h"
+#include "base/text.h"
+#include "index/node_table.h"
+#include "model/own_rules.h"
+#include "model/spread.h"
+#include "rules/framework/evaluate.h"
+
+namespace lodestone {
+namespace {
+
+std::set<Symbol> TopologyKeysOf(const PodSpec& spec) {
+  std::set<Symbol> keys;
+  for (const AffinityTerm& term : spec.terms) keys.insert(term.topology_key);
+  for (const SpreadConstraint& c : spec.spread) keys.insert(c.topology_key);
+  if (!spec.own_rules) return keys;
+  const OwnRules& own = *spec.own_rules;
+  for (const auto* rules : {&own.max_per_domain, &own.affinity}) {
+    for (const CountRule& rule : *rules) keys.insert(rule.topology_key);
+  }
+  for (const SpreadRule& rule : own.spread) {
+    keys.insert(rule.constraint.topology_key);
+  }
+  return keys;
+}
+
+}  // namespace
+
+std::vector<Trap> TrapsOf(const View& view, const PodSpec& spec) {
+  std::vector<Trap> traps;
+  const NodeTable& nodes = view.nodes();
+  if (spec.own_rules && !view.options().Serves(spec)) {
+    traps.push_back(
+        {"OtherScheduler",
+         absl::StrCat(
+             "nothing enforces Lodestone's rules, as schedulerName is ",
+             spec.scheduler_name.view(), " and not ",
+             absl::StrJoin(view.options().scheduler_names, " or "))});
+  }
+  for (const Symbol& key : TopologyKeysOf(spec)) {
+    if (nodes.size() == 0 || !nodes.topology(key).nodes().empty()) continue;
+    traps.push_back(
+        {"UnknownTopologyKey",
+         absl::StrCat("no node has the topology key ", Quoted(key.view()))});
+  }
+  return traps;
+}
+
+std::vector<std::string> NotesOn(const View& view, const Pod& pod) {
+  std::vector<std::string> notes;
+  for (const Trap& trap : TrapsOf(view, *pod.spec)) {
+    std::string& note = notes.emplace_back(trap.message + ".");
+    note[0] = absl::ascii_toupper(note[0]);
+  }
+  if (pod.spec->gated) {
+    notes.emplace_back(
+        "The pod has scheduling gates, and is not scheduled until they are "
+        "removed.");
+  }
+  if (pod.claims) {
+    notes.emplace_back(
+        "Not evaluated, as only kube-scheduler can: where late-binding claims "
+        "can be provisioned, attach limits, access modes and the zone labels "
+        "of volumes.");
+  }
+  if (pod.spec->has_resource_claims) {
+    notes.emplace_back(
+        "Not evaluated, as only kube-scheduler can: resource claims.");
+  }
+  if (const absl::Status scorable = CheckScorable(*pod.spec); !scorable.ok()) {
+    notes.push_back(
+        absl::StrCat("Scheduling fails whenever several nodes fit, because ",
+                     scorable.message(), "."));
+  }
+  return notes;
+}
+
+}  // namespace lodestone
