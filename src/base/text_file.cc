@@ -1,6 +1,7 @@
 #include "base/text_file.h"
 
 #include <fcntl.h>
+#include <iconv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdint>
+#include <new>
 #include <system_error>
 #include <vector>
 
@@ -16,50 +18,34 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "base/counts.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
-#include "base/text.h"
 
 namespace lodestone {
 namespace {
 
 constexpr off_t kMapFrom = off_t{16} << 20;
-constexpr size_t kMaxPipeBytes = size_t{4} << 30;
+constexpr size_t kMaxSmallMebibytes = 16;
+constexpr size_t kMaxPipeMebibytes = 4096;
 
-void AppendUtf8(uint32_t code, std::string& out) {
-  if (code < 0x80) {
-    out += static_cast<char>(code);
-    return;
-  }
-  const int more = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  out += static_cast<char>(0xFF80U >> more | code >> 6 * more);
-  for (int i = more - 1; i >= 0; --i) {
-    out += static_cast<char>(0x80 | (code >> 6 * i & 0x3F));
-  }
-}
-
-absl::Status AppendUtf16(absl::string_view bytes, bool big_endian,
-                         std::string& out) {
-  const auto take = [&]() -> uint32_t {
-    const auto high = static_cast<uint8_t>(bytes[big_endian ? 0 : 1]);
-    const auto low = static_cast<uint8_t>(bytes[big_endian ? 1 : 0]);
-    bytes.remove_prefix(2);
-    return high << 8 | low;
-  };
-  out.reserve(bytes.size() / 2);
-  while (bytes.size() >= 2) {
-    uint32_t code = take();
-    if ((code & 0xF800) == 0xD800) {
-      const uint32_t second = bytes.size() >= 2 ? take() : 0;
-      if (code >= 0xDC00 || (second & 0xFC00) != 0xDC00) {
-        return ErrorAt(out.size(), "invalid UTF-16: an unpaired surrogate");
-      }
-      code = 0x10000 + ((code & 0x3FF) << 10 | (second & 0x3FF));
-    }
-    AppendUtf8(code, out);
-  }
-  if (bytes.empty()) return absl::OkStatus();
-  return ErrorAt(out.size(), "invalid UTF-16: the text ends too early");
+absl::Status ConvertUtf16(absl::string_view bytes, bool big_endian,
+                          std::string& out) {
+  iconv_t converter = iconv_open("UTF-8", big_endian ? "UTF-16BE" : "UTF-16LE");
+  if (reinterpret_cast<intptr_t>(converter) == -1)
+    return Invalid("this system's iconv cannot read UTF-16");
+  const absl::Cleanup closer = [&] { iconv_close(converter); };
+  out.resize(bytes.size() / 2 * 3 + 1);
+  char* from = const_cast<char*>(bytes.data());  // Never written to.
+  char* to = out.data();
+  size_t unread = bytes.size();
+  size_t room = out.size();
+  iconv(converter, &from, &unread, &to, &room);
+  out.resize(out.size() - room);
+  if (unread == 0) return absl::OkStatus();
+  return ErrorAt(out.size(), unread == 1
+                                 ? "invalid UTF-16: the text ends too early"
+                                 : "invalid UTF-16: an unpaired surrogate");
 }
 
 absl::Status SystemError(absl::string_view source) {
@@ -69,10 +55,11 @@ absl::Status SystemError(absl::string_view source) {
           absl::StrCat(source, ": ", std::generic_category().message(error))};
 }
 
-absl::StatusOr<std::string> ReadToEnd(int file, absl::string_view source) {
+absl::StatusOr<std::string> ReadToEnd(int file, absl::string_view source,
+                                      size_t max_mebibytes) {
   std::string bytes;
   std::vector<char> block(size_t{64} << 10);
-  while (bytes.size() < kMaxPipeBytes) {
+  while (bytes.size() <= max_mebibytes << 20) {
     const ssize_t count = read(file, block.data(), block.size());
     if (count == 0) return bytes;
     if (count > 0) {
@@ -81,7 +68,8 @@ absl::StatusOr<std::string> ReadToEnd(int file, absl::string_view source) {
       return SystemError(source);
     }
   }
-  return Invalid(source, ": more than 4 GiB; save it to a file first");
+  return Invalid(source, ": there is no end to it within ",
+                 Grouped(static_cast<int64_t>(max_mebibytes)), " MiB");
 }
 
 absl::Status ReadOpenFile(int file, absl::string_view source,
@@ -96,7 +84,11 @@ absl::Status ReadOpenFile(int file, absl::string_view source,
       return ReadText({static_cast<const char*>(bytes), size}, source, visit);
     }
   }
-  ASSIGN_OR_RETURN(const std::string bytes, ReadToEnd(file, source));
+  // A device is a terminal, or else something endless.
+  ASSIGN_OR_RETURN(const std::string bytes,
+                   ReadToEnd(file, source,
+                             S_ISCHR(info.st_mode) ? kMaxSmallMebibytes
+                                                   : kMaxPipeMebibytes));
   return ReadText(bytes, source, visit);
 }
 
@@ -116,7 +108,7 @@ absl::Status ReadText(absl::string_view bytes, absl::string_view source,
   std::string converted;
   absl::string_view text = bytes;
   if (big || little) {
-    const absl::Status status = AppendUtf16(bytes, big, converted);
+    const absl::Status status = ConvertUtf16(bytes, big, converted);
     if (!status.ok()) return Locate(status, converted, source);
     text = converted;
   }
@@ -131,12 +123,25 @@ absl::Status ReadText(absl::string_view bytes, absl::string_view source,
   return Locate(visit(text), text, source);
 }
 
-absl::Status ReadTextFile(const std::string& path, TextVisitor visit) {
-  if (path == "-") return ReadOpenFile(STDIN_FILENO, "standard input", visit);
+absl::StatusOr<std::string> ReadFile(const std::string& path) {
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (file < 0) return SystemError(path);
   const absl::Cleanup closer = [file] { close(file); };
-  return ReadOpenFile(file, path, visit);
+  return ReadToEnd(file, path, kMaxSmallMebibytes);
+}
+
+absl::Status ReadTextFile(const std::string& path, TextVisitor visit) {
+  const std::string source = path == "-" ? "standard input" : path;
+  const int file = path == "-" ? dup(STDIN_FILENO)
+                               : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return SystemError(source);
+  const absl::Cleanup closer = [file] { close(file); };
+  try {
+    return ReadOpenFile(file, source, visit);
+  } catch (const std::bad_alloc&) {
+    return absl::ResourceExhaustedError(
+        source + ": there is not enough memory to read it");
+  }
 }
 
 }  // namespace lodestone

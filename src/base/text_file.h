@@ -5,22 +5,26 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 
 namespace lodestone {
+
+// The bytes of a small file or pipe, such as a token or a certificate, up to
+// 16 MiB. An error names `path`, and is NotFound only if there is no such file.
+absl::StatusOr<std::string> ReadFile(const std::string& path);
 
 // The text lasts only for the call.
 using TextVisitor = absl::FunctionRef<absl::Status(absl::string_view text)>;
 
 // Gives `visit` the text of a file as editors and shells save it: UTF-16
 // becomes UTF-8, and a byte order mark is dropped. An error, the visitor's
-// included, is prefixed with `source`, and with the line if it came from
-// ErrorAt.
+// included, is prefixed with `source`, and with the line if it has an offset.
 absl::Status ReadText(absl::string_view bytes, absl::string_view source,
                       TextVisitor visit);
 
-// The same for the file or pipe at `path`; "-" is standard input. A large file
-// is mapped, not copied, and must not shrink meanwhile.
+// The same for the file or pipe at `path`, of any size; "-" is standard input.
+// A large file is mapped, not copied, and must not shrink meanwhile.
 absl::Status ReadTextFile(const std::string& path, TextVisitor visit);
 
 }  // namespace lodestone

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
+#include "base/text.h"
 #include "cli/config.h"
 #include "cli/output/terminal.h"
 #include "codec/encode.h"
@@ -162,7 +163,7 @@ void Inquiry::Print(const google::protobuf::Message& answer,
                     absl::FunctionRef<void(Screen&)> show) {
   progress_.Clear();
   if (flags_.output == "json") {
-    std::cout << PrintableLines(EncodeJson(answer, {.indent = 2})) << '\n';
+    std::cout << EncodeJson(answer, {.indent = 2}) << '\n';
   } else if (flags_.output == "yaml") {
     std::cout << PrintableLines(EncodeYaml(answer));
   } else {

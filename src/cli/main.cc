@@ -1,14 +1,16 @@
-#include <glog/logging.h>
+
+
+#include <vector>
 
 #include "absl/synchronization/mutex.h"
 #include "cli/command.h"
 #include "cli/commands/commands.h"
+#include "cli/logging.h"
 
 int main(int argc, char** argv) {
   // The packaged Abseil leaves this costly check on, and gRPC shares it.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
-  FLAGS_logtostderr = true;
-  google::InitGoogleLogging("lodestone");
+  lodestone::StartLogging();
 
   const std::vector<lodestone::Command> commands = {
       lodestone::ServeCommand(),    lodestone::ExplainCommand(),

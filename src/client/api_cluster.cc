@@ -8,13 +8,12 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
-#include "absl/strings/substitute.h"
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "client/dispatcher.h"
 #include "client/url.h"
 #include "client/wire.h"
-#include "codec/json.h"
+#include "codec/json_writer.h"
 #include "k8s/pod.pb.h"
 #include "kube/convert.h"
 
@@ -25,17 +24,6 @@ namespace {
 constexpr const char* kMetadataOnly =
     "application/vnd.kubernetes.protobuf;as=PartialObjectMetadata;"
     "g=meta.k8s.io;v=v1,application/vnd.kubernetes.protobuf";
-
-std::string JsonTime(absl::Time time) {
-  return absl::FormatTime("\"%Y-%m-%dT%H:%M:%SZ\"", time, absl::UTCTimeZone());
-}
-
-// A member to follow others in a JSON object. Nothing if `value` is empty.
-std::string MemberIfSet(absl::string_view key, absl::string_view value) {
-  return value.empty()
-             ? ""
-             : absl::StrCat(",", JsonString(key), ":", JsonString(value));
-}
 
 // Dot segments and empty ones would name something else, such as the collection
 // of all pods. No object can have such a name, nor the one put in its place.
@@ -59,7 +47,7 @@ auto IgnoringBody(Cluster::Done done) {
 
 absl::StatusOr<PodPtr> PodOf(const absl::StatusOr<std::string>& body) {
   if (!body.ok()) return body.status();
-  ASSIGN_OR_RETURN(const std::string raw, OpenEnvelope(*body));
+  ASSIGN_OR_RETURN(const absl::string_view raw, OpenEnvelope(*body));
   k8s::Pod pod;
   if (!ParseMessage(raw, pod)) {
     return absl::DataLossError("the API server sent a malformed pod");
@@ -78,13 +66,22 @@ ApiCluster::~ApiCluster() { Drain(absl::ZeroDuration()); }
 void ApiCluster::Drain(absl::Duration grace) { dispatcher_->Drain(grace); }
 
 void ApiCluster::Bind(const PodRef& pod, const std::string& node, Done done) {
-  std::string body = absl::Substitute(
-      R"({"apiVersion":"v1","kind":"Binding","metadata":{"name":$0,"uid":$1},)"
-      R"("target":{"kind":"Node","name":$2}})",
-      JsonString(pod.name), JsonString(pod.uid), JsonString(node));
+  JsonWriter body;
+  body.BeginObject().Member("apiVersion", "v1").Member("kind", "Binding");
+  body.Key("metadata")
+      .BeginObject()
+      .Member("name", pod.name)
+      .Member("uid", pod.uid)
+      .EndObject();
+  body.Key("target")
+      .BeginObject()
+      .Member("kind", "Node")
+      .Member("name", node)
+      .EndObject()
+      .EndObject();
   dispatcher_->Send({.request = {.method = "POST",
                                  .path = PodPath(pod) + "/binding",
-                                 .body = std::move(body)},
+                                 .body = body.Take()},
                      .timeout = options_.bind_timeout,
                      .urgent = true,
                      .outwait_server = true,
@@ -119,35 +116,36 @@ absl::Time ApiCluster::UnusedTimestamp(const PodRef& pod) {
 
 void ApiCluster::PatchStatus(const PodRef& pod, const StatusPatch& patch,
                              Done done) {
-  std::string body = absl::Substitute(
-      R"({"metadata":{"uid":$0$1},"status":{"conditions":[{"type":$2,)"
-      R"("status":"True","reason":$3,"message":$4,"lastProbeTime":$5,)"
-      R"("lastTransitionTime":$6}]$7}})",
-      JsonString(pod.uid),
-      MemberIfSet("resourceVersion", patch.resource_version),
-      JsonString(patch.condition_type), JsonString(patch.reason),
-      JsonString(patch.message), JsonTime(UnusedTimestamp(pod)),
-      JsonTime(absl::Now()),
-      MemberIfSet("nominatedNodeName", patch.nominated_node));
+  JsonWriter body;
+  body.BeginObject().Key("metadata").BeginObject().Member("uid", pod.uid);
+  body.MemberIfSet("resourceVersion", patch.resource_version).EndObject();
+  body.Key("status").BeginObject().Key("conditions").BeginArray().BeginObject();
+  body.Member("type", patch.condition_type).Member("status", "True");
+  body.Member("reason", patch.reason).Member("message", patch.message);
+  body.Key("lastProbeTime").Time(UnusedTimestamp(pod));
+  body.Key("lastTransitionTime").Time(absl::Now()).EndObject().EndArray();
+  body.MemberIfSet("nominatedNodeName", patch.nominated_node);
+  body.EndObject().EndObject();
   dispatcher_->Send(
       {.request = {.method = "PATCH",
                    .path = PodPath(pod) + "/status",
                    .accept = kMetadataOnly,
                    .content_type = "application/strategic-merge-patch+json",
-                   .body = std::move(body)},
+                   .body = body.Take()},
        .timeout = std::min(patch.timeout, options_.write_timeout),
        .done = IgnoringBody(std::move(done))});
 }
 
 void ApiCluster::DeletePod(const PodRef& pod, absl::Duration timeout,
                            Done done) {
-  std::string body = absl::Substitute(
-      R"({"apiVersion":"v1","kind":"DeleteOptions","preconditions":{"uid":$0}})",
-      JsonString(pod.uid));
+  JsonWriter body;
+  body.BeginObject().Member("apiVersion", "v1").Member("kind", "DeleteOptions");
+  body.Key("preconditions").BeginObject().Member("uid", pod.uid);
+  body.EndObject().EndObject();
   dispatcher_->Send({.request = {.method = "DELETE",
                                  .path = PodPath(pod),
                                  .accept = kMetadataOnly,
-                                 .body = std::move(body)},
+                                 .body = body.Take()},
                      .timeout = std::min(timeout, options_.write_timeout),
                      .done = IgnoringBody(std::move(done))});
 }
@@ -158,19 +156,23 @@ void ApiCluster::RecordEvent(const PodRef& pod, const std::string& reason,
   // A name may have 253 characters, and no part of it may end in "-" or ".".
   std::string stem = pod.name.substr(0, 230);
   stem.erase(stem.find_last_not_of("-.") + 1);
-  std::string body = absl::Substitute(
-      R"({"apiVersion":"v1","kind":"Event","metadata":{"name":$0},)"
-      R"("involvedObject":{"apiVersion":"v1","kind":"Pod","namespace":$1,)"
-      R"("name":$2,"uid":$3},"type":"Normal","reason":$4,"message":$5,)"
-      R"("source":{"component":"lodestone"},"count":1,"firstTimestamp":$6,)"
-      R"("lastTimestamp":$6})",
-      JsonString(absl::StrCat(stem, ".", absl::Hex(absl::ToUnixNanos(now)))),
-      JsonString(pod.ns), JsonString(pod.name), JsonString(pod.uid),
-      JsonString(reason), JsonString(message), JsonTime(now));
+  JsonWriter body;
+  body.BeginObject().Member("apiVersion", "v1").Member("kind", "Event");
+  body.Key("metadata").BeginObject();
+  body.Member("name",
+              absl::StrCat(stem, ".", absl::Hex(absl::ToUnixNanos(now))));
+  body.EndObject().Key("involvedObject").BeginObject();
+  body.Member("apiVersion", "v1").Member("kind", "Pod");
+  body.Member("namespace", pod.ns).Member("name", pod.name);
+  body.Member("uid", pod.uid).EndObject().Member("type", "Normal");
+  body.Member("reason", reason).Member("message", message);
+  body.Key("source").BeginObject().Member("component", "lodestone").EndObject();
+  body.Key("count").Int(1).Key("firstTimestamp").Time(now);
+  body.Key("lastTimestamp").Time(now).EndObject();
   dispatcher_->Send({.request = {.method = "POST",
                                  .path = NamespacePath(pod) + "/events",
                                  .accept = kMetadataOnly,
-                                 .body = std::move(body)},
+                                 .body = body.Take()},
                      .timeout = options_.write_timeout,
                      .done = IgnoringBody([pod](const absl::Status& status) {
                        LOG_IF(WARNING, !status.ok())

@@ -10,8 +10,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/string_view.h"
 #include "base/status_macros.h"
+#include "base/text_file.h"
+#include "client/authority.h"
 #include "client/exec_plugin.h"
-#include "client/read_file.h"
 
 namespace lodestone {
 namespace {
@@ -29,7 +30,7 @@ bool HasFiles(const Credentials& credentials) {
 absl::StatusOr<std::string> FileOr(const std::string& path,
                                    const std::string& value) {
   if (path.empty()) return value;
-  const absl::StatusOr<std::string> content = ReadCredentialFile(path);
+  const absl::StatusOr<std::string> content = ReadFile(path);
   if (!content.ok()) {
     return absl::UnauthenticatedError(content.status().message());
   }
@@ -79,8 +80,11 @@ absl::StatusOr<Identity> Authenticator::Fetch() const {
   if (credentials_.exec) {
     ASSIGN_OR_RETURN(identity, RunExecPlugin(*credentials_.exec, stopping_));
   } else {
-    ASSIGN_OR_RETURN(identity.token,
-                     FileOr(credentials_.token_file, credentials_.token));
+    const absl::StatusOr<std::string> token =
+        FileOr(credentials_.token_file, credentials_.token);
+    // As with kubectl, a token serves until the file beside it can be read.
+    if (!token.ok() && credentials_.token.empty()) return token.status();
+    identity.token = token.value_or(credentials_.token);
     ASSIGN_OR_RETURN(identity.certificate,
                      FileOr(credentials_.client_certificate_file,
                             credentials_.client_certificate));

@@ -1,5 +1,6 @@
 #include "client/credentials.h"
 
+#include "absl/status/status.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -7,8 +8,9 @@
 #include "base/environment.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
+#include "base/text_file.h"
+#include "client/authority.h"
 #include "client/kubeconfig.h"
-#include "client/read_file.h"
 #include "client/url.h"
 
 namespace lodestone {
@@ -27,14 +29,20 @@ absl::StatusOr<Credentials> InCluster(const CredentialOptions& options) {
       .server = absl::StrCat("https://", HostForUrl(host), ":", port),
       .certificate_authority_file = dir + "/ca.crt",
       .token_file = dir + "/token"};
-  RETURN_IF_ERROR(ReadCredentialFile(credentials.token_file).status());
+  RETURN_IF_ERROR(ReadFile(credentials.token_file).status());
   ASSIGN_OR_RETURN(credentials.certificate_authority,
                    ReadAuthority(credentials.certificate_authority_file));
-  if (const auto ns = ReadCredentialFile(dir + "/namespace"); ns.ok()) {
+  if (const auto ns = ReadFile(dir + "/namespace"); ns.ok()) {
     credentials.default_namespace =
         std::string(absl::StripAsciiWhitespace(*ns));
   }
   return credentials;
+}
+
+// NotFound if there is no such file.
+absl::Status MergeFile(const std::string& path, Kubeconfig& config) {
+  ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path));
+  return config.Merge(path, bytes);
 }
 
 // NotFound if the usual files are missing or empty.
@@ -45,7 +53,8 @@ absl::StatusOr<Credentials> FromUsualFiles(const CredentialOptions& options) {
     paths.push_back(EnvironmentVariable("HOME") + "/.kube/config");
   Kubeconfig config;
   for (const std::string& path : paths) {
-    if (absl::Status status = config.Merge(path); !absl::IsNotFound(status)) {
+    if (absl::Status status = MergeFile(path, config);
+        !absl::IsNotFound(status)) {
       RETURN_IF_ERROR(status);
     }
   }
@@ -61,7 +70,7 @@ absl::StatusOr<Credentials> FromUsualFiles(const CredentialOptions& options) {
 absl::StatusOr<Credentials> FindCredentials(const CredentialOptions& options) {
   if (!options.kubeconfig.empty()) {
     Kubeconfig config;
-    if (const absl::Status status = config.Merge(options.kubeconfig);
+    if (const absl::Status status = MergeFile(options.kubeconfig, config);
         !status.ok()) {
       return Invalid(status.message());
     }

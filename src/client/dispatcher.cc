@@ -112,6 +112,10 @@ Dispatcher::Lane& Dispatcher::LaneOf(const Job& job) {
 
 void Dispatcher::Enqueue(JobPtr job) {
   std::deque<JobPtr>& queue = LaneOf(*job).queue;
+  if (queue.size() >= kMaxQueued)
+    return Fail(std::move(job),
+                absl::ResourceExhaustedError(
+                    "too many requests are waiting for the API server"));
   const auto place = std::upper_bound(
       queue.begin(), queue.end(), job->deadline,
       [](Uptime time, const JobPtr& other) { return time < other->deadline; });

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <thread>
@@ -31,6 +32,9 @@ namespace lodestone {
 // any attempt may have been carried out, and with that code in no other case.
 class Dispatcher {
  public:
+  // Of each sort. A call beyond them fails at once, with ResourceExhausted.
+  static constexpr size_t kMaxQueued = 4096;
+
   struct Call {
     // Its path has no query.
     Request request;

@@ -21,6 +21,7 @@
 #include "base/clock.h"
 #include "base/environment.h"
 #include "base/status_macros.h"
+#include "codec/decode.h"
 #include "codec/json.h"
 
 namespace lodestone {
@@ -137,15 +138,21 @@ absl::StatusOr<std::string> Collect(const ExecPlugin& plugin, pid_t child,
 
 absl::StatusOr<Identity> ParseCredential(const ExecPlugin& plugin,
                                          absl::string_view output) {
-  const absl::StatusOr<JsonDocument> document = JsonDocument::Parse(output);
-  if (!document.ok() || document->root()["kind"].text() != "ExecCredential") {
-    return Failure(plugin, "did not print an ExecCredential in JSON");
+  JsonDocument document;
+  const auto keep = [&](JsonValue root) {
+    document = JsonDocument::CopyOf(root);
+    return absl::OkStatus();
+  };
+  // A syntax error could quote a secret.
+  if (!ReadDocument(output, keep, Syntax::kLenient).ok() ||
+      document.root()["kind"].text() != "ExecCredential") {
+    return Failure(plugin, "did not print an ExecCredential in JSON or YAML");
   }
-  if (document->root()["apiVersion"].text() != plugin.api_version) {
+  if (document.root()["apiVersion"].text() != plugin.api_version) {
     return Failure(plugin, absl::StrCat("did not answer with apiVersion ",
                                         plugin.api_version));
   }
-  const JsonValue status = document->root()["status"];
+  const JsonValue status = document.root()["status"];
   Identity identity = {
       .token = std::string(status["token"].text()),
       .certificate = std::string(status["clientCertificateData"].text()),

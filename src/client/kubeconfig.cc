@@ -14,69 +14,31 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "base/text_file.h"
-#include "client/read_file.h"
+#include "client/authority.h"
 #include "client/url.h"
 #include "codec/decode.h"
-#include "codec/json.h"
-#include "codec/yaml.h"
+#include "codec/json_writer.h"
 
 namespace lodestone {
 namespace {
 
 constexpr absl::string_view kExecGroup = "client.authentication.k8s.io";
 
-// Rewrites a value, which may have come from YAML, as JSON.
-std::string ToJson(JsonValue value) {
-  std::vector<std::string> parts;
-  switch (value.type()) {
-    case JsonType::kNull:
-      return "null";
-    case JsonType::kBool:
-      return ParseYamlBool(value.text()).value_or(false) ? "true" : "false";
-    case JsonType::kNumber:
-      if (JsonDocument::Parse(value.text()).ok()) {
-        return std::string(value.text());
-      }
-      [[fallthrough]];
-    case JsonType::kString:
-      return JsonString(value.text());
-    case JsonType::kArray:
-      for (const JsonValue element : value.Elements()) {
-        parts.push_back(ToJson(element));
-      }
-      return absl::StrCat("[", absl::StrJoin(parts, ","), "]");
-    case JsonType::kObject:
-      break;
-  }
-  value
-      .ForEachMember([&](absl::string_view key, JsonValue member) {
-        parts.push_back(absl::StrCat(JsonString(key), ":", ToJson(member)));
-        return absl::OkStatus();
-      })
-      .IgnoreError();
-  return absl::StrCat("{", absl::StrJoin(parts, ","), "}");
-}
-
 // The `cluster` of an ExecCredential's spec.
-std::string ClusterInfo(const Credentials& credentials, JsonValue cluster) {
-  std::string json = "{\"server\":" + JsonString(credentials.server);
-  const auto add = [&](absl::string_view key, const std::string& value) {
-    if (value.empty()) return;
-    absl::StrAppend(&json, ",", JsonString(key), ":", JsonString(value));
-  };
-  add("tls-server-name", credentials.tls_server_name);
-  add("proxy-url", credentials.proxy_url);
-  add("certificate-authority-data",
-      absl::Base64Escape(credentials.certificate_authority));
-  if (credentials.insecure_skip_tls_verify) {
-    json += ",\"insecure-skip-tls-verify\":true";
-  }
+void WriteClusterInfo(const Credentials& credentials, JsonValue cluster,
+                      JsonWriter& json) {
+  json.BeginObject().Member("server", credentials.server);
+  json.MemberIfSet("tls-server-name", credentials.tls_server_name);
+  json.MemberIfSet("proxy-url", credentials.proxy_url);
+  json.MemberIfSet("certificate-authority-data",
+                   absl::Base64Escape(credentials.certificate_authority));
+  if (credentials.insecure_skip_tls_verify)
+    json.Key("insecure-skip-tls-verify").Bool(true);
   for (const JsonValue extension : cluster["extensions"].Elements()) {
-    if (extension["name"].text() == absl::StrCat(kExecGroup, "/exec")) {
-      absl::StrAppend(&json, ",\"config\":", ToJson(extension["extension"]));
-    }
+    if (extension["name"].text() == absl::StrCat(kExecGroup, "/exec"))
+      json.Key("config").Value(extension["extension"]);
   }
-  return json + "}";
+  json.EndObject();
 }
 
 }  // namespace
@@ -85,11 +47,13 @@ std::string ClusterInfo(const Credentials& credentials, JsonValue cluster) {
 // the first fault. A field that is absent or at fault reads as empty.
 class Kubeconfig::Fields {
  public:
-  Fields(JsonDocument document, const std::string& file, std::string label)
-      : document_(std::move(document)), file_(file), label_(std::move(label)) {}
+  Fields(const Entry& entry, std::string label)
+      : root_(entry.fields.root()),
+        file_(entry.file),
+        label_(std::move(label)) {}
 
   const absl::Status& status() const { return status_; }
-  JsonValue root() const { return document_.root(); }
+  JsonValue root() const { return root_; }
 
   void Fail(absl::string_view field, absl::string_view cause) {
     status_.Update(Invalid(file_, ": ", label_, ": ", field, ": ", cause));
@@ -116,7 +80,7 @@ class Kubeconfig::Fields {
       Fail(field, "expected true or false");
       return false;
     }
-    return value.text() == "true";
+    return value.is_true();
   }
 
   std::vector<JsonValue> List(absl::string_view field) {
@@ -145,14 +109,14 @@ class Kubeconfig::Fields {
   }
 
  private:
-  JsonDocument document_;
+  JsonValue root_;
   std::string file_;
   std::string label_;
   absl::Status status_;
 };
 
-absl::Status Kubeconfig::Merge(const std::string& path) {
-  ASSIGN_OR_RETURN(const std::string bytes, ReadCredentialFile(path));
+absl::Status Kubeconfig::Merge(const std::string& path,
+                               absl::string_view bytes) {
   files_.push_back(path);
   const auto merge = [&](JsonValue root) {
     const absl::string_view kind = root["kind"].text();
@@ -172,13 +136,13 @@ absl::Status Kubeconfig::Merge(const std::string& path) {
       }
       for (const JsonValue entry : list.Elements()) {
         entries->emplace(entry["name"].text(),
-                         Entry{path, ToJson(entry[noun])});
+                         Entry{path, JsonDocument::CopyOf(entry[noun])});
       }
     }
     return absl::OkStatus();
   };
   return ReadText(bytes, path, [&](absl::string_view text) {
-    return ReadDocument(text, merge);
+    return ReadDocument(text, merge, Syntax::kLenient);
   });
 }
 
@@ -194,9 +158,7 @@ absl::StatusOr<Kubeconfig::Fields> Kubeconfig::Find(
         absl::StrJoin(files_, ":"), ": there is no ", label,
         " (known: ", known.empty() ? "none" : absl::StrJoin(known, ", "), ")");
   }
-  ASSIGN_OR_RETURN(JsonDocument document,
-                   JsonDocument::Parse(entry->second.json));
-  return Fields(std::move(document), entry->second.file, label);
+  return Fields(entry->second, label);
 }
 
 absl::StatusOr<Credentials> Kubeconfig::Resolve(
@@ -340,15 +302,15 @@ ExecPlugin Kubeconfig::ReadExec(Fields& user, Fields& cluster,
     plugin.env.emplace_back(std::move(name),
                             user.Text("exec.env", variable["value"]));
   }
-  plugin.env.emplace_back(
-      "KUBERNETES_EXEC_INFO",
-      absl::StrCat(
-          R"({"kind":"ExecCredential","apiVersion":)",
-          JsonString(plugin.api_version), R"(,"spec":{"interactive":false)",
-          user.Flag("exec.provideClusterInfo")
-              ? ",\"cluster\":" + ClusterInfo(credentials, cluster.root())
-              : "",
-          "}}"));
+  JsonWriter info;
+  info.BeginObject()
+      .Member("kind", "ExecCredential")
+      .Member("apiVersion", plugin.api_version);
+  info.Key("spec").BeginObject().Key("interactive").Bool(false);
+  if (user.Flag("exec.provideClusterInfo"))
+    WriteClusterInfo(credentials, cluster.root(), info.Key("cluster"));
+  plugin.env.emplace_back("KUBERNETES_EXEC_INFO",
+                          info.EndObject().EndObject().Take());
   return plugin;
 }
 

@@ -7,7 +7,9 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "client/credentials.h"
+#include "codec/json.h"
 
 namespace lodestone {
 
@@ -16,8 +18,8 @@ namespace lodestone {
 // checked. No error quotes a value that could be a secret.
 class Kubeconfig {
  public:
-  // NotFound if there is no such file.
-  absl::Status Merge(const std::string& path);
+  // `bytes` are those of the file at `path`.
+  absl::Status Merge(const std::string& path, absl::string_view bytes);
 
   // Whether no file had a context, or named one.
   bool empty() const { return contexts_.empty() && current_context_.empty(); }
@@ -29,7 +31,7 @@ class Kubeconfig {
   struct Entry {
     // Paths in an entry are relative to its own file.
     std::string file;
-    std::string json;
+    JsonDocument fields;
   };
   using Entries = std::map<std::string, Entry>;
   class Fields;

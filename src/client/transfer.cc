@@ -3,13 +3,13 @@
 #include <glog/logging.h>
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "base/environment.h"
+#include "client/proxy.h"
 #include "client/url.h"
 #include "client/wire.h"
 
@@ -24,12 +24,6 @@ constexpr CurlLong kStreamBufferBytes = CurlLong{64} << 10;
 constexpr absl::Duration kMaxRetryAfter = absl::Minutes(1);
 
 bool IsSuccess(int http_status) { return http_status / 100 == 2; }
-
-bool IsLoopback(absl::string_view host) {
-  return host == "localhost" || host == "[::1]" ||
-         (absl::StartsWith(host, "127.") &&
-          host.find_first_not_of("0123456789.") == absl::string_view::npos);
-}
 
 // The switch that every Kubernetes client has, for proxies that break HTTP/2.
 bool Http2Disabled() {
@@ -113,16 +107,17 @@ void Transfer::Route(const Credentials& credentials, const std::string& path) {
   curl_easy_setopt(easy_, CURLOPT_URL, (base + path).c_str());
   curl_easy_setopt(easy_, CURLOPT_PATH_AS_IS, 1L);
 
-  // As with kubectl, a SOCKS proxy resolves the name, and the environment's
-  // proxy is not used for loopback.
-  if (!credentials.proxy_url.empty()) {
-    const std::string proxy = absl::StrReplaceAll(
-        credentials.proxy_url, {{"socks5://", "socks5h://"}});
-    curl_easy_setopt(easy_, CURLOPT_PROXY, proxy.c_str());
-    curl_easy_setopt(easy_, CURLOPT_NOPROXY, "");
-  } else if (IsLoopback(server.host)) {
-    curl_easy_setopt(easy_, CURLOPT_PROXY, "");
-  }
+  // libcurl's own rules for the environment and the default port are not
+  // kubectl's. With kubectl, a SOCKS proxy also resolves the name.
+  const std::string proxy = credentials.proxy_url.empty()
+                                ? ProxyFromEnvironment(server)
+                                : credentials.proxy_url;
+  curl_easy_setopt(
+      easy_, CURLOPT_PROXY,
+      absl::StrReplaceAll(proxy, {{"socks5://", "socks5h://"}}).c_str());
+  curl_easy_setopt(easy_, CURLOPT_NOPROXY, "");
+  if (absl::StartsWith(proxy, "http://"))
+    curl_easy_setopt(easy_, CURLOPT_PROXYPORT, 80L);
 }
 
 // Secrets are set only here, so they never travel over plain HTTP.

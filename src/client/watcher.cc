@@ -7,7 +7,6 @@
 #include <random>
 #include <string>
 #include <thread>
-#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
@@ -128,14 +127,14 @@ class Watcher::Reflector {
   }
 
   absl::Status Apply(absl::string_view frame) {
-    ASSIGN_OR_RETURN(WatchEvent event, ParseWatchEvent(frame));
+    ASSIGN_OR_RETURN(const WatchEvent event, ParseWatchEvent(frame));
     if (event.type == WatchEvent::Type::kUpsert) {
       Upsert(event.object);
     } else if (event.type == WatchEvent::Type::kDelete) {
       RETURN_IF_ERROR(Erase(event.object));
     }
     if (!event.resource_version.empty()) {
-      version_ = std::move(event.resource_version);
+      version_ = std::string(event.resource_version);
     }
     Heard();
     return absl::OkStatus();

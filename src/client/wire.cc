@@ -1,7 +1,7 @@
 #include "client/wire.h"
 
 #include <algorithm>
-#include <utility>
+#include <optional>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "codec/json.h"
 #include "google/protobuf/io/coded_stream.h"
+#include "google/protobuf/wire_format_lite.h"
 #include "k8s/wire.pb.h"
 
 namespace lodestone {
@@ -110,6 +111,28 @@ absl::StatusOr<FieldHeader> ReadFieldHeader(absl::string_view input) {
                      .size = static_cast<size_t>(stream.CurrentPosition())};
 }
 
+// The bytes of a field of `message`, found without parsing or copying the rest.
+// Empty if it is absent, and nothing if `message` is malformed before its end.
+std::optional<absl::string_view> FieldOf(absl::string_view message,
+                                         int number) {
+  using google::protobuf::internal::WireFormatLite;
+  google::protobuf::io::CodedInputStream stream(
+      reinterpret_cast<const uint8_t*>(message.data()),
+      static_cast<int>(message.size()));
+  while (const uint32_t tag = stream.ReadTag()) {
+    if (tag == WireFormatLite::MakeTag(
+                   number, WireFormatLite::WIRETYPE_LENGTH_DELIMITED)) {
+      int size = 0;
+      if (!stream.ReadVarintSizeAsInt(&size) || !stream.Skip(size))
+        return std::nullopt;
+      return message.substr(stream.CurrentPosition() - size, size);
+    }
+    if (!WireFormatLite::SkipField(&stream, tag)) return std::nullopt;
+  }
+  if (!stream.ConsumedEntireMessage()) return std::nullopt;
+  return "";
+}
+
 }  // namespace
 
 bool ParseMessage(absl::string_view bytes,
@@ -126,12 +149,12 @@ std::string NameInMessage(absl::string_view bytes) {
       absl::StrCat(ns, ns.empty() ? "" : "/", object.metadata().name()));
 }
 
-absl::StatusOr<std::string> OpenEnvelope(absl::string_view body) {
-  k8s::Envelope envelope;
-  if (!absl::ConsumePrefix(&body, kMagic) || !ParseMessage(body, envelope)) {
-    return NotProtobuf();
-  }
-  return std::move(*envelope.mutable_raw());
+absl::StatusOr<absl::string_view> OpenEnvelope(absl::string_view body) {
+  const auto raw = absl::ConsumePrefix(&body, kMagic)
+                       ? FieldOf(body, k8s::Envelope::kRawFieldNumber)
+                       : std::nullopt;
+  if (!raw) return NotProtobuf();
+  return *raw;
 }
 
 absl::Status ErrorOfReply(int http_status, absl::string_view body) {
@@ -147,12 +170,14 @@ absl::Status ErrorOfReply(int http_status, absl::string_view body) {
 }
 
 absl::StatusOr<WatchEvent> ParseWatchEvent(absl::string_view frame) {
-  k8s::WatchEvent message;
-  if (!ParseMessage(frame, message)) return Malformed("a malformed event");
+  using Message = k8s::WatchEvent;
+  const auto type = FieldOf(frame, Message::kTypeFieldNumber);
+  const auto extension = FieldOf(frame, Message::kObjectFieldNumber);
+  const auto body =
+      FieldOf(extension.value_or(""), Message::RawExtension::kRawFieldNumber);
+  if (!type || !extension || !body) return Malformed("a malformed event");
   WatchEvent event{};
-  ASSIGN_OR_RETURN(event.object, OpenEnvelope(message.object().raw()));
-
-  const std::string& type = message.type();
+  ASSIGN_OR_RETURN(event.object, OpenEnvelope(*body));
   if (type == "ADDED" || type == "MODIFIED") {
     event.type = WatchEvent::Type::kUpsert;
   } else if (type == "DELETED") {
@@ -168,9 +193,12 @@ absl::StatusOr<WatchEvent> ParseWatchEvent(absl::string_view frame) {
   } else {
     return Malformed("an event of an unknown type");
   }
-  if (k8s::AnyObject object; ParseMessage(event.object, object)) {
-    event.resource_version = object.metadata().resourceversion();
-  }
+  const auto metadata =
+      FieldOf(event.object, k8s::AnyObject::kMetadataFieldNumber);
+  event.resource_version =
+      FieldOf(metadata.value_or(""),
+              k8s::AnyObject::Metadata::kResourceVersionFieldNumber)
+          .value_or("");
   return event;
 }
 

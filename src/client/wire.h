@@ -32,8 +32,8 @@ bool ParseMessage(absl::string_view bytes,
 // Names, for the log, an object that ParseMessage() could not read.
 std::string NameInMessage(absl::string_view bytes);
 
-// The message inside a body.
-absl::StatusOr<std::string> OpenEnvelope(absl::string_view body);
+// A view of the message inside a body.
+absl::StatusOr<absl::string_view> OpenEnvelope(absl::string_view body);
 
 // The error that an HTTP status other than 2xx stands for, with the server's
 // words if `body` has any. 401 is Unauthenticated, 403 PermissionDenied, 404
@@ -41,14 +41,15 @@ absl::StatusOr<std::string> OpenEnvelope(absl::string_view body);
 // that the server no longer has, or does not have yet, is OutOfRange.
 absl::Status ErrorOfReply(int http_status, absl::string_view body);
 
+// Views into the frame that it was read from.
 struct WatchEvent {
   enum class Type : uint8_t { kUpsert, kDelete, kBookmark };
 
   Type type;
   // The object's message, out of its envelope.
-  std::string object;
+  absl::string_view object;
   // Empty if the object is too broken to tell.
-  std::string resource_version;
+  absl::string_view resource_version;
 };
 
 // Reads one frame. An ERROR event gives its error, as ErrorOfReply() would,

@@ -1,1 +1,1 @@
-lodestone_library(lodestone_base lodestone_proto yaml-cpp)
+lodestone_library(lodestone_base lodestone_proto PkgConfig::YAML)

@@ -4,7 +4,7 @@
 #include "codec/decode.h"
 
 #include <algorithm>
-#include <bit>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <cstdint>
@@ -22,19 +22,23 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "absl/time/time.h"
+#include "base/errors.h"
 #include "base/quantity.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "codec/json_form.h"
-#include "codec/yaml.h"
 #include "google/protobuf/descriptor.h"
+#include "google/protobuf/io/coded_stream.h"
 #include "google/protobuf/message.h"
+#include "google/protobuf/wire_format_lite.h"
 
 namespace lodestone {
 namespace {
 
 using ::google::protobuf::Descriptor;
 using ::google::protobuf::FieldDescriptor;
+using ::google::protobuf::internal::WireFormatLite;
+using ::google::protobuf::io::CodedOutputStream;
 
 struct Schema;
 
@@ -143,9 +147,8 @@ class Transcoder {
   }
 
  private:
-  enum WireType { kVarint = 0, kFixed64 = 1, kDelimited = 2 };
-  // A length is not known until its message ends, so it gets the widest form.
-  static constexpr size_t kLengthBytes = 5;
+  // Three bytes of text can make a message of hundreds, so this bounds memory.
+  static constexpr size_t kMaxValues = 2'000'000;
 
   // The returned status only unwinds; Run makes the real one.
   absl::Status Fail(JsonValue value, std::string cause) {
@@ -162,33 +165,45 @@ class Transcoder {
     return status;
   }
 
+  struct Varint {
+    explicit Varint(uint64_t number)
+        : size(CodedOutputStream::WriteVarint64ToArray(number, bytes.data()) -
+               bytes.data()) {}
+    const char* data() const {
+      return reinterpret_cast<const char*>(bytes.data());
+    }
+
+    std::array<uint8_t, 10> bytes;
+    size_t size;
+  };
+
   void PutVarint(uint64_t number) {
-    for (; number >= 0x80; number >>= 7)
-      wire_ += static_cast<char>(number | 0x80);
-    wire_ += static_cast<char>(number);
+    const Varint varint(number);
+    wire_.append(varint.data(), varint.size);
   }
-  void PutTag(int field, WireType type) { PutVarint(field << 3 | type); }
+
   void PutInteger(int field, int64_t number) {
-    PutTag(field, kVarint);
+    PutVarint(WireFormatLite::MakeTag(field, WireFormatLite::WIRETYPE_VARINT));
     PutVarint(number);
   }
-  void PutString(int field, absl::string_view text) {
-    PutTag(field, kDelimited);
-    PutVarint(text.size());
-    wire_.append(text.data(), text.size());
-  }
+
+  // `fill` writes the field's bytes.
   template <typename Fill>
   absl::Status PutMessage(int field, const Fill& fill) {
-    PutTag(field, kDelimited);
+    PutVarint(WireFormatLite::MakeTag(
+        field, WireFormatLite::WIRETYPE_LENGTH_DELIMITED));
     const size_t start = wire_.size();
-    wire_.append(kLengthBytes, '\0');
     RETURN_IF_ERROR(fill());
-    size_t length = wire_.size() - start - kLengthBytes;
-    for (size_t i = 0; i < kLengthBytes; ++i, length >>= 7) {
-      wire_[start + i] =
-          static_cast<char>(i + 1 < kLengthBytes ? length | 0x80 : length);
-    }
+    const Varint length(wire_.size() - start);
+    wire_.insert(start, length.data(), length.size);
     return absl::OkStatus();
+  }
+
+  void PutString(int field, absl::string_view text) {
+    PutVarint(WireFormatLite::MakeTag(
+        field, WireFormatLite::WIRETYPE_LENGTH_DELIMITED));
+    PutVarint(text.size());
+    wire_.append(text.data(), text.size());
   }
 
   absl::Status Body(JsonValue value, const Schema& schema) {
@@ -250,6 +265,8 @@ class Transcoder {
   }
 
   absl::Status Single(JsonValue value, const Key& key) {
+    if (++values_ > kMaxValues)
+      return Fail(value, absl::StrCat("more than ", kMaxValues, " values"));
     const FieldDescriptor& field = *key.field;
     switch (field.type()) {
       case FieldDescriptor::TYPE_MESSAGE:
@@ -264,16 +281,9 @@ class Transcoder {
         return Bool(value, field);
       case FieldDescriptor::TYPE_INT32:
         return Integer<int32_t>(value, field);
-      case FieldDescriptor::TYPE_UINT32:
-        return Integer<uint32_t>(value, field);
+
       case FieldDescriptor::TYPE_INT64:
         return Integer<int64_t>(value, field);
-      case FieldDescriptor::TYPE_UINT64:
-        return Integer<uint64_t>(value, field);
-      case FieldDescriptor::TYPE_DOUBLE:
-        return Double(value, field);
-      case FieldDescriptor::TYPE_ENUM:
-        return Enum(value, field);
       default:
         return Fail(value, absl::StrCat("a field of type ", field.type_name(),
                                         " cannot be given as text"));
@@ -283,7 +293,7 @@ class Transcoder {
   absl::Status Bool(JsonValue value, const FieldDescriptor& field) {
     if (value.type() != JsonType::kBool)
       return Expected("true or false", value);
-    PutInteger(field.number(), ParseYamlBool(value.text()) == true ? 1 : 0);
+    PutInteger(field.number(), value.is_true() ? 1 : 0);
     return absl::OkStatus();
   }
 
@@ -298,31 +308,6 @@ class Transcoder {
     }
     PutInteger(field.number(), *number);
     return absl::OkStatus();
-  }
-
-  absl::Status Double(JsonValue value, const FieldDescriptor& field) {
-    double number = 0;
-    if (value.type() != JsonType::kNumber ||
-        !absl::SimpleAtod(value.text(), &number)) {
-      return Expected("a number", value);
-    }
-    PutTag(field.number(), kFixed64);
-    for (int shift = 0; shift < 64; shift += 8) {
-      wire_ += static_cast<char>(std::bit_cast<uint64_t>(number) >> shift);
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status Enum(JsonValue value, const FieldDescriptor& field) {
-    const auto& type = *field.enum_type();
-    std::vector<absl::string_view> names;
-    for (int i = 0; i < type.value_count(); ++i) {
-      names.push_back(type.value(i)->name());
-      if (!absl::EqualsIgnoreCase(names.back(), value.text())) continue;
-      PutInteger(field.number(), type.value(i)->number());
-      return absl::OkStatus();
-    }
-    return Expected(absl::StrCat("one of ", absl::StrJoin(names, ", ")), value);
   }
 
   absl::Status Quantity(JsonValue value) {
@@ -352,6 +337,7 @@ class Transcoder {
   static constexpr int64_t kLastSecond = 253402300799;
 
   UnknownFields unknown_;
+  size_t values_ = 0;
   std::string wire_;
 
   // The failure. Its path grows from the inside out, as the calls unwind.
@@ -387,8 +373,8 @@ bool LooksLikeJson(absl::string_view text) {
          (content == absl::string_view::npos || text[content] == '"');
 }
 
-absl::Status ReadDocument(absl::string_view text,
-                          absl::FunctionRef<absl::Status(JsonValue)> visit) {
+absl::Status ReadDocument(absl::string_view text, ValueVisitor visit,
+                          Syntax accepted) {
   absl::Status json_error;
   if (LooksLikeJson(text)) {
     const auto document = JsonDocument::ParseFragment(text);
@@ -396,12 +382,16 @@ absl::Status ReadDocument(absl::string_view text,
     json_error = document.status();  // It may still be YAML.
   }
   std::optional<absl::Status> verdict;
-  const absl::Status syntax = ReadYaml(text, [&](JsonValue root) {
+  const bool lenient = accepted == Syntax::kLenient;
+  const auto take_one = [&](JsonValue root) {
     if (verdict) return ErrorAt(root.offset(), "expected only one document");
     verdict = visit(root);
-    return absl::OkStatus();
-  });
-  if (!syntax.ok()) return json_error.ok() ? syntax : json_error;
+    return lenient ? absl::CancelledError() : absl::OkStatus();
+  };
+  const absl::Status syntax =
+      ReadYaml(text, take_one, {.allow_duplicate_keys = lenient});
+  if (!syntax.ok() && !(lenient && verdict))
+    return json_error.ok() ? syntax : json_error;
   return verdict ? *verdict : visit(JsonValue());
 }
 

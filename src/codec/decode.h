@@ -3,10 +3,10 @@
 #ifndef LODESTONE_CODEC_DECODE_H_
 #define LODESTONE_CODEC_DECODE_H_
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "codec/json.h"
+#include "codec/stream.h"
 
 namespace google::protobuf {
 class Message;
@@ -34,10 +34,17 @@ absl::Status DecodeText(absl::string_view text,
                         google::protobuf::Message& message,
                         UnknownFields unknown = UnknownFields::kIgnore);
 
+enum class Syntax : bool {
+  kStrict,
+  // As kubectl reads credentials: of duplicate keys the last counts, and
+  // whatever follows the first document is ignored.
+  kLenient,
+};
+
 // Gives `visit` the one JSON or YAML document in `text`; null if there is none.
 // An error, the visitor's included, is not yet located: see Locate.
-absl::Status ReadDocument(absl::string_view text,
-                          absl::FunctionRef<absl::Status(JsonValue)> visit);
+absl::Status ReadDocument(absl::string_view text, ValueVisitor visit,
+                          Syntax accepted = Syntax::kStrict);
 
 // Whether `text` opens as JSON does, rather than as flow-style YAML.
 bool LooksLikeJson(absl::string_view text);

@@ -1,19 +1,18 @@
 #include "codec/encode.h"
 
-#include <array>
-#include <charconv>
-#include <cmath>
+#include <glog/logging.h>
+#include <google/protobuf/descriptor.h>
+#include <google/protobuf/message.h>
+
+#include <cstdint>
 #include <map>
 #include <utility>
 
-#include "absl/strings/escaping.h"
-#include "absl/time/time.h"
 #include "base/status_macros.h"
 #include "codec/json.h"
 #include "codec/json_form.h"
+#include "codec/json_writer.h"
 #include "codec/write_yaml.h"
-#include "google/protobuf/descriptor.h"
-#include "google/protobuf/message.h"
 
 namespace lodestone {
 namespace {
@@ -25,10 +24,6 @@ using ::google::protobuf::Reflection;
 
 // One value: a singular field, or an element of a repeated one.
 struct Slot {
-  const Message& message;
-  const FieldDescriptor* field;
-  int index = 0;
-
   template <typename Singular, typename Repeated>
   auto Get(Singular singular, Repeated repeated) const {
     const Reflection* reflection = message.GetReflection();
@@ -47,191 +42,107 @@ struct Slot {
                ? reflection->GetRepeatedMessage(message, field, index)
                : reflection->GetMessage(message, field);
   }
+
+  const Message& message;
+  const FieldDescriptor* field;
+  int index = 0;
 };
 
 Slot FieldOf(const Message& message, int position) {
   return {message, message.GetDescriptor()->field(position)};
 }
 
-bool IsWritten(const Message& message, const FieldDescriptor* field) {
-  if (field->has_presence()) {
-    return message.GetReflection()->HasField(message, field);
-  }
-  return field->file()->syntax() == FileDescriptor::SYNTAX_PROTO3 ||
-         message.GetReflection()->FieldSize(message, field) > 0;
+bool IsWritten(const Slot& slot) {
+  const Reflection* reflection = slot.message.GetReflection();
+  if (slot.field->has_presence())
+    return reflection->HasField(slot.message, slot.field);
+  return slot.field->file()->syntax() == FileDescriptor::SYNTAX_PROTO3 ||
+         reflection->FieldSize(slot.message, slot.field) > 0;
 }
 
-class JsonWriter {
- public:
-  explicit JsonWriter(const EncodeOptions& options) : options_(options) {}
+void WriteMembers(const Message& message, JsonWriter& json);
 
-  std::string Write(const Message& message) && {
-    Open('{');
-    if (!options_.api_version.empty()) {
-      Key("apiVersion");
-      AppendJsonString(options_.api_version, out_);
-    }
-    if (!options_.kind.empty()) {
-      Key("kind");
-      AppendJsonString(options_.kind, out_);
-    }
-    Members(message);
-    Close('}');
-    return std::move(out_);
+void WriteMessage(const Message& message, JsonWriter& json) {
+  const JsonForm form = JsonFormOf(*message.GetDescriptor());
+  if (form == JsonForm::kQuantity) {
+    const std::string text = FieldOf(message, 0).GetString();
+    json.String(text.empty() ? "0" : text);
+  } else if (form == JsonForm::kTime) {
+    // Kubernetes writes its zero time as null.
+    const Slot seconds = FieldOf(message, 0);
+    IsWritten(seconds) ? json.Time(absl::FromUnixSeconds(seconds.GetInt64()))
+                       : json.Raw("null");
+  } else {
+    WriteMembers(message, json.BeginObject());
+    json.EndObject();
   }
+}
 
- private:
-  void Open(char bracket) {
-    out_ += bracket;
-    ++depth_;
-    empty_ = true;
+// Our messages have fields of these types alone.
+void WriteValue(const Slot& slot, JsonWriter& json) {
+  switch (slot.field->type()) {
+    case FieldDescriptor::TYPE_MESSAGE:
+      return WriteMessage(slot.GetMessage(), json);
+    case FieldDescriptor::TYPE_STRING:
+      json.String(slot.GetString());
+      break;
+    case FieldDescriptor::TYPE_BOOL:
+      json.Bool(slot.Get(&Reflection::GetBool, &Reflection::GetRepeatedBool));
+      break;
+    case FieldDescriptor::TYPE_INT32:
+      json.Int(slot.Get(&Reflection::GetInt32, &Reflection::GetRepeatedInt32));
+      break;
+    case FieldDescriptor::TYPE_INT64:
+      json.Int(slot.GetInt64());
+      break;
+    default:
+      LOG(FATAL) << slot.field->full_name() << " has a type with no JSON form";
   }
-  void Close(char bracket) {
-    --depth_;
-    if (!std::exchange(empty_, false)) BreakLine();
-    out_ += bracket;
-  }
-  void BreakLine() {
-    if (options_.indent <= 0) return;
-    out_ += '\n';
-    out_.append(depth_ * options_.indent, ' ');
-  }
-  void Next() {
-    if (!std::exchange(empty_, false)) out_ += ',';
-    BreakLine();
-  }
-  void Key(absl::string_view key) {
-    Next();
-    AppendJsonString(key, out_);
-    out_ += options_.indent > 0 ? ": " : ":";
-  }
+}
 
-  void Members(const Message& message) {
-    for (int i = 0; i < message.GetDescriptor()->field_count(); ++i) {
-      const Slot slot = FieldOf(message, i);
-      if (!IsWritten(message, slot.field)) continue;
-      const auto* type = slot.field->message_type();
-      if (type != nullptr && JsonFormOf(*type) == JsonForm::kInline) {
-        Members(slot.GetMessage());
-        continue;
-      }
-      Key(slot.field->json_name());
-      if (slot.field->is_map()) {
-        Map(message, slot.field);
-      } else if (slot.field->is_repeated()) {
-        List(message, slot.field);
-      } else {
-        Value(slot);
-      }
-    }
+void WriteRepeated(Slot slot, JsonWriter& json) {
+  const int size =
+      slot.message.GetReflection()->FieldSize(slot.message, slot.field);
+  if (!slot.field->is_map()) {
+    json.BeginArray();
+    for (; slot.index < size; ++slot.index) WriteValue(slot, json);
+    json.EndArray();
+    return;
   }
-
-  void List(const Message& message, const FieldDescriptor* field) {
-    Open('[');
-    const int size = message.GetReflection()->FieldSize(message, field);
-    for (int i = 0; i < size; ++i) {
-      Next();
-      Value({message, field, i});
-    }
-    Close(']');
-  }
-
   // Every map of ours has string keys.
-  void Map(const Message& message, const FieldDescriptor* field) {
-    std::map<std::string, const Message*> entries;
-    const int size = message.GetReflection()->FieldSize(message, field);
-    for (int i = 0; i < size; ++i) {
-      const Message& entry = Slot{message, field, i}.GetMessage();
-      entries[FieldOf(entry, 0).GetString()] = &entry;
-    }
-    Open('{');
-    for (const auto& [key, entry] : entries) {
-      Key(key);
-      Value(FieldOf(*entry, 1));
-    }
-    Close('}');
-  }
+  std::map<std::string, const Message*> entries;
+  for (; slot.index < size; ++slot.index)
+    entries[FieldOf(slot.GetMessage(), 0).GetString()] = &slot.GetMessage();
+  json.BeginObject();
+  for (const auto& [key, entry] : entries)
+    WriteValue(FieldOf(*entry, 1), json.Key(key));
+  json.EndObject();
+}
 
-  void Value(const Slot& slot) {
-    using R = Reflection;
-    switch (slot.field->cpp_type()) {
-      case FieldDescriptor::CPPTYPE_MESSAGE:
-        return Nested(slot.GetMessage());
-      case FieldDescriptor::CPPTYPE_STRING:
-        return AppendJsonString(
-            slot.field->type() == FieldDescriptor::TYPE_BYTES
-                ? absl::Base64Escape(slot.GetString())
-                : slot.GetString(),
-            out_);
-      case FieldDescriptor::CPPTYPE_ENUM:
-        return AppendJsonString(
-            slot.Get(&R::GetEnum, &R::GetRepeatedEnum)->name(), out_);
-      case FieldDescriptor::CPPTYPE_BOOL:
-        out_ += slot.Get(&R::GetBool, &R::GetRepeatedBool) ? "true" : "false";
-        return;
-      case FieldDescriptor::CPPTYPE_INT32:
-        return Number(slot.Get(&R::GetInt32, &R::GetRepeatedInt32));
-      case FieldDescriptor::CPPTYPE_INT64:
-        return Number(slot.GetInt64());
-      case FieldDescriptor::CPPTYPE_UINT32:
-        return Number(slot.Get(&R::GetUInt32, &R::GetRepeatedUInt32));
-      case FieldDescriptor::CPPTYPE_UINT64:
-        return Number(slot.Get(&R::GetUInt64, &R::GetRepeatedUInt64));
-      case FieldDescriptor::CPPTYPE_FLOAT:
-        return Number(slot.Get(&R::GetFloat, &R::GetRepeatedFloat));
-      case FieldDescriptor::CPPTYPE_DOUBLE:
-        return Number(slot.Get(&R::GetDouble, &R::GetRepeatedDouble));
-    }
-  }
-
-  template <typename T>
-  void Number(T number) {
-    if (!std::isfinite(number)) {
-      out_ += "null";
-      return;
-    }
-    std::array<char, 32> digits{};
-    out_.append(digits.begin(),
-                std::to_chars(digits.begin(), digits.end(), number).ptr);
-  }
-
-  void Nested(const Message& message) {
-    const JsonForm form = JsonFormOf(*message.GetDescriptor());
-    if (form == JsonForm::kQuantity) {
-      const std::string text = FieldOf(message, 0).GetString();
-      AppendJsonString(text.empty() ? "0" : text, out_);
-    } else if (form == JsonForm::kTime) {
-      Time(FieldOf(message, 0));
+void WriteMembers(const Message& message, JsonWriter& json) {
+  for (int i = 0; i < message.GetDescriptor()->field_count(); ++i) {
+    const Slot slot = FieldOf(message, i);
+    if (!IsWritten(slot)) continue;
+    const auto* type = slot.field->message_type();
+    if (type != nullptr && JsonFormOf(*type) == JsonForm::kInline) {
+      WriteMembers(slot.GetMessage(), json);
+    } else if (slot.field->is_repeated()) {
+      WriteRepeated(slot, json.Key(slot.field->json_name()));
     } else {
-      Open('{');
-      Members(message);
-      Close('}');
+      WriteValue(slot, json.Key(slot.field->json_name()));
     }
   }
-
-  // Kubernetes keeps whole seconds, and writes its zero time as null.
-  void Time(const Slot& seconds) {
-    if (!IsWritten(seconds.message, seconds.field)) {
-      out_ += "null";
-      return;
-    }
-    AppendJsonString(absl::FormatTime("%E4Y-%m-%dT%H:%M:%SZ",
-                                      absl::FromUnixSeconds(seconds.GetInt64()),
-                                      absl::UTCTimeZone()),
-                     out_);
-  }
-
-  const EncodeOptions& options_;
-  std::string out_;
-  size_t depth_ = 0;
-  // Whether the innermost open list or object has no member yet.
-  bool empty_ = false;
-};
+}
 
 }  // namespace
 
 std::string EncodeJson(const Message& message, const EncodeOptions& options) {
-  return JsonWriter(options).Write(message);
+  JsonWriter json(options.indent);
+  json.BeginObject()
+      .MemberIfSet("apiVersion", options.api_version)
+      .MemberIfSet("kind", options.kind);
+  WriteMembers(message, json);
+  return json.EndObject().Take();
 }
 
 std::string EncodeYaml(const Message& message, const EncodeOptions& options) {

@@ -9,13 +9,19 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "codec/stream.h"
+#include "codec/tape_builder.h"
 
 #ifdef __SSE2__
 #define RAPIDJSON_SSE2
 #endif
+#include <string>
+
 #include "rapidjson/error/en.h"
+#include "rapidjson/memorystream.h"
 #include "rapidjson/reader.h"
 
 namespace lodestone {
@@ -23,6 +29,9 @@ namespace {
 
 // RapidJSON reads whole aligned blocks of this size, past the closing NUL.
 constexpr size_t kBlockSize = 16;
+
+// It bounds the memory of a request. 5,000 whole nodes have about a third.
+constexpr size_t kMaxValues = size_t{32} << 20;
 
 // Numbers stay text, because RapidJSON's conversions crash on extreme ones.
 // The reader recurses, but never deeper than TapeWriter lets it.
@@ -54,10 +63,11 @@ class TapeWriter
 
  private:
   bool Add(JsonType type, absl::string_view text, size_t offset) {
+    if (tape_.size() == kMaxValues) return false;
     JsonToken& token = tape_.emplace_back();
     token.data = text.data();
     token.length = static_cast<uint32_t>(text.size());
-    token.offset = static_cast<uint32_t>(offset);
+    token.offset = offset;
     token.type = type;
     return true;
   }
@@ -86,6 +96,48 @@ class TapeWriter
   std::vector<JsonToken>& tape_;
   std::array<uint32_t, kMaxNesting> open_{};
   size_t depth_ = 0;
+};
+
+// Passes RapidJSON's events on, from a text that is not copied.
+class StreamHandler
+    : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, StreamHandler> {
+ public:
+  StreamHandler(const rapidjson::MemoryStream& stream, TapeBuilder& builder)
+      : stream_(stream), builder_(builder) {}
+
+  const absl::Status& status() const { return status_; }
+
+  bool Null() { return Scalar(JsonType::kNull, ""); }
+  bool Bool(bool value) {
+    return Scalar(JsonType::kBool, value ? "true" : "false");
+  }
+  bool RawNumber(const char* text, uint32_t length, bool /*copy*/) {
+    return Scalar(JsonType::kNumber, {text, length});
+  }
+  bool String(const char* text, uint32_t length, bool /*copy*/) {
+    return Scalar(JsonType::kString, {text, length});
+  }
+  bool StartObject() {
+    return Keep(builder_.Open(stream_.Tell(), JsonType::kObject));
+  }
+  bool EndObject(uint32_t /*members*/) { return Keep(builder_.Close()); }
+  bool StartArray() {
+    return Keep(builder_.Open(stream_.Tell(), JsonType::kArray));
+  }
+  bool EndArray(uint32_t /*elements*/) { return Keep(builder_.Close()); }
+
+ private:
+  bool Scalar(JsonType type, absl::string_view text) {
+    return Keep(builder_.Scalar(stream_.Tell(), type, text));
+  }
+  bool Keep(absl::Status status) {
+    status_ = std::move(status);
+    return status_.ok();
+  }
+
+  const rapidjson::MemoryStream& stream_;
+  TapeBuilder& builder_;
+  absl::Status status_;
 };
 
 // Finds the first control character that RapidJSON would not refuse: it takes a
@@ -117,25 +169,30 @@ absl::Status Malformed(size_t offset, absl::string_view cause) {
   return ErrorAt(offset, absl::StrCat("invalid JSON: ", cause));
 }
 
-void AppendEscaped(absl::string_view text, std::string& out) {
-  size_t done = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto c = static_cast<uint8_t>(text[i]);
-    if (c >= ' ' && c != '"' && c != '\\') continue;
-    out.append(text.data() + done, i - done);
-    done = i + 1;
-    if (c == '\n') {
-      out += "\\n";
-    } else if (c < ' ') {
-      absl::StrAppendFormat(&out, "\\u%04x", c);
-    } else {
-      out += {'\\', text[i]};
-    }
+absl::Status CheckCharacters(absl::string_view text) {
+  if (const size_t at = FindStrayControl(text); at < text.size()) {
+    return Malformed(at,
+                     absl::StrFormat("the control character U+%04X", text[at]));
   }
-  out.append(text.data() + done, text.size() - done);
+  const size_t valid = ValidUtf8Prefix(text);
+  return valid < text.size() ? Malformed(valid, "the text is not UTF-8")
+                             : absl::OkStatus();
 }
 
 }  // namespace
+
+std::optional<bool> ParseBool(absl::string_view text) {
+  if (text.size() > 5) return std::nullopt;
+  for (const absl::string_view word : {"true", "True", "TRUE", "yes", "Yes",
+                                       "YES", "y", "Y", "on", "On", "ON"}) {
+    if (text == word) return true;
+  }
+  for (const absl::string_view word : {"false", "False", "FALSE", "no", "No",
+                                       "NO", "n", "N", "off", "Off", "OFF"}) {
+    if (text == word) return false;
+  }
+  return std::nullopt;
+}
 
 absl::string_view JsonValue::raw() const {
   return type() >= JsonType::kArray ? token_->text() : "";
@@ -168,6 +225,15 @@ std::vector<JsonValue> JsonValue::Elements() const {
   return elements;
 }
 
+std::vector<std::pair<absl::string_view, JsonValue>> JsonValue::Members()
+    const {
+  std::vector<std::pair<absl::string_view, JsonValue>> members;
+  if (type() != JsonType::kObject) return members;
+  for (uint32_t i = 1; i < token_->span; i += 1 + token_[i + 1].span)
+    members.emplace_back(token_[i].text(), &token_[i + 1]);
+  return members;
+}
+
 absl::Status JsonValue::ForEachElement(
     absl::FunctionRef<absl::Status(JsonValue)> visit) const {
   if (type() != JsonType::kArray) return absl::OkStatus();
@@ -197,13 +263,7 @@ absl::StatusOr<JsonDocument> JsonDocument::ParseFragment(
   if (text.size() > std::numeric_limits<int32_t>::max()) {
     return Malformed(0, "a value of more than 2 GiB");
   }
-  if (const size_t at = FindStrayControl(text); at < text.size()) {
-    return Malformed(at,
-                     absl::StrFormat("the control character U+%04X", text[at]));
-  }
-  if (const size_t valid = ValidUtf8Prefix(text); valid < text.size()) {
-    return Malformed(valid, "the text is not UTF-8");
-  }
+  RETURN_IF_ERROR(CheckCharacters(text));
 
   JsonDocument document;
   document.strings_ =
@@ -211,34 +271,54 @@ absl::StatusOr<JsonDocument> JsonDocument::ParseFragment(
   std::fill_n(std::copy(text.begin(), text.end(), document.strings_.get()),
               kBlockSize, '\0');
   // Kubernetes objects run to about a token for every 12 bytes.
-  document.tape_.reserve(text.size() / 10 + 1);
+  document.tape_.reserve(std::min(text.size() / 10 + 1, kMaxValues));
 
   rapidjson::InsituStringStream stream(document.strings_.get());
   TapeWriter writer(text, stream, document.tape_);
   const rapidjson::ParseResult result =
       rapidjson::Reader().Parse<kParseFlags>(stream, writer);
+  if (document.tape_.size() == kMaxValues)
+    return Malformed(0, absl::StrCat("more than ", kMaxValues, " values"));
   if (result.IsError()) {
     return Malformed(result.Offset(), Describe(result, text.size()));
   }
   return document;
 }
 
-void AppendJsonString(absl::string_view text, std::string& out) {
-  out += '"';
-  while (!text.empty()) {
-    const size_t valid = ValidUtf8Prefix(text);
-    AppendEscaped(text.substr(0, valid), out);
-    if (valid == text.size()) break;
-    out += "\\ufffd";
-    text.remove_prefix(valid + 1);
+JsonDocument JsonDocument::CopyOf(JsonValue value) {
+  JsonDocument copy;
+  copy.tape_.assign(value.token_, value.token_ + value.token_->span);
+  size_t size = 0;
+  for (JsonToken& token : copy.tape_) {
+    if (token.type >= JsonType::kArray) token.length = 0;
+    size += token.length;
   }
-  out += '"';
+  copy.strings_ = std::make_unique<char[]>(size);
+  char* next = copy.strings_.get();
+  for (JsonToken& token : copy.tape_) {
+    next = std::copy_n(std::exchange(token.data, next), token.length, next);
+  }
+  return copy;
 }
 
-std::string JsonString(absl::string_view text) {
-  std::string json;
-  AppendJsonString(text, json);
-  return json;
+absl::Status ReadJson(absl::string_view text, ValueVisitor visit,
+                      const StreamOptions& options) {
+  RETURN_IF_ERROR(CheckCharacters(text));
+  TapeBuilder builder("JSON", text.size(), visit,
+                      {.take = options.take, .allow_duplicate_keys = true});
+  rapidjson::MemoryStream stream(text.data(), text.size());
+  StreamHandler handler(stream, builder);
+  rapidjson::Reader reader;
+  for (SkipWhitespace(stream); stream.Tell() < text.size();
+       SkipWhitespace(stream)) {
+    const rapidjson::ParseResult result =
+        reader.Parse<rapidjson::kParseNumbersAsStringsFlag |
+                     rapidjson::kParseStopWhenDoneFlag>(stream, handler);
+    RETURN_IF_ERROR(handler.status());
+    if (result.IsError())
+      return Malformed(result.Offset(), Describe(result, text.size()));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace lodestone

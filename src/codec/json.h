@@ -3,7 +3,8 @@
 
 #include <cstdint>
 #include <memory>
-#include <string>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -25,6 +26,9 @@ enum class JsonType : uint8_t {
 // How deep arrays and objects may nest, in JSON and in YAML.
 inline constexpr int kMaxNesting = 200;
 
+// Reads YAML 1.1's words for true and false: also "yes", "Off" and the like.
+std::optional<bool> ParseBool(absl::string_view text);
+
 // One entry of a tape, which lists a document's values in the order written.
 // An array is followed by its elements, an object by its keys and values.
 struct JsonToken {
@@ -34,8 +38,8 @@ struct JsonToken {
   // The tokens of this value, itself included.
   uint32_t span = 1;
   // Where the value starts in the source, in bytes.
-  uint32_t offset = 0;
-  JsonType type = JsonType::kNull;
+  uint64_t offset : 56 = 0;
+  JsonType type : 8 = JsonType::kNull;
 
   absl::string_view text() const { return {data, length}; }
 };
@@ -51,10 +55,14 @@ class JsonValue {
   JsonType type() const { return token_->type; }
   bool is_scalar() const { return !is_null() && type() < JsonType::kArray; }
   bool is_null() const { return type() == JsonType::kNull; }
+  bool is_true() const {
+    return type() == JsonType::kBool && ParseBool(text()) == true;
+  }
+
   // A string's content, or a number or boolean as it was written.
   absl::string_view text() const { return is_scalar() ? token_->text() : ""; }
   // An object's own bytes in the JSON source, for echoing it unchanged.
-  // Empty if the source was YAML.
+  // Empty unless it comes from JsonDocument::Parse().
   absl::string_view raw() const;
   // How many elements or members there are. Takes a step for each.
   size_t size() const;
@@ -65,6 +73,7 @@ class JsonValue {
   JsonValue operator[](absl::string_view key) const;
 
   std::vector<JsonValue> Elements() const;
+  std::vector<std::pair<absl::string_view, JsonValue>> Members() const;
 
   // Both stop at the first error, and return it.
   absl::Status ForEachElement(
@@ -74,6 +83,8 @@ class JsonValue {
       const;
 
  private:
+  friend class JsonDocument;
+
   static constexpr JsonToken kAbsent{};
 
   const JsonToken* token_ = &kAbsent;
@@ -87,6 +98,9 @@ class JsonDocument {
   // The same, but an error comes from ErrorAt and has no line yet.
   static absl::StatusOr<JsonDocument> ParseFragment(absl::string_view text);
 
+  // A document that outlives `value` and its source.
+  static JsonDocument CopyOf(JsonValue value);
+
   // Stays valid when the document is moved.
   JsonValue root() const {
     return tape_.empty() ? JsonValue() : JsonValue(tape_.data());
@@ -97,11 +111,6 @@ class JsonDocument {
   std::unique_ptr<char[]> strings_;
   std::vector<JsonToken> tape_;
 };
-
-// Appends `text` as a quoted JSON string. Bytes that are not UTF-8 become
-// U+FFFD.
-void AppendJsonString(absl::string_view text, std::string& out);
-std::string JsonString(absl::string_view text);
 
 }  // namespace lodestone
 

@@ -1,68 +1,77 @@
 #include "codec/write_yaml.h"
 
+#include <glog/logging.h>
+#include <yaml.h>
+
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
-#include "base/status_macros.h"
-#include "codec/yaml.h"
-#include "yaml-cpp/emitter.h"
+#include "absl/strings/match.h"
+#include "absl/strings/string_view.h"
 
 namespace lodestone {
 namespace {
 
-// Whether every reader, of YAML 1.1 or 1.2, takes `text` for a string unquoted.
+// Whether every reader, of YAML 1.1 or 1.2, takes `text` for a string unquoted,
+// if libyaml sees no reason to quote it either.
 bool IsSafeBare(absl::string_view text) {
   return !text.empty() && (absl::ascii_isalpha(text[0]) || text[0] == '/') &&
-         text.back() != ':' && !ParseYamlBool(text) &&
-         std::all_of(text.begin(), text.end(), absl::ascii_isprint);
+         text.back() != ':' && !ParseBool(text) &&
+         !absl::EqualsIgnoreCase(text, "null") &&
+         std::ranges::all_of(text, absl::ascii_isprint);
 }
 
-void EmitString(absl::string_view text, YAML::Emitter& out) {
-  if (!IsSafeBare(text)) out << YAML::DoubleQuoted;
-  out << std::string(text);
+int AddScalar(absl::string_view text, bool bare, yaml_document_t& document) {
+  return yaml_document_add_scalar(
+      &document, nullptr, reinterpret_cast<const yaml_char_t*>(text.data()),
+      static_cast<int>(text.size()),
+      bare ? YAML_PLAIN_SCALAR_STYLE : YAML_DOUBLE_QUOTED_SCALAR_STYLE);
 }
 
-absl::Status Emit(JsonValue value, YAML::Emitter& out) {
-  if (value.type() >= JsonType::kArray && value.size() == 0) out << YAML::Flow;
-  switch (value.type()) {
-    case JsonType::kNull:
-      out << YAML::Null;
-      break;
-    case JsonType::kBool:
-    case JsonType::kNumber:
-      out << std::string(value.text());
-      break;
-    case JsonType::kString:
-      EmitString(value.text(), out);
-      break;
-    case JsonType::kArray:
-      out << YAML::BeginSeq;
-      RETURN_IF_ERROR(value.ForEachElement(
-          [&](JsonValue element) { return Emit(element, out); }));
-      out << YAML::EndSeq;
-      break;
-    case JsonType::kObject:
-      out << YAML::BeginMap;
-      RETURN_IF_ERROR(
-          value.ForEachMember([&](absl::string_view key, JsonValue member) {
-            // Escaped, it could pass the 1,024 characters of a plain key.
-            if (key.size() > 250) out << YAML::LongKey;
-            EmitString(key, out);
-            return Emit(member, out);
-          }));
-      out << YAML::EndMap;
-      break;
+// Returns the id of the value's node.
+int Add(JsonValue value, yaml_document_t& document) {
+  if (value.type() < JsonType::kArray) {
+    const absl::string_view text = value.is_null() ? "null" : value.text();
+    return AddScalar(
+        text, value.type() != JsonType::kString || IsSafeBare(text), document);
   }
-  return absl::OkStatus();
+  const int node = value.type() == JsonType::kArray
+                       ? yaml_document_add_sequence(&document, nullptr,
+                                                    YAML_ANY_SEQUENCE_STYLE)
+                       : yaml_document_add_mapping(&document, nullptr,
+                                                   YAML_ANY_MAPPING_STYLE);
+  for (const JsonValue element : value.Elements())
+    yaml_document_append_sequence_item(&document, node, Add(element, document));
+  for (const auto& [key, member] : value.Members()) {
+    const int key_node = AddScalar(key, IsSafeBare(key), document);
+    yaml_document_append_mapping_pair(&document, node, key_node,
+                                      Add(member, document));
+  }
+  return node;
+}
+
+int Append(void* text, unsigned char* bytes, size_t size) {
+  static_cast<std::string*>(text)->append(bytes, bytes + size);
+  return 1;
 }
 
 }  // namespace
 
 std::string WriteYaml(JsonValue value) {
-  YAML::Emitter out;
-  Emit(value, out).IgnoreError();  // Its visitors never fail.
-  return absl::StrCat(absl::string_view(out.c_str(), out.size()), "\n");
+  yaml_document_t document;
+  CHECK(yaml_document_initialize(&document, nullptr, nullptr, nullptr,
+                                 /*start_implicit=*/1, /*end_implicit=*/1));
+  Add(value, document);
+  std::string text;
+  yaml_emitter_t emitter;
+  CHECK(yaml_emitter_initialize(&emitter));
+  yaml_emitter_set_output(&emitter, Append, &text);
+  yaml_emitter_set_unicode(&emitter, 1);
+  yaml_emitter_set_width(&emitter, -1);
+  // This frees the document.
+  CHECK(yaml_emitter_dump(&emitter, &document)) << emitter.problem;
+  yaml_emitter_delete(&emitter);
+  return text;
 }
 
 }  // namespace lodestone

@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "absl/status/status.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
@@ -17,11 +18,12 @@
 #include "codec/decode.h"
 #include "codec/encode.h"
 #include "codec/json.h"
+#include "codec/json_writer.h"
 #include "compose/labels.h"
 #include "compose/values.h"
 #include "k8s/pod.pb.h"
-#include "kube/manifest.h"
 #include "model/cattle_label.h"
+#include "model/other_objects.h"
 
 namespace lodestone {
 namespace {
@@ -31,7 +33,7 @@ constexpr absl::string_view kSelectorLabel = "lodestone.scheduling/service";
 
 absl::Status Within(absl::string_view key, JsonValue value,
                     const absl::Status& status) {
-  return Prefixed(KeyInMessage(key) + ": ", status, value);
+  return WithOffset(At(KeyInMessage(key), status), value.offset());
 }
 
 absl::Status Expected(absl::string_view what, JsonValue value) {
@@ -60,20 +62,22 @@ absl::StatusOr<std::string> ToManifest(const Service& service,
   k8s::LabelSelector selector;
   (*selector.mutable_matchlabels())[std::string(kSelectorLabel)] = service.name;
 
-  std::string scaling;
-  if (!service.global) {
-    scaling = absl::StrCat(R"("replicas":)", service.scale.value_or(1), ",");
+  JsonWriter json;
+  json.BeginObject()
+      .Member("apiVersion", "apps/v1")
+      .Member("kind", service.global ? "DaemonSet" : "Deployment");
+  json.Key("metadata").Raw(EncodeJson(metadata)).Key("spec").BeginObject();
+  if (!service.global) json.Key("replicas").Int(service.scale.value_or(1));
+  if (!service.global && service.exclusive) {
     // Like Cattle, stop a pod before starting its successor.
-    if (service.exclusive) {
-      scaling +=
-          R"("strategy":{"rollingUpdate":{"maxSurge":0,"maxUnavailable":1}},)";
-    }
+    json.Key("strategy")
+        .Raw(R"({"rollingUpdate":{"maxSurge":0,"maxUnavailable":1}})");
   }
-  return JsonToYaml(absl::StrCat(
-      R"({"apiVersion":"apps/v1","kind":")",
-      service.global ? "DaemonSet" : "Deployment", R"(","metadata":)",
-      EncodeJson(metadata), R"(,"spec":{)", scaling, R"("selector":)",
-      EncodeJson(selector), R"(,"template":)", EncodeJson(service.pod), "}}"));
+  json.Key("selector")
+      .Raw(EncodeJson(selector))
+      .Key("template")
+      .Raw(EncodeJson(service.pod));
+  return JsonToYaml(json.EndObject().EndObject().Take());
 }
 
 class Converter {

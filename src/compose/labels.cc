@@ -11,12 +11,13 @@
 #include "absl/strings/strip.h"
 #include "base/errors.h"
 #include "base/text.h"
-#include "codec/yaml.h"
+#include "codec/json.h"
 #include "k8s/pod.pb.h"
 #include "kube/convert.h"
 #include "model/cattle_label.h"
 #include "model/labels.h"
-#include "model/pod.h"
+#include "model/object.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 namespace {
@@ -56,7 +57,7 @@ absl::Status ComposeLabels::Add(const std::string& key,
   }
   if (lower == "io.rancher.scheduler.global") {
     const std::optional<bool> global =
-        ParseYamlBool(absl::AsciiStrToLower(absl::StripAsciiWhitespace(value)));
+        ParseBool(absl::AsciiStrToLower(absl::StripAsciiWhitespace(value)));
     if (!global) {
       return Invalid(key, ": expected true or false, got ", Quoted(value));
     }

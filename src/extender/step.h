@@ -15,6 +15,7 @@
 #include "absl/time/time.h"
 #include "base/clock.h"
 #include "base/deadlines.h"
+#include "base/errors.h"
 #include "base/symbol.h"
 #include "client/cluster.h"
 #include "engine/transaction.h"
@@ -34,7 +35,7 @@ inline constexpr absl::string_view kErrorPrefix = "lodestone: ";
 
 // Makes one of the engine's errors an `Error`. OK stays OK.
 inline absl::Status Prefixed(const absl::Status& status) {
-  return {status.code(), absl::StrCat(kErrorPrefix, status.message())};
+  return At(kErrorPrefix, status, "");
 }
 
 // An answer that has the scheduler retry after its backoff, without preempting.

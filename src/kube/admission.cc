@@ -5,10 +5,8 @@
 #include <string>
 #include <utility>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
+#include "absl/strings/string_view.h"
 #include "base/errors.h"
 #include "base/quantity.h"
 #include "base/status_macros.h"
@@ -16,23 +14,15 @@
 #include "kube/convert.h"
 #include "kube/convert_parts.h"
 #include "model/labels.h"
+#include "model/taint.h"
 
 namespace lodestone {
 namespace {
 
 using StringMap = google::protobuf::Map<std::string, std::string>;
 
-constexpr size_t kMaxNameLength = 253;
-constexpr size_t kMaxNamespaceLength = 63;
 constexpr int kMaxWeight = 100;
 constexpr int kDefaultTolerationSeconds = 300;
-
-bool IsDnsLabel(absl::string_view text) {
-  return !text.empty() && text.front() != '-' && text.back() != '-' &&
-         std::ranges::all_of(text, [](char c) {
-           return absl::ascii_islower(c) || absl::ascii_isdigit(c) || c == '-';
-         });
-}
 
 // Checks each element of `list`, which errors call `field`.
 template <typename List, typename Check>
@@ -244,15 +234,12 @@ void DefaultTolerations(k8s::PodSpec& spec) {
 
 absl::Status CheckIdentity(const k8s::ObjectMeta& metadata) {
   if (metadata.name().empty()) return Invalid("metadata.name: is missing");
-  const std::vector<absl::string_view> parts =
-      absl::StrSplit(metadata.name(), '.');
-  if (metadata.name().size() > kMaxNameLength ||
-      !std::ranges::all_of(parts, IsDnsLabel)) {
+  if (!IsDnsSubdomain(metadata.name())) {
     return Invalid("metadata.name: ", Quoted(metadata.name()),
                    " is not a DNS name in lower case");
   }
   const std::string& ns = metadata.namespace_();
-  if (!ns.empty() && (ns.size() > kMaxNamespaceLength || !IsDnsLabel(ns))) {
+  if (!ns.empty() && !IsDnsLabel(ns)) {
     return Invalid("metadata.namespace: ", Quoted(ns),
                    " is not up to 63 lower-case letters, digits and dashes");
   }

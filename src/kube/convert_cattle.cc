@@ -1,18 +1,30 @@
 // Reads Rancher Cattle's scheduling labels from a pod's annotations.
 
 #include <map>
+#include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
+#include "absl/status/status.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
+#include "absl/time/time.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
+#include "base/symbol.h"
 #include "base/text.h"
 #include "kube/convert_parts.h"
+#include "model/cattle_label.h"
+#include "model/own_rules.h"
+#include "model/pod.h"
+#include "model/pod_selector.h"
+#include "model/selector.h"
 
 namespace lodestone {
 namespace {
@@ -158,6 +170,7 @@ absl::Status ReadCattleRules(const k8s::ObjectMeta& metadata, const Pod& pod,
       annotations[key] = value;
   }
   for (const auto& [key, value] : annotations) {
+    RETURN_IF_ERROR(At(key, CheckAnnotationSize(value)));
     const std::string name =
         absl::AsciiStrToLower(key.substr(kAffinityPrefix.size()));
     const std::optional<Form> form = ParseForm(name);

@@ -4,14 +4,21 @@
 #ifndef LODESTONE_KUBE_CONVERT_PARTS_H_
 #define LODESTONE_KUBE_CONVERT_PARTS_H_
 
-#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "base/errors.h"
 #include "k8s/pod.pb.h"
+#include "model/kind.h"
+#include "model/object.h"
+#include "model/own_rules.h"
 #include "model/pod.h"
+#include "model/pod_selector.h"
+#include "model/resources.h"
+#include "model/selector.h"
+#include "model/spread.h"
 
 namespace lodestone {
 
@@ -22,8 +29,11 @@ void ReadIdentity(Kind kind, const k8s::ObjectMeta& metadata, Object& object);
 absl::string_view FindAnnotation(const k8s::ObjectMeta& metadata,
                                  absl::string_view key);
 
-// Puts `field` in front of the path that an error starts with.
-absl::Status InField(absl::string_view field, const absl::Status& status);
+// No API server would have stored a longer one, and reading it takes memory.
+inline absl::Status CheckAnnotationSize(absl::string_view value) {
+  if (value.size() <= size_t{256} << 10) return absl::OkStatus();
+  return Invalid("is longer than the 256 KiB that Kubernetes allows");
+}
 
 // A null `selector` matches nothing.
 absl::StatusOr<LabelSelector> ToSelector(const k8s::LabelSelector* selector);

@@ -2,17 +2,29 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
+#include "base/symbol.h"
 #include "base/text.h"
 #include "codec/decode.h"
 #include "kube/convert_parts.h"
 #include "lodestone/v1/rules.pb.h"
+#include "model/labels.h"
+#include "model/own_rules.h"
+#include "model/pod.h"
+#include "model/version.h"
 
 namespace lodestone {
 namespace {
@@ -179,6 +191,7 @@ absl::Status ReadRulesAnnotation(const k8s::ObjectMeta& metadata,
   for (const auto& [key, text] : metadata.annotations()) {
     if (!absl::StartsWith(key, "lodestone.scheduling/rule")) continue;
     // A near miss of the key would otherwise switch every rule off unnoticed.
+    RETURN_IF_ERROR(At(key, CheckAnnotationSize(text)));
     RETURN_IF_ERROR(
         At(key, key == kRulesAnnotation
                     ? ReadRules(text, pod, rules)

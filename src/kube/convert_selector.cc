@@ -1,11 +1,22 @@
 #include <algorithm>
 #include <array>
+#include <string>
 #include <utility>
+#include <vector>
 
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
+#include "base/symbol.h"
 #include "base/text.h"
 #include "kube/convert_parts.h"
+#include "model/labels.h"
+#include "model/pod.h"
+#include "model/pod_selector.h"
+#include "model/selector.h"
+#include "model/spread.h"
 
 namespace lodestone {
 namespace {
@@ -80,10 +91,6 @@ absl::StatusOr<bool> Honors(absl::string_view field, absl::string_view policy,
 }
 
 }  // namespace
-
-absl::Status InField(absl::string_view field, const absl::Status& status) {
-  return status.ok() ? status : Invalid(field, ".", status.message());
-}
 
 absl::StatusOr<LabelSelector> ToSelector(const k8s::LabelSelector* selector) {
   if (!selector) return LabelSelector::Nothing();

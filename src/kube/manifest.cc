@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
-#include <vector>
 
+#include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -16,9 +16,8 @@
 #include "base/text.h"
 #include "base/text_file.h"
 #include "codec/decode.h"
-#include "codec/yaml.h"
+#include "codec/stream.h"
 #include "google/protobuf/message.h"
-#include "kube/convert.h"
 #include "model/kind.h"
 
 namespace lodestone {
@@ -27,7 +26,7 @@ namespace {
 constexpr size_t kNowhere = absl::string_view::npos;
 
 // Malformed JSON up to this size gets a second reading as YAML, which allows
-// comments, trailing commas and "---". yaml-cpp holds all of such a text.
+// comments, trailing commas and "---".
 constexpr size_t kMaxLenientJson = size_t{4} << 20;
 
 absl::string_view GroupOf(absl::string_view api_version) {
@@ -95,172 +94,41 @@ absl::Status VisitObjects(JsonValue value, Type inherited,
   }
   if (type.IsList()) return VisitObjects(value["items"], type.OfItems(), visit);
 
-  absl::Status status =
+  const absl::Status status =
       type.IsBuiltIn()
           ? visit(type.kind, value)
           : visit(absl::StrCat(type.kind, ".", GroupOf(type.api_version)),
                   value);
-  if (status.ok() || OffsetOf(status)) return status;
+
   return WithOffset(status, value.offset());
 }
 
-absl::Status ReadYamlManifest(absl::string_view text, ManifestVisitor visit) {
-  return ReadYaml(
-      text, [&](JsonValue root) { return VisitObjects(root, {}, visit); },
-      [&](absl::string_view kind, JsonValue item) -> absl::StatusOr<bool> {
-        // kubectl prints the kind last, so whole objects must stand for it.
-        const bool in_list =
-            kind.empty() ? item["apiVersion"].is_scalar() : kind == "List";
-        if (!in_list || item["kind"].text().empty()) return false;
-        RETURN_IF_ERROR(VisitObjects(item, {}, visit));
-        return true;
-      });
+// `read` is ReadJson or ReadYaml.
+absl::Status ReadObjects(auto read, absl::string_view text,
+                         ManifestVisitor visit) {
+  const auto take = [&](JsonValue head,
+                        JsonValue item) -> absl::StatusOr<bool> {
+    const Type list = Type::Of(head, {});
+    // kubectl prints the kind last, so whole objects must stand for it.
+    const bool in_list =
+        list.kind.empty()
+            ? item["apiVersion"].is_scalar() && item["kind"].is_scalar()
+            : list.IsList() &&
+                  (list.kind == "List" || !list.api_version.empty());
+    if (in_list) RETURN_IF_ERROR(VisitObjects(item, list.OfItems(), visit));
+    return in_list;
+  };
+  return read(text,
+              [&](JsonValue root) { return VisitObjects(root, {}, visit); },
+              {.take = take});
 }
 
-// Reads JSON values one after another, and a list's items one at a time. It
-// finds their ends by brackets and quotes alone; the parser checks the rest.
-class JsonManifest {
- public:
-  JsonManifest(absl::string_view text, ManifestVisitor visit)
-      : text_(text), visit_(visit) {}
-
-  absl::Status Read() {
-    for (size_t at = SkipSpace(0); at < text_.size(); at = SkipSpace(at)) {
-      const Outline outline = OutlineAt(at);
-      RETURN_IF_ERROR(outline.items.empty() ? Visit({at, outline.end}, {})
-                                            : VisitByItem(at, outline));
-      at = outline.end;
-    }
-    return absl::OkStatus();
-  }
-
- private:
-  struct Range {
-    size_t begin;
-    size_t end;
-  };
-  struct Outline {
-    size_t end = 0;
-    std::vector<Range> items;
-  };
-
-  char At(size_t at) const { return at < text_.size() ? text_[at] : '\0'; }
-
-  size_t SkipSpace(size_t at) const {
-    while (absl::ascii_isspace(At(at))) ++at;
-    return at;
-  }
-
-  size_t SkipString(size_t at) const {
-    for (++at; at < text_.size(); ++at) {
-      if (text_[at] == '"') return at + 1;
-      if (text_[at] == '\\') ++at;
-    }
-    return text_.size();
-  }
-
-  // Where the object or array that opens at `at` ends, or else the text does.
-  size_t SkipBrackets(size_t at) const {
-    for (size_t depth = 0; at < text_.size();) {
-      const char c = text_[at];
-      at = c == '"' ? SkipString(at) : at + 1;
-      if (c == '{' || c == '[') ++depth;
-      if ((c == '}' || c == ']') && --depth == 0) break;
-    }
-    return at;
-  }
-
-  // Collects the objects that lead the array that opens at `at`.
-  std::vector<Range> ItemsAt(size_t at) const {
-    std::vector<Range> items;
-    do {
-      at = SkipSpace(at + 1);
-      if (At(at) != '{') break;
-      items.push_back({at, SkipBrackets(at)});
-      at = SkipSpace(items.back().end);
-    } while (At(at) == ',');
-    return items;
-  }
-
-  Outline OutlineAt(size_t at) const {
-    if (At(at) != '{') {
-      return {.end = At(at) == '[' ? SkipBrackets(at) : text_.size()};
-    }
-    Outline outline;
-    absl::string_view key;
-    for (++at; at < text_.size() && text_[at] != '}';) {
-      const size_t start = at++;
-      if (text_[start] == '"') {
-        at = SkipString(start);
-        key = text_.substr(start, at - start);
-      } else if (text_[start] == '[' && key == "\"items\"" &&
-                 outline.items.empty()) {
-        outline.items = ItemsAt(start);
-        if (!outline.items.empty()) at = outline.items.back().end;
-      } else if (text_[start] == '{' || text_[start] == '[') {
-        at = SkipBrackets(start);
-      }
-    }
-    outline.end = std::min(at + 1, text_.size());
-    return outline;
-  }
-
-  absl::string_view TextOf(Range range) const {
-    return text_.substr(range.begin, range.end - range.begin);
-  }
-
-  absl::Status Visit(Range range, Type inherited) const {
-    const auto document = JsonDocument::ParseFragment(TextOf(range));
-    const absl::Status status =
-        document.ok() ? VisitObjects(document->root(), inherited, visit_)
-                      : document.status();
-    return WithOffset(status, range.begin + OffsetOf(status).value_or(0));
-  }
-
-  absl::Status VisitByItem(size_t begin, const Outline& outline) const {
-    // The document with one null in place of the outlined items.
-    const absl::string_view head = TextOf({begin, outline.items.front().begin});
-    const Range tail{outline.items.back().end, outline.end};
-    const std::string envelope = absl::StrCat(head, "null", TextOf(tail));
-    const auto relocate = [&](const absl::Status& status) {
-      const size_t offset = OffsetOf(status).value_or(0);
-      return WithOffset(status, offset <= head.size()
-                                    ? begin + offset
-                                    : tail.end - (envelope.size() - offset));
-    };
-
-    const auto document = JsonDocument::ParseFragment(envelope);
-    if (!document.ok()) {
-      // A lost quote or bracket in an item is the likelier cause.
-      for (const Range item : outline.items) {
-        const absl::Status status =
-            JsonDocument::ParseFragment(TextOf(item)).status();
-        RETURN_IF_ERROR(
-            WithOffset(status, item.begin + OffsetOf(status).value_or(0)));
-      }
-      return relocate(document.status());
-    }
-    const Type type = Type::Of(document->root(), {});
-    if (!type.IsList()) return Visit({begin, outline.end}, {});
-    for (const Range item : outline.items) {
-      RETURN_IF_ERROR(Visit(item, type.OfItems()));
-    }
-    return relocate(VisitObjects(document->root(), {}, visit_));
-  }
-
-  absl::string_view text_;
-  ManifestVisitor visit_;
-};
-
 absl::Status ReadManifest(absl::string_view text, ManifestVisitor visit) {
-  if (!LooksLikeJson(text)) return ReadYamlManifest(text, visit);
-  const auto ignore = [](auto...) { return absl::OkStatus(); };
-  if (text.size() <= kMaxLenientJson &&
-      !JsonManifest(text, ignore).Read().ok() &&
-      ReadYamlManifest(text, ignore).ok()) {
-    return ReadYamlManifest(text, visit);
-  }
-  return JsonManifest(text, visit).Read();
+  const auto ignore = [](JsonValue) { return absl::OkStatus(); };
+  const bool yaml = !LooksLikeJson(text) || (text.size() <= kMaxLenientJson &&
+                                             !ReadJson(text, ignore).ok() &&
+                                             ReadYaml(text, ignore).ok());
+  return ReadObjects(yaml ? ReadYaml : ReadJson, text, visit);
 }
 
 // No API server has checked a file, and a taint of no known effect repels
@@ -293,13 +161,6 @@ absl::Status ReadManifestFile(const std::string& path, ManifestVisitor visit) {
       path, [&](absl::string_view text) { return ReadManifest(text, visit); });
 }
 
-absl::Status Prefixed(absl::string_view prefix, const absl::Status& status,
-                      JsonValue value) {
-  if (status.ok()) return status;
-  return ErrorAt(OffsetOf(status).value_or(value.offset()),
-                 absl::StrCat(prefix, status.message()));
-}
-
 absl::Status ReadSnapshotMessages(const std::string& path, MessageVisitor add) {
   PerKind<std::unique_ptr<google::protobuf::Message>> messages;
   bool empty = true;
@@ -313,10 +174,8 @@ absl::Status ReadSnapshotMessages(const std::string& path, MessageVisitor add) {
     const absl::string_view name = object["metadata"]["name"].text();
     absl::Status status = Decode(object, *message);
     if (status.ok() && kind == Kind::kNode) status = CheckTaints(object);
-    if (!status.ok()) {
-      return Prefixed(absl::StrCat(kind_name, " ", Quoted(name), ": "), status,
-                      object);
-    }
+    if (!status.ok())
+      return At(absl::StrCat(kind_name, " ", Quoted(name)), status);
     if (name.empty()) {
       return Invalid(kind_name, " has no metadata.name");
     }

@@ -27,11 +27,6 @@ absl::Status ReadManifestText(absl::string_view text, absl::string_view source,
 // The path "-" is standard input.
 absl::Status ReadManifestFile(const std::string& path, ManifestVisitor visit);
 
-// Puts `prefix` before a visitor's error. The error keeps its line, or takes
-// that of `value` if it has none. OK stays OK.
-absl::Status Prefixed(absl::string_view prefix, const absl::Status& status,
-                      JsonValue value);
-
 // Both give `add` every object of a snapshot's kinds, and pass over the others.
 absl::Status ReadSnapshotMessages(const std::string& path, MessageVisitor add);
 absl::Status ReadSnapshotFile(const std::string& path,

@@ -1,14 +1,14 @@
 #include "kube/read_workload.h"
 
-#include <array>
-
+#include "absl/status/status.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "codec/decode.h"
-#include "kube/manifest.h"
 
 namespace lodestone {
 namespace {
@@ -69,13 +69,11 @@ absl::Status CheckStrays(JsonValue spec) {
 absl::Status CheckSpelling(JsonValue spec) {
   RETURN_IF_ERROR(CheckStrays(spec));
   k8s::Affinity affinity;
-  RETURN_IF_ERROR(Prefixed(
-      "affinity: ", Decode(spec["affinity"], affinity, UnknownFields::kReject),
-      spec));
+  RETURN_IF_ERROR(At(
+      "affinity", Decode(spec["affinity"], affinity, UnknownFields::kReject)));
   const auto check_each = [&](absl::string_view field, auto element) {
     return spec[field].ForEachElement([&](JsonValue value) {
-      return Prefixed(absl::StrCat(field, ": "),
-                      Decode(value, element, UnknownFields::kReject), value);
+      return At(field, Decode(value, element, UnknownFields::kReject));
     });
   };
   RETURN_IF_ERROR(check_each("tolerations", k8s::Toleration()));
@@ -125,9 +123,9 @@ absl::StatusOr<bool> ReadWorkload(absl::string_view kind, JsonValue object,
   }
   status.Update(kind == "Pod" ? CheckSpelling(body["spec"])
                               : CheckController(body["spec"]));
-  RETURN_IF_ERROR(Prefixed(
-      absl::StrCat(kind, " ", Quoted(object["metadata"]["name"].text()), ": "),
-      status, object));
+  RETURN_IF_ERROR(
+      At(absl::StrCat(kind, " ", Quoted(object["metadata"]["name"].text())),
+         status));
   return true;
 }
 

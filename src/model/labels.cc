@@ -10,17 +10,11 @@
 namespace lodestone {
 namespace {
 
-bool IsSubdomain(absl::string_view name) {
-  if (name.size() > 253) return false;
-  for (const absl::string_view part : absl::StrSplit(name, '.')) {
-    const bool plain = std::ranges::all_of(part, [](char c) {
-      return absl::ascii_islower(c) || absl::ascii_isdigit(c) || c == '-';
-    });
-    if (!plain || part.empty() || part.front() == '-' || part.back() == '-') {
-      return false;
-    }
-  }
-  return true;
+bool IsDnsPart(absl::string_view part) {
+  return !part.empty() && part.front() != '-' && part.back() != '-' &&
+         std::ranges::all_of(part, [](char c) {
+           return absl::ascii_islower(c) || absl::ascii_isdigit(c) || c == '-';
+         });
 }
 
 }  // namespace
@@ -30,6 +24,16 @@ Labels::Labels(std::vector<Label> labels) {
   std::sort(labels.begin(), labels.end(),
             [](const Label& a, const Label& b) { return a.first < b.first; });
   labels_ = Interned<std::vector<Label>>::Of(std::move(labels));
+}
+
+bool IsDnsLabel(absl::string_view name) {
+  return name.size() <= 63 && IsDnsPart(name);
+}
+
+bool IsDnsSubdomain(absl::string_view name) {
+  const auto parts = absl::StrSplit(name, '.');
+  return name.size() <= 253 &&
+         std::all_of(parts.begin(), parts.end(), IsDnsPart);
 }
 
 bool IsLabelValue(absl::string_view value) {
@@ -43,7 +47,7 @@ bool IsLabelValue(absl::string_view value) {
 
 bool IsLabelKey(absl::string_view key) {
   if (const size_t slash = key.find('/'); slash != absl::string_view::npos) {
-    if (!IsSubdomain(key.substr(0, slash))) return false;
+    if (!IsDnsSubdomain(key.substr(0, slash))) return false;
     key.remove_prefix(slash + 1);
   }
   return !key.empty() && IsLabelValue(key);

@@ -1,7 +1,6 @@
 #ifndef LODESTONE_MODEL_LABELS_H_
 #define LODESTONE_MODEL_LABELS_H_
 
-#include <string>
 #include <utility>
 #include <vector>
 
@@ -49,6 +48,10 @@ class Labels {
  private:
   Interned<std::vector<Label>> labels_;
 };
+
+// Kubernetes' syntax for the names of namespaces, and of most other objects.
+bool IsDnsLabel(absl::string_view name);
+bool IsDnsSubdomain(absl::string_view name);
 
 // Kubernetes' syntax for labels.
 bool IsLabelKey(absl::string_view key);

@@ -4,36 +4,22 @@
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
 
-#include <cerrno>
-#include <fstream>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
+#include "base/text_file.h"
+#include "model/version.h"
 
 namespace lodestone {
 namespace {
 
-constexpr size_t kMaxPemBytes = size_t{4} << 20;
-
 using Bio = std::unique_ptr<BIO, decltype(&BIO_free)>;
 using Certificate = std::unique_ptr<X509, decltype(&X509_free)>;
 using Key = std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)>;
-
-absl::StatusOr<std::string> ReadPem(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string text;
-  std::string chunk(4096, '\0');
-  while (file && text.size() <= kMaxPemBytes) {
-    file.read(chunk.data(), std::ssize(chunk));
-    text.append(chunk, 0, file.gcount());
-  }
-  if (file.eof()) return text;
-  if (file) return Invalid(path + ": larger than 4 MiB");
-  return absl::ErrnoToStatus(errno, path);
-}
 
 // Adds the cause that OpenSSL recorded, and empties its queue of errors.
 absl::Status Problem(const std::string& path, absl::string_view problem) {
@@ -142,10 +128,10 @@ absl::StatusOr<std::unique_ptr<TlsIdentity>> TlsIdentity::Load(TlsFiles paths) {
 
 absl::StatusOr<bool> TlsIdentity::Reload() {
   Version next;
-  ASSIGN_OR_RETURN(next.pem.certificate, ReadPem(paths_.certificate));
-  ASSIGN_OR_RETURN(next.pem.private_key, ReadPem(paths_.private_key));
+  ASSIGN_OR_RETURN(next.pem.certificate, ReadFile(paths_.certificate));
+  ASSIGN_OR_RETURN(next.pem.private_key, ReadFile(paths_.private_key));
   if (!paths_.client_ca.empty()) {
-    ASSIGN_OR_RETURN(next.pem.client_ca, ReadPem(paths_.client_ca));
+    ASSIGN_OR_RETURN(next.pem.client_ca, ReadFile(paths_.client_ca));
   }
   if (const auto last = current(); last != nullptr && last->pem == next.pem) {
     return false;

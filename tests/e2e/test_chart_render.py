@@ -142,6 +142,23 @@ def test_the_extender_may_delete_pods_only_if_it_preempts(preempt):
     assert ("--preempt" in container(manifests, "lodestone")["args"]) == preempt
 
 
+def test_the_schedulers_own_role_serves_a_newer_image():
+    """deploy/lodestone.yaml is rendered for one version, and may be run with another."""
+    granted = {
+        (verb, resource)
+        for role in of_kind(render(), "ClusterRole")
+        for rule in role["rules"]
+        for resource in rule["resources"]
+        for verb in rule["verbs"]
+    }
+    assert granted >= {
+        ("watch", "devicetaintrules"),
+        ("watch", "podgroups"),
+        ("patch", "resourceclaims/binding"),
+        ("create", "resourceclaims"),
+    }
+
+
 def test_assist_gives_the_scoring_to_both():
     scoring = {
         "scores": {"ImageLocality": 0, "NodeResourcesFit": 5},

@@ -2,24 +2,24 @@
 
 #include <glog/logging.h>
 
+#include <cstdint>
 #include <string>
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "cli/config.h"
+#include "client/authority.h"
 #include "client/kubeconfig.h"
-#include "client/read_file.h"
 #include "codec/decode.h"
 #include "compose/compose.h"
+#include "extender/options.h"
 #include "k8s/workloads.pb.h"
 #include "kube/manifest.h"
 #include "tests/fuzz/fuzzer.h"
 
 namespace lodestone {
 namespace {
-
-absl::string_view kubeconfig_text;
 
 void CheckNamesItsFile(const absl::Status& status) {
   CHECK(status.ok() || absl::StartsWith(status.message(), "file")) << status;
@@ -54,19 +54,15 @@ void Compose(absl::string_view input) {
 }
 
 void KubeconfigFile(absl::string_view input) {
-  kubeconfig_text = input;
   Kubeconfig config;
-  const absl::Status status = config.Merge("file");
+  const absl::Status status = config.Merge("file", input);
   CheckNamesItsFile(status);
   if (status.ok()) config.Resolve("").IgnoreError();
 }
 
 }  // namespace
 
-// These stand in for client/read_file.cc, so that no made-up path is opened.
-absl::StatusOr<std::string> ReadCredentialFile(const std::string& /*path*/) {
-  return std::string(kubeconfig_text);
-}
+// It stands in for client/authority.cc, so that no made-up path is opened.
 absl::StatusOr<std::string> ReadAuthority(const std::string& path) {
   if (absl::EndsWith(path, ".crt")) return "-----BEGIN CERTIFICATE-----";
   return absl::InvalidArgumentError("no such file");

@@ -102,14 +102,28 @@ rules:
     verbs: [get, list, watch]
   # Dynamic resource allocation.
   - apiGroups: [resource.k8s.io]
-    resources: [deviceclasses, resourceslices]
+    resources: [deviceclasses, devicetaintrules, resourceslices]
     verbs: [get, list, watch]
   - apiGroups: [resource.k8s.io]
     resources: [resourceclaims, resourceclaims/status]
     verbs: [get, list, watch, patch, update]
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims/binding]
+    verbs: [patch, update]
+  # It makes a claim for an extended resource that a DeviceClass backs.
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims]
+    verbs: [create, delete]
   - apiGroups: [""]
     resources: [pods/finalizers]
     verbs: [update]
+  # Gang scheduling.
+  - apiGroups: [scheduling.k8s.io]
+    resources: [compositepodgroups, podgroups]
+    verbs: [get, list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [compositepodgroups/status, podgroups/status]
+    verbs: [patch, update]
   # Checking who reads its metrics. The ConfigMap is granted here so that the
   # chart writes nothing to kube-system, which some managed clusters forbid.
   - apiGroups: [authentication.k8s.io]

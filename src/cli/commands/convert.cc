@@ -3,18 +3,19 @@
 #include <memory>
 #include <string>
 #include <system_error>
-#include <utility>
 
-#include "absl/strings/str_split.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "base/environment.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "base/text_file.h"
+#include "cli/command.h"
 #include "cli/commands/commands.h"
-#include "cli/output/terminal.h"
 #include "compose/compose.h"
-#include "compose/values.h"
+#include "model/labels.h"
 
 namespace lodestone {
 namespace {
@@ -46,16 +47,13 @@ std::string RancherFileBeside(const std::string& path) {
 }
 
 absl::Status CheckNames(const ComposeOptions& options) {
-  if (options.ns != ToDnsLabel(options.ns)) {
+  if (!options.ns.empty() && !IsDnsLabel(options.ns)) {
     return Invalid("--namespace: ", Quoted(options.ns),
                    " is not up to 63 lower-case letters, digits and dashes");
   }
-  for (const absl::string_view part :
-       absl::StrSplit(options.scheduler_name, '.')) {
-    if (part.empty() || part != ToDnsLabel(part)) {
-      return Invalid("--scheduler-name: ", Quoted(options.scheduler_name),
-                     " is not a DNS name in lower case");
-    }
+  if (!IsDnsSubdomain(options.scheduler_name)) {
+    return Invalid("--scheduler-name: ", Quoted(options.scheduler_name),
+                   " is not a DNS name in lower case");
   }
   return absl::OkStatus();
 }

@@ -1,20 +1,26 @@
 #include <glog/logging.h>
 
+#include <cstdint>
 #include <iostream>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "base/counts.h"
 #include "base/status_macros.h"
+#include "base/text.h"
 #include "cli/cluster_flags.h"
+#include "cli/command.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/redact.h"
-#include "cli/output/screen.h"
+#include "cli/output/progress.h"
 #include "codec/encode.h"
 #include "kube/convert.h"
 #include "kube/manifest.h"
+#include "model/kind.h"
 
 namespace lodestone {
 namespace {
@@ -37,8 +43,8 @@ class SnapshotWriter {
     Redact(kind, *copy);
     const EncodeOptions options = {.api_version = InfoOf(kind).api_version,
                                    .kind = InfoOf(kind).name};
-    items_.push_back(PrintableLines(yaml_ ? EncodeYaml(*copy, options)
-                                          : EncodeJson(*copy, options)));
+    items_.push_back(yaml_ ? PrintableLines(EncodeYaml(*copy, options))
+                           : EncodeJson(*copy, options));
     ++counts_[kind];
   }
 

@@ -20,6 +20,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/mutex.h"
 #include "base/status_macros.h"
+#include "base/text.h"
 #include "client/cluster.h"
 #include "client/transfer.h"
 #include "engine/view.h"
@@ -178,7 +179,7 @@ class Service final : public v1::Lodestone::CallbackService {
       metrics.RecordRequest(verb, start, !status.ok());
       // The two libraries number their codes alike.
       reactor->Finish({static_cast<grpc::StatusCode>(status.code()),
-                       std::string(status.message())});
+                       Printable(status.message())});
     };
   }
 

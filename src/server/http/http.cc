@@ -3,6 +3,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "base/text.h"
 
 namespace lodestone {
 namespace {
@@ -40,7 +41,7 @@ HttpResponse HttpResponse::Json(std::string body) {
 HttpResponse HttpResponse::Text(int status, absl::string_view line) {
   return {.status = status,
           .content_type = "text/plain; charset=utf-8",
-          .body = absl::StrCat(line, "\n")};
+          .body = Printable(line) + "\n"};
 }
 
 HttpResponse HttpResponse::Error(const absl::Status& error) {

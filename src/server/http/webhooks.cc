@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "absl/status/status.h"
-#include "absl/strings/escaping.h"
 #include "codec/json.h"
 #include "codec/json_writer.h"
 #include "extender/verbs.h"
@@ -17,8 +16,7 @@ namespace {
 
 HttpResponse Malformed(const absl::Status& cause) {
   // kube-scheduler reports the status alone, so the log has to say the rest.
-  LOG_EVERY_T(WARNING, 10) << "malformed request: "
-                           << absl::CHexEscape(cause.message());
+  LOG_EVERY_T(WARNING, 10) << "malformed request: " << cause.message();
   return HttpResponse::Error(cause);
 }
 
@@ -56,7 +54,7 @@ void WriteFailures(const FilterResult& result, bool resolvable,
   json.BeginObject();
   for (const FilterResult::Failure& failure : result.failures) {
     if (failure.resolvable != resolvable) continue;
-    const std::string message = JsonString(failure.message);
+    const std::string message = JsonWriter().String(failure.message).Take();
     for (const std::string& node : failure.nodes) json.Key(node).Raw(message);
   }
   json.EndObject();

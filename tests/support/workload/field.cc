@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
 #include "codec/json.h"
+#include "codec/json_writer.h"
 
 namespace lodestone::workload {
 namespace {
@@ -26,7 +27,8 @@ Fields Raw(std::string json, std::string wire) {
 
 Fields Member(absl::string_view name, absl::string_view json,
               std::string wire) {
-  return Raw(absl::StrCat(JsonString(name), ":", json), std::move(wire));
+  return Raw(absl::StrCat(JsonWriter().String(name).Take(), ":", json),
+             std::move(wire));
 }
 
 Fields AnyMap(int number, absl::string_view name, const Pairs& pairs,
@@ -37,7 +39,8 @@ Fields AnyMap(int number, absl::string_view name, const Pairs& pairs,
     const std::string entry =
         Delimited(1, key) +
         Delimited(2, quantities ? Delimited(1, value) : value);
-    all += Member(key, JsonString(value), Delimited(number, entry));
+    all += Member(key, JsonWriter().String(value).Take(),
+                  Delimited(number, entry));
   }
   return Member(name, "{" + all.json + "}", all.wire);
 }
@@ -60,14 +63,15 @@ std::string Delimited(int number, absl::string_view bytes) {
 }
 
 Fields Text(int number, absl::string_view name, absl::string_view value) {
-  return Member(name, JsonString(value), Delimited(number, value));
+  return Member(name, JsonWriter().String(value).Take(),
+                Delimited(number, value));
 }
 
 Fields Texts(int number, absl::string_view name,
              const std::vector<std::string>& values) {
   Fields all;
   for (const std::string& value : values) {
-    all += Raw(JsonString(value), Delimited(number, value));
+    all += Raw(JsonWriter().String(value).Take(), Delimited(number, value));
   }
   return Member(name, "[" + all.json + "]", all.wire);
 }
@@ -84,7 +88,7 @@ Fields Time(int number, absl::string_view name, int64_t unix_seconds) {
   const std::string text = absl::FormatTime("%Y-%m-%dT%H:%M:%SZ",
                                             absl::FromUnixSeconds(unix_seconds),
                                             absl::UTCTimeZone());
-  return Member(name, JsonString(text),
+  return Member(name, JsonWriter().String(text).Take(),
                 Delimited(number, Scalar(1, unix_seconds)));
 }
 

@@ -5,15 +5,18 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <deque>
 #include <future>
 #include <memory>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "absl/time/clock.h"
 #include "base/clock.h"
 #include "client/api_cluster.h"
+#include "client/dispatcher.h"
 #include "client/list.h"
 #include "client/watcher.h"
 #include "tests/unit/client/encoding.h"
@@ -329,6 +332,18 @@ TEST(WatchOptions, FindAStallAndResumeWithinTheStalenessLimit) {
                   options.max_backoff + absl::Seconds(1),
               limit);
   }
+}
+
+TEST(ApiClusterQueue, AWriteBeyondTheBoundFailsAtOnce) {
+  ScriptedServer silent("web", {});
+  const auto client = ClientOf(silent.url());
+  Outcome last;
+  ApiCluster cluster(*client, kPatient);
+  // A few are in flight, and so have left the queue.
+  for (size_t i = 0; i < Dispatcher::kMaxQueued + 100; ++i)
+    cluster.PatchStatus(Web(), {}, [](const absl::Status&) {});
+  cluster.PatchStatus(Web(), {}, last.done());
+  EXPECT_EQ(last.Wait(), StatusCode::kResourceExhausted);
 }
 
 }  // namespace

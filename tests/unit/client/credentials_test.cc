@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <fstream>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/escaping.h"
@@ -298,6 +299,15 @@ TEST_F(AuthenticatorTest, RereadsAFileEachMinute) {
   EXPECT_TRUE(Becomes("two"));
 }
 
+TEST_F(AuthenticatorTest, ATokenServesUntilTheFileBesideItExists) {
+  credentials_.token = "inline";
+  credentials_.token_file = home_ + "/token";
+  ASSERT_TRUE(Becomes("inline"));
+  Write("token", "filed");
+  clock_.Advance(absl::Minutes(1));
+  EXPECT_TRUE(Becomes("filed"));
+}
+
 TEST_F(AuthenticatorTest, FollowsARotatedAuthorityButNotABrokenOne) {
   const std::string rotated = absl::StrCat(kPem, kPem);
   credentials_.certificate_authority = kPem;
@@ -362,6 +372,26 @@ TEST_F(AuthenticatorTest, NeitherPollingNorStoppingWaitsForAPlugin) {
   credentials_.exec = Plugin("sleep", {"86400"});
   credentials_.exec->timeout = absl::InfiniteDuration();
   EXPECT_EQ(Current(), nullptr);
+}
+
+TEST_F(InEmptyHome, AKubeconfigMayHaveDuplicateKeysAndASecondDocument) {
+  const std::string text =
+      Config("server: 'https://old', server: 'https://new'",
+             "token: a, token: b") +
+      "---\nclusters: [unfinished";
+  const auto credentials =
+      FindCredentials({.kubeconfig = Write("config", text)});
+  ASSERT_TRUE(credentials.ok()) << credentials.status();
+  EXPECT_EQ(credentials->server, "https://new:443");
+  EXPECT_EQ(credentials->token, "b");
+}
+
+TEST(ParseCredential, ReadsYaml) {
+  const auto identity = ParseCredential(
+      {.api_version = kExecV1},
+      absl::StrCat("kind: ExecCredential\napiVersion: ", kExecV1,
+                   "\nstatus:\n  token: abc\n"));
+  EXPECT_EQ(identity.value().token, "abc");
 }
 
 }  // namespace

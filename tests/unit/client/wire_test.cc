@@ -4,8 +4,10 @@
 #include <gtest/gtest.h>
 
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "client/reader.h"
 #include "client/url.h"
 #include "tests/unit/client/encoding.h"
 
@@ -107,7 +109,8 @@ TEST(ParseWatchEvent, ReadsTheTypeTheObjectAndItsVersion) {
        {std::pair{"ADDED", Type::kUpsert}, std::pair{"MODIFIED", Type::kUpsert},
         std::pair{"DELETED", Type::kDelete},
         std::pair{"BOOKMARK", Type::kBookmark}}) {
-    const auto event = ParseWatchEvent(Event(name, Item("web", "7")));
+    const std::string frame = Event(name, Item("web", "7"));
+    const auto event = ParseWatchEvent(frame);
     ASSERT_TRUE(event.ok()) << event.status();
     EXPECT_EQ(event->type, type);
     EXPECT_EQ(event->object, Item("web", "7"));

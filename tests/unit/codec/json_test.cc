@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "base/text_file.h"
+#include "codec/json_writer.h"
 
 namespace lodestone {
 namespace {
@@ -93,9 +94,8 @@ TEST(JsonTest, ExtremeNumbersStayText) {
 }
 
 TEST(JsonTest, WritesAnyBytesAsAValidString) {
-  std::string out;
-  AppendJsonString("a\"\\\n\x01é\xFFz", out);
-  EXPECT_EQ(out, R"("a\"\\\n\u0001é\ufffdz")");
+  EXPECT_EQ(JsonWriter().String("a\"\\\n\x01é\xFFz\u009B\u202E\u202C").Take(),
+            R"("a\"\\\n\u0001é\ufffdz\u009b\u202e\u202c")");
 }
 
 std::string TextOf(const std::string& bytes) {

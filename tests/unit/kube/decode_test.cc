@@ -85,6 +85,24 @@ TEST(DecodeTest, ReadsKubernetesForms) {
   for (const Case& c : cases) EXPECT_EQ(Recode(c.text), c.expected) << c.name;
 }
 
+TEST(DecodeTest, ReadsWhatTheFirstReleaseReadThoughLibyamlDoesNot) {
+  const std::string expected = Recode("spec: {containers: [{name: a}]}");
+  for (const std::string text : {
+           "spec:\n\t\n  containers:\n \t# note\n  - name: a\n\t",
+           "spec:\n  containers:\n  -\tname: a",
+           "spec:\n  containers:\n  - name:\n     \ta",
+           "x: \"it\\'s\"\nspec: {containers: [{name: a}]}",
+           "x: &v1.0/é a\nspec: {containers: [{name: *v1.0/é }]}",
+           "# \x7F\u0080\u0085 a: b: \u2028 c: d: \uFFFE\nspec: {containers: "
+           "[{name: a}]}",
+           "x: [--listen, :8080, b:]\ny: [1,,2]\nspec: {z:, containers: "
+           "[{name: a}]}",
+           "# nothing\n---\n...\nspec: {containers: [{name: a}]}",
+       }) {
+    EXPECT_EQ(Recode(text), expected) << text;
+  }
+}
+
 std::string AliasBomb() {
   std::string text = "a0: &a0 [x]\n";
   for (int i = 1; i < 40; ++i) {
@@ -164,8 +182,8 @@ TEST(EncodeTest, YamlQuotesWhatWouldNotReadBackAsAString) {
   EXPECT_EQ(
       *JsonToYaml(
           R"({"a": ["b", "1", 1, "no", false, "null", "", "b:"], "y": {}, "c": []})"),
-      "a:\n  - b\n  - \"1\"\n  - 1\n  - \"no\"\n  - false\n  - \"null\"\n"
-      "  - \"\"\n  - \"b:\"\n\"y\": {}\nc: []\n");
+      "a:\n- b\n- \"1\"\n- 1\n- \"no\"\n- false\n- \"null\"\n- \"\"\n- "
+      "\"b:\"\n\"y\": {}\nc: []\n");
 }
 
 TEST(EncodeTest, AwkwardStringsSurviveYaml) {
@@ -219,6 +237,12 @@ TEST(ManifestTest, FindsEveryObjectInOrder) {
       {"concatenated JSON",
        R"({"kind": "Pod", "name": "a"}{"kind": "Pod", "name": "b"})",
        "Pod/a Pod/b"},
+      {"flow documents with nothing between",
+       "{kind: Pod, name: a}\n{kind: Pod, name: b}\n{kind: Pod, name: c}",
+       "Pod/a Pod/b Pod/c"},
+      {"a typed list whose kind comes first",
+       R"({"kind": "PodList", "apiVersion": "v1", "items": [{"name": "a"}]})",
+       "Pod/a"},
       {"a JSON array", R"([{"kind": "Pod", "name": "a"}])", "Pod/a"},
       {"JSON between dashes",
        "{\"kind\": \"Pod\", \"name\": \"a\"}\n---\n{\"kind\": \"Pod\", "
