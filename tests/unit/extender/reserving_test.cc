@@ -1,10 +1,22 @@
 // Readiness, reservations and binding.
 
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
 #include <atomic>
+#include <functional>
+#include <memory>
+#include <string>
 #include <thread>
+#include <utility>
+#include <vector>
 
 #include "engine/replica.h"
 #include "engine/view.h"
+#include "extender/extender.h"
+#include "extender/options.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
 #include "index/index.h"
 #include "tests/unit/extender/protocol.h"
 
@@ -230,6 +242,79 @@ TEST_F(ProtocolTest, OtherSchedulersPodsPassButRespectServedPodsAtBind) {
   Filter({.name = "b", .labels = "app: db"}, {"n2"});
   EXPECT_EQ(Bind("b", "n2"), "writing");
   EXPECT_EQ(Filter({.name = "c", .spec = served.spec}, {"n2"}), "rejected");
+}
+
+PodYaml Limited(const std::string& name) {
+  return {.name = name,
+          .labels = "app: w",
+          .annotations =
+              RulesAnnotation("maxPerDomain: [{topologyKey: zone, maxPods: 1, "
+                              "labelSelector: {matchLabels: {app: w}}}]"),
+          .spec = "schedulerName: lodestone"};
+}
+
+TEST_F(ProtocolTest, APodThatLodestoneDidNotPlaceHasAReservationCheckedAgain) {
+  const PodYaml other{.name = "b", .labels = "app: w"};
+  const std::vector<std::function<void()>> arrivals = {
+      [&] { Bind("b", "n0"); },
+      [&] {
+        Bind("b", "n1");
+        api_.AnswerWrite(absl::AbortedError("already assigned"));
+        api_.AnswerRead(
+            MakePod({.name = "b", .node = "n0", .labels = "app: w"}));
+      },
+      [&] {
+        See(PodYaml{.name = "b", .node = "n0"});
+        See(PodYaml{.name = "b", .node = "n0", .labels = "app: w"});
+      },
+  };
+  for (const auto& arrive : arrivals) {
+    api_ = {};
+    Start(2, {.placement = Placement::kChoose},
+          {.scheduler_names = {"lodestone"}});
+    See(other);
+    ASSERT_EQ(Filter(Limited("a"), {"n0"}), "n0");
+    arrive();
+    EXPECT_THAT(Bind("a", "n0"), HasSubstr("maximum of matching pods"));
+  }
+}
+
+TEST_F(ProtocolTest, LabelsThatABindingCopiesDisturbNoReservation) {
+  Start(2);
+  ASSERT_EQ(Filter({.name = "a",
+                    .labels = "app: web",
+                    .spec = HardSpread("app: web", "zone")},
+                   {"n0"}),
+            "n0");
+  // With this pod there, a fresh check would refuse the first.
+  ASSERT_EQ(Filter({.name = "b", .labels = "app: web"}, {"n0"}), "n0");
+  See(PodYaml{.name = "b",
+              .node = "n0",
+              .labels = "app: web, topology.kubernetes.io/zone: z0"});
+  EXPECT_EQ(Bind("a", "n0"), "writing");
+}
+
+TEST_F(ProtocolTest, AReservationForAPodThatWasAlreadyDeletedEndsSoon) {
+  Start(1);
+  See(Loner("a"));
+  SeeGone(Loner("a"));
+  ASSERT_EQ(Filter(Loner("a"), {"n0"}), "n0");
+  Wait(absl::Seconds(2));
+  ASSERT_EQ(api_.Take(), "get a");
+  api_.AnswerRead(absl::NotFoundError(""));
+  EXPECT_EQ(Reservations(), 0);
+}
+
+TEST_F(ProtocolTest, SettingTheSystemsClockMovesNoTimeout) {
+  Start(1);
+  See(Loner("a"));
+  Filter(Loner("a"), {"n0"});
+  clock_.SetSystemClock(absl::Hours(5));
+  Wait(absl::Minutes(10));
+  EXPECT_EQ(Reservations(), 1);
+  clock_.SetSystemClock(absl::Hours(-10));
+  Wait(absl::Minutes(1));
+  EXPECT_EQ(Reservations(), 0);
 }
 
 TEST(ExtenderConcurrentTest, RacingBindsNeverPutTwoLonersOnOneNode) {

@@ -1,6 +1,11 @@
 // Sample misses, steering, waking and preemption.
 
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <functional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -9,7 +14,17 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
+#include "base/clock.h"
 #include "base/errors.h"
+#include "engine/engine.h"
+#include "extender/options.h"
+#include "extender/record.h"
+#include "extender/verbs.h"
+#include "extender/waitlist.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "model/kind.h"
+#include "model/object.h"
 #include "tests/unit/extender/protocol.h"
 
 namespace lodestone {
@@ -72,6 +87,28 @@ TEST_F(SteeringTest, ANodePassedOverIsDoubtedForAWhile) {
   Wait(absl::Seconds(1));
   EXPECT_EQ(api_.Take(), "RoomFound f");
   EXPECT_THAT(Filter(follower_, sample_), HasSubstr("attempt 2"));
+}
+
+TEST_F(SteeringTest, ANewNodeInheritsNoBackoffWithItsId) {
+  StartSampled();
+  Filter(follower_, sample_);
+  ASSERT_EQ(Filter(Nominated(follower_, "n110"), sample_), "rejected");
+  engine_->Erase(*MakeNode({.name = "n110"}));
+  See(MakeNode({.name = "new"}));
+  See(Loner("leader", "new"));
+  Wait(absl::Seconds(1));
+  EXPECT_EQ(api_.Take(), "RoomFound f");
+}
+
+TEST_F(SteeringTest, APodThatANodeIsOnlyHeldForIsNoVictim) {
+  StartSampled();
+  PodYaml steered = follower_;
+  steered.labels = "app: web";
+  ASSERT_THAT(Filter(steered, sample_), HasSubstr("attempt 1"));
+  const PodPtr rival =
+      MakePod({.labels = "app: web", .spec = HardSpread("app: web", "zone")});
+  EXPECT_EQ(extender_->Preempt(rival, {{"n110", {"f"}}}).value().size(), 0);
+  EXPECT_EQ(extender_->GetStats().open_nominations, 1);
 }
 
 TEST_F(SteeringTest, PassingOverIsBounded) {
@@ -324,6 +361,55 @@ TEST_F(PreemptionTest, NobodyIsEvictedWithoutTheRightOrWithoutGain) {
   with_device.spec += ", resourceClaims: [{name: gpu}]";
   EXPECT_EQ(Filter(with_device, {"n1"}), "rejected");
   EXPECT_EQ(api_.Take(), "");
+}
+
+TEST_F(PreemptionTest, AVictimIsDeletedOnlyWhileItsPlanStands) {
+  const std::vector<std::pair<std::function<void()>, std::string>> cases = {
+      {[&] { Wait(absl::Seconds(3)); }, "delete victim"},
+      {[&] { clock_.Advance(absl::Seconds(5)); }, ""},
+      {[&] { SeeGone(urgent_); }, ""},
+      {[&] {
+         SeeGone(Loner("peer"));
+         Filter(urgent_, {"n1"});
+       },
+       ""},
+  };
+  for (const auto& [meanwhile, request] : cases) {
+    api_ = {};
+    StartWith(/*preempt=*/true);
+    See(At(1, Loner("victim", "n0")));
+    See(At(10, Loner("peer", "n1")));
+    Filter(urgent_, {"n0", "n1"});
+    ASSERT_EQ(api_.Take(), "PreemptionByScheduler victim");
+    meanwhile();
+    api_.AnswerWrite();
+    EXPECT_EQ(api_.Take(), request);
+    EXPECT_EQ(api_.delete_timeout(), absl::Seconds(request.empty() ? 0 : 2));
+  }
+}
+
+TEST_F(PreemptionTest, NobodyIsEvictedForAPodThatWasAlreadyDeleted) {
+  StartWith(/*preempt=*/true);
+  See(At(1, Loner("a", "n0")));
+  See(At(1, Loner("b", "n1")));
+  SeeGone(urgent_);
+  EXPECT_THAT(Filter(urgent_, {"n0", "n1"}), HasSubstr("not pending"));
+  EXPECT_EQ(api_.Take(), "");
+}
+
+TEST(WaitlistTest, APodIsDueOnlyAfterAChangeOrAtItsOwnTime) {
+  Record patient;
+  Record timed;
+  Waitlist waitlist;
+  waitlist.Add(&patient, 1,
+               {.not_before = absl::Seconds(9), .at_latest = kNever});
+  waitlist.Add(&timed, 1,
+               {.not_before = absl::Seconds(1), .at_latest = absl::Seconds(5)});
+  EXPECT_EQ(waitlist.PopDue(1, absl::Seconds(4)), nullptr);
+  EXPECT_EQ(waitlist.PopDue(1, absl::Seconds(5)), &timed);
+  EXPECT_EQ(waitlist.PopDue(2, absl::Seconds(8)), nullptr);
+  EXPECT_EQ(waitlist.PopDue(2, absl::Seconds(9)), &patient);
+  EXPECT_EQ(waitlist.PopDue(3, absl::Hours(1)), nullptr);
 }
 
 }  // namespace
