@@ -265,6 +265,7 @@ rules:
   - resource.k8s.io
   resources:
   - deviceclasses
+  - devicetaintrules
   - resourceslices
   verbs:
   - get
@@ -282,10 +283,41 @@ rules:
   - patch
   - update
 - apiGroups:
+  - resource.k8s.io
+  resources:
+  - resourceclaims/binding
+  verbs:
+  - patch
+  - update
+- apiGroups:
+  - resource.k8s.io
+  resources:
+  - resourceclaims
+  verbs:
+  - create
+  - delete
+- apiGroups:
   - ''
   resources:
   - pods/finalizers
   verbs:
+  - update
+- apiGroups:
+  - scheduling.k8s.io
+  resources:
+  - compositepodgroups
+  - podgroups
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - scheduling.k8s.io
+  resources:
+  - compositepodgroups/status
+  - podgroups/status
+  verbs:
+  - patch
   - update
 - apiGroups:
   - authentication.k8s.io
