@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/counts.h"
+#include "base/text.h"
 
 namespace lodestone {
 namespace {

@@ -83,12 +83,12 @@ spec:
         io.rancher.stack_service.name: web
     spec:
       containers:
-        - name: web
-          image: nginx:7
-          ports:
-            - hostPort: 8080
-              containerPort: 80
-              protocol: TCP
+      - name: web
+        image: nginx:7
+        ports:
+        - hostPort: 8080
+          containerPort: 80
+          protocol: TCP
       schedulerName: lodestone
 )");
 }
