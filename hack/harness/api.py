@@ -16,30 +16,40 @@ from .web import Endpoint
 Json = dict[str, Any]
 
 _KINDS = {
-    "v1": "ConfigMap Event Namespace Node PersistentVolume PersistentVolumeClaim Pod "
-    "ReplicationController Secret Service ServiceAccount",
-    "admissionregistration.k8s.io/v1": "ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding",
+    "v1": "ConfigMap Event LimitRange Namespace Node PersistentVolume PersistentVolumeClaim Pod "
+    "ReplicationController ResourceQuota Secret Service ServiceAccount",
+    "admissionregistration.k8s.io/v1": "MutatingWebhookConfiguration ValidatingAdmissionPolicy "
+    "ValidatingAdmissionPolicyBinding",
     "apps/v1": "DaemonSet Deployment ReplicaSet StatefulSet",
-    "batch/v1": "Job",
+    "autoscaling/v2": "HorizontalPodAutoscaler",
+    "batch/v1": "CronJob Job",
     "coordination.k8s.io/v1": "Lease",
     "networking.k8s.io/v1": "NetworkPolicy",
+    "node.k8s.io/v1": "RuntimeClass",
     "policy/v1": "PodDisruptionBudget",
     "rbac.authorization.k8s.io/v1": "ClusterRole ClusterRoleBinding Role RoleBinding",
+    "resource.k8s.io/v1": "DeviceClass ResourceClaim ResourceClaimTemplate ResourceSlice",
     "scheduling.k8s.io/v1": "PriorityClass",
-    "storage.k8s.io/v1": "CSINode StorageClass",
+    "storage.k8s.io/v1": "CSIDriver CSINode CSIStorageCapacity StorageClass VolumeAttachment",
 }
 API_VERSIONS = {kind: version for version, kinds in _KINDS.items() for kind in kinds.split()}
 _CLUSTER_SCOPED = {
+    "CSIDriver",
     "CSINode",
     "ClusterRole",
     "ClusterRoleBinding",
+    "DeviceClass",
+    "MutatingWebhookConfiguration",
     "Namespace",
     "Node",
     "PersistentVolume",
     "PriorityClass",
+    "ResourceSlice",
+    "RuntimeClass",
     "StorageClass",
     "ValidatingAdmissionPolicy",
     "ValidatingAdmissionPolicyBinding",
+    "VolumeAttachment",
 }
 
 

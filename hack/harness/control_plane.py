@@ -36,6 +36,9 @@ _RESET = {
     "PersistentVolume": "persistentvolumes",
     "StorageClass": "storageclasses",
     "CSINode": "csinodes",
+    "LimitRange": "limitranges",
+    "ResourceQuota": "resourcequotas",
+    "RuntimeClass": "runtimeclasses",
     "Event": "events",
 }
 
@@ -52,7 +55,8 @@ class ControlPlane:
 
     `users` maps a user name to its groups, and `tokens` then holds a token for
     each. The user "admin" may do anything; `api` and `kubeconfig` are its own.
-    Later flags override earlier ones.
+    Later flags override earlier ones. With `service_accounts`, a pod is refused
+    unless its ServiceAccount exists.
     """
 
     api: Api
@@ -63,6 +67,7 @@ class ControlPlane:
         apiserver_flags: Sequence[str] = (),
         etcd_flags: Sequence[str] = (),
         users: Mapping[str, Sequence[str]] | None = None,
+        service_accounts: bool = False,
     ) -> None:
         etcd, apiserver = find_program("etcd"), find_program("kube-apiserver")
         self.folder = _scratch_folder()
@@ -104,7 +109,8 @@ class ControlPlane:
                 f"--service-account-signing-key-file={self._signing_key}",
                 f"--service-account-issuer={self.url}",
                 "--service-cluster-ip-range=10.96.0.0/16",
-                "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
+                "--disable-admission-plugins=TaintNodesByCondition",
+                *([] if service_accounts else ["--disable-admission-plugins=ServiceAccount"]),
                 *apiserver_flags,
             ],
             self.folder / "kube-apiserver.log",
@@ -181,7 +187,7 @@ class ControlPlane:
         return answer
 
     def reset(self) -> None:
-        """Removes nodes, workloads, volumes, events, Services and added namespaces.
+        """Removes nodes, workloads, volumes, policies, events, Services and added namespaces.
 
         Deleting in etcd takes milliseconds for thousands of objects, and passes
         over finalizers that no controller is there to lift. RBAC objects,

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 #include "cli/command.h"
 #include "cli/output/progress.h"
 #include "client/api_client.h"
@@ -19,7 +20,11 @@ namespace lodestone {
 struct ClusterFlags {
   // The flags point into this.
   std::vector<Flag> Describe();
-  bool names_live_cluster() const { return !(kubeconfig + context).empty(); }
+  bool names_live_cluster() const {
+    return !(kubeconfig + context + as_user).empty() || !as_groups.empty();
+  }
+  // Zero if there is none.
+  absl::StatusOr<absl::Duration> Timeout() const;
 
   // Null if the cluster comes from files. Looks where kubectl looks.
   absl::StatusOr<std::unique_ptr<ApiClient>> Connect() const;
@@ -27,13 +32,19 @@ struct ClusterFlags {
   std::vector<std::string> snapshots;
   std::string kubeconfig;
   std::string context;
+  std::string as_user;
+  std::vector<std::string> as_groups;
+  std::string request_timeout;
 };
 
-// Visits all that scheduling reads. Only nodes and pods are a must: if any
-// other kind is forbidden, the result is a sentence that says so, and is else
+// Visits all that scheduling reads, and returns the kinds that are forbidden or
+// not served. Only nodes and pods are a must.
+absl::StatusOr<KindSet> ListCluster(ApiClient& client, Progress& progress,
+                                    MessageVisitor visit);
+
+// A sentence about those of `unlisted` that `serve` would not start without, or
 // empty.
-absl::StatusOr<std::string> ListCluster(ApiClient& client, Progress& progress,
-                                        MessageVisitor visit);
+std::string CaveatAbout(const KindSet& unlisted);
 
 }  // namespace lodestone
 

@@ -6,11 +6,13 @@
 #include <algorithm>
 #include <iostream>
 #include <memory>
+#include <set>
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/text.h"
 #include "cli/output/terminal.h"
@@ -25,9 +27,31 @@ std::string ProgramName(absl::string_view path) {
                                                    : "lodestone";
 }
 
+// As in kubectl, a command's flags may come before its name.
+void PutCommandFirst(const std::vector<Command>& commands,
+                     std::vector<std::string>& arguments) {
+  std::set<absl::string_view> with_value = {"-v", "--v"};
+  for (const Command& command : commands) {
+    for (const Flag& flag : command.flags) {
+      if (flag.takes_value())
+        with_value.merge(
+            std::set<absl::string_view>(absl::StrSplit(flag.names, ',')));
+    }
+  }
+  auto word = arguments.begin();
+  while (word != arguments.end() && word->starts_with('-') &&
+         *word != "--version") {
+    word += with_value.contains(*word) && word + 1 != arguments.end() ? 2 : 1;
+  }
+  if (word != arguments.end() &&
+      std::ranges::count(commands, *word, &Command::name) > 0)
+    std::rotate(arguments.begin(), word, word + 1);
+}
+
 // CLI11 does not read "-o=json" as kubectl does. Returns the arguments last
 // first, which is how it wants them.
-std::vector<std::string> Arguments(int argc, const char* const* argv) {
+std::vector<std::string> Arguments(const std::vector<Command>& commands,
+                                   int argc, const char* const* argv) {
   std::vector<std::string> arguments;
   for (int i = 1; i < argc; ++i) {
     std::string& argument = arguments.emplace_back(argv[i]);
@@ -36,6 +60,7 @@ std::vector<std::string> Arguments(int argc, const char* const* argv) {
       argument.erase(2, 1);
     }
   }
+  PutCommandFirst(commands, arguments);
   std::reverse(arguments.begin(), arguments.end());
   return arguments;
 }
@@ -114,7 +139,7 @@ ExitCode RunCommandLine(const std::vector<Command>& commands, int argc,
   }
 
   try {
-    app.parse(Arguments(argc, argv));
+    app.parse(Arguments(commands, argc, argv));
   } catch (const CLI::Success& help_or_version) {
     app.exit(help_or_version);
     return ExitCode::kOk;

@@ -22,6 +22,8 @@ enum class ExitCode {
 };
 
 struct Flag {
+  bool takes_value() const { return !std::holds_alternative<bool*>(target); }
+
   // "--steer" or "-n,--namespace". A bare word, such as "POD", is positional.
   std::string names;
   // Keeps its value unless the flag is given. A bool takes no argument. A

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
@@ -15,7 +16,7 @@
 #include "codec/encode.h"
 #include "insight/insight.h"
 #include "kube/convert.h"
-#include "kube/manifest.h"
+#include "kube/snapshot_file.h"
 #include "kube/syntax.h"
 #include "model/kind.h"
 #include "model/object.h"
@@ -33,7 +34,7 @@ std::vector<Flag> InquiryFlags::Describe(std::vector<Flag> own) {
         &output,
         "",
         "wide leaves nothing out",
-        {"json", "yaml", "wide"}}});
+        {"json", "yaml", "wide", "name"}}});
   add(cluster.Describe());
   add({{"--config", &config, "FILE", "The LodestoneConfiguration to judge by"},
        {"--scheduler-name", &scheduler_names, "NAME",
@@ -70,7 +71,7 @@ absl::Status Inquiry::CheckFlags() const {
       !flags_.scheduler_names.empty()) {
     return Invalid(
         "--server has its own cluster and configuration: leave out --snapshot, "
-        "--kubeconfig, --context, --config and --scheduler-name");
+        "--kubeconfig, --context, --as, --config and --scheduler-name");
   }
   return absl::OkStatus();
 }
@@ -80,7 +81,8 @@ absl::Status Inquiry::Open() {
   if (flags_.remote.url.empty()) {
     RETURN_IF_ERROR(ReadCluster());
   } else {
-    ASSIGN_OR_RETURN(remote_, Remote::Open(flags_.remote));
+    ASSIGN_OR_RETURN(const absl::Duration timeout, flags_.cluster.Timeout());
+    ASSIGN_OR_RETURN(remote_, Remote::Open(flags_.remote, timeout));
   }
   if (!flags_.ns.empty()) ns_ = flags_.ns;
   return absl::OkStatus();
@@ -94,26 +96,30 @@ absl::Status Inquiry::ReadCluster() {
     options_.scheduler_names = flags_.scheduler_names;
   }
 
-  ASSIGN_OR_RETURN(const auto client, flags_.cluster.Connect());
-  if (client) {
-    ns_ = client->credentials().default_namespace;
+  ASSIGN_OR_RETURN(client_, flags_.cluster.Connect());
+  if (client_) {
+    ns_ = client_->credentials().default_namespace;
     const auto add = [&](Kind kind, const google::protobuf::Message& message) {
       index_.Upsert(ToObject(kind, message));
     };
-    ASSIGN_OR_RETURN(caveat_, ListCluster(*client, progress_, add));
+    ASSIGN_OR_RETURN(const KindSet unlisted,
+                     ListCluster(*client_, progress_, add));
+    index_.SetUnlisted(unlisted);
+    caveat_ = CaveatAbout(unlisted);
     return absl::OkStatus();
   }
-  bool has_nodes = false;
+  SnapshotKinds kinds;
   for (const std::string& path : flags_.cluster.snapshots) {
     progress_.BeginReading(path);
-    RETURN_IF_ERROR(ReadSnapshotFile(path, [&](ObjectPtr object) {
-      has_nodes |= object->kind == Kind::kNode;
+    RETURN_IF_ERROR(ReadSnapshotFile(path, kinds, [&](ObjectPtr object) {
       index_.Upsert(std::move(object));
       progress_.Tick();
     }));
   }
+  index_.SetUnlisted(kinds.Unlisted());
   // Otherwise what a failed `kubectl get > file` leaves would pass an audit.
-  return has_nodes ? absl::OkStatus() : Invalid("--snapshot holds no nodes");
+  return index_.nodes().size() > 0 ? absl::OkStatus()
+                                   : Invalid("--snapshot holds no nodes");
 }
 
 v1::PodScope Inquiry::Scope() const {
@@ -159,8 +165,13 @@ absl::StatusOr<v1::AuditResponse> Inquiry::Ask(
   return Put("/audit", request, &Audit);
 }
 
-void Inquiry::Print(const google::protobuf::Message& answer,
-                    absl::FunctionRef<void(Screen&)> show) {
+void Inquiry::PrintNames(const std::vector<std::string>& names) {
+  progress_.Clear();
+  for (const std::string& name : names) std::cout << Printable(name) << '\n';
+}
+
+void Inquiry::PrintAnswer(const google::protobuf::Message& answer,
+                          absl::FunctionRef<void(Screen&)> show) {
   progress_.Clear();
   if (flags_.output == "json") {
     std::cout << EncodeJson(answer, {.indent = 2}) << '\n';

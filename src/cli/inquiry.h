@@ -4,6 +4,7 @@
 #ifndef LODESTONE_CLI_INQUIRY_H_
 #define LODESTONE_CLI_INQUIRY_H_
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,14 +14,13 @@
 #include "absl/status/statusor.h"
 #include "cli/cluster_flags.h"
 #include "cli/command.h"
+#include "cli/output/names.h"
 #include "cli/output/progress.h"
 #include "cli/output/screen.h"
 #include "cli/remote.h"
-#include "client/transfer.h"
 #include "engine/options.h"
 #include "engine/view.h"
 #include "index/index.h"
-#include "insight/scope.h"
 #include "lodestone/v1/insight.pb.h"
 
 namespace lodestone {
@@ -56,6 +56,8 @@ class Inquiry {
   v1::PodScope Scope() const;
   std::string ScopeInWords() const;
   Progress& progress() { return progress_; }
+  // Null unless the cluster was read from an API server.
+  ApiClient* client() { return client_.get(); }
   // What could not be read, or empty. It is also among each answer's notes.
   const std::string& caveat() const { return caveat_; }
 
@@ -63,11 +65,17 @@ class Inquiry {
   absl::StatusOr<v1::SimulateResponse> Ask(const v1::SimulateRequest& request);
   absl::StatusOr<v1::AuditResponse> Ask(const v1::AuditRequest& request);
 
-  // Prints `answer` if -o asks for JSON or YAML, and else what `show` draws.
-  void Print(const google::protobuf::Message& answer,
-             absl::FunctionRef<void(Screen&)> show);
+  // Prints `answer` in the form that -o asks for, or else what `show` draws.
+  template <typename Answer>
+  void Print(const Answer& answer, absl::FunctionRef<void(Screen&)> show) {
+    flags_.output == "name" ? PrintNames(NamesIn(answer))
+                            : PrintAnswer(answer, show);
+  }
 
  private:
+  void PrintNames(const std::vector<std::string>& names);
+  void PrintAnswer(const google::protobuf::Message& answer,
+                   absl::FunctionRef<void(Screen&)> show);
   absl::Status CheckFlags() const;
   absl::Status ReadCluster();
   template <typename Request, typename Response>
@@ -82,6 +90,7 @@ class Inquiry {
   std::optional<Remote> remote_;
   EngineOptions options_;
   Index index_;
+  std::unique_ptr<ApiClient> client_;
   std::string caveat_;
 };
 

@@ -12,10 +12,11 @@ int main(int argc, char** argv) {
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   lodestone::StartLogging();
 
-  const std::vector<lodestone::Command> commands = {
+  std::vector<lodestone::Command> commands = {
       lodestone::ServeCommand(),    lodestone::ExplainCommand(),
       lodestone::SimulateCommand(), lodestone::AuditCommand(),
       lodestone::SnapshotCommand(), lodestone::ConvertCommand(),
   };
+  commands.push_back(lodestone::CompletionCommand(commands));
   return static_cast<int>(lodestone::RunCommandLine(commands, argc, argv));
 }

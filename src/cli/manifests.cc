@@ -2,20 +2,23 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <iostream>
 #include <set>
+#include <string>
 #include <system_error>
 #include <utility>
+#include <vector>
 
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
-#include "codec/decode.h"
-#include "insight/blueprint.h"
-#include "kube/manifest.h"
-#include "kube/read_workload.h"
+#include "base/text_file.h"
+#include "cli/dry_run.h"
 #include "kube/syntax.h"
 
 namespace lodestone {
@@ -55,92 +58,75 @@ absl::StatusOr<std::vector<std::string>> FilesOf(const std::string& path,
   return files;
 }
 
-class Collector {
- public:
-  Collector(LabelSelector selector, std::string ns)
-      : selector_(std::move(selector)), ns_(std::move(ns)) {}
-
-  absl::Status Add(absl::string_view kind, JsonValue object) {
-    k8s::ObjectMeta metadata;
-    RETURN_IF_ERROR(At("metadata", Decode(object["metadata"], metadata)));
-    if (!selector_.Matches(Labels::From(metadata.labels()))) {
-      return absl::OkStatus();
-    }
-    const std::string name = absl::StrCat(kind, " ", Quoted(metadata.name()));
-    if (kind == "Node") {
-      return At(name, Decode(object, found_.nodes.emplace_back()));
-    }
-    v1::Workload workload;
-    ASSIGN_OR_RETURN(const bool makes_pods,
-                     ReadWorkload(kind, object, workload));
-    if (!makes_pods) {
-      others_.emplace(kind);
-      return absl::OkStatus();
-    }
-    const std::string& own = metadata.namespace_();
-    if (!ns_.empty() && !own.empty() && own != ns_) {
-      return Invalid(name, " is in the namespace ", Quoted(own),
-                     ", but -n says ", Quoted(ns_));
-    }
-    RETURN_IF_ERROR(Blueprint::Of(workload, ns_).status());
-    found_.workloads.push_back(std::move(workload));
-    return absl::OkStatus();
-  }
-
-  absl::StatusOr<Manifests> Finish() && {
-    if (found_.workloads.empty() && found_.nodes.empty()) {
-      return Invalid(
-          "-f holds no Pod, Deployment, ReplicaSet, StatefulSet, DaemonSet, "
-          "Job or CronJob",
-          selector_.requirements.empty() ? "" : " that -l matches",
-          others_.empty() ? "" : ", only ", absl::StrJoin(others_, ", "));
-    }
-    const bool has_claims = others_.erase("PersistentVolumeClaim") > 0;
-    for (v1::Workload& workload : found_.workloads) {
-      workload.set_assume_claims(has_claims);
-    }
-    if (!others_.empty()) {
-      found_.note = absl::StrCat(
-          "Passed over in -f: ", absl::StrJoin(others_, ", "), ".");
-    }
-    return std::move(found_);
-  }
-
- private:
-  const LabelSelector selector_;
-  const std::string ns_;
-  Manifests found_;
-  std::set<std::string> others_;
-};
-
 }  // namespace
 
 std::vector<Flag> ManifestFlags::Describe() {
   return {{"-f,--filename", &paths, "FILE|DIR|-", "Manifests (repeatable)"},
-          {"-R,--recursive", &recursive, "", "Read the folders in DIR too"}};
+          {"-R,--recursive", &recursive, "", "Read the folders in DIR too"},
+          {"--dry-run",
+           &dry_run,
+           "",
+           "server: have the API server admit the pods",
+           {"none", "client", "server"}},
+          {"--strict", &strict, "",
+           "Exit with 1 on anything not judged or passed over"}};
 }
 
-absl::StatusOr<Manifests> ReadManifests(const ManifestFlags& flags,
-                                        const InquiryFlags& inquiry) {
-  if (flags.paths.empty()) return Manifests();
+absl::StatusOr<ManifestSet> ReadManifests(const ManifestFlags& flags,
+                                          const InquiryFlags& inquiry) {
+  if (flags.dry_run == "server" &&
+      (flags.paths.empty() || !inquiry.cluster.snapshots.empty() ||
+       !inquiry.remote.url.empty())) {
+    return Invalid(
+        "--dry-run=server sends the manifests of -f to an API server: it needs "
+        "-f, and neither --snapshot nor --server");
+  }
+  if (flags.paths.empty()) return ManifestSet();
   if (std::ranges::count(flags.paths, "-") +
           std::ranges::count(inquiry.cluster.snapshots, "-") +
           (inquiry.config == "-" ? 1 : 0) >
       1) {
     return Invalid("standard input can be read only once");
   }
-  ASSIGN_OR_RETURN(LabelSelector selector, ParseSelector(inquiry.selector));
-  Collector collector(std::move(selector), inquiry.ns);
+  ManifestSet manifests{.ns = inquiry.ns};
+  ASSIGN_OR_RETURN(manifests.selector, ParseSelector(inquiry.selector));
   for (const std::string& path : flags.paths) {
     ASSIGN_OR_RETURN(const auto files, FilesOf(path, flags.recursive));
     for (const std::string& file : files) {
-      RETURN_IF_ERROR(
-          ReadManifestFile(file, [&](absl::string_view kind, JsonValue object) {
-            return collector.Add(kind, object);
-          }));
+      RETURN_IF_ERROR(ReadTextFile(file, [&](absl::string_view text) {
+        return manifests.Read(text, file == "-" ? "standard input" : file);
+      }));
     }
   }
-  return std::move(collector).Finish();
+  for (const std::string& warning : manifests.warnings)
+    std::cerr << "Warning: " << Printable(warning) << '\n';
+  RETURN_IF_ERROR(At("-f", manifests.CheckNotEmpty(), " "));
+  return manifests;
+}
+
+absl::Status AddManifests(const ManifestFlags& flags, ManifestSet& manifests,
+                          Inquiry& inquiry, v1::SimulateRequest& request) {
+  if (flags.dry_run == "server") {
+    inquiry.progress().Begin("Asking the API server");
+    RETURN_IF_ERROR(DryRunOnServer(*inquiry.client(), inquiry.ns(), manifests));
+  }
+  request.set_default_namespace(inquiry.ns());
+  request.mutable_workloads()->Add(manifests.workloads.begin(),
+                                   manifests.workloads.end());
+  request.mutable_add_nodes()->Add(manifests.nodes.begin(),
+                                   manifests.nodes.end());
+  request.mutable_objects()->Add(manifests.objects.begin(),
+                                 manifests.objects.end());
+  return absl::OkStatus();
+}
+
+ExitCode CodeFor(Outcome outcome, const ManifestFlags& flags,
+                 const ManifestSet& manifests, const Inquiry& inquiry) {
+  const bool in_doubt =
+      outcome == Outcome::kNotJudged || !manifests.passed_over.empty() ||
+      manifests.has_unknown_fields || !inquiry.caveat().empty();
+  return GetsNoNode(outcome) || (flags.strict && in_doubt) ? ExitCode::kFinding
+                                                           : ExitCode::kOk;
 }
 
 }  // namespace lodestone

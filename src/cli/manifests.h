@@ -6,10 +6,12 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "cli/command.h"
 #include "cli/inquiry.h"
-#include "lodestone/v1/insight.pb.h"
+#include "insight/outcome.h"
+#include "insight/workloads/manifest_set.h"
 
 namespace lodestone {
 
@@ -20,20 +22,25 @@ struct ManifestFlags {
   // Files, folders and "-".
   std::vector<std::string> paths;
   bool recursive = false;
-};
-
-struct Manifests {
-  std::vector<v1::Workload> workloads;
-  std::vector<k8s::Node> nodes;
-  // A sentence about the kinds that were passed over, or empty.
-  std::string note;
+  std::string dry_run = "none";
+  bool strict = false;
 };
 
 // Keeps the objects that -l matches, and holds them to -n, as `kubectl apply`
 // does. It is an error, with its file and line, if the API server would refuse
 // a workload; and also if the files hold neither a workload nor a node.
-absl::StatusOr<Manifests> ReadManifests(const ManifestFlags& flags,
-                                        const InquiryFlags& inquiry);
+// Warnings go to standard error.
+absl::StatusOr<ManifestSet> ReadManifests(const ManifestFlags& flags,
+                                          const InquiryFlags& inquiry);
+
+// Puts the manifests into `request`, after a dry run if the flags ask for one.
+// `inquiry` is open.
+absl::Status AddManifests(const ManifestFlags& flags, ManifestSet& manifests,
+                          Inquiry& inquiry, v1::SimulateRequest& request);
+
+// The exit code of an answer whose worst outcome is `outcome`.
+ExitCode CodeFor(Outcome outcome, const ManifestFlags& flags,
+                 const ManifestSet& manifests, const Inquiry& inquiry);
 
 }  // namespace lodestone
 

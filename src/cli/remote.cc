@@ -1,5 +1,6 @@
 #include "cli/remote.h"
 
+#include <cstddef>
 #include <optional>
 
 #include "absl/strings/match.h"
@@ -7,14 +8,13 @@
 #include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
 #include "absl/time/time.h"
-#include "base/clock.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "base/text_file.h"
-#include "client/authenticator.h"
 #include "client/authority.h"
 #include "client/credentials.h"
+#include "client/exchange.h"
 #include "client/transfer.h"
 #include "client/url.h"
 #include "codec/decode.h"
@@ -64,7 +64,8 @@ absl::Status ErrorOf(const Reply& reply, absl::string_view url) {
 
 }  // namespace
 
-absl::StatusOr<Remote> Remote::Open(const RemoteFlags& flags) {
+absl::StatusOr<Remote> Remote::Open(const RemoteFlags& flags,
+                                    absl::Duration timeout) {
   if (flags.certificate.empty() != flags.key.empty()) {
     return Invalid(
         "--client-certificate and --client-key must be given together");
@@ -72,7 +73,8 @@ absl::StatusOr<Remote> Remote::Open(const RemoteFlags& flags) {
   Credentials credentials{.origin = "--client-certificate",
                           .tls_server_name = flags.tls_server_name,
                           .client_certificate_file = flags.certificate,
-                          .client_key_file = flags.key};
+                          .client_key_file = flags.key,
+                          .request_timeout = timeout};
   ASSIGN_OR_RETURN(credentials.server, BaseUrl(flags));
   if (!flags.authority.empty()) {
     ASSIGN_OR_RETURN(
@@ -80,9 +82,7 @@ absl::StatusOr<Remote> Remote::Open(const RemoteFlags& flags) {
         At("--certificate-authority", ReadAuthority(flags.authority)));
   }
   ASSIGN_OR_RETURN(auto client, ApiClient::Create(std::move(credentials)));
-  // Create() has just waited for it.
-  ASSIGN_OR_RETURN(IdentityPtr identity, client->authenticator().Poll());
-  return Remote(std::move(client), std::move(identity));
+  return Remote(std::move(client));
 }
 
 absl::Status Remote::Post(const std::string& path,
@@ -96,32 +96,19 @@ absl::Status Remote::Post(const std::string& path,
                ? absl::OkStatus()
                : NotLodestone(credentials.server, "the answer has no end");
   };
-  const Multi multi(curl_multi_init());
-  Transfer transfer(multi.get(), credentials, identity_,
-                    {.method = "POST",
-                     .path = path,
-                     .accept = "application/json",
-                     .body = EncodeJson(request)},
-                    receive);
-  for (const Uptime end = UptimeNow() + kTimeout; UptimeNow() < end;) {
-    int count = 0;
-    curl_multi_perform(multi.get(), &count);
-    if (const CURLMsg* done = curl_multi_info_read(multi.get(), &count)) {
-      RETURN_IF_ERROR(
-          ErrorOf(transfer.Finish(done->data.result), credentials.server));
-      // Every answer has notes, even if none. Without this, any "{}" would pass
-      // for a clean audit.
-      const absl::StatusOr<JsonDocument> answer = JsonDocument::Parse(body);
-      if (!answer.ok() || answer->root()["notes"].type() != JsonType::kArray) {
-        return NotLodestone(credentials.server, Quoted(body));
-      }
-      return At(credentials.server, Decode(answer->root(), response));
-    }
-    curl_multi_poll(multi.get(), nullptr, 0, MillisecondsUntil(end), nullptr);
-  }
-  return absl::DeadlineExceededError(
-      absl::StrCat(credentials.server, " gave no answer in ",
-                   absl::FormatDuration(kTimeout)));
+  RETURN_IF_ERROR(ErrorOf(Exchange(*client_,
+                                   {.method = "POST",
+                                    .path = path,
+                                    .accept = "application/json",
+                                    .body = EncodeJson(request)},
+                                   kTimeout, receive),
+                          credentials.server));
+  // Every answer has notes, even if none. Without this, any "{}" would pass for
+  // a clean audit.
+  const absl::StatusOr<JsonDocument> answer = JsonDocument::Parse(body);
+  if (!answer.ok() || answer->root()["notes"].type() != JsonType::kArray)
+    return NotLodestone(credentials.server, Quoted(body));
+  return At(credentials.server, Decode(answer->root(), response));
 }
 
 }  // namespace lodestone

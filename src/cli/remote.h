@@ -7,8 +7,8 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 #include "client/api_client.h"
-#include "client/identity.h"
 #include "google/protobuf/message.h"
 
 namespace lodestone {
@@ -29,19 +29,20 @@ struct RemoteFlags {
 // A running Lodestone, reached over its HTTP API.
 class Remote {
  public:
-  // Reads the files that `flags` name, and does not yet connect.
-  static absl::StatusOr<Remote> Open(const RemoteFlags& flags);
+  // Reads the files that `flags` name, and does not yet connect. A `timeout` of
+  // zero leaves the default.
+  static absl::StatusOr<Remote> Open(const RemoteFlags& flags,
+                                     absl::Duration timeout);
 
   absl::Status Post(const std::string& path,
                     const google::protobuf::Message& request,
                     google::protobuf::Message& response);
 
  private:
-  Remote(std::unique_ptr<ApiClient> client, IdentityPtr identity)
-      : client_(std::move(client)), identity_(std::move(identity)) {}
+  explicit Remote(std::unique_ptr<ApiClient> client)
+      : client_(std::move(client)) {}
 
   std::unique_ptr<ApiClient> client_;
-  IdentityPtr identity_;
 };
 
 }  // namespace lodestone

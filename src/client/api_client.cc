@@ -3,13 +3,20 @@
 #include <curl/curl.h>
 #include <glog/logging.h>
 
+#include <algorithm>
 #include <csignal>
+#include <string>
 #include <utility>
 
 #include "absl/memory/memory.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
+#include "base/errors.h"
+#include "base/text.h"
 #include "client/authenticator.h"
+#include "glog/logging.h"
 
 namespace lodestone {
 
@@ -19,21 +26,25 @@ absl::StatusOr<std::unique_ptr<ApiClient>> ApiClient::Create(
   if (kInitialized != CURLE_OK) {
     return absl::InternalError(curl_easy_strerror(kInitialized));
   }
+  // These go into headers.
+  for (const std::string& name :
+       {credentials.as_user, absl::StrJoin(credentials.as_groups, ",")}) {
+    if (std::ranges::any_of(name, absl::ascii_iscntrl))
+      return Invalid("cannot act as ", Quoted(name),
+                     ": it has a control character");
+  }
+  if (credentials.as_user.empty() && !credentials.as_groups.empty())
+    return Invalid("acting as a group needs a user too: add --as");
   std::signal(SIGPIPE, SIG_IGN);
   LOG_IF(WARNING, credentials.insecure_skip_tls_verify)
       << credentials.origin << " sets insecure-skip-tls-verify: anyone between "
       << "here and " << credentials.server << " can pose as the API server";
 
   auto client = absl::WrapUnique(new ApiClient(std::move(credentials)));
-  while (true) {
-    const absl::StatusOr<IdentityPtr> identity = client->authenticator().Poll();
-    if (!identity.ok()) {
-      return absl::UnauthenticatedError(absl::StrCat(
-          client->credentials().origin, ": ", identity.status().message()));
-    }
-    if (*identity != nullptr) return client;
-    absl::SleepFor(Authenticator::kPollInterval);
-  }
+  const absl::StatusOr<IdentityPtr> identity = client->authenticator().Await();
+  if (identity.ok()) return client;
+  return absl::UnauthenticatedError(absl::StrCat(
+      client->credentials().origin, ": ", identity.status().message()));
 }
 
 ApiClient::ApiClient(Credentials credentials)

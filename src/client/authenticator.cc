@@ -9,10 +9,12 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/string_view.h"
+#include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "base/text_file.h"
 #include "client/authority.h"
 #include "client/exec_plugin.h"
+#include "glog/logging.h"
 
 namespace lodestone {
 namespace {
@@ -123,6 +125,14 @@ void Authenticator::Refresh() {
       credentials_.exec
           ? usable_until_ - std::min(kExpiryMargin, (usable_until_ - now) / 4)
           : now + kRereadInterval;
+}
+
+absl::StatusOr<IdentityPtr> Authenticator::Await() {
+  while (true) {
+    absl::StatusOr<IdentityPtr> identity = Poll();
+    if (!identity.ok() || *identity != nullptr) return identity;
+    absl::SleepFor(kPollInterval);
+  }
 }
 
 }  // namespace lodestone

@@ -31,6 +31,8 @@ class Authenticator {
   // Never blocks. Gives the identity to use, or null while there is none and
   // one is being fetched, or the error that fetching has just ended in.
   absl::StatusOr<IdentityPtr> Poll();
+  // The same, but it waits instead of giving null.
+  absl::StatusOr<IdentityPtr> Await();
 
   // Reports that the server answered `identity` with 401. True if another may
   // be had, so that the request is worth repeating.

@@ -49,6 +49,13 @@ struct Credentials {
   std::string client_key;
   std::string client_key_file;
   std::optional<ExecPlugin> exec;
+
+  // Whom to impersonate, if anyone.
+  std::string as_user;
+  std::vector<std::string> as_groups;
+
+  // For each whole request. Zero is no limit.
+  absl::Duration request_timeout;
 };
 
 enum class CredentialOrder {

@@ -240,15 +240,18 @@ void Kubeconfig::ReadCluster(Fields& cluster, Credentials& credentials) {
 
 void Kubeconfig::ReadUser(Fields& user, Fields& cluster,
                           Credentials& credentials) {
-  for (const char* field : {"auth-provider", "username", "password", "as",
-                            "as-uid", "as-groups", "as-user-extra"}) {
+  for (const char* field :
+       {"auth-provider", "username", "password", "as-uid", "as-user-extra"}) {
     if (const JsonValue value = user.Get(field);
         !value.text().empty() || value.size() > 0) {
       user.Fail(field,
                 "not supported; use a token, a client certificate or an exec "
-                "plugin, without impersonation");
+                "plugin, and impersonate by name");
     }
   }
+  credentials.as_user = user.Text("as");
+  for (const JsonValue group : user.List("as-groups"))
+    credentials.as_groups.push_back(user.Text("as-groups", group));
   credentials.token = user.Text("token");
   credentials.token_file = user.Path("tokenFile");
   credentials.client_certificate = user.Pem("client-certificate-data");

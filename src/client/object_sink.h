@@ -24,6 +24,8 @@ class ObjectSink {
   virtual void Heard(Kind kind) = 0;
   // An object could not be parsed, and was left out.
   virtual void Skipped(Kind kind) = 0;
+  // An optional kind could not be listed. Its next list ends this.
+  virtual void Unlisted(Kind kind) = 0;
 };
 
 }  // namespace lodestone

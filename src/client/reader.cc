@@ -8,16 +8,14 @@
 #include "base/clock.h"
 #include "base/status_macros.h"
 #include "client/authenticator.h"
+#include "client/exchange.h"
 #include "client/url.h"
 
 namespace lodestone {
 namespace {
 
 std::string PathOf(Kind kind) {
-  const KindInfo& info = InfoOf(kind);
-  std::string path = absl::StrCat(
-      absl::StrContains(info.api_version, '/') ? "/apis/" : "/api/",
-      info.api_version, "/", info.resource, "?");
+  std::string path = CollectionPath(kind) + "?";
   if (kind == Kind::kPod) {
     absl::StrAppend(
         &path, "fieldSelector=",

@@ -3,6 +3,7 @@
 #include <glog/logging.h>
 
 #include <algorithm>
+#include <cstddef>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -12,6 +13,7 @@
 #include "client/proxy.h"
 #include "client/url.h"
 #include "client/wire.h"
+#include "glog/logging.h"
 
 namespace lodestone {
 namespace {
@@ -53,6 +55,9 @@ Transfer::Transfer(CURLM* multi, const Credentials& credentials,
   curl_easy_setopt(easy_, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(easy_, CURLOPT_ERRORBUFFER, error_.data());
   curl_easy_setopt(easy_, CURLOPT_CONNECTTIMEOUT, kConnectTimeoutSeconds);
+  curl_easy_setopt(easy_, CURLOPT_TIMEOUT_MS,
+                   CurlLong{absl::ToInt64Milliseconds(absl::Ceil(
+                       credentials.request_timeout, absl::Milliseconds(1)))});
   curl_easy_setopt(easy_, CURLOPT_TCP_KEEPALIVE, 1L);
   curl_easy_setopt(easy_, CURLOPT_TCP_KEEPIDLE, kKeepAliveSeconds);
   curl_easy_setopt(easy_, CURLOPT_TCP_KEEPINTVL, kKeepAliveSeconds);
@@ -75,6 +80,10 @@ Transfer::Transfer(CURLM* multi, const Credentials& credentials,
 
   curl_easy_setopt(easy_, CURLOPT_USERAGENT, "lodestone");
   AddHeader("Accept: " + request.accept);
+  if (!credentials.as_user.empty())
+    AddHeader("Impersonate-User: " + credentials.as_user);
+  for (const std::string& group : credentials.as_groups)
+    AddHeader("Impersonate-Group: " + group);
   if (!request.body.empty()) {
     AddHeader("Content-Type: " + request.content_type);
     curl_easy_setopt(easy_, CURLOPT_COPYPOSTFIELDS, request.body.c_str());

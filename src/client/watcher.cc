@@ -7,12 +7,14 @@
 #include <random>
 #include <string>
 #include <thread>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "base/status_macros.h"
 #include "client/reader.h"
 #include "client/wire.h"
+#include "glog/logging.h"
 #include "k8s/cluster.pb.h"
 #include "kube/convert.h"
 #include "model/kind.h"
@@ -69,6 +71,13 @@ class Watcher::Reflector {
       unpaged_ = listing && absl::IsOutOfRange(status);
       if (status.ok()) continue;
       heard_ = false;
+      if (InfoOf(kind_).need != Need::kRequired) {
+        if (absl::IsPermissionDenied(status) || absl::IsNotFound(status)) {
+          DoWithout(status);
+          continue;
+        }
+        if (listing) sink_.Unlisted(kind_);
+      }
       // After a malformed event, resuming would only meet it again.
       if (absl::IsOutOfRange(status) || absl::IsDataLoss(status)) {
         version_.clear();
@@ -83,6 +92,21 @@ class Watcher::Reflector {
                    << absl::Trunc(delay, absl::Milliseconds(1));
       reader_.Sleep(delay);
     }
+  }
+
+  // The cluster may come to serve the kind, or to allow it, at any time.
+  void DoWithout(const absl::Status& refusal) {
+    // What was listed earlier can no longer be kept current.
+    if (!version_.empty()) {
+      version_.clear();
+      sink_.BeginList(kind_);
+      sink_.EndList(kind_);
+    }
+    sink_.Unlisted(kind_);
+    LOG_IF(WARNING, !std::exchange(refused_, true))
+        << "cannot read " << resource()
+        << ", so what depends on them is not judged: " << refusal.message();
+    reader_.Sleep(Between(options_.max_backoff / 2, options_.max_backoff));
   }
 
   absl::Status List() {
@@ -187,6 +211,8 @@ class Watcher::Reflector {
   bool heard_ = false;
   // Whether the last list outlived its continue token, as the next might too.
   bool unpaged_ = false;
+  // Whether the log has said that the kind is refused.
+  bool refused_ = false;
   absl::Duration backoff_;
   std::thread thread_;
 };

@@ -5,8 +5,7 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -17,7 +16,6 @@
 #include "absl/container/node_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
@@ -27,6 +25,7 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "codec/json_form.h"
+#include "codec/number.h"
 #include "google/protobuf/descriptor.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "google/protobuf/message.h"
@@ -94,30 +93,6 @@ const Schema& SchemaOf(const Descriptor& type) {
     }
   }
   return schema;
-}
-
-// Reads a number as kubectl does: also 0x1F, 017 (octal), 1_000 and 2.0.
-std::optional<int64_t> ParseYamlInteger(absl::string_view text) {
-  std::string written(text);
-  std::erase(written, '_');
-  absl::string_view digits = written;
-  int64_t number = 0;
-  if (absl::StrContains(digits, "0x")) {
-    if (absl::SimpleHexAtoi(digits, &number)) return number;
-    return std::nullopt;
-  }
-  if (absl::StartsWith(digits, "0") &&
-      std::from_chars(digits.begin(), digits.end(), number, 8) ==
-          std::from_chars_result{digits.end(), std::errc()}) {
-    return number;
-  }
-  if (absl::SimpleAtoi(digits, &number)) return number;
-  double real = 0;
-  if (absl::SimpleAtod(digits, &real) && std::abs(real) < 0x1p53 &&
-      real == std::trunc(real)) {
-    return static_cast<int64_t>(real);
-  }
-  return std::nullopt;
 }
 
 std::string Describe(JsonValue value) {
@@ -210,6 +185,7 @@ class Transcoder {
     if (value.is_null()) return absl::OkStatus();
     if (schema.form == JsonForm::kQuantity) return Quantity(value);
     if (schema.form == JsonForm::kTime) return Time(value);
+    if (schema.form == JsonForm::kIntOrString) return IntOrString(value);
     if (value.type() != JsonType::kObject) return Expected("an object", value);
 
     absl::InlinedVector<const FieldDescriptor*, 16> seen;
@@ -280,10 +256,10 @@ class Transcoder {
       case FieldDescriptor::TYPE_BOOL:
         return Bool(value, field);
       case FieldDescriptor::TYPE_INT32:
-        return Integer<int32_t>(value, field);
+        return Integer<int32_t>(value, field.number());
 
       case FieldDescriptor::TYPE_INT64:
-        return Integer<int64_t>(value, field);
+        return Integer<int64_t>(value, field.number());
       default:
         return Fail(value, absl::StrCat("a field of type ", field.type_name(),
                                         " cannot be given as text"));
@@ -298,7 +274,7 @@ class Transcoder {
   }
 
   template <typename T>
-  absl::Status Integer(JsonValue value, const FieldDescriptor& field) {
+  absl::Status Integer(JsonValue value, int field) {
     const std::optional<int64_t> number = value.type() == JsonType::kNumber
                                               ? ParseYamlInteger(value.text())
                                               : std::nullopt;
@@ -306,16 +282,26 @@ class Transcoder {
     if (!std::in_range<T>(*number)) {
       return Fail(value, absl::StrCat(*number, " is out of range"));
     }
-    PutInteger(field.number(), *number);
+    PutInteger(field, *number);
     return absl::OkStatus();
   }
 
   absl::Status Quantity(JsonValue value) {
-    const absl::string_view text = absl::StripAsciiWhitespace(value.text());
+    const std::string text =
+        value.type() == JsonType::kNumber
+            ? NumberInJson(value.text())
+            : std::string(absl::StripAsciiWhitespace(value.text()));
     if (!ParseQuantity(text)) {
       return Expected("a quantity such as 500m or 2Gi", value);
     }
     PutString(1, text);
+    return absl::OkStatus();
+  }
+
+  absl::Status IntOrString(JsonValue value) {
+    if (value.type() != JsonType::kString) return Integer<int32_t>(value, 2);
+    PutInteger(1, 1);
+    PutString(3, value.text());
     return absl::OkStatus();
   }
 
@@ -374,10 +360,12 @@ bool LooksLikeJson(absl::string_view text) {
 }
 
 absl::Status ReadDocument(absl::string_view text, ValueVisitor visit,
-                          Syntax accepted) {
+                          Syntax accepted, const KeyVisitor& on_duplicate_key) {
   absl::Status json_error;
   if (LooksLikeJson(text)) {
     const auto document = JsonDocument::ParseFragment(text);
+    if (document.ok() && on_duplicate_key)
+      return ReadJson(text, visit, {.on_duplicate_key = on_duplicate_key});
     if (document.ok()) return visit(document->root());
     json_error = document.status();  // It may still be YAML.
   }
@@ -388,8 +376,9 @@ absl::Status ReadDocument(absl::string_view text, ValueVisitor visit,
     verdict = visit(root);
     return lenient ? absl::CancelledError() : absl::OkStatus();
   };
-  const absl::Status syntax =
-      ReadYaml(text, take_one, {.allow_duplicate_keys = lenient});
+  const absl::Status syntax = ReadYaml(
+      text, take_one,
+      {.allow_duplicate_keys = lenient, .on_duplicate_key = on_duplicate_key});
   if (!syntax.ok() && !(lenient && verdict))
     return json_error.ok() ? syntax : json_error;
   return verdict ? *verdict : visit(JsonValue());

@@ -43,8 +43,10 @@ enum class Syntax : bool {
 
 // Gives `visit` the one JSON or YAML document in `text`; null if there is none.
 // An error, the visitor's included, is not yet located: see Locate.
+// `on_duplicate_key` is as in StreamOptions.
 absl::Status ReadDocument(absl::string_view text, ValueVisitor visit,
-                          Syntax accepted = Syntax::kStrict);
+                          Syntax accepted = Syntax::kStrict,
+                          const KeyVisitor& on_duplicate_key = nullptr);
 
 // Whether `text` opens as JSON does, rather than as flow-style YAML.
 bool LooksLikeJson(absl::string_view text);

@@ -13,6 +13,7 @@
 #include "codec/json_form.h"
 #include "codec/json_writer.h"
 #include "codec/write_yaml.h"
+#include "glog/logging.h"
 
 namespace lodestone {
 namespace {
@@ -61,12 +62,16 @@ bool IsWritten(const Slot& slot) {
 }
 
 void WriteMembers(const Message& message, JsonWriter& json);
+void WriteValue(const Slot& slot, JsonWriter& json);
 
 void WriteMessage(const Message& message, JsonWriter& json) {
   const JsonForm form = JsonFormOf(*message.GetDescriptor());
   if (form == JsonForm::kQuantity) {
     const std::string text = FieldOf(message, 0).GetString();
     json.String(text.empty() ? "0" : text);
+  } else if (form == JsonForm::kIntOrString) {
+    WriteValue(FieldOf(message, FieldOf(message, 0).GetInt64() == 0 ? 1 : 2),
+               json);
   } else if (form == JsonForm::kTime) {
     // Kubernetes writes its zero time as null.
     const Slot seconds = FieldOf(message, 0);

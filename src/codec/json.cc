@@ -18,6 +18,7 @@
 #ifdef __SSE2__
 #define RAPIDJSON_SSE2
 #endif
+#include <cstddef>
 #include <string>
 
 #include "rapidjson/error/en.h"
@@ -305,7 +306,9 @@ absl::Status ReadJson(absl::string_view text, ValueVisitor visit,
                       const StreamOptions& options) {
   RETURN_IF_ERROR(CheckCharacters(text));
   TapeBuilder builder("JSON", text.size(), visit,
-                      {.take = options.take, .allow_duplicate_keys = true});
+                      {.take = options.take,
+                       .allow_duplicate_keys = true,
+                       .on_duplicate_key = options.on_duplicate_key});
   rapidjson::MemoryStream stream(text.data(), text.size());
   StreamHandler handler(stream, builder);
   rapidjson::Reader reader;

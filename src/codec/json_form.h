@@ -2,6 +2,7 @@
 #define LODESTONE_CODEC_JSON_FORM_H_
 
 #include <cstdint>
+#include <string>
 
 #include "google/protobuf/descriptor.h"
 
@@ -12,6 +13,7 @@ enum class JsonForm : uint8_t {
   kObject,
   kQuantity,
   kTime,
+  kIntOrString,
   // Its fields stand directly in the message that holds it.
   kInline,
 };
@@ -20,7 +22,10 @@ inline JsonForm JsonFormOf(const google::protobuf::Descriptor& type) {
   const std::string& name = type.full_name();
   if (name == "lodestone.k8s.Quantity") return JsonForm::kQuantity;
   if (name == "lodestone.k8s.Time") return JsonForm::kTime;
-  if (name == "lodestone.k8s.VolumeSource") return JsonForm::kInline;
+  if (name == "lodestone.k8s.IntOrString") return JsonForm::kIntOrString;
+  if (name == "lodestone.k8s.VolumeSource" ||
+      name == "lodestone.k8s.PersistentVolumeSource")
+    return JsonForm::kInline;
   return JsonForm::kObject;
 }
 

@@ -2,9 +2,11 @@
 #include "codec/json_writer.h"
 
 #include <algorithm>
+#include <cstddef>
 
 #include "absl/strings/ascii.h"
 #include "base/text.h"
+#include "codec/number.h"
 
 namespace lodestone {
 
@@ -58,8 +60,10 @@ JsonWriter& JsonWriter::Value(JsonValue value) {
     case JsonType::kBool:
       return Bool(value.is_true());
     case JsonType::kNumber:
-      // YAML has more ways to write one.
-      if (JsonDocument::Parse(value.text()).ok()) return Raw(value.text());
+      // JSON has no infinity.
+      if (const std::string number = NumberInJson(value.text());
+          JsonDocument::Parse(number).ok())
+        return Raw(number);
       [[fallthrough]];
     case JsonType::kString:
       return String(value.text());

@@ -5,11 +5,14 @@
 #define LODESTONE_CODEC_STREAM_H_
 
 #include <functional>
+#include <string>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
+#include "base/text.h"
 #include "codec/json.h"
 
 namespace lodestone {
@@ -23,11 +26,23 @@ using ValueVisitor = absl::FunctionRef<absl::Status(JsonValue)>;
 using ItemTaker =
     std::function<absl::StatusOr<bool>(JsonValue head, JsonValue item)>;
 
+using KeyVisitor = std::function<void(JsonValue key)>;
+
+inline std::string DuplicateKeyWarning(JsonValue key) {
+  return absl::StrCat("duplicate key ", Quoted(key.text()),
+                      ": the last value counts");
+}
+
 struct StreamOptions {
   ItemTaker take;
   // If set, the last of them is the one that a look-up finds. JSON always
   // allows them.
   bool allow_duplicate_keys = false;
+  // If set, it hears of each duplicate key, and only the last value is kept.
+  KeyVisitor on_duplicate_key;
+  // As in kubectl, a `<<` overrides the keys written before it, and a key such
+  // as `on` or `0x10` reads as "true" or "16".
+  bool keys_as_in_kubectl = false;
 };
 
 // Both visit each document of the UTF-8 `text` that is not null.

@@ -2,6 +2,7 @@
 #include "codec/tape_builder.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -9,6 +10,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "codec/number.h"
 
 namespace lodestone {
 
@@ -23,7 +25,14 @@ absl::Status TapeBuilder::Scalar(size_t offset, JsonType type,
                                  absl::string_view text,
                                  absl::string_view anchor) {
   const Node node = Begin(anchor);
-  if (text.data() != kMergeKey.data()) text = strings_.emplace_back(text);
+  if (options_.keys_as_in_kubectl && AwaitsKey() && type == JsonType::kBool) {
+    text = ParseBool(text) == true ? "true" : "false";
+  } else if (options_.keys_as_in_kubectl && AwaitsKey() &&
+             type == JsonType::kNumber) {
+    text = strings_.emplace_back(NumberInJson(text));
+  } else if (text.data() != kMergeKey.data()) {
+    text = strings_.emplace_back(text);
+  }
   tape_.push_back({.data = text.data(),
                    .length = static_cast<uint32_t>(text.size()),
                    .offset = offset,
@@ -65,7 +74,8 @@ absl::Status TapeBuilder::Close() {
   const Node node = std::move(open_.back());
   open_.pop_back();
   if (tape_[node.index].type == JsonType::kObject &&
-      (node.merges || !options_.allow_duplicate_keys)) {
+      (node.merges || !options_.allow_duplicate_keys ||
+       options_.on_duplicate_key)) {
     RETURN_IF_ERROR(ResolveKeys(node.index));
   }
   tape_[node.index].span = static_cast<uint32_t>(tape_.size() - node.index);
@@ -97,32 +107,59 @@ absl::Status TapeBuilder::Charge(size_t offset,
 
 absl::Status TapeBuilder::ResolveKeys(size_t mapping) {
   absl::flat_hash_set<absl::string_view> keys;
-  std::optional<size_t> merge;
+  bool plain = true;
   for (size_t i = mapping + 1; i < tape_.size(); i += 1 + tape_[i + 1].span) {
     const JsonToken& key = tape_[i];
-    if (!keys.insert(key.text()).second && !options_.allow_duplicate_keys) {
-      return Refuse(key.offset, "duplicate key " + Quoted(key.text()));
+    if (key.data == kMergeKey.data()) {
+      plain = false;
+    } else if (!keys.insert(key.text()).second) {
+      plain = false;
+      if (options_.on_duplicate_key) {
+        options_.on_duplicate_key(JsonValue(&key));
+      } else if (!options_.allow_duplicate_keys) {
+        return Refuse(key.offset, "duplicate key " + Quoted(key.text()));
+      }
     }
-    if (key.data == kMergeKey.data()) merge = i;
   }
-  if (!merge) return absl::OkStatus();
+  return plain ? absl::OkStatus() : KeepOneValueForEachKey(mapping);
+}
 
-  const auto first = tape_.begin() + static_cast<ptrdiff_t>(*merge);
-  const auto last = first + 1 + first[1].span;
-  const std::vector<JsonToken> sources(first + 1, last);
-  tape_.erase(first, last);
-  // The mapping's own keys win, then those of earlier sources.
-  for (size_t i = sources[0].type == JsonType::kArray ? 1 : 0;
-       i < sources.size(); i += sources[i].span) {
-    const JsonToken* source = &sources[i];
-    if (source->type != JsonType::kObject)
-      return Refuse(source->offset, "<< takes a mapping or a list of mappings");
-    for (const JsonToken* key = source + 1; key < source + source->span;) {
-      const JsonToken* next = key + 1 + key[1].span;
-      if (keys.insert(key->text()).second) tape_.insert(tape_.end(), key, next);
-      key = next;
+absl::Status TapeBuilder::KeepOneValueForEachKey(size_t mapping) {
+  const std::vector<JsonToken> written(
+      tape_.begin() + static_cast<ptrdiff_t>(mapping) + 1, tape_.end());
+  const auto next = [](const JsonToken* key) { return key + 1 + key[1].span; };
+  std::vector<const JsonToken*> members;
+  absl::flat_hash_map<absl::string_view, size_t> places;
+  const auto put = [&](const JsonToken* key, bool overrides) {
+    const auto [place, is_new] =
+        places.try_emplace(key->text(), members.size());
+    if (is_new) members.push_back(key);
+    if (overrides) members[place->second] = key;
+  };
+  for (const JsonToken* key = written.data();
+       key < written.data() + written.size(); key = next(key)) {
+    if (key->data != kMergeKey.data()) {
+      put(key, true);
+      continue;
+    }
+    // Of several sources, the earliest wins.
+    absl::flat_hash_set<absl::string_view> merged;
+    for (const JsonToken* source =
+             key + (key[1].type == JsonType::kArray ? 2 : 1);
+         source < next(key); source += source->span) {
+      if (source->type != JsonType::kObject)
+        return Refuse(source->offset,
+                      "<< takes a mapping or a list of mappings");
+      for (const JsonToken* inner = source + 1; inner < source + source->span;
+           inner = next(inner)) {
+        if (merged.insert(inner->text()).second)
+          put(inner, options_.keys_as_in_kubectl);
+      }
     }
   }
+  tape_.resize(mapping + 1);
+  for (const JsonToken* key : members)
+    tape_.insert(tape_.end(), key, next(key));
   return absl::OkStatus();
 }
 

@@ -1,6 +1,7 @@
 #ifndef LODESTONE_CODEC_TAPE_BUILDER_H_
 #define LODESTONE_CODEC_TAPE_BUILDER_H_
 
+#include <cstddef>
 #include <deque>
 #include <string>
 #include <vector>
@@ -66,6 +67,7 @@ class TapeBuilder {
   absl::Status Charge(size_t offset, const std::vector<JsonToken>& tokens);
   // Refuses duplicates in the mapping that ends the tape, and expands its `<<`.
   absl::Status ResolveKeys(size_t mapping);
+  absl::Status KeepOneValueForEachKey(size_t mapping);
   // Hands the complete value that ends the tape to its parent.
   absl::Status Finish(const Node& node);
   absl::Status Offer(const Node& item);

@@ -1,20 +1,19 @@
 #include <yaml.h>
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <string>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/status/status.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
-#include "absl/strings/strip.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "codec/json.h"
+#include "codec/number.h"
 #include "codec/stream.h"
 #include "codec/tape_builder.h"
 #include "codec/yaml_mender.h"
@@ -29,19 +28,6 @@ absl::string_view TextOf(const void* text) {
   return text ? static_cast<const char*>(text) : "";
 }
 
-bool IsNumber(absl::string_view text) {
-  if (!absl::ConsumePrefix(&text, "-")) absl::ConsumePrefix(&text, "+");
-  if (text.empty() || !(absl::ascii_isdigit(text[0]) || text[0] == '.'))
-    return false;
-  std::string digits(text);
-  std::erase(digits, '_');
-  int64_t integer = 0;
-  double real = 0;
-  return absl::SimpleAtod(digits, &real) ||
-         (absl::StartsWith(digits, "0x") &&
-          absl::SimpleHexAtoi(digits, &integer));
-}
-
 JsonType TypeOf(absl::string_view text, bool bare, absl::string_view tag) {
   if (bare && (text.empty() || text == "~" || text == "null" ||
                text == "Null" || text == "NULL"))
@@ -49,7 +35,7 @@ JsonType TypeOf(absl::string_view text, bool bare, absl::string_view tag) {
   const bool typed = bare || tag == YAML_INT_TAG || tag == YAML_FLOAT_TAG ||
                      tag == YAML_BOOL_TAG;
   if (typed && ParseBool(text)) return JsonType::kBool;
-  return typed && IsNumber(text) ? JsonType::kNumber : JsonType::kString;
+  return typed && IsYamlNumber(text) ? JsonType::kNumber : JsonType::kString;
 }
 
 absl::Status AddEvent(const yaml_event_t& event, size_t offset,

@@ -20,16 +20,17 @@
 #include "codec/json.h"
 #include "codec/json_writer.h"
 #include "compose/labels.h"
+#include "compose/sidekicks.h"
 #include "compose/values.h"
 #include "k8s/pod.pb.h"
 #include "model/cattle_label.h"
-#include "model/other_objects.h"
 
 namespace lodestone {
 namespace {
 
 // Ties a workload to its pods, and is unlike any label of the user's.
 constexpr absl::string_view kSelectorLabel = "lodestone.scheduling/service";
+constexpr int kMaxDuplicateNotes = 20;
 
 absl::Status Within(absl::string_view key, JsonValue value,
                     const absl::Status& status) {
@@ -43,18 +44,7 @@ absl::Status Expected(absl::string_view what, JsonValue value) {
                    value.is_scalar() ? ", got " + Quoted(value.text()) : ""));
 }
 
-struct Service {
-  // As in Kubernetes.
-  std::string name;
-  std::optional<int32_t> scale;
-  bool global = false;
-  // Whether a new pod may need the place that an old one holds.
-  bool exclusive = false;
-  k8s::PodTemplateSpec pod;
-  std::vector<ComposePort> ports;
-};
-
-absl::StatusOr<std::string> ToManifest(const Service& service,
+absl::StatusOr<std::string> ToManifest(const ComposeService& service,
                                        const std::string& ns) {
   k8s::ObjectMeta metadata;
   metadata.set_name(service.name);
@@ -68,7 +58,11 @@ absl::StatusOr<std::string> ToManifest(const Service& service,
       .Member("kind", service.global ? "DaemonSet" : "Deployment");
   json.Key("metadata").Raw(EncodeJson(metadata)).Key("spec").BeginObject();
   if (!service.global) json.Key("replicas").Int(service.scale.value_or(1));
-  if (!service.global && service.exclusive) {
+  // A new pod may need the place that an old one holds.
+  const bool exclusive =
+      !service.rules.empty() ||
+      std::ranges::any_of(service.ports, &ComposePort::host_port);
+  if (!service.global && exclusive) {
     // Like Cattle, stop a pod before starting its successor.
     json.Key("strategy")
         .Raw(R"({"rollingUpdate":{"maxSurge":0,"maxUnavailable":1}})");
@@ -88,9 +82,10 @@ class Converter {
                                      const ComposeFile& rancher) && {
     RETURN_IF_ERROR(ForEachService(rancher, &Converter::ReadScale));
     RETURN_IF_ERROR(ForEachService(docker, &Converter::ConvertService));
-    if (stack_.manifests.empty()) {
+    if (services_.empty())
       return Invalid(docker.name, ": no service has an image to run");
-    }
+    MergeSidekicks(options_.ns, services_);
+    for (ComposeService& service : services_) RETURN_IF_ERROR(Write(service));
     file_ = rancher.name;
     for (const auto& [name, scale] : scales_) {
       service_ = name;
@@ -128,9 +123,17 @@ class Converter {
       return Within(name, service, status);
     };
     return ReadText(file.text, file.name, [&](absl::string_view text) {
-      return ReadDocument(text, [&](JsonValue root) -> absl::Status {
+      const auto read_root = [&](JsonValue root) -> absl::Status {
         ASSIGN_OR_RETURN(const JsonValue services, FindServices(root));
         return services.ForEachMember(visit);
+      };
+      int duplicates = 0;
+      return ReadDocument(text, read_root, Syntax::kStrict, [&](JsonValue key) {
+        if (++duplicates <= kMaxDuplicateNotes)
+          stack_.notes.emplace_back(
+              Locate(ErrorAt(key.offset(), DuplicateKeyWarning(key)), text,
+                     file.name)
+                  .message());
       });
     });
   }
@@ -200,7 +203,8 @@ class Converter {
       return absl::OkStatus();
     }
 
-    Service service{.name = ToDnsLabel(service_)};
+    ComposeService& service = services_.emplace_back(
+        ComposeService{.written_name = service_, .name = ToDnsLabel(service_)});
     RETURN_IF_ERROR(Claim(service.name));
     service.pod.mutable_spec()->add_containers()->set_name(service.name);
     RETURN_IF_ERROR(
@@ -211,6 +215,18 @@ class Converter {
     if (!scale.empty()) service.scale = scale.mapped();
     if (service.global && service.scale)
       Note("scale is not carried over: the service is global");
+
+    return absl::OkStatus();
+  }
+
+  absl::Status Write(ComposeService& service) {
+    const bool merged = service.pod.spec().containers().empty();
+    if (!merged) ApplyRules(options_.ns, service);
+    service_ = service.written_name;
+    for (const std::string& note : service.notes) Note(note);
+    if (service.starts_once)
+      Note("label \"io.rancher.container.start_once\" is not carried over");
+    if (merged) return absl::OkStatus();
 
     k8s::ObjectMeta& metadata = *service.pod.mutable_metadata();
     (*metadata.mutable_labels())[std::string(kSelectorLabel)] = service.name;
@@ -235,7 +251,7 @@ class Converter {
   }
 
   absl::Status ReadSetting(absl::string_view written, JsonValue value,
-                           Service& service) {
+                           ComposeService& service) {
     const std::string key = absl::AsciiStrToLower(written);
     k8s::Container& container =
         *service.pod.mutable_spec()->mutable_containers(0);
@@ -274,14 +290,15 @@ class Converter {
     return absl::OkStatus();
   }
 
-  absl::Status ReadLabels(JsonValue value, Service& service) {
+  absl::Status ReadLabels(JsonValue value, ComposeService& service) {
     if (value.is_scalar()) return Expected("a mapping or a list", value);
-    ComposeLabels labels(service_, options_.ns, service.pod);
+
     const auto add = [&](absl::string_view key, absl::string_view text,
                          JsonValue at) {
-      return WithOffset(labels.Add(std::string(absl::StripAsciiWhitespace(key)),
-                                   absl::StripAsciiWhitespace(text)),
-                        at.offset());
+      return WithOffset(
+          AddLabel(std::string(absl::StripAsciiWhitespace(key)),
+                   absl::StripAsciiWhitespace(text), options_.ns, service),
+          at.offset());
     };
     const auto add_member = [&](absl::string_view key,
                                 JsonValue member) -> absl::Status {
@@ -298,13 +315,11 @@ class Converter {
           absl::StrSplit(text, absl::MaxSplits('=', 1));
       return add(label.first, label.second, entry);
     }));
-    for (const std::string& note : labels.Finish()) Note(note);
-    service.global = labels.global();
-    service.exclusive = service.exclusive || labels.has_rules();
+    for (const std::string& note : std::exchange(service.notes, {})) Note(note);
     return absl::OkStatus();
   }
 
-  absl::Status ReadPorts(JsonValue entry, Service& service) {
+  absl::Status ReadPorts(JsonValue entry, ComposeService& service) {
     if (!entry.is_scalar())
       return Expected("an entry such as \"8080:80\"", entry);
     ASSIGN_OR_RETURN(const std::string text, Text(entry));
@@ -319,11 +334,11 @@ class Converter {
     return absl::OkStatus();
   }
 
-  static absl::Status AddPort(const ComposePort& port, Service& service) {
+  static absl::Status AddPort(const ComposePort& port,
+                              ComposeService& service) {
     for (const ComposePort& other : service.ports) {
       if (other == port) return absl::OkStatus();
-      if (port.host_port != 0 && other.host_port == port.host_port &&
-          other.protocol == port.protocol && other.host_ip == port.host_ip) {
+      if (port.ClashesWith(other)) {
         return Invalid("host port ", port.host_port, " is used twice");
       }
     }
@@ -331,7 +346,7 @@ class Converter {
       return Invalid("more than ", kMaxComposePorts, " ports");
     }
     service.ports.push_back(port);
-    service.exclusive = service.exclusive || port.host_port != 0;
+
     k8s::ContainerPort& added =
         *service.pod.mutable_spec()->mutable_containers(0)->add_ports();
     added.set_containerport(port.container_port);
@@ -343,6 +358,7 @@ class Converter {
 
   const ComposeOptions& options_;
   ConvertedStack stack_;
+  std::vector<ComposeService> services_;
   // From rancher-compose.yml, for the services not yet converted.
   std::map<std::string, int32_t> scales_;
   // The service that each workload's name came from.

@@ -1,23 +1,25 @@
 #include "compose/labels.h"
 
 #include <optional>
+#include <string>
 #include <utility>
 
+#include "absl/status/status.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
 #include "base/errors.h"
 #include "base/text.h"
 #include "codec/json.h"
-#include "k8s/pod.pb.h"
 #include "kube/convert.h"
+#include "kube/syntax.h"
 #include "model/cattle_label.h"
-#include "model/labels.h"
 #include "model/object.h"
-#include "rules/framework/rule.h"
+#include "model/pod.h"
 
 namespace lodestone {
 namespace {
@@ -38,43 +40,17 @@ absl::string_view TopologyLabelFor(absl::string_view key) {
   return "";
 }
 
-}  // namespace
-
-ComposeLabels::ComposeLabels(absl::string_view service, absl::string_view ns,
-                             k8s::PodTemplateSpec& pod)
-    : service_(service), ns_(ns), pod_(pod) {}
-
-absl::Status ComposeLabels::Add(const std::string& key,
-                                absl::string_view value) {
-  const std::string lower = absl::AsciiStrToLower(key);
-  if (absl::StartsWith(lower, kAffinity)) {
-    absl::string_view name = absl::string_view(lower).substr(kAffinity.size());
-    if (absl::ConsumePrefix(&name, ":") || absl::ConsumePrefix(&name, "/")) {
-      if (!name.empty()) return AddRules(std::string(name), value);
-    }
-    return Invalid(Quoted(key), ": expected a rule such as ", kAffinity,
-                   ":host_label");
-  }
-  if (lower == "io.rancher.scheduler.global") {
-    const std::optional<bool> global =
-        ParseBool(absl::AsciiStrToLower(absl::StripAsciiWhitespace(value)));
-    if (!global) {
-      return Invalid(key, ": expected true or false, got ", Quoted(value));
-    }
-    global_ = *global;
-  } else if (absl::StartsWith(lower, "io.rancher.")) {
-    notes_.push_back(absl::StrCat("label ", Quoted(key), " is not carried over",
-                                  lower == "io.rancher.sidekicks"
-                                      ? ": each sidekick is placed on its own"
-                                      : ""));
-  } else {
-    AddPlain(key, value);
-  }
-  return absl::OkStatus();
+// Kubernetes has its own label for the operating system, with values in lower
+// case.
+std::string WithKubernetesOs(absl::string_view item) {
+  const std::optional<CattleLabel> label = CattleLabel::Parse(item);
+  if (!label || label->key != "io.rancher.host.os") return std::string(item);
+  return CattleLabel{Symbol("kubernetes.io/os"), label->value, label->any_value}
+      .ToString();
 }
 
-absl::Status ComposeLabels::AddRules(const std::string& name,
-                                     absl::string_view items) {
+absl::Status AddRules(const std::string& name, absl::string_view items,
+                      ComposeService& service) {
   // The scheduler's own reader is the judge of what is well formed.
   k8s::Pod probe;
   auto& annotations = *probe.mutable_metadata()->mutable_annotations();
@@ -83,59 +59,50 @@ absl::Status ComposeLabels::AddRules(const std::string& name,
   if (const PodPtr pod = ToPod(probe); !pod->spec->invalid.empty()) {
     return Invalid(pod->spec->invalid);
   }
-  for (const absl::string_view item :
+  for (absl::string_view item :
        absl::StrSplit(items, ',', absl::SkipWhitespace())) {
-    rules_.push_back({name, std::string(absl::StripAsciiWhitespace(item))});
+    item = absl::StripAsciiWhitespace(item);
+    service.rules.push_back({name, name.starts_with("host_label")
+                                       ? WithKubernetesOs(item)
+                                       : std::string(item)});
   }
   return absl::OkStatus();
 }
 
-void ComposeLabels::AddPlain(const std::string& key, absl::string_view value) {
-  k8s::ObjectMeta& metadata = *pod_.mutable_metadata();
-  const std::string expanded = ExpandMacros(value);
+void AddPlain(const std::string& key, const std::string& value,
+              ComposeService& service) {
+  k8s::ObjectMeta& metadata = *service.pod.mutable_metadata();
   if (!IsLabelKey(key)) {
-    notes_.push_back(
+    service.notes.push_back(
         absl::StrCat("label ", Quoted(key),
                      " is not carried over: Kubernetes allows no such key"));
-  } else if (IsLabelValue(expanded)) {
-    (*metadata.mutable_labels())[key] = expanded;
+  } else if (IsLabelValue(value)) {
+    (*metadata.mutable_labels())[key] = value;
   } else {
-    (*metadata.mutable_annotations())[key] = expanded;
-    notes_.push_back(absl::StrCat("label ", Quoted(key),
-                                  " is an annotation, which no rule can match: "
-                                  "Kubernetes allows no such label value"));
+    (*metadata.mutable_annotations())[key] = value;
+    service.notes.push_back(
+        absl::StrCat("label ", Quoted(key),
+                     " is an annotation, which no rule can match: Kubernetes "
+                     "allows no such label value"));
   }
 }
 
-std::vector<std::string> ComposeLabels::Finish() {
-  for (const Rule& rule : rules_) {
-    if (!global_) {
-      Annotate(rule);
-      if (!absl::StrContains(rule.name, "_label")) {
-        Note(rule,
-             "names a pod, but a workload's pods get generated names; prefer "
-             "container_label");
-      }
-    } else if (rule.name == "host_label" || rule.name == "host_label_ne") {
-      AddToNodeAffinity(rule);
-    } else {
-      Note(rule,
-           "is not carried over: a global service obeys only required host "
-           "rules");
-    }
-  }
-  return std::move(notes_);
+void Note(const CattleRule& rule, absl::string_view what,
+          ComposeService& service) {
+  service.notes.push_back(
+      absl::StrCat(rule.name, " ", Quoted(rule.item), " ", what));
 }
 
-void ComposeLabels::Annotate(const Rule& rule) {
+void Annotate(const CattleRule& rule, ComposeService& service) {
   std::string& items =
-      (*pod_.mutable_metadata()
+      (*service.pod.mutable_metadata()
             ->mutable_annotations())[absl::StrCat(kAffinity, "/", rule.name)];
   absl::StrAppend(&items, items.empty() ? "" : ",", rule.item);
 }
 
-void ComposeLabels::AddToNodeAffinity(const Rule& rule) {
-  const std::string item = ExpandMacros(rule.item);
+void AddToNodeAffinity(const CattleRule& rule, absl::string_view ns,
+                       ComposeService& service) {
+  const std::string item = ExpandMacros(rule.item, ns, service);
   const std::pair<absl::string_view, absl::string_view> parts =
       absl::StrSplit(item, '=');
   absl::string_view key = absl::StripAsciiWhitespace(parts.first);
@@ -143,23 +110,24 @@ void ComposeLabels::AddToNodeAffinity(const Rule& rule) {
   const std::string lower_key = absl::AsciiStrToLower(key);
   if (IsImpliedHostLabel(lower_key) || !IsLabelKey(key) ||
       !IsLabelValue(value)) {
-    Annotate(rule);
+    Annotate(rule, service);
     Note(rule,
          "cannot be node affinity, and stays an annotation: each node that "
-         "fails it gets a pod that stays Pending");
+         "fails it gets a pod that stays Pending",
+         service);
     return;
   }
   if (const absl::string_view topology = TopologyLabelFor(lower_key);
       !topology.empty()) {
     key = topology;
-    Note(rule, absl::StrCat("is node affinity on ", key));
+    Note(rule, absl::StrCat("is node affinity on ", key), service);
   }
   if (item != absl::AsciiStrToLower(item)) {
-    Note(rule, "is node affinity, which does not ignore letter case");
+    Note(rule, "is node affinity, which does not ignore letter case", service);
   }
 
   k8s::NodeSelector& selector =
-      *pod_.mutable_spec()
+      *service.pod.mutable_spec()
            ->mutable_affinity()
            ->mutable_nodeaffinity()
            ->mutable_requiredduringschedulingignoredduringexecution();
@@ -176,14 +144,65 @@ void ComposeLabels::AddToNodeAffinity(const Rule& rule) {
   }
 }
 
-std::string ComposeLabels::ExpandMacros(absl::string_view text) const {
-  return absl::StrReplaceAll(
-      text, {{"${service_name}", service_},
-             {"${stack_name}", ns_.empty() ? "${stack_name}" : ns_}});
+}  // namespace
+
+absl::Status AddLabel(const std::string& key, absl::string_view value,
+                      absl::string_view ns, ComposeService& service) {
+  const std::string lower = absl::AsciiStrToLower(key);
+  if (absl::StartsWith(lower, kAffinity)) {
+    absl::string_view name = absl::string_view(lower).substr(kAffinity.size());
+    if (absl::ConsumePrefix(&name, ":") || absl::ConsumePrefix(&name, "/")) {
+      if (!name.empty()) return AddRules(std::string(name), value, service);
+    }
+    return Invalid(Quoted(key), ": expected a rule such as ", kAffinity,
+                   ":host_label");
+  }
+  const std::optional<bool> flag = ParseBool(absl::AsciiStrToLower(value));
+  if (lower == "io.rancher.scheduler.global") {
+    if (!flag)
+      return Invalid(key, ": expected true or false, got ", Quoted(value));
+    service.global = *flag;
+  } else if (lower == "io.rancher.container.start_once") {
+    service.starts_once = flag.value_or(false);
+  } else if (lower == "io.rancher.sidekicks") {
+    for (const absl::string_view name :
+         absl::StrSplit(value, ',', absl::SkipWhitespace()))
+      service.sidekicks.emplace_back(absl::StripAsciiWhitespace(name));
+  } else if (absl::StartsWith(lower, "io.rancher.")) {
+    service.notes.push_back(
+        absl::StrCat("label ", Quoted(key), " is not carried over"));
+  } else {
+    AddPlain(key, ExpandMacros(value, ns, service), service);
+  }
+  return absl::OkStatus();
 }
 
-void ComposeLabels::Note(const Rule& rule, absl::string_view what) {
-  notes_.push_back(absl::StrCat(rule.name, " ", Quoted(rule.item), " ", what));
+void ApplyRules(absl::string_view ns, ComposeService& service) {
+  for (const CattleRule& rule : service.rules) {
+    if (!service.global) {
+      Annotate(rule, service);
+      if (!absl::StrContains(rule.name, "_label")) {
+        Note(rule,
+             "names a pod, but a workload's pods get generated names; prefer "
+             "container_label",
+             service);
+      }
+    } else if (rule.name == "host_label" || rule.name == "host_label_ne") {
+      AddToNodeAffinity(rule, ns, service);
+    } else {
+      Note(rule,
+           "is not carried over: a global service obeys only required host "
+           "rules",
+           service);
+    }
+  }
+}
+
+std::string ExpandMacros(absl::string_view text, absl::string_view ns,
+                         const ComposeService& service) {
+  return absl::StrReplaceAll(
+      text, {{"${service_name}", service.written_name},
+             {"${stack_name}", ns.empty() ? "${stack_name}" : ns}});
 }
 
 }  // namespace lodestone

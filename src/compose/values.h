@@ -27,6 +27,10 @@ struct ComposePort {
   int32_t container_port = 0;
   std::string protocol;
 
+  bool ClashesWith(const ComposePort& other) const {
+    return host_port != 0 && other.host_port == host_port &&
+           other.protocol == protocol && other.host_ip == host_ip;
+  }
   bool operator==(const ComposePort&) const = default;
 };
 

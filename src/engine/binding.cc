@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -17,6 +18,7 @@
 #include "engine/engine.h"
 #include "engine/ledger.h"
 #include "engine/transaction.h"
+#include "glog/logging.h"
 #include "index/node_set.h"
 #include "model/object.h"
 #include "model/pod.h"
@@ -79,8 +81,12 @@ absl::Status Transaction::CheckFit(const Pod& pod, const std::string& name) {
                     : absl::OkStatus();
   }
   // What changed may be a taint or label that kube-scheduler had judged.
+  // Volumes and devices are its own: it has just bound them, ahead of the
+  // watch.
+  const std::vector<const Rule*> again = RulesWhere(
+      [](const Rule& rule) { return rule.use != Rule::Use::kNever; });
   const Findings findings =
-      decision.Check(reserved ? AllRules() : filters, NodeSet::Of(*node));
+      decision.Check(reserved ? again : filters, NodeSet::Of(*node));
   if (!findings.passed().empty()) return absl::OkStatus();
   return Misfit(name, FirstReasons(findings).front().Message());
 }

@@ -33,6 +33,8 @@ void Engine::Tick() {
     while (Reservation* due = deadlines.PopDue(transaction.now().uptime))
       transaction.Review(*due);
   });
+  const MutexLock lock(mutex_);
+  UpdateUnlisted();
 }
 
 void Engine::BeginList(Kind kind) {
@@ -48,6 +50,7 @@ void Engine::EndList(Kind kind) {
   for (const ObjectPtr& object : gone) Erase(*object);
   const MutexLock lock(mutex_);
   state_.freshness.EndList(kind);
+  UpdateUnlisted();
 }
 
 void Engine::Upsert(ObjectPtr object) {
@@ -70,6 +73,23 @@ void Engine::Heard(Kind kind) {
 void Engine::Skipped(Kind kind) {
   const MutexLock lock(mutex_);
   state_.freshness.Skipped(kind);
+}
+
+void Engine::Unlisted(Kind kind) {
+  const MutexLock lock(mutex_);
+  state_.freshness.Failed(kind);
+  UpdateUnlisted();
+}
+
+void Engine::SetUnlisted(const KindSet& kinds) {
+  const MutexLock lock(mutex_);
+  state_.index.SetUnlisted(kinds);
+}
+
+void Engine::UpdateUnlisted() {
+  if (cluster_)
+    state_.index.SetUnlisted(state_.freshness.Unlisted(options_.clock().uptime,
+                                                       options_.max_staleness));
 }
 
 }  // namespace lodestone

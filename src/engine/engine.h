@@ -65,6 +65,9 @@ class Engine final : public ObjectSink {
   void Erase(const Object& object) override;
   void Heard(Kind kind) override;
   void Skipped(Kind kind) override;
+  void Unlisted(Kind kind) override;
+  // For a snapshot from files: the kinds that they lack.
+  void SetUnlisted(const KindSet& kinds);
 
  private:
   friend class Transaction;
@@ -77,6 +80,8 @@ class Engine final : public ObjectSink {
       Transact([&](Transaction& later) { then(later, outcome); });
     };
   }
+
+  void UpdateUnlisted() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const EngineOptions options_;
   Cluster* const cluster_;

@@ -17,6 +17,8 @@ class Freshness {
     int64_t lists = 0;
     int64_t skipped = 0;
     bool listing = false;
+    // Whether the last list of an optional kind failed.
+    bool failed = false;
     // When the kind was last known to be current; never, before its first list.
     Uptime current_at = kLongAgo;
     Uptime list_began_at;
@@ -27,7 +29,12 @@ class Freshness {
   void Heard(Kind kind, Uptime now);
   void Skipped(Kind kind) { ++watches_[kind].skipped; }
 
-  // Unavailable, naming the kind, if one is unlisted or older than `limit`.
+  void Failed(Kind kind) { watches_[kind].failed = true; }
+
+  // The optional kinds that could not be listed, or are older than `limit`.
+  KindSet Unlisted(Uptime now, absl::Duration limit) const;
+  // Unavailable, naming the kind, if one is yet to be listed, or if a required
+  // one is older than `limit`.
   absl::Status Check(Uptime now, absl::Duration limit) const;
   const Watch& operator[](Kind kind) const { return watches_[kind]; }
 

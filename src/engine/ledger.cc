@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "glog/logging.h"
 #include "index/node_table.h"
 #include "model/kind.h"
 #include "model/labels.h"
@@ -96,6 +97,7 @@ void Ledger::Observe(const Index::Change& change, const Instant& now) {
     return ObservePod(static_cast<const Pod*>(before),
                       static_cast<const Pod*>(after), now);
   }
+  if (InfoOf(kind).need == Need::kQuestions) return;
   ++version_;
   if (kind == Kind::kNode) {
     ObserveNode(static_cast<const Node*>(before),

@@ -15,9 +15,11 @@ absl::Status Replica::Ask(const std::stop_token& stop,
   std::optional<Changes> changes;
   std::vector<ObjectPtr> everything;
   std::vector<Index::Assumed> assumed;
+  KindSet unlisted;
   RETURN_IF_ERROR(engine_.Transact([&](Transaction& transaction) {
     RETURN_IF_ERROR(transaction.Ready());
     assumed = transaction.index().AssumedPods();
+    unlisted = transaction.index().objects().unlisted();
     changes = ExchangeChanges(Changes());
     if (!changes) everything = transaction.index().objects().All();
     return absl::OkStatus();
@@ -29,6 +31,7 @@ absl::Status Replica::Ask(const std::stop_token& stop,
     after ? index.Upsert(after) : index.Erase(*before);
   }
 
+  index.SetUnlisted(unlisted);
   View view(index, engine_.options(), stop);
   for (const auto& [pod, standing] : assumed) index.Assume(pod, standing);
   question(view);

@@ -30,6 +30,7 @@ struct EngineStats : EngineCounters {
     int64_t skipped = 0;
     // Since the watch was last heard from. Zero for a snapshot from files.
     absl::Duration age;
+    bool unlisted = false;
   };
 
   PerKind<Watch> watches;

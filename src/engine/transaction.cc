@@ -44,7 +44,8 @@ EngineStats Transaction::GetStats() const {
         .objects = static_cast<int64_t>(index().objects().Count(info.kind)),
         .lists = watch.lists,
         .skipped = watch.skipped,
-        .age = live() ? now_.uptime - watch.current_at : absl::ZeroDuration()};
+        .age = live() ? now_.uptime - watch.current_at : absl::ZeroDuration(),
+        .unlisted = index().objects().IsUnlisted(info.kind)};
   }
   return stats;
 }

@@ -33,6 +33,9 @@ class View {
   const NodeTable& nodes() const { return index_.nodes(); }
   const EngineOptions& options() const { return options_; }
 
+  const ObjectStore& objects() const { return index_.objects(); }
+  absl::Time now() const { return began_.wall; }
+
   // `pod` must outlive the decision. A view's time stands still.
   Decision Decide(const Pod& pod) {
     return {index_, options_.profile, pod, began_.wall};

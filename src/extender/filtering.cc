@@ -1,6 +1,7 @@
 #include "extender/filtering.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <numeric>
 #include <optional>
@@ -94,7 +95,7 @@ class FilterCall {
           static_cast<int64_t>(reason.nodes.size());
     }
     if (findings.passed().empty()) return NoneFits(reasons);
-    if (step_.options().placement == Placement::kChoose ||
+    if (step_.options().placement == PlacementMode::kChoose ||
         NeedsChoosing(*pod_->spec)) {
       return Choose(findings);
     }

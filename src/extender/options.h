@@ -3,7 +3,7 @@
 
 namespace lodestone {
 
-enum class Placement {
+enum class PlacementMode {
   // Filter returns every node that passes, and prioritize ranks them.
   kRank,
   // Filter returns the best node alone, and reserves it.
@@ -11,7 +11,7 @@ enum class Placement {
 };
 
 struct ExtenderOptions {
-  Placement placement = Placement::kRank;
+  PlacementMode placement = PlacementMode::kRank;
   // Nominate a node when the scheduler's sample misses the good ones.
   bool steer = false;
   // Evict lower-priority pods when the scheduler cannot see that it would help.

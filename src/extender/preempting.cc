@@ -15,6 +15,7 @@
 #include "index/node_table.h"
 #include "index/savepoint.h"
 #include "model/pod.h"
+#include "rules/dynamic_resources.h"
 #include "rules/framework/findings.h"
 #include "rules/framework/reason.h"
 #include "rules/framework/rule.h"
@@ -23,8 +24,9 @@ namespace lodestone {
 namespace {
 
 // Whether only the scheduler can tell that a node will do.
-bool NeedsVetting(const Pod& pod) {
-  return pod.claims || pod.spec->has_resource_claims;
+bool NeedsVetting(const Decision& decision) {
+  const CompiledPod& incoming = decision.incoming();
+  return incoming.pod().claims || incoming.Needs(kDynamicResources);
 }
 
 bool MayPreempt(const Step& step, const Pod& pod) {
@@ -91,13 +93,13 @@ Choice ChooseVictims(const Step& step, const Record& record, Decision& decision,
       // A victim that Lodestone adds may also free the resources for which the
       // scheduler chose its own, so those are chosen afresh. They stay if the
       // scheduler may have had a reason that Lodestone cannot see.
-      if (!NeedsVetting(pod)) eviction->victims.clear();
+      if (!NeedsVetting(decision)) eviction->victims.clear();
       eviction = FindVictims(decision, *node, eviction->victims);
     }
     consider(std::move(eviction), /*own=*/false);
   }
   // The scheduler stopped at so many candidates, of which some were no good.
-  if (corrected && MayPreempt(step, pod) && !NeedsVetting(pod) &&
+  if (corrected && MayPreempt(step, pod) && !NeedsVetting(decision) &&
       IsSeenPending(step, pod)) {
     consider(FindMildestEviction(decision, step.NodesFor(record)),
              /*own=*/true);
@@ -155,7 +157,7 @@ std::optional<absl::Status> PreemptAtFilter(Step& step, Record& record,
   const Pod& pod = *record.pod;
   if (!MayPreempt(step, pod)) return std::nullopt;
   const std::optional<Eviction> eviction = FindMildestEviction(
-      decision, NeedsVetting(pod) ? offered : step.NodesFor(record));
+      decision, NeedsVetting(decision) ? offered : step.NodesFor(record));
   if (!eviction) return std::nullopt;
   if (!IsSeenPending(step, pod))
     return TryAgain("the pod is not pending in the snapshot");

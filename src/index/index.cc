@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <memory>
 
+#include "absl/types/span.h"
 #include "glog/logging.h"
 #include "index/traits.h"
 #include "model/labels.h"
+#include "model/pod_claims.h"
 
 namespace lodestone {
 namespace {
@@ -90,7 +92,18 @@ void Index::Apply(const Change& change) {
   }
 }
 
+void Index::CountScheduler(const Pod& pod, int by) {
+  // A gate's condition is the API server's work.
+  if (pod.pending &&
+      (pod.pending->failure_reason.empty() || !pod.spec->details.gates.empty()))
+    return;
+  if ((schedulers_[pod.spec->scheduler_name] += by) == 0)
+    schedulers_.erase(pod.spec->scheduler_name);
+}
+
 void Index::ApplyPod(const Pod* before, const Pod* after) {
+  if (before) CountScheduler(*before, -1);
+  if (after) CountScheduler(*after, 1);
   if (before && !before->pending) {
     Place(*before, -1);
   } else if (before && !before->pending->nominated_node.empty()) {
@@ -187,9 +200,31 @@ void Index::CountOn(NodeId node, const Pod& pod, int by) {
   }
   counts_.Update(pod, traits, node, by);
   terms_.Update(pod, node, by);
+  if (pod.claims) CountMounts(pod, by);
   if ((priorities_[pod.spec->priority] += by) == 0)
     priorities_.erase(pod.spec->priority);
   counted_pods_ += by;
+}
+
+void Index::CountMounts(const Pod& pod, int by) {
+  for (const Mount& mount : pod.claims->mounts) {
+    auto& pods = mounts_[{pod.ns, mount.claim}];
+    if (by > 0) {
+      pods.push_back(&pod);
+    } else {
+      // The latest to come is the likeliest to go.
+      *std::find(pods.rbegin(), pods.rend(), &pod) = pods.back();
+      pods.pop_back();
+      if (pods.empty()) mounts_.erase({pod.ns, mount.claim});
+    }
+  }
+}
+
+absl::Span<const Pod* const> Index::Mounting(const Symbol& ns,
+                                             const Symbol& claim) const {
+  const auto found = mounts_.find({ns, claim});
+  if (found == mounts_.end()) return {};
+  return found->second;
 }
 
 std::vector<const SelectorObject*> Index::Selecting(Kind kind,

@@ -1,6 +1,7 @@
 #ifndef LODESTONE_INDEX_INDEX_H_
 #define LODESTONE_INDEX_INDEX_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -10,6 +11,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/string_view.h"
+#include "absl/types/span.h"
 #include "base/symbol.h"
 #include "index/node_set.h"
 #include "index/node_table.h"
@@ -70,6 +72,8 @@ class Index {
   // Erases whichever object has that kind and name.
   Change Erase(const Object& object);
   void BeginEpoch(Kind kind) { objects_.BeginEpoch(kind); }
+  // No savepoint undoes this.
+  void SetUnlisted(const KindSet& kinds) { objects_.set_unlisted(kinds); }
 
   // Places a pending pod's copy, made by Pod::On(), instead of any assumed pod
   // of its name. Until Forget(), the pod is no nominee.
@@ -118,6 +122,14 @@ class Index {
   // The Services or PodDisruptionBudgets that select `pod`, by name.
   std::vector<const SelectorObject*> Selecting(Kind kind, const Pod& pod) const;
 
+  // The pods that count and mount this PersistentVolumeClaim.
+  absl::Span<const Pod* const> Mounting(const Symbol& ns,
+                                        const Symbol& claim) const;
+  // Whether a pod of this schedulerName is bound, or was found unschedulable.
+  bool ShowsWorkOf(const Symbol& scheduler) const {
+    return schedulers_.contains(scheduler);
+  }
+
   // Whether any pod that counts is less important than `priority`.
   bool HasPodBelow(int32_t priority) const {
     return !priorities_.empty() && priorities_.begin()->first < priority;
@@ -141,6 +153,8 @@ class Index {
   // `by` is 1 for a pod that comes to be placed, and -1 for one that ceases to.
   void Place(const Pod& pod, int by);
   void CountOn(NodeId node, const Pod& pod, int by);
+  void CountMounts(const Pod& pod, int by);
+  void CountScheduler(const Pod& pod, int by);
 
   ObjectStore objects_;
   NodeTable nodes_;
@@ -157,6 +171,11 @@ class Index {
   absl::flat_hash_map<std::pair<Symbol, absl::string_view>, PodPtr> assumed_;
   absl::flat_hash_set<const Pod*> held_;
   absl::flat_hash_set<const Pod*> lifted_;
+  // By namespace and claim.
+  absl::flat_hash_map<std::pair<Symbol, Symbol>,
+                      absl::InlinedVector<const Pod*, 1>>
+      mounts_;
+  absl::flat_hash_map<Symbol, int64_t> schedulers_;
   std::map<int32_t, int64_t> priorities_;
   size_t counted_pods_ = 0;
 

@@ -3,6 +3,7 @@
 #include <glog/logging.h>
 
 #include <algorithm>
+#include <cstddef>
 #include <utility>
 
 #include "glog/logging.h"
@@ -15,6 +16,12 @@ void RemoveOne(std::vector<const Pod*>& pods, const Pod& pod) {
   CHECK(it != pods.end()) << pod.FullName();
   *it = pods.back();
   pods.pop_back();
+}
+
+void CountVolumes(const Pod& pod, int by, NodeState& state) {
+  if (!pod.claims) return;
+  state.mounts += by * static_cast<int32_t>(pod.claims->mounts.size());
+  state.inline_disks += by * static_cast<int32_t>(pod.claims->disks.size());
 }
 
 // Narrows `nodes` to those that meet `requirement` on the key of `topology`.
@@ -132,6 +139,7 @@ void NodeTable::AddPod(NodeId id, const Pod& pod) {
   state.used.Add(pod.spec->demand, 1);
   state.pods.push_back(&pod);
   if (!pod.spec->ports.empty()) state.port_users.push_back(&pod);
+  CountVolumes(pod, 1, state);
 }
 
 void NodeTable::RemovePod(NodeId id, const Pod& pod) {
@@ -139,6 +147,7 @@ void NodeTable::RemovePod(NodeId id, const Pod& pod) {
   state.used.Add(pod.spec->demand, -1);
   RemoveOne(state.pods, pod);
   if (!pod.spec->ports.empty()) RemoveOne(state.port_users, pod);
+  CountVolumes(pod, -1, state);
 }
 
 const Topology& NodeTable::topology(const Symbol& key) const {

@@ -1,6 +1,7 @@
 #ifndef LODESTONE_INDEX_NODE_TABLE_H_
 #define LODESTONE_INDEX_NODE_TABLE_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -30,6 +31,9 @@ struct NodeState {
   std::vector<const Pod*> pods;
   // Those of `pods` that have host ports.
   std::vector<const Pod*> port_users;
+  // How many claims and inline disks `pods` mount.
+  int32_t mounts = 0;
+  int32_t inline_disks = 0;
   Symbol name;
   NodePtr node;
 };

@@ -1,23 +1,69 @@
 #include "index/object_store.h"
 
+#include <optional>
+
+#include "model/devices.h"
 #include "model/other_objects.h"
+#include "model/storage.h"
 
 namespace lodestone {
+
+std::optional<Symbol> GroupOf(const Object& object) {
+  switch (object.kind) {
+    case Kind::kPersistentVolume: {
+      const auto& volume = static_cast<const Volume&>(object);
+      if (volume.phase == Volume::Phase::kBound) return std::nullopt;
+      return volume.shape.storage_class;
+    }
+    case Kind::kCsiStorageCapacity:
+      return static_cast<const StorageCapacity&>(object).storage_class;
+    case Kind::kVolumeAttachment:
+      return static_cast<const VolumeAttachment&>(object).node;
+    case Kind::kDeviceClass:
+      return static_cast<const DeviceClass&>(object).extended_resource;
+    case Kind::kLimitRange:
+    case Kind::kResourceQuota:
+    case Kind::kHorizontalPodAutoscaler:
+    case Kind::kReplicaSet:
+      return object.ns;
+    default:
+      return std::nullopt;
+  }
+}
+
+void ObjectStore::Regroup(const Object* before, const Object* after) {
+  if (const auto group = before ? GroupOf(*before) : std::nullopt) {
+    const auto members = groups_[before->kind].find(*group);
+    members->second.erase(before);
+    if (members->second.empty()) groups_[before->kind].erase(members);
+  }
+  if (const auto group = after ? GroupOf(*after) : std::nullopt)
+    groups_[after->kind][*group].insert(after);
+}
+
+size_t ObjectStore::CountInGroup(Kind kind, const Symbol& group) const {
+  const auto found = groups_[kind].find(group);
+  return found == groups_[kind].end() ? 0 : found->second.size();
+}
 
 ObjectPtr ObjectStore::Put(ObjectPtr object) {
   const Kind kind = object->kind;
   const auto entry = entries_[kind].find(Key{object->ns, object->name});
   if (entry == entries_[kind].end()) {
+    Regroup(nullptr, object.get());
     entries_[kind].insert(Entry{std::move(object), epochs_[kind]});
     return nullptr;
   }
   entry->epoch = epochs_[kind];
+  Regroup(entry->object.get(), object.get());
   return std::exchange(entry->object, std::move(object));
 }
 
 ObjectPtr ObjectStore::Take(const Object& object) {
   const auto entry = entries_[object.kind].extract(Key{object.ns, object.name});
-  return entry.empty() ? nullptr : entry.value().object;
+  if (entry.empty()) return nullptr;
+  Regroup(entry.value().object.get(), nullptr);
+  return entry.value().object;
 }
 
 const ObjectPtr& ObjectStore::Get(Kind kind, const Symbol& ns,

@@ -1,11 +1,15 @@
 #ifndef LODESTONE_INDEX_OBJECT_STORE_H_
 #define LODESTONE_INDEX_OBJECT_STORE_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <tuple>
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/functional/function_ref.h"
 #include "absl/hash/hash.h"
@@ -18,6 +22,11 @@
 #include "model/pod_selector.h"
 
 namespace lodestone {
+
+// What else an object is looked up by: an unbound volume or a storage capacity
+// by its class, an attachment by its node, a device class by its extended
+// resource, and a policy, an autoscaler or a ReplicaSet by its namespace.
+std::optional<Symbol> GroupOf(const Object& object);
 
 // Every object of the snapshot, by kind, namespace and name.
 class ObjectStore {
@@ -46,6 +55,28 @@ class ObjectStore {
   // In no fixed order.
   void ForEach(Kind kind,
                absl::FunctionRef<void(const ObjectPtr&)> visit) const;
+
+  // The objects of a kind that GroupOf() files under `group`, by name.
+  template <typename T>
+  std::vector<const T*> InGroup(Kind kind, const Symbol& group) const {
+    std::vector<const T*> members;
+    if (const auto found = groups_[kind].find(group);
+        found != groups_[kind].end()) {
+      for (const Object* object : found->second)
+        members.push_back(static_cast<const T*>(object));
+    }
+    std::ranges::sort(members, [](const Object* a, const Object* b) {
+      return std::tie(a->name, a->ns) < std::tie(b->name, b->ns);
+    });
+    return members;
+  }
+  size_t CountInGroup(Kind kind, const Symbol& group) const;
+
+  // Whether the kind could not be read, so that an absent object proves
+  // nothing.
+  bool IsUnlisted(Kind kind) const { return unlisted_[kind]; }
+  const KindSet& unlisted() const { return unlisted_; }
+  void set_unlisted(const KindSet& kinds) { unlisted_ = kinds; }
 
   // A relist goes into the live store, so it needs no second copy: it begins an
   // epoch, puts what exists, and then removes what it has not put.
@@ -77,8 +108,14 @@ class ObjectStore {
     }
   };
 
+  // Either may be null.
+  void Regroup(const Object* before, const Object* after);
+
   PerKind<absl::flat_hash_set<Entry, Hash, Equal>> entries_;
   PerKind<uint32_t> epochs_;
+  PerKind<absl::flat_hash_map<Symbol, absl::flat_hash_set<const Object*>>>
+      groups_;
+  KindSet unlisted_;
 };
 
 }  // namespace lodestone

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -119,7 +120,8 @@ void FindSingleDomains(View& view, const std::vector<PodPtr>& pods,
 
 absl::StatusOr<v1::AuditResponse> Audit(View& view,
                                         const v1::AuditRequest& request) {
-  ASSIGN_OR_RETURN(const Scope scope, Scope::Of(request.scope()));
+  ASSIGN_OR_RETURN(const Scope scope,
+                   Scope::Of(request.scope(), view.objects()));
   // An audit is about the pods that run.
   for (const Index::Assumed& assumed : view.index().AssumedPods())
     view.index().Forget(*assumed.pod);

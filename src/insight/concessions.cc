@@ -1,6 +1,7 @@
 #include "insight/concessions.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <tuple>
@@ -13,6 +14,9 @@
 #include "base/symbol.h"
 #include "index/index.h"
 #include "index/node_table.h"
+#include "insight/workloads/limit_range.h"
+#include "k8s/admission.pb.h"
+#include "kube/stored.h"
 #include "model/node.h"
 #include "model/own_rules.h"
 #include "model/resources.h"
@@ -54,13 +58,20 @@ void ConcedeTaints(const PodSpec& spec, const Node& node, Concessions& out) {
   }
 }
 
-void ConcedeNodeAffinity(const PodSpec& spec, const Node& node,
+void ConcedeNodeAffinity(const CompiledPod& incoming, const Node& node,
                          Concessions& out) {
+  const PodSpec& spec = incoming.spec();
+  // Admission would put back what the RuntimeClass selects.
+  const auto* runtime = incoming.objects().Find<Stored<k8s::RuntimeClass>>(
+      Kind::kRuntimeClass, Symbol(), spec.details.runtime_class.view());
   const auto unmet = [&](const Requirement& requirement) {
     return !requirement.Accepts(node.labels.Find(requirement.key));
   };
   for (const Requirement& requirement : spec.node_selector.requirements) {
-    if (!unmet(requirement)) continue;
+    if (!unmet(requirement) ||
+        (runtime && runtime->message.scheduling().nodeselector().contains(
+                        requirement.key.str())))
+      continue;
     out.push_back({absl::StrCat("drop ", requirement.ToString(),
                                 " from the nodeSelector"),
                    [requirement](Pod&, PodSpec& edited) {
@@ -88,19 +99,44 @@ void ConcedeNodeAffinity(const PodSpec& spec, const Node& node,
   }
 }
 
-void ConcedeResources(const PodSpec& spec, const NodeState& state,
+// How to bring the pod's request for `name` down to `total`, in terms of what
+// its author wrote. Empty if that would take a request below `smallest`.
+std::string DescribeLowering(const PodSpec& spec, const Symbol& name,
+                             int64_t total, int64_t smallest) {
+  const int64_t overhead = spec.details.overhead.Get(name);
+  const int64_t target = total - overhead;
+  const auto from_to = [&](absl::string_view whose, int64_t from, int64_t to) {
+    return to < smallest
+               ? ""
+               : absl::StrCat("lower the ", name.view(), " request", whose,
+                              " from ", FormatAmount(name, from), " to ",
+                              FormatAmount(name, to));
+  };
+  const int64_t now = spec.demand.requests.Get(name) - overhead;
+  const auto peak =
+      std::ranges::find(spec.details.init_peaks, name, &InitPeak::resource);
+  if (peak == spec.details.init_peaks.end() || peak->with_sidecars <= target)
+    return from_to("", now, target);
+  if (peak->otherwise > target)
+    return from_to(", of the containers and of each init container,", now,
+                   target);
+  return from_to(" of the init container " + peak->container.str(),
+                 peak->request, peak->request - (peak->with_sidecars - target));
+}
+
+void ConcedeResources(const CompiledPod& incoming, const NodeState& state,
                       Concessions& out) {
-  const Resources& requests = spec.demand.requests;
-  std::vector<Symbol> names = {CpuName(), MemoryName(), EphemeralStorageName()};
-  for (const auto& [name, amount] : requests.extended) names.push_back(name);
-  for (const Symbol& name : names) {
+  const PodSpec& spec = incoming.spec();
+  for (const auto& request : spec.demand.requests.Items()) {
+    const Symbol& name = request.first;
     int64_t free = state.allocatable.Get(name) - state.used.requests.Get(name);
-    if (free <= 0 || free >= requests.Get(name)) continue;
+    if (free >= request.second) continue;
     if (name != CpuName() && free > kMebibyte) free -= free % kMebibyte;
-    out.push_back({absl::StrCat("lower the ", name.view(), " request from ",
-                                FormatAmount(name, requests.Get(name)), " to ",
-                                FormatAmount(name, free)),
-                   [name, free](Pod&, PodSpec& edited) {
+    std::string text = DescribeLowering(
+        spec, name, free,
+        SmallestRequest(incoming.objects(), incoming.pod().ns, name));
+    if (text.empty()) continue;
+    out.push_back({std::move(text), [name, free](Pod&, PodSpec& edited) {
                      Resources& lowered = edited.demand.requests;
                      lowered.Add(name, free - lowered.Get(name));
                    }});
@@ -141,6 +177,15 @@ void ConcedePodRules(const PodSpec& spec, Concessions& out) {
                      int32_t& skew = edited.spread[i].max_skew;
                      if (skew < std::numeric_limits<int32_t>::max()) ++skew;
                    }});
+    if (constraint.min_domains > 1)
+      out.push_back(
+          {absl::StrCat("drop minDomains from ", what),
+           [i](Pod&, PodSpec& edited) { edited.spread[i].min_domains = 1; }});
+    if (!constraint.honor_taints)
+      out.push_back({absl::StrCat("set nodeTaintsPolicy: Honor in ", what),
+                     [i](Pod&, PodSpec& edited) {
+                       edited.spread[i].honor_taints = true;
+                     }});
   }
 }
 
@@ -200,8 +245,8 @@ std::vector<Concession> EditsFor(const CompiledPod& incoming, NodeId node) {
                    [](Pod& pod, PodSpec&) { pod.node_name = Symbol(); }});
   }
   ConcedeTaints(incoming.spec(), incoming.node(node), out);
-  ConcedeNodeAffinity(incoming.spec(), incoming.node(node), out);
-  ConcedeResources(incoming.spec(), incoming.nodes()[node], out);
+  ConcedeNodeAffinity(incoming, incoming.node(node), out);
+  ConcedeResources(incoming, incoming.nodes()[node], out);
   ConcedePodRules(incoming.spec(), out);
   ConcedeOwnRules(incoming, out);
   return out;

@@ -1,7 +1,9 @@
 #include "insight/evictions.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
+#include <list>
 #include <map>
 #include <optional>
 #include <string>
@@ -16,6 +18,9 @@
 #include "base/symbol.h"
 #include "engine/decision.h"
 #include "index/index.h"
+#include "insight/placement.h"
+#include "insight/remarks.h"
+#include "insight/violations.h"
 #include "model/kind.h"
 #include "model/node.h"
 #include "model/object.h"
@@ -30,6 +35,7 @@ namespace lodestone {
 namespace {
 
 constexpr int kMaxBudgetNotes = 5;
+constexpr absl::string_view kPreemption = "preemption";
 
 struct Evictee {
   PodPtr pod;
@@ -129,48 +135,97 @@ std::string CountByCause(const Findings& findings) {
   });
 }
 
-// True if the replacement found a node.
-bool Replace(const Pod& evicted, View& view,
-             v1::SimulateResponse::Eviction& eviction) {
-  Pod pod = evicted;
-  pod.node_name = Symbol();
-  pod.created = 0;
-  Decision decision = view.Decide(pod);
-  const Findings findings = decision.Check(AllRules(), view.nodes().all());
-  const std::optional<NodeId> node = decision.Choose(findings);
-  eviction.set_why_not(node ? "" : CountByCause(findings));
-  if (!node) return false;
-  eviction.set_new_node_name(view.nodes()[*node].name.str());
-  view.index().Upsert(pod.On(Symbol(eviction.new_node_name())));
-  return true;
-}
+// Reports the pods that have left their nodes, and places their replacements.
+class Replacer {
+ public:
+  Replacer(View& view, Remarks& remarks, v1::SimulateResponse& response)
+      : view_(view), remarks_(remarks), response_(response) {}
+
+  void Add(const Pod& pod, absl::string_view cause, int64_t after_seconds = 0) {
+    v1::SimulateResponse::Eviction& eviction = *response_.add_evictions();
+    eviction.set_pod(pod.FullName());
+    eviction.set_node_name(pod.node_name.str());
+    eviction.set_cause(std::string(cause));
+    eviction.set_after_seconds(after_seconds);
+    eviction.set_replaced(!pod.spec->owner_name.empty() &&
+                          !pod.spec->tied_to_node);
+    if (!eviction.replaced()) return;
+    Pod successor = pod;
+    successor.node_name = Symbol();
+    successor.created = 0;
+    waiting_.emplace_back(std::move(successor), &eviction);
+  }
+
+  // A pod that found no node may have been waiting for a later one.
+  absl::Status Run() {
+    while (PlaceSome(Resort::kPreemption) ||
+           PlaceSome(Resort::kPreemptionOrWaiting)) {
+    }
+    for (const auto& [pod, eviction] : waiting_) {
+      RETURN_IF_ERROR(view_.CheckStopped());
+      eviction->set_why_not(CountByCause(
+          view_.Decide(pod).Check(AllRules(), view_.nodes().all())));
+    }
+    return view_.CheckStopped();
+  }
+
+ private:
+  bool PlaceSome(Resort resort) {
+    const Candidates candidates = Candidates::Whole(view_);
+    bool progress = false;
+    for (auto entry = waiting_.begin();
+         entry != waiting_.end() && view_.CheckStopped().ok();) {
+      const auto& [pod, eviction] = *entry;
+      // Without a rule that relaxes, waiting would only repeat the last try.
+      const bool worth_trying =
+          resort == Resort::kPreemption || pod.spec->own_rules;
+      const std::optional<Placement> placement =
+          worth_trying ? FindPlacement(view_, pod, candidates, resort)
+                       : std::nullopt;
+      if (!placement) {
+        ++entry;
+        continue;
+      }
+      Place(view_, pod, *placement);
+      eviction->set_new_node_name(placement->node.str());
+      remarks_.NotJudged(placement->unjudged);
+      if (placement->wait > absl::ZeroDuration())
+        remarks_.Note(absl::StrCat("A replacement for a pod of ",
+                                   WorkloadOf(pod), " waits ",
+                                   absl::FormatDuration(placement->wait),
+                                   ", until relaxAfter passes."));
+      for (const PodPtr& victim : placement->victims) Add(*victim, kPreemption);
+      entry = waiting_.erase(entry);
+      progress = true;
+    }
+    return progress;
+  }
+
+  View& view_;
+  Remarks& remarks_;
+  v1::SimulateResponse& response_;
+  std::list<std::pair<Pod, v1::SimulateResponse::Eviction*>> waiting_;
+};
 
 }  // namespace
 
-absl::Status Evict(const Disruption& disruption, View& view,
+absl::Status ReplaceVictims(const std::vector<PodPtr>& victims, View& view,
+                            Remarks& remarks, v1::SimulateResponse& response) {
+  Replacer replacer(view, remarks, response);
+  for (const PodPtr& victim : victims) replacer.Add(*victim, kPreemption);
+  return replacer.Run();
+}
+
+absl::Status Evict(const Disruption& disruption, View& view, Remarks& remarks,
                    v1::SimulateResponse& response) {
   const std::vector<Evictee> evictees = FindEvictees(disruption, view);
   NoteBudgets(evictees, view.index(), response);
+  Replacer replacer(view, remarks, response);
   for (const auto& [pod, taint, after_seconds] : evictees) {
-    view.index().Erase(*pod);
-    v1::SimulateResponse::Eviction& eviction = *response.add_evictions();
-    eviction.set_pod(pod->FullName());
-    eviction.set_node_name(pod->node_name.str());
-    eviction.set_cause(taint ? taint->ToString() : "drain");
-    eviction.set_after_seconds(after_seconds);
-    eviction.set_replaced(!pod->spec->owner_name.empty() &&
-                          !pod->spec->tied_to_node);
+    Remove(view, *pod);
+    replacer.Add(*pod, taint ? taint->ToString() : "drain", after_seconds);
   }
-  // A pod that found no node may have been waiting for a later one.
-  for (bool progress = true; progress;) {
-    progress = false;
-    for (int i = 0; i < response.evictions_size(); ++i) {
-      auto& eviction = *response.mutable_evictions(i);
-      if (!eviction.replaced() || !eviction.new_node_name().empty()) continue;
-      RETURN_IF_ERROR(view.CheckStopped());
-      progress |= Replace(*evictees[i].pod, view, eviction);
-    }
-  }
+  RETURN_IF_ERROR(replacer.Run());
   if (std::ranges::any_of(evictees, [](const Evictee& evictee) {
         return evictee.after_seconds > 0;
       })) {

@@ -1,5 +1,6 @@
+#include "insight/explain_pod.h"
+
 #include <algorithm>
-#include <memory>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -10,26 +11,17 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
-#include "base/interned.h"
 #include "base/status_macros.h"
-#include "base/symbol.h"
 #include "base/text.h"
-#include "engine/decision.h"
-#include "engine/view.h"
-#include "index/index.h"
-#include "index/object_store.h"
-#include "insight/blueprint.h"
-#include "insight/explanation.h"
-#include "insight/fixes.h"
 #include "insight/insight.h"
-#include "insight/notes.h"
+#include "insight/obstacles.h"
+#include "insight/outcome.h"
+#include "insight/placement.h"
+#include "insight/remarks.h"
 #include "insight/scope.h"
+#include "insight/verdict.h"
 #include "kube/convert.h"
-#include "model/kind.h"
-#include "model/labels.h"
-#include "model/object.h"
-#include "model/pod.h"
-#include "rules/framework/findings.h"
+#include "model/pod_claims.h"
 
 namespace lodestone {
 namespace {
@@ -37,37 +29,26 @@ namespace {
 absl::StatusOr<PodPtr> NamedPod(View& view, const v1::ExplainRequest& request) {
   const Symbol ns(request.pod_namespace().empty() ? "default"
                                                   : request.pod_namespace());
-  const ObjectPtr& pod =
-      view.index().objects().Get(Kind::kPod, ns, request.pod_name());
+  const ObjectPtr& pod = view.objects().Get(Kind::kPod, ns, request.pod_name());
   if (pod) return std::static_pointer_cast<const Pod>(pod);
+  RETURN_IF_ERROR(CheckNamespace(view.objects(), ns));
   return absl::NotFoundError(absl::StrCat(
       "no pod ", Quoted(request.pod_name()),
       " is running or pending in the namespace ", Quoted(ns.view())));
 }
 
-absl::StatusOr<PodPtr> ManifestPod(View& view,
-                                   const v1::ExplainRequest& request,
-                                   v1::ExplainResponse& response) {
-  ASSIGN_OR_RETURN(const Blueprint blueprint,
-                   Blueprint::Of(request.manifest(), request.pod_namespace()));
-  const ObjectStore& objects = view.index().objects();
-  for (std::string& note : blueprint.Notes(objects))
-    response.add_notes(std::move(note));
-  return blueprint.Replica(0, objects);
-}
-
 // Null if there is none.
 absl::StatusOr<PodPtr> FirstPendingPod(const View& view,
-                                       const v1::PodScope& asked,
+                                       const v1::ExplainRequest& request,
                                        v1::ExplainResponse& response) {
-  ASSIGN_OR_RETURN(const Scope scope, Scope::Of(asked));
+  ASSIGN_OR_RETURN(const Scope scope,
+                   Scope::Of(request.pending(), view.objects()));
   const std::vector<PodPtr> pods = view.Pods([&](const Pod& pod) {
     return pod.pending && !pod.terminating && scope.Contains(pod);
   });
-
   // Labels are interned, so where they start tells them apart.
-  using Likeness = std::tuple<Symbol, const Label*, Interned<PodSpec>,
-                              Interned<std::vector<Symbol>>>;
+  using Likeness =
+      std::tuple<Symbol, const Label*, Interned<PodSpec>, Interned<PodClaims>>;
   absl::flat_hash_map<Likeness, v1::ExplainResponse::Replicas*> groups;
   for (const PodPtr& pod : pods) {
     auto*& group =
@@ -77,67 +58,90 @@ absl::StatusOr<PodPtr> FirstPendingPod(const View& view,
       group->set_pod(pod->FullName());
     }
     group->set_count(group->count() + 1);
+    if (request.name_every_pod()) group->add_names(pod->FullName());
   }
   return pods.empty() ? nullptr : pods.front();
 }
 
-absl::StatusOr<PodPtr> PodOf(View& view, const v1::ExplainRequest& request,
-                             v1::ExplainResponse& response) {
-  const auto ways = {request.has_pod(), !request.pod_name().empty(),
-                     request.has_manifest(), request.has_pending()};
-  if (std::ranges::count(ways, true) != 1) {
-    return Invalid("give exactly one of pod, podName, manifest and pending");
-  }
-  if (request.has_pod()) return ToPod(request.pod());
-  if (request.has_manifest()) return ManifestPod(view, request, response);
-  if (request.has_pending())
-    return FirstPendingPod(view, request.pending(), response);
-  return NamedPod(view, request);
+absl::StatusOr<v1::ExplainResponse> ExplainManifest(
+    View& view, const v1::ExplainRequest& request) {
+  v1::SimulateRequest simulate;
+  *simulate.add_workloads() = request.manifest();
+  simulate.set_default_namespace(request.pod_namespace());
+  *simulate.mutable_objects() = request.objects();
+  *simulate.mutable_explain() = request;
+  ASSIGN_OR_RETURN(v1::SimulateResponse response, Simulate(view, simulate));
+  return std::move(*response.mutable_explanations(0));
 }
 
-// Says where `pod` runs or is headed, and makes it pending if it runs: then its
-// nodeName is where it went, not something that it asked for.
-void ReadStanding(const Index& index, Pod& pod, v1::ExplainResponse& response) {
-  const Pod* known = index.FindPod(pod.ns, pod.name);
-  if (known == nullptr) return;
-  if (!known->pending && known->node_name == pod.node_name) {
-    response.set_node_name(pod.node_name.str());
-    pod.node_name = Symbol();
-  } else if (known->pending && !known->pending->nominated_node.empty()) {
-    response.add_notes(absl::StrCat("The pod is nominated to ",
-                                    known->pending->nominated_node.view(),
-                                    "."));
+// The scheduler's word stands where Lodestone could not judge. Where it could,
+// the condition may be old, or the scheduler may have rules that Lodestone
+// lacks.
+void CompareWithScheduler(const PendingStatus& status, Remarks& remarks,
+                          v1::ExplainResponse& response) {
+  if (status.failure_reason.empty()) return;
+  k8s::PodCondition& condition = *response.mutable_condition();
+  condition.set_type("PodScheduled");
+  condition.set_status("False");
+  condition.set_reason(status.failure_reason);
+  condition.set_message(status.failure_message);
+  if (status.failure_reason != "Unschedulable" ||
+      !status.nominated_node.empty())
+    return;
+  const Outcome outcome = OutcomeNamed(response.outcome());
+  if (outcome == Outcome::kNotJudged) {
+    response.set_outcome(NameOf(Outcome::kBlocked));
+    if (response.has_summary())
+      response.mutable_summary()->add_obstacles(
+          "The scheduler, which judges more than Lodestone could, found no "
+          "node for the pod.");
+  } else if (outcome <= Outcome::kFitsByPreemption) {
+    response.set_outcome(NameOf(Outcome::kNotJudged));
+    remarks.NotJudged(
+        "Why the pod's PodScheduled condition disagrees. Either the cluster "
+        "has changed since, or the scheduler has a rule that Lodestone lacks.");
   }
 }
 
 }  // namespace
 
+absl::Status ExplainStoredPod(View& view, Pod pod,
+                              const v1::ExplainRequest& how, Remarks& remarks,
+                              v1::ExplainResponse& response) {
+  std::vector<std::string> obstacles = ObstaclesOf(view, pod, remarks);
+  const Pod* known = view.index().FindPod(pod.ns, pod.name);
+  // Then its nodeName is where it went, not something that it asked for.
+  if (known && !known->pending && known->node_name == pod.node_name) {
+    response.set_node_name(pod.node_name.str());
+    pod.node_name = Symbol();
+  } else if (known && known->pending &&
+             !known->pending->nominated_node.empty()) {
+    remarks.Note(absl::StrCat("The pod is nominated to ",
+                              known->pending->nominated_node.view(), "."));
+  }
+  RETURN_IF_ERROR(WriteVerdict(view, pod, Candidates::Whole(view), how,
+                               std::move(obstacles), remarks, response));
+  if (pod.pending) CompareWithScheduler(*pod.pending, remarks, response);
+  return absl::OkStatus();
+}
+
 absl::StatusOr<v1::ExplainResponse> ExplainPod(
     View& view, const v1::ExplainRequest& request) {
+  const auto ways = {request.has_pod(), !request.pod_name().empty(),
+                     request.has_manifest(), request.has_pending()};
+  if (std::ranges::count(ways, true) != 1)
+    return Invalid("give exactly one of pod, podName, manifest and pending");
+  if (request.has_manifest()) return ExplainManifest(view, request);
   v1::ExplainResponse response;
-  ASSIGN_OR_RETURN(const PodPtr given, PodOf(view, request, response));
-  if (!given) return response;
-  response.set_pod(given->FullName());
-
-  Pod pod = *given;
-  ReadStanding(view.index(), pod, response);
-  for (std::string& note : NotesOn(view, pod))
-    response.add_notes(std::move(note));
-
-  const bool counts_only = request.omit_details() ||
-                           (request.omit_nodes() && request.omit_summary());
-  Decision decision = view.Decide(pod);
-  const Explanation explanation(
-      decision, view.nodes().all(),
-      counts_only ? Details::kEveryReason : Details::kKeep);
-  if (!request.omit_nodes())
-    explanation.WriteVerdicts(*response.mutable_nodes());
-  if (!request.omit_summary()) {
-    explanation.WriteSummary(*response.mutable_summary());
-    if (!counts_only)
-      WriteFixes(view, pod, explanation, *response.mutable_summary());
-  }
-  RETURN_IF_ERROR(view.CheckStopped());
+  ASSIGN_OR_RETURN(const PodPtr pod,
+                   request.has_pod() ? ToPod(request.pod())
+                   : request.has_pending()
+                       ? FirstPendingPod(view, request, response)
+                       : NamedPod(view, request));
+  if (!pod) return response;
+  Remarks remarks;
+  RETURN_IF_ERROR(ExplainStoredPod(view, *pod, request, remarks, response));
+  remarks.WriteTo(response);
   return response;
 }
 

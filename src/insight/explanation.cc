@@ -2,6 +2,7 @@
 #include "insight/explanation.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <limits>
 #include <string>
 #include <tuple>
@@ -19,10 +20,10 @@ constexpr size_t kMaxBest = 3;
 
 }  // namespace
 
-Explanation::Explanation(Decision& decision, const NodeSet& nodes,
+Explanation::Explanation(Decision& decision, Rules rules, const NodeSet& nodes,
                          Details details)
     : nodes_(decision.index().nodes()),
-      findings_(decision.Check(AllRules(), nodes, details)) {
+      findings_(decision.Check(rules, nodes, details)) {
   for (const Findings::Rejection& rejection : findings_.rejections()) {
     const auto same =
         std::ranges::find(failures_, rejection.reason, &Failure::reason);

@@ -17,7 +17,7 @@
 
 namespace lodestone {
 
-// Every rule's verdict on some nodes, for one pod. The nodes must not change
+// The rules' verdict on some nodes, for one pod. The nodes must not change
 // while this lives.
 class Explanation {
  public:
@@ -29,8 +29,8 @@ class Explanation {
   };
 
   // Unless `details` are kept, it has no scores or examples either.
-  Explanation(Decision& decision, const NodeSet& nodes,
-              Details details = Details::kKeep);
+  Explanation(Decision& decision, Rules rules, const NodeSet& nodes,
+              Details details);
 
   const Findings& findings() const { return findings_; }
   const std::vector<Failure>& failures() const { return failures_; }

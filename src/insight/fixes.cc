@@ -1,6 +1,7 @@
 #include "insight/fixes.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <set>
@@ -43,21 +44,15 @@ constexpr size_t kMaxChanges = 4;
 constexpr int kMaxFixes = 4;
 
 // The share of the scarcest of the pod's requests that the node has free.
-double RoomFor(const Resources& requests, const NodeState& state) {
+double RoomFor(const std::vector<std::pair<Symbol, int64_t>>& requests,
+               const NodeState& state) {
   double room = 1;
-  const auto consider = [&](const Symbol& name) {
-    const int64_t request = requests.Get(name);
-    if (request <= 0) return;
+  for (const auto& [name, request] : requests) {
     const int64_t free =
         state.allocatable.Get(name) - state.used.requests.Get(name);
     room = std::min(room,
                     static_cast<double>(free) / static_cast<double>(request));
-  };
-  for (const Symbol* name :
-       {&CpuName(), &MemoryName(), &EphemeralStorageName()}) {
-    consider(*name);
   }
-  for (const auto& [name, amount] : requests.extended) consider(name);
   return room;
 }
 
@@ -89,6 +84,7 @@ std::vector<NodeId> ClosestNodes(const NodeTable& nodes, const PodSpec& spec,
                                  const Explanation& explanation) {
   using Rank = std::tuple<int, double, absl::string_view, NodeId>;
   absl::flat_hash_map<size_t, Rank> best;
+  const auto requests = spec.demand.requests.Items();
   for (const NodeId node : explanation.findings().candidates()) {
     size_t likeness = HashOfMismatch(spec, *nodes[node].node);
     int reasons = 0;
@@ -97,7 +93,7 @@ std::vector<NodeId> ClosestNodes(const NodeTable& nodes, const PodSpec& spec,
       likeness = absl::HashOf(likeness, failure.reason);
       ++reasons;
     }
-    const Rank rank(reasons, -RoomFor(spec.demand.requests, nodes[node]),
+    const Rank rank(reasons, -RoomFor(requests, nodes[node]),
                     nodes[node].name.view(), node);
     Rank& known = best.try_emplace(likeness, rank).first->second;
     known = std::min(known, rank);
@@ -114,8 +110,12 @@ std::vector<NodeId> ClosestNodes(const NodeTable& nodes, const PodSpec& spec,
 // Tries plans for one pod and one node.
 class FixFinder {
  public:
-  FixFinder(View& view, const Pod& pod, NodeId node)
-      : view_(view), index_(view.index()), pod_(pod), node_(node) {}
+  FixFinder(View& view, const Pod& pod, NodeId node, const NodeSet& candidates)
+      : view_(view),
+        index_(view.index()),
+        pod_(pod),
+        node_(node),
+        candidates_(candidates) {}
 
   // Takes back what it can of `first` before it turns to `second`.
   std::optional<v1::Summary::Fix> Minimize(
@@ -186,7 +186,7 @@ class FixFinder {
   std::optional<v1::Summary::Fix> Verify(const Plan& plan) {
     v1::Summary::Fix fix;
     const NodeTable& nodes = index_.nodes();
-    NodeSet candidates = nodes.all();
+    NodeSet candidates = candidates_;
     const Savepoint moved(index_);
     const Pod pod = Apply(plan);
     for (const Concession* concession : plan) {
@@ -217,6 +217,7 @@ class FixFinder {
   Index& index_;
   const Pod& pod_;
   const NodeId node_;
+  const NodeSet& candidates_;
 };
 
 }  // namespace
@@ -232,7 +233,7 @@ void WriteFixes(View& view, const Pod& pod, const Explanation& explanation,
     std::vector<Concession> moves = MovesFor(decision.incoming(), node);
     if (edits.size() > kMaxEdits) edits.resize(kMaxEdits);
     if (moves.size() > kMaxMoves) moves.clear();
-    FixFinder finder(view, pod, node);
+    FixFinder finder(view, pod, node, explanation.findings().candidates());
     for (const auto& fix :
          {finder.Minimize(moves, edits), finder.Minimize(edits, moves)}) {
       if (fix) fixes.push_back(*fix);

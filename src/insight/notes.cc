@@ -3,12 +3,12 @@
 #include <set>
 
 #include "absl/status/status.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/symbol.h"
 #include "base/text.h"
 #include "index/node_table.h"
+#include "insight/remarks.h"
 #include "model/own_rules.h"
 #include "model/spread.h"
 #include "rules/framework/evaluate.h"
@@ -55,25 +55,8 @@ std::vector<Trap> TrapsOf(const View& view, const PodSpec& spec) {
 
 std::vector<std::string> NotesOn(const View& view, const Pod& pod) {
   std::vector<std::string> notes;
-  for (const Trap& trap : TrapsOf(view, *pod.spec)) {
-    std::string& note = notes.emplace_back(trap.message + ".");
-    note[0] = absl::ascii_toupper(note[0]);
-  }
-  if (pod.spec->gated) {
-    notes.emplace_back(
-        "The pod has scheduling gates, and is not scheduled until they are "
-        "removed.");
-  }
-  if (pod.claims) {
-    notes.emplace_back(
-        "Not evaluated, as only kube-scheduler can: where late-binding claims "
-        "can be provisioned, attach limits, access modes and the zone labels "
-        "of volumes.");
-  }
-  if (pod.spec->has_resource_claims) {
-    notes.emplace_back(
-        "Not evaluated, as only kube-scheduler can: resource claims.");
-  }
+  for (const Trap& trap : TrapsOf(view, *pod.spec))
+    notes.push_back(AsSentence(trap.message));
   if (const absl::Status scorable = CheckScorable(*pod.spec); !scorable.ok()) {
     notes.push_back(
         absl::StrCat("Scheduling fails whenever several nodes fit, because ",

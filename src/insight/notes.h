@@ -20,7 +20,7 @@ struct Trap {
 
 std::vector<Trap> TrapsOf(const View& view, const PodSpec& spec);
 
-// The pod's traps as sentences, and then what was not evaluated.
+// The pod's traps, as sentences.
 std::vector<std::string> NotesOn(const View& view, const Pod& pod);
 
 }  // namespace lodestone

@@ -11,6 +11,7 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "index/node_set.h"
+#include "index/object_store.h"
 #include "kube/syntax.h"
 #include "model/labels.h"
 
@@ -26,7 +27,22 @@ bool IsRackKey(absl::string_view key) {
 
 }  // namespace
 
-absl::StatusOr<Scope> Scope::Of(const v1::PodScope& scope) {
+absl::Status CheckNamespace(const ObjectStore& objects, const Symbol& ns) {
+  bool exists = ns == "default" || objects.IsUnlisted(Kind::kNamespace) ||
+                objects.Get(Kind::kNamespace, Symbol(), ns.view());
+  // A snapshot that was written by hand may have only the pods.
+  if (!exists)
+    objects.ForEach(Kind::kPod,
+                    [&](const ObjectPtr& pod) { exists |= pod->ns == ns; });
+  return exists ? absl::OkStatus()
+                : absl::NotFoundError(absl::StrCat("there is no namespace ",
+                                                   Quoted(ns.view())));
+}
+
+absl::StatusOr<Scope> Scope::Of(const v1::PodScope& scope,
+                                const ObjectStore& objects) {
+  if (!scope.namespace_().empty())
+    RETURN_IF_ERROR(CheckNamespace(objects, Symbol(scope.namespace_())));
   ASSIGN_OR_RETURN(LabelSelector selector, ParseSelector(scope.selector()));
   return Scope{Symbol(scope.namespace_()), std::move(selector)};
 }

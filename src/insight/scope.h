@@ -6,9 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "base/symbol.h"
 #include "index/node_table.h"
+#include "index/object_store.h"
 #include "lodestone/v1/insight.pb.h"
 #include "model/pod.h"
 #include "model/selector.h"
@@ -16,7 +18,8 @@
 namespace lodestone {
 
 struct Scope {
-  static absl::StatusOr<Scope> Of(const v1::PodScope& scope);
+  static absl::StatusOr<Scope> Of(const v1::PodScope& scope,
+                                  const ObjectStore& objects);
 
   bool Contains(const Pod& pod) const {
     return (ns.empty() || ns == pod.ns) && selector.Matches(pod.labels);
@@ -25,6 +28,9 @@ struct Scope {
   Symbol ns;
   LabelSelector selector;
 };
+
+// NotFound if nothing shows that the namespace exists.
+absl::Status CheckNamespace(const ObjectStore& objects, const Symbol& ns);
 
 // The keys asked for, each of which some node must have. If there are none, the
 // zone and any label called "rack", of those that nodes have.

@@ -30,6 +30,7 @@
 #include "model/object.h"
 #include "model/pod.h"
 #include "model/selector.h"
+#include "model/storage.h"
 #include "model/taint.h"
 #include "rules/framework/reason.h"
 
@@ -103,6 +104,7 @@ class NodeEditor {
       SetCordon(false, *node);
       index_.Upsert(std::move(node));
       CopyDaemons(original, name);
+      CopyDrivers(original.name, name);
       ++made;
     }
     response_.add_changes(absl::StrCat("Added ",
@@ -183,6 +185,15 @@ class NodeEditor {
                                        Describe(Edit(nodes, edit)), "."));
   }
 
+  void CopyDrivers(const Symbol& original, const Symbol& node) {
+    const auto* drivers = index_.objects().Find<CsiNode>(
+        Kind::kCsiNode, Symbol(), original.view());
+    if (!drivers) return;
+    auto copy = std::make_shared<CsiNode>(*drivers);
+    copy->name = node.str();
+    index_.Upsert(std::move(copy));
+  }
+
   void CopyDaemons(const NodeState& original, const Symbol& node) {
     for (const Pod* daemon : original.pods) {
       if (daemon->spec->owner_kind_name != "DaemonSet") continue;
@@ -232,7 +243,7 @@ absl::StatusOr<Disruption> EditNodes(const Request& request, View& view,
 
 }  // namespace
 
-absl::Status ApplyWhatIfs(const Request& request, View& view,
+absl::Status ApplyWhatIfs(const Request& request, View& view, Remarks& remarks,
                           v1::SimulateResponse& response) {
   RETURN_IF_ERROR(CheckNewNodes(request));
   if (request.add_nodes().empty() && request.copy_nodes().empty() &&
@@ -248,7 +259,7 @@ absl::Status ApplyWhatIfs(const Request& request, View& view,
 
   ASSIGN_OR_RETURN(const Disruption disruption,
                    EditNodes(request, view, response));
-  RETURN_IF_ERROR(Evict(disruption, view, response));
+  RETURN_IF_ERROR(Evict(disruption, view, remarks, response));
 
   std::erase_if(pods, [&](const PodPtr& pod) {
     return view.index().FindPod(pod->ns, pod->name) != pod.get();

@@ -3,6 +3,7 @@
 
 #include "absl/status/status.h"
 #include "engine/view.h"
+#include "insight/remarks.h"
 #include "lodestone/v1/insight.pb.h"
 
 namespace lodestone {
@@ -11,7 +12,7 @@ namespace lodestone {
 // and places their replacements. Fills in the response's changes, evictions,
 // findings and notes.
 absl::Status ApplyWhatIfs(const v1::SimulateRequest& request, View& view,
-                          v1::SimulateResponse& response);
+                          Remarks& remarks, v1::SimulateResponse& response);
 
 }  // namespace lodestone
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "base/errors.h"
@@ -40,6 +41,11 @@ absl::Status CheckLabels(const StringMap& labels) {
   return absl::OkStatus();
 }
 
+bool IsExtendedResource(absl::string_view name) {
+  return absl::StrContains(name, '/') &&
+         !absl::StrContains(name, "kubernetes.io/");
+}
+
 absl::Status CheckContainer(const k8s::Container& container) {
   const auto& requests = container.resources().requests();
   for (const auto& [name, limit] : container.resources().limits()) {
@@ -48,6 +54,21 @@ absl::Status CheckContainer(const k8s::Container& container) {
                                          ParseQuantity(limit.string())) {
       return Invalid("the request for ", Quoted(name), " exceeds its limit");
     }
+  }
+  const auto& limits = container.resources().limits();
+  for (const auto& [name, request] : requests) {
+    if (!IsExtendedResource(name) && !absl::StartsWith(name, "hugepages-"))
+      continue;
+    const auto limit = limits.find(name);
+    if (limit == limits.end() || ParseQuantity(limit->second.string()) !=
+                                     ParseQuantity(request.string()))
+      return Invalid("the request for ", Quoted(name),
+                     " needs a limit that equals it");
+  }
+  for (const auto& [name, limit] : limits) {
+    if (IsExtendedResource(name) &&
+        ToMillis(ParseQuantity(limit.string()).value_or(0)) % 1000 != 0)
+      return Invalid("the limit for ", Quoted(name), " must be a whole number");
   }
   return absl::OkStatus();
 }
@@ -257,8 +278,7 @@ absl::Status CheckPod(const k8s::Pod& pod) {
   return invalid.empty() ? absl::OkStatus() : Invalid(invalid);
 }
 
-void ApplyDefaults(k8s::Pod& pod) {
-  k8s::PodSpec& spec = *pod.mutable_spec();
+void ApplyResourceDefaults(k8s::PodSpec& spec) {
   for (auto* list :
        {spec.mutable_initcontainers(), spec.mutable_containers()}) {
     for (k8s::Container& container : *list) {
@@ -266,6 +286,11 @@ void ApplyDefaults(k8s::Pod& pod) {
     }
   }
   DefaultPodResources(spec);
+}
+
+void ApplyDefaults(k8s::Pod& pod) {
+  k8s::PodSpec& spec = *pod.mutable_spec();
+  ApplyResourceDefaults(spec);
   // Conversion merges the matchLabelKeys of spread constraints.
   const StringMap& labels = pod.metadata().labels();
   MergeLabelKeys(labels, *spec.mutable_affinity()->mutable_podaffinity());

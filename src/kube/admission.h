@@ -16,8 +16,10 @@ absl::Status CheckIdentity(const k8s::ObjectMeta& metadata);
 // concern, so a bad one passes. An error names the field.
 absl::Status CheckPod(const k8s::Pod& pod);
 
-// Requests from limits, hostNetwork's ports, matchLabelKeys and the default
-// tolerations.
+// Requests from limits, and hostNetwork's ports. Safe to repeat.
+void ApplyResourceDefaults(k8s::PodSpec& spec);
+
+// Those, matchLabelKeys and the default tolerations.
 void ApplyDefaults(k8s::Pod& pod);
 
 // Adds a toleration of any value of `key`.

@@ -1,19 +1,29 @@
 #include "kube/convert.h"
 
 #include <array>
+#include <cstddef>
 #include <map>
 #include <string>
 
 #include "absl/strings/string_view.h"
 #include "base/symbol.h"
+#include "k8s/admission.pb.h"
 #include "k8s/cluster.pb.h"
+#include "k8s/csi.pb.h"
+#include "k8s/devices.pb.h"
 #include "k8s/workloads.pb.h"
+#include "kube/convert_devices.h"
 #include "kube/convert_parts.h"
+#include "kube/convert_storage.h"
+#include "kube/redact.h"
+#include "kube/stored.h"
+#include "model/devices.h"
 #include "model/labels.h"
 #include "model/node.h"
 #include "model/other_objects.h"
 #include "model/pod.h"
 #include "model/selector.h"
+#include "model/storage.h"
 
 namespace lodestone {
 namespace {
@@ -42,36 +52,29 @@ void Read(const k8s::Service& from, SelectorObject& to) {
   to.selector = GroupSelector(from.spec().selector());
 }
 
-void Read(const k8s::ReplicationController& from, SelectorObject& to) {
-  to.selector = GroupSelector(from.spec().selector());
+template <typename Message>
+void Read(const Message& from, Controller& to) {
+  if constexpr (requires { from.spec().selector(); }) {
+    if constexpr (std::is_same_v<Message, k8s::ReplicationController>) {
+      to.selector = GroupSelector(from.spec().selector());
+    } else {
+      to.selector = GroupSelector(from.spec());
+    }
+  }
+  if (const k8s::OwnerReference* owner = ControllerOf(from.metadata()))
+    to.owner = Symbol(owner->name());
+  Message kept = from;
+  Redact(to.kind, kept);
+  to.bytes = kept.SerializeAsString();
 }
 
-void Read(const k8s::ReplicaSet& from, SelectorObject& to) {
-  to.selector = GroupSelector(from.spec());
+template <typename Message>
+void Read(const Message& from, Stored<Message>& to) {
+  to.message = from;
+  Redact(to.kind, to.message);
 }
 
-void Read(const k8s::StatefulSet& from, SelectorObject& to) {
-  to.selector = GroupSelector(from.spec());
-}
-
-void Read(const k8s::PersistentVolumeClaim& from, Claim& to) {
-  to.volume = from.spec().volumename();
-  to.storage_class = std::string(FindAnnotation(
-      from.metadata(), "volume.beta.kubernetes.io/storage-class"));
-  if (to.storage_class.empty())
-    to.storage_class = from.spec().storageclassname();
-  to.terminating = from.metadata().has_deletiontimestamp();
-}
-
-void Read(const k8s::PersistentVolume& from, Volume& to) {
-  const k8s::VolumeNodeAffinity& affinity = from.spec().nodeaffinity();
-  if (affinity.has_required())
-    to.required_nodes = ToNodeTerms(affinity.required());
-}
-
-void Read(const k8s::StorageClass& from, StorageClass& to) {
-  to.binds_late = from.volumebindingmode() == "WaitForFirstConsumer";
-}
+void Read(const k8s::ServiceAccount& /*from*/, Object& /*to*/) {}
 
 void Read(const k8s::PodDisruptionBudget& from, DisruptionBudget& to) {
   to.selector = GroupSelector(from.spec());
@@ -88,7 +91,7 @@ struct Converter {
   ObjectPtr (*convert)(Kind, const Message&);
 };
 
-template <typename From, typename To>
+template <typename From, typename To = Stored<From>>
 Converter Via() {
   return {From::default_instance(),
           [](Kind kind, const Message& message) -> ObjectPtr {
@@ -113,13 +116,31 @@ const Converter& ConverterOf(Kind kind) {
       Via<k8s::Node, Node>(),
       Via<k8s::Pod, Pod>(),
       Via<k8s::Service, SelectorObject>(),
-      Via<k8s::ReplicationController, SelectorObject>(),
-      Via<k8s::ReplicaSet, SelectorObject>(),
-      Via<k8s::StatefulSet, SelectorObject>(),
+      Via<k8s::ReplicationController, Controller>(),
+      Via<k8s::ReplicaSet, Controller>(),
+      Via<k8s::StatefulSet, Controller>(),
       Via<k8s::PersistentVolumeClaim, Claim>(),
       Via<k8s::PersistentVolume, Volume>(),
       Via<k8s::StorageClass, StorageClass>(),
       Via<k8s::PodDisruptionBudget, DisruptionBudget>(),
+      Via<k8s::CSINode, CsiNode>(),
+      Via<k8s::CSIDriver, CsiDriver>(),
+      Via<k8s::CSIStorageCapacity, StorageCapacity>(),
+      Via<k8s::VolumeAttachment, VolumeAttachment>(),
+      Via<k8s::DeviceClass, DeviceClass>(),
+      Via<k8s::ResourceClaim, ResourceClaim>(),
+      Via<k8s::ResourceSlice, ResourceSlice>(),
+      Via<k8s::ResourceClaimTemplate>(),
+      Via<k8s::ServiceAccount, Object>(),
+      Via<k8s::PriorityClass>(),
+      Via<k8s::RuntimeClass>(),
+      Via<k8s::LimitRange>(),
+      Via<k8s::ResourceQuota>(),
+      Via<k8s::ReplicaSet, Controller>(),
+      Via<k8s::DaemonSet, Controller>(),
+      Via<k8s::Job, Controller>(),
+      Via<k8s::CronJob, Controller>(),
+      Via<k8s::HorizontalPodAutoscaler>(),
   };
   return kConverters[static_cast<size_t>(kind)];
 }
@@ -143,6 +164,13 @@ absl::string_view FindAnnotation(const k8s::ObjectMeta& metadata,
     if (name == key) return value;
   }
   return "";
+}
+
+const k8s::OwnerReference* ControllerOf(const k8s::ObjectMeta& metadata) {
+  for (const k8s::OwnerReference& owner : metadata.ownerreferences()) {
+    if (owner.controller()) return &owner;
+  }
+  return nullptr;
 }
 
 std::unique_ptr<Message> NewMessage(Kind kind) {

@@ -1,9 +1,13 @@
 // A pod's resource requests, added up as kube-scheduler does.
 
 #include <algorithm>
+#include <cstdint>
+#include <optional>
 #include <utility>
+#include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "absl/status/status.h"
 #include "absl/strings/match.h"
 #include "base/errors.h"
 #include "base/quantity.h"
@@ -13,7 +17,6 @@
 namespace lodestone {
 namespace {
 
-using QuantityMap = google::protobuf::Map<std::string, k8s::Quantity>;
 using Statuses = google::protobuf::RepeatedPtrField<k8s::ContainerStatus>;
 
 // Exact amounts by name. Unlike Resources, it tells an absent one from zero.
@@ -22,6 +25,10 @@ class Amounts {
   bool Has(absl::string_view name) const {
     return std::ranges::any_of(
         entries_, [&](const Entry& entry) { return entry.first == name; });
+  }
+  Nanos Get(absl::string_view name) const {
+    const auto* found = std::ranges::find(entries_, name, &Entry::first);
+    return found == entries_.end() ? 0 : found->second;
   }
   Nanos& operator[](absl::string_view name) {
     for (Entry& entry : entries_) {
@@ -59,10 +66,20 @@ Amounts PodLevelPart(const Amounts& amounts) {
   return part;
 }
 
+Resources ToResources(const Amounts& amounts) {
+  Resources resources;
+  for (const auto& [name, amount] : amounts)
+    resources.Add(Symbol(name), ToAmount(name, amount));
+  return resources;
+}
+
+// Limits add up as requests do.
+enum class Side : bool { kRequests, kLimits };
+
 class DemandReader {
  public:
-  explicit DemandReader(const k8s::Pod& pod) : pod_(pod) {
-    pod_level_ = PodLevelPart(Read(pod.spec().resources().requests()));
+  DemandReader(const k8s::Pod& pod, Side side) : pod_(pod), side_(side) {
+    pod_level_ = PodLevelPart(Read(SideOf(pod.spec().resources())));
     has_pod_level_ = pod_level_.begin() != pod_level_.end();
     if (!has_pod_level_) return;
     CountResize(pod.status(), pod_level_);
@@ -70,7 +87,8 @@ class DemandReader {
   }
 
   // A container that lacks a request of `fallback` counts as asking for it.
-  Amounts Total(const Amounts& fallback) {
+  Amounts Total(const Amounts& fallback,
+                std::vector<InitPeak>* peaks = nullptr) {
     Amounts sidecars;
     Amounts init_peak;
     for (const k8s::Container& container : pod_.spec().initcontainers()) {
@@ -78,8 +96,10 @@ class DemandReader {
         sidecars.Add(Requests(container, &pod_.status().initcontainerstatuses(),
                               fallback));
       } else {
-        Amounts step = Requests(container, nullptr, fallback);
+        const Amounts own = Requests(container, nullptr, fallback);
+        Amounts step = own;
         step.Add(sidecars);
+        if (peaks) NotePeaks(container, own, step, *peaks);
         init_peak.RaiseTo(step);
       }
     }
@@ -88,16 +108,54 @@ class DemandReader {
       total.Add(
           Requests(container, &pod_.status().containerstatuses(), fallback));
     }
+    if (peaks) {
+      std::erase_if(*peaks, [&](const InitPeak& peak) {
+        return pod_level_.Has(peak.resource.view());
+      });
+      for (InitPeak& peak : *peaks) {
+        const absl::string_view name = peak.resource.view();
+        peak.otherwise =
+            std::max(peak.otherwise, ToAmount(name, total.Get(name)));
+      }
+      std::ranges::sort(*peaks, std::less(), &InitPeak::resource);
+    }
     total.RaiseTo(init_peak);
     for (const auto& [name, amount] : pod_level_) total[name] = amount;
-    total.Add(Read(pod_.spec().overhead()));
+    for (const auto& [name, amount] : Overhead()) {
+      // What has no limit gets none from the overhead.
+      if (side_ == Side::kRequests || total.Has(name)) total[name] += amount;
+    }
     return total;
   }
+
+  Amounts Overhead() { return Read(pod_.spec().overhead()); }
 
   bool has_pod_level() const { return has_pod_level_; }
   const absl::Status& status() const { return status_; }
 
  private:
+  static void NotePeaks(const k8s::Container& container, const Amounts& own,
+                        const Amounts& step, std::vector<InitPeak>& peaks) {
+    for (const auto& [name, amount] : own) {
+      InitPeak next{Symbol(name), Symbol(container.name()),
+                    ToAmount(name, amount), ToAmount(name, step.Get(name))};
+      const auto known =
+          std::ranges::find(peaks, next.resource, &InitPeak::resource);
+      if (known == peaks.end()) {
+        peaks.push_back(std::move(next));
+      } else if (next.with_sidecars > known->with_sidecars) {
+        next.otherwise = known->with_sidecars;
+        *known = std::move(next);
+      } else {
+        known->otherwise = std::max(known->otherwise, next.with_sidecars);
+      }
+    }
+  }
+
+  const QuantityMap& SideOf(const k8s::ResourceRequirements& resources) const {
+    return side_ == Side::kLimits ? resources.limits() : resources.requests();
+  }
+
   Amounts Read(const QuantityMap& quantities) {
     Amounts amounts;
     for (const auto& [name, quantity] : quantities) {
@@ -123,7 +181,9 @@ class DemandReader {
   // container or of the whole pod.
   template <typename Status>
   void CountResize(const Status& status, Amounts& requests) {
-    if (pod_.spec().nodename().empty() || !status.has_resources()) return;
+    if (side_ == Side::kLimits || pod_.spec().nodename().empty() ||
+        !status.has_resources())
+      return;
     if (ResizeIsInfeasible()) requests = {};
     requests.RaiseTo(Read(status.resources().requests()));
     requests.RaiseTo(Read(status.allocatedresources()));
@@ -132,7 +192,7 @@ class DemandReader {
   // `statuses` is null for a container that cannot be resized.
   Amounts Requests(const k8s::Container& container, const Statuses* statuses,
                    const Amounts& fallback) {
-    Amounts requests = Read(container.resources().requests());
+    Amounts requests = Read(SideOf(container.resources()));
     if (statuses) {
       for (const k8s::ContainerStatus& status : *statuses) {
         if (status.name() == container.name()) CountResize(status, requests);
@@ -145,6 +205,7 @@ class DemandReader {
   }
 
   const k8s::Pod& pod_;
+  const Side side_;
   absl::Status status_;
   Amounts pod_level_;
   bool has_pod_level_ = false;
@@ -152,13 +213,13 @@ class DemandReader {
 
 }  // namespace
 
-absl::Status ReadDemand(const k8s::Pod& pod, Demand& demand) {
-  DemandReader reader(pod);
-  const Amounts real = reader.Total({});
-  for (const auto& [name, amount] : real) {
-    demand.requests.Add(Symbol(name),
-                        name == "cpu" ? ToMillis(amount) : ToUnits(amount));
-  }
+absl::Status ReadDemand(const k8s::Pod& pod, PodSpec& spec) {
+  DemandReader reader(pod, Side::kRequests);
+  Demand& demand = spec.demand;
+  const Amounts real = reader.Total({}, &spec.details.init_peaks);
+  demand.requests = ToResources(real);
+  spec.details.overhead = ToResources(reader.Overhead());
+  spec.details.limits = ToResources(DemandReader(pod, Side::kLimits).Total({}));
 
   constexpr int64_t kUnit = 1'000'000'000;
   Amounts fallback;

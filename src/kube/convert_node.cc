@@ -1,6 +1,11 @@
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -23,8 +28,7 @@ void ReadAllocatable(const k8s::NodeStatus& status, Node& node) {
     const Nanos amount = ParseQuantity(quantity.string()).value_or(0);
     // A request too large to represent is clamped to kMaxAmount, and must not
     // fit.
-    const int64_t units = std::min(
-        name == "cpu" ? ToMillis(amount) : ToUnits(amount), kMaxAmount - 1);
+    const int64_t units = std::min(ToAmount(name, amount), kMaxAmount - 1);
     if (name == "pods") {
       node.max_pods = units;
     } else {

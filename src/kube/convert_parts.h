@@ -4,6 +4,8 @@
 #ifndef LODESTONE_KUBE_CONVERT_PARTS_H_
 #define LODESTONE_KUBE_CONVERT_PARTS_H_
 
+#include <cstddef>
+#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -21,6 +23,24 @@
 #include "model/spread.h"
 
 namespace lodestone {
+
+using QuantityMap = google::protobuf::Map<std::string, k8s::Quantity>;
+
+// Kubernetes' annotations on claims.
+inline constexpr absl::string_view kStorageClassAnnotation =
+    "volume.beta.kubernetes.io/storage-class";
+inline constexpr absl::string_view kSelectedNodeAnnotation =
+    "volume.kubernetes.io/selected-node";
+inline constexpr absl::string_view kBindCompletedAnnotation =
+    "pv.kubernetes.io/bind-completed";
+// What numbers the templates of a Deployment, and of a DaemonSet.
+inline constexpr absl::string_view kRevisionAnnotation =
+    "deployment.kubernetes.io/revision";
+inline constexpr absl::string_view kGenerationAnnotation =
+    "deprecated.daemonset.template.generation";
+
+// Null if nothing controls the object.
+const k8s::OwnerReference* ControllerOf(const k8s::ObjectMeta& metadata);
 
 // Sets what every Object has.
 void ReadIdentity(Kind kind, const k8s::ObjectMeta& metadata, Object& object);
@@ -46,8 +66,8 @@ absl::StatusOr<SelectorRef> ToPodSelector(const k8s::PodAffinityTerm& term,
 absl::StatusOr<SpreadConstraint> ToSpreadConstraint(
     const k8s::TopologySpreadConstraint& constraint, const Pod& pod);
 
-// Fills `demand` with whatever is readable, even on error.
-absl::Status ReadDemand(const k8s::Pod& pod, Demand& demand);
+// Sets the demand and the details of resources, as far as they are readable.
+absl::Status ReadDemand(const k8s::Pod& pod, PodSpec& spec);
 
 // Sets spec.service, from the annotation or the owner that `spec` names.
 void ReadCattleService(const k8s::ObjectMeta& metadata, const Pod& pod,

@@ -1,11 +1,19 @@
+#include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <string>
 #include <utility>
 
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "kube/convert.h"
+#include "kube/convert_devices.h"
 #include "kube/convert_parts.h"
+#include "kube/convert_storage.h"
+#include "model/pod_claims.h"
 
 namespace lodestone {
 namespace {
@@ -68,6 +76,8 @@ absl::Status ReadTerms(const k8s::PodAffinity& affinity, bool anti,
   absl::Status status;
   const auto add = [&](const k8s::PodAffinityTerm& term, Type type,
                        int32_t weight, int position) {
+    spec.details.crosses_namespaces |=
+        !term.namespaces().empty() || term.has_namespaceselector();
     absl::StatusOr<SelectorRef> selector = ToPodSelector(term, pod);
     if (selector.ok() && weight >= 0) {
       spec.terms.push_back({*std::move(selector), Symbol(term.topologykey()),
@@ -113,19 +123,16 @@ absl::Status ReadSpread(const k8s::PodSpec& from, const Pod& pod,
 void ReadOwner(const k8s::ObjectMeta& metadata, PodSpec& spec) {
   spec.tied_to_node =
       metadata.annotations().contains("kubernetes.io/config.mirror");
-  for (const k8s::OwnerReference& owner : metadata.ownerreferences()) {
-    if (!owner.controller()) continue;
-    spec.owner_kind_name = Symbol(owner.kind());
-    spec.owner_name = Symbol(owner.name());
-    spec.tied_to_node |= owner.kind() == "DaemonSet";
-    for (const Kind kind : {Kind::kReplicationController, Kind::kReplicaSet,
-                            Kind::kStatefulSet}) {
-      if (InfoOf(kind).name == owner.kind() &&
-          InfoOf(kind).api_version == owner.apiversion()) {
-        spec.owner_kind = kind;
-      }
-    }
-    return;
+  const k8s::OwnerReference* owner = ControllerOf(metadata);
+  if (!owner) return;
+  spec.owner_kind_name = Symbol(owner->kind());
+  spec.owner_name = Symbol(owner->name());
+  spec.tied_to_node |= owner->kind() == "DaemonSet";
+  for (const Kind kind :
+       {Kind::kReplicationController, Kind::kReplicaSet, Kind::kStatefulSet}) {
+    if (InfoOf(kind).name == owner->kind() &&
+        InfoOf(kind).api_version == owner->apiversion())
+      spec.owner_kind = kind;
   }
 }
 
@@ -157,8 +164,11 @@ PodSpec ToSpec(const k8s::Pod& message, const Pod& pod) {
                                                        : from.schedulername()),
                .priority = from.priority(),
                .may_preempt = from.preemptionpolicy() != "Never",
-               .has_resource_claims = !from.resourceclaims().empty(),
-               .gated = !from.schedulinggates().empty()};
+               .details = {.priority_class = Symbol(from.priorityclassname()),
+                           .runtime_class = Symbol(from.runtimeclassname()),
+                           .has_deadline = from.has_activedeadlineseconds()}};
+  for (const k8s::PodSchedulingGate& gate : from.schedulinggates())
+    spec.details.gates.emplace_back(gate.name());
   for (const k8s::Container& container : from.initcontainers()) {
     ReadContainer(container, container.restartpolicy() == "Always", spec);
   }
@@ -172,7 +182,7 @@ PodSpec ToSpec(const k8s::Pod& message, const Pod& pod) {
   ReadOwner(message.metadata(), spec);
   ReadCattleService(message.metadata(), pod, spec);
 
-  absl::Status status = ReadDemand(message, spec.demand);
+  absl::Status status = ReadDemand(message, spec);
   status.Update(
       ReadTerms(from.affinity().podaffinity(), /*anti=*/false, pod, spec));
   status.Update(
@@ -184,24 +194,20 @@ PodSpec ToSpec(const k8s::Pod& message, const Pod& pod) {
   return spec;
 }
 
-Interned<std::vector<Symbol>> ToClaims(const k8s::Pod& message) {
-  std::vector<Symbol> claims;
-  for (const k8s::Volume& volume : message.spec().volumes()) {
-    const k8s::VolumeSource& source = volume.volumesource();
-    if (source.has_persistentvolumeclaim()) {
-      claims.emplace_back(source.persistentvolumeclaim().claimname());
-    } else if (source.has_ephemeral()) {
-      claims.emplace_back(
-          absl::StrCat(message.metadata().name(), "-", volume.name()));
-    }
-  }
-  if (claims.empty()) return {};
-  return Interned<std::vector<Symbol>>::Of(std::move(claims));
+Interned<PodClaims> ToClaims(const k8s::Pod& message) {
+  PodClaims claims;
+  ReadVolumes(message, claims);
+  ReadDeviceClaims(message, claims);
+  if (claims == PodClaims()) return {};
+  return Interned<PodClaims>::Of(std::move(claims));
 }
 
 std::shared_ptr<const PendingStatus> ToPendingStatus(const k8s::Pod& message) {
   auto status = std::make_shared<PendingStatus>();
   status->resource_version = message.metadata().resourceversion();
+  status->stored = message.metadata().has_creationtimestamp() &&
+                   !message.metadata().uid().empty() &&
+                   message.status().phase() == "Pending";
   status->nominated_node = Symbol(message.status().nominatednodename());
   for (const k8s::PodCondition& condition : message.status().conditions()) {
     if (condition.type() == kSteeredCondition) {
@@ -232,6 +238,8 @@ PodPtr ToPod(const k8s::Pod& message) {
   pod->terminating = metadata.has_deletiontimestamp();
   pod->finished = status.phase() == "Succeeded" || status.phase() == "Failed";
   for (const k8s::PodCondition& condition : status.conditions()) {
+    pod->unready |=
+        condition.type() == "Ready" && condition.status() == "False";
     pod->preempted |= condition.type() == kDisruptionCondition &&
                       condition.status() == "True" &&
                       condition.reason() == kPreemptionReason;

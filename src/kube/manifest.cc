@@ -1,15 +1,15 @@
 #include "kube/manifest.h"
 
-#include <glog/logging.h>
-
 #include <algorithm>
-#include <memory>
+#include <cstddef>
 #include <optional>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
@@ -17,7 +17,6 @@
 #include "base/text_file.h"
 #include "codec/decode.h"
 #include "codec/stream.h"
-#include "google/protobuf/message.h"
 #include "model/kind.h"
 
 namespace lodestone {
@@ -105,9 +104,8 @@ absl::Status VisitObjects(JsonValue value, Type inherited,
 
 // `read` is ReadJson or ReadYaml.
 absl::Status ReadObjects(auto read, absl::string_view text,
-                         ManifestVisitor visit) {
-  const auto take = [&](JsonValue head,
-                        JsonValue item) -> absl::StatusOr<bool> {
+                         ManifestVisitor visit, StreamOptions options) {
+  options.take = [&](JsonValue head, JsonValue item) -> absl::StatusOr<bool> {
     const Type list = Type::Of(head, {});
     // kubectl prints the kind last, so whole objects must stand for it.
     const bool in_list =
@@ -118,36 +116,57 @@ absl::Status ReadObjects(auto read, absl::string_view text,
     if (in_list) RETURN_IF_ERROR(VisitObjects(item, list.OfItems(), visit));
     return in_list;
   };
-  return read(text,
-              [&](JsonValue root) { return VisitObjects(root, {}, visit); },
-              {.take = take});
+  return read(
+      text, [&](JsonValue root) { return VisitObjects(root, {}, visit); },
+      options);
 }
 
-absl::Status ReadManifest(absl::string_view text, ManifestVisitor visit) {
-  const auto ignore = [](JsonValue) { return absl::OkStatus(); };
-  const bool yaml = !LooksLikeJson(text) || (text.size() <= kMaxLenientJson &&
-                                             !ReadJson(text, ignore).ok() &&
-                                             ReadYaml(text, ignore).ok());
-  return ReadObjects(yaml ? ReadYaml : ReadJson, text, visit);
-}
-
-// No API server has checked a file, and a taint of no known effect repels
-// nothing.
-absl::Status CheckTaints(JsonValue node) {
-  return node["spec"]["taints"].ForEachElement([](JsonValue taint) {
-    const absl::string_view effect = taint["effect"].text();
-    if (effect == "NoSchedule" || effect == "PreferNoSchedule" ||
-        effect == "NoExecute") {
-      return absl::OkStatus();
-    }
-    return ErrorAt(taint.offset(),
-                   absl::StrCat("spec.taints: expected the effect NoSchedule, "
-                                "PreferNoSchedule or NoExecute, got ",
-                                Quoted(effect)));
-  });
+// Where a line begins that got into the file by accident, and what it is.
+std::optional<std::pair<size_t, absl::string_view>> FindStrayLine(
+    absl::string_view text) {
+  const bool json = LooksLikeJson(text) || absl::StrContains(text, "\"kind\":");
+  for (const absl::string_view line : absl::StrSplit(text, '\n')) {
+    const absl::string_view start = absl::StripLeadingAsciiWhitespace(line);
+    const size_t offset = line.data() - text.data();
+    if (absl::StartsWith(line, "Warning:"))
+      return {
+          {offset, "a \"Warning:\" line was saved with the output; remove it"}};
+    if (json && (absl::StartsWith(start, "//") ||
+                 absl::StartsWith(start, "/*") || absl::StartsWith(start, "#")))
+      return {
+          {offset, "invalid JSON: it cannot have comments; remove this line"}};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
+
+absl::Status ReadManifest(absl::string_view text, ManifestVisitor visit,
+                          const Warn& warn) {
+  const auto ignore = [](JsonValue) { return absl::OkStatus(); };
+  const bool yaml =
+      !LooksLikeJson(text) ||
+      (text.size() <= kMaxLenientJson && !ReadJson(text, ignore).ok() &&
+       ReadYaml(text, ignore, {.allow_duplicate_keys = true}).ok());
+  StreamOptions options;
+  if (warn) {
+    options.keys_as_in_kubectl = true;
+    options.on_duplicate_key = [&](JsonValue key) {
+      warn(key.offset(), DuplicateKeyWarning(key));
+    };
+  }
+  bool visitor_failed = false;
+  const auto watched = [&](absl::string_view kind, JsonValue object) {
+    absl::Status status = visit(kind, object);
+    visitor_failed = !status.ok();
+    return status;
+  };
+  absl::Status status =
+      ReadObjects(yaml ? ReadYaml : ReadJson, text, watched, options);
+  if (status.ok() || visitor_failed) return status;
+  const auto stray = FindStrayLine(text);
+  return stray ? ErrorAt(stray->first, stray->second) : status;
+}
 
 absl::Status ReadManifestText(absl::string_view text, absl::string_view source,
                               ManifestVisitor visit) {
@@ -159,43 +178,6 @@ absl::Status ReadManifestText(absl::string_view text, absl::string_view source,
 absl::Status ReadManifestFile(const std::string& path, ManifestVisitor visit) {
   return ReadTextFile(
       path, [&](absl::string_view text) { return ReadManifest(text, visit); });
-}
-
-absl::Status ReadSnapshotMessages(const std::string& path, MessageVisitor add) {
-  PerKind<std::unique_ptr<google::protobuf::Message>> messages;
-  bool empty = true;
-  const auto visit = [&](absl::string_view kind_name, JsonValue object) {
-    const std::optional<Kind> kind = KindNamed(kind_name);
-    if (!kind) return absl::OkStatus();
-    auto& message = messages[*kind];
-    if (message == nullptr) message = NewMessage(*kind);
-    message->Clear();
-
-    const absl::string_view name = object["metadata"]["name"].text();
-    absl::Status status = Decode(object, *message);
-    if (status.ok() && kind == Kind::kNode) status = CheckTaints(object);
-    if (!status.ok())
-      return At(absl::StrCat(kind_name, " ", Quoted(name)), status);
-    if (name.empty()) {
-      return Invalid(kind_name, " has no metadata.name");
-    }
-    add(*kind, *message);
-    empty = false;
-    return absl::OkStatus();
-  };
-  RETURN_IF_ERROR(ReadManifestFile(path, visit));
-  // What a failed `kubectl get > file` leaves behind.
-  LOG_IF(WARNING, empty)
-      << path << " holds no nodes, pods or other objects that scheduling reads";
-  return absl::OkStatus();
-}
-
-absl::Status ReadSnapshotFile(const std::string& path,
-                              absl::FunctionRef<void(ObjectPtr)> add) {
-  return ReadSnapshotMessages(
-      path, [&](Kind kind, const google::protobuf::Message& message) {
-        add(ToObject(kind, message));
-      });
 }
 
 }  // namespace lodestone

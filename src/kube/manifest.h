@@ -4,14 +4,14 @@
 #ifndef LODESTONE_KUBE_MANIFEST_H_
 #define LODESTONE_KUBE_MANIFEST_H_
 
+#include <cstddef>
+#include <functional>
 #include <string>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "codec/json.h"
-#include "kube/convert.h"
-#include "model/object.h"
 
 namespace lodestone {
 
@@ -21,16 +21,20 @@ namespace lodestone {
 using ManifestVisitor =
     absl::FunctionRef<absl::Status(absl::string_view kind, JsonValue object)>;
 
+// Hears of something odd at a byte offset of the text.
+using Warn = std::function<void(size_t offset, absl::string_view message)>;
+
+// Reads UTF-8 `text`. An error has an offset, but no line yet. With `warn`,
+// keys are read as kubectl reads them, so that of duplicates the last one
+// counts.
+absl::Status ReadManifest(absl::string_view text, ManifestVisitor visit,
+                          const Warn& warn = nullptr);
+
 // An error, the visitor's included, is prefixed with `source` and the line.
 absl::Status ReadManifestText(absl::string_view text, absl::string_view source,
                               ManifestVisitor visit);
 // The path "-" is standard input.
 absl::Status ReadManifestFile(const std::string& path, ManifestVisitor visit);
-
-// Both give `add` every object of a snapshot's kinds, and pass over the others.
-absl::Status ReadSnapshotMessages(const std::string& path, MessageVisitor add);
-absl::Status ReadSnapshotFile(const std::string& path,
-                              absl::FunctionRef<void(ObjectPtr)> add);
 
 }  // namespace lodestone
 

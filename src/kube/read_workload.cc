@@ -1,132 +1,192 @@
 #include "kube/read_workload.h"
 
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/string_view.h"
+#include "absl/strings/strip.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "codec/decode.h"
+#include "codec/json.h"
+#include "codec/number.h"
+#include "k8s/workloads.pb.h"
+#include "kube/manifest.h"
+#include "kube/schema.h"
+#include "kube/template_digest.h"
+#include "lodestone/v1/insight.pb.h"
+#include "model/kind.h"
 
 namespace lodestone {
 namespace {
 
-// The fields of a pod's spec that say where it goes.
-constexpr auto kPlacementFields = std::to_array<absl::string_view>(
-    {"affinity", "nodeSelector", "schedulerName", "tolerations",
-     "topologySpreadConstraints"});
+constexpr absl::string_view kArgoRollout = "Rollout.argoproj.io";
 
-constexpr auto kAffinityFields = std::to_array<absl::string_view>(
-    {"nodeAffinity", "podAffinity", "podAntiAffinity"});
+absl::Status ReadBuiltIn(Kind kind, JsonValue object, WorkloadManifest& read) {
+  const bool cron = kind == Kind::kCronJob;
+  const JsonValue body = cron ? object["spec"]["jobTemplate"] : object;
+  read.pod_template = kind == Kind::kPod ? body : body["spec"]["template"];
+  RETURN_IF_ERROR(Decode(body, *FieldFor(kind, read.workload)));
+  return cron ? Decode(object["metadata"],
+                       *read.workload.mutable_job()->mutable_metadata())
+              : absl::OkStatus();
+}
 
-// Whether at most `edits` insertions, deletions and changes make `a` into `b`.
-bool IsNear(absl::string_view a, absl::string_view b, int edits) {
-  while (!a.empty() && !b.empty() &&
-         absl::ascii_tolower(a[0]) == absl::ascii_tolower(b[0])) {
-    a.remove_prefix(1);
-    b.remove_prefix(1);
+// Its strategies come down to a Deployment's.
+absl::Status ReadArgoRollout(JsonValue object, k8s::ReplicaSet& to) {
+  RETURN_IF_ERROR(Decode(object["metadata"], *to.mutable_metadata()));
+  RETURN_IF_ERROR(InField("spec", Decode(object["spec"], *to.mutable_spec())));
+  const JsonValue strategy = object["spec"]["strategy"];
+  k8s::RollingUpdate& rolling =
+      *to.mutable_spec()->mutable_strategy()->mutable_rollingupdate();
+  if (!strategy["blueGreen"].is_null())
+    return DecodeText("{maxSurge: 100%, maxUnavailable: 0}", rolling);
+  return InField("spec.strategy.canary", Decode(strategy["canary"], rolling));
+}
+
+// A pod template somewhere in a custom resource.
+struct Found {
+  JsonValue pod_template;
+  std::string path;
+  // The key or name that tells it from the resource's others.
+  std::string role;
+  int64_t pods = 1;
+};
+
+// The counts on the way to a template multiply, as a JobSet's replicas and its
+// Jobs' parallelism do.
+void FindTemplates(JsonValue value, Found so_far, std::vector<Found>& found) {
+  if (value["spec"]["containers"].type() == JsonType::kArray) {
+    so_far.pod_template = value;
+    found.push_back(std::move(so_far));
+    return;
   }
-  if (a.empty() || b.empty()) return std::ssize(a) + std::ssize(b) <= edits;
-  return edits > 0 && (IsNear(a.substr(1), b, edits - 1) ||
-                       IsNear(a, b.substr(1), edits - 1) ||
-                       IsNear(a.substr(1), b.substr(1), edits - 1));
-}
-
-template <typename Fields>
-absl::Status CheckAbsent(JsonValue level, const Fields& fields,
-                         absl::string_view home) {
-  for (const absl::string_view field : fields) {
-    if (level[field].is_null()) continue;
-    return ErrorAt(level[field].offset(),
-                   absl::StrCat(field, " belongs in ", home));
-  }
-  return absl::OkStatus();
-}
-
-// A pod's spec has many fields that Lodestone does not know, so it can refuse
-// only those that look like a slip of the finger or of the indent.
-absl::Status CheckStrays(JsonValue spec) {
-  RETURN_IF_ERROR(CheckAbsent(spec, kAffinityFields, "affinity"));
-  RETURN_IF_ERROR(spec["containers"].ForEachElement([](JsonValue container) {
-    return CheckAbsent(container, kPlacementFields,
-                       "the pod's spec, not in a container");
-  }));
-  return spec.ForEachMember([](absl::string_view key, JsonValue value) {
-    for (const absl::string_view field : kPlacementFields) {
-      if (absl::EqualsIgnoreCase(key, field) || !IsNear(key, field, 2))
-        continue;
-      return ErrorAt(value.offset(),
-                     absl::StrCat(Quoted(key), ": did you mean ", field, "?"));
-    }
-    return absl::OkStatus();
-  });
-}
-
-// Most of a manifest is none of Lodestone's business, but these fields are
-// known in full. A slip in one would silently lose a rule.
-absl::Status CheckSpelling(JsonValue spec) {
-  RETURN_IF_ERROR(CheckStrays(spec));
-  k8s::Affinity affinity;
-  RETURN_IF_ERROR(At(
-      "affinity", Decode(spec["affinity"], affinity, UnknownFields::kReject)));
-  const auto check_each = [&](absl::string_view field, auto element) {
-    return spec[field].ForEachElement([&](JsonValue value) {
-      return At(field, Decode(value, element, UnknownFields::kReject));
-    });
+  const auto count = [&](absl::string_view key, int64_t otherwise) {
+    return std::clamp<int64_t>(
+        ParseYamlInteger(value[key].text()).value_or(otherwise), 0,
+        std::numeric_limits<int32_t>::max());
   };
-  RETURN_IF_ERROR(check_each("tolerations", k8s::Toleration()));
-  return check_each("topologySpreadConstraints",
-                    k8s::TopologySpreadConstraint());
-}
-
-absl::Status CheckController(JsonValue spec) {
-  for (const JsonValue level : {spec, spec["template"]}) {
-    RETURN_IF_ERROR(CheckAbsent(level, kPlacementFields, "spec.template.spec"));
+  for (const int64_t factor :
+       {count("replicas", 1),
+        std::min(count("parallelism", 1),
+                 count("completions", count("parallelism", 1)))}) {
+    so_far.pods = std::min<int64_t>(so_far.pods * factor,
+                                    std::numeric_limits<int32_t>::max());
   }
-  return CheckSpelling(spec["template"]["spec"]);
+  for (const auto& [key, member] : value.Members()) {
+    if (member.is_scalar()) continue;
+    Found inner = so_far;
+    absl::StrAppend(&inner.path, ".", KeyInMessage(key));
+    if (key != "spec" && key != "template") inner.role = std::string(key);
+    FindTemplates(member, std::move(inner), found);
+  }
+  for (int i = 0; const JsonValue element : value.Elements()) {
+    Found inner = so_far;
+    absl::StrAppend(&inner.path, "[", i, "]");
+    inner.role = element["name"].is_scalar()
+                     ? std::string(element["name"].text())
+                     : absl::StrCat(inner.role, "-", i);
+    FindTemplates(element, std::move(inner), found);
+    ++i;
+  }
 }
 
-google::protobuf::Message* FieldFor(absl::string_view kind,
-                                    v1::Workload& workload) {
-  if (kind == "Pod") return workload.mutable_pod();
-  if (kind == "Deployment") return workload.mutable_deployment();
-  if (kind == "ReplicaSet") return workload.mutable_replica_set();
-  if (kind == "StatefulSet") return workload.mutable_stateful_set();
-  if (kind == "DaemonSet") return workload.mutable_daemon_set();
-  if (kind == "Job" || kind == "CronJob") return workload.mutable_job();
-  return nullptr;
+absl::StatusOr<std::vector<WorkloadManifest>> ReadCustom(
+    absl::string_view kind, JsonValue object, const Warn& unknown_field) {
+  std::vector<Found> templates;
+  FindTemplates(object["spec"], {.path = "spec"}, templates);
+  std::vector<WorkloadManifest> all;
+  for (const Found& found : templates) {
+    // Only its own definition says what else an unknown kind allows.
+    if (IsKnownCustomKind(kind))
+      RETURN_IF_ERROR(InField(
+          found.path,
+          CheckFields("PodTemplateSpec", found.pod_template, unknown_field)));
+    WorkloadManifest& read =
+        all.emplace_back(WorkloadManifest{.pod_template = found.pod_template});
+    read.workload.set_custom_kind(std::string(kind));
+    if (kind == kArgoRollout) {
+      RETURN_IF_ERROR(
+          ReadArgoRollout(object, *read.workload.mutable_deployment()));
+      break;
+    }
+    k8s::Job& job = *read.workload.mutable_job();
+    RETURN_IF_ERROR(Decode(object["metadata"], *job.mutable_metadata()));
+    if (!found.role.empty())
+      absl::StrAppend(
+          job.mutable_metadata()->mutable_name(),
+          job.metadata().name().empty()
+              ? absl::StripSuffix(job.metadata().generatename(), "-")
+              : "",
+          "-", absl::AsciiStrToLower(found.role));
+    job.mutable_spec()->set_parallelism(static_cast<int32_t>(found.pods));
+    RETURN_IF_ERROR(InField(
+        found.path,
+        Decode(found.pod_template, *job.mutable_spec()->mutable_template_())));
+  }
+  return all;
 }
 
 }  // namespace
 
-absl::StatusOr<bool> ReadWorkload(absl::string_view kind, JsonValue object,
-                                  v1::Workload& workload) {
-  google::protobuf::Message* message = FieldFor(kind, workload);
-  if (message == nullptr) {
-    // All other kinds of these groups make pods, so this one is misspelt.
-    const absl::string_view version = object["apiVersion"].text();
-    if ((version != "apps/v1" && version != "batch/v1") ||
-        kind == "ControllerRevision") {
-      return false;
-    }
+google::protobuf::Message* FieldFor(Kind kind, v1::Workload& workload) {
+  switch (kind) {
+    case Kind::kPod:
+      return workload.mutable_pod();
+    case Kind::kDeployment:
+      return workload.mutable_deployment();
+    case Kind::kReplicaSet:
+      return workload.mutable_replica_set();
+    case Kind::kReplicationController:
+      return workload.mutable_replication_controller();
+    case Kind::kStatefulSet:
+      return workload.mutable_stateful_set();
+    case Kind::kDaemonSet:
+      return workload.mutable_daemon_set();
+    case Kind::kJob:
+    case Kind::kCronJob:
+      return workload.mutable_job();
+    default:
+      return nullptr;
+  }
+}
+
+bool IsKnownCustomKind(absl::string_view kind) {
+  return kind == kArgoRollout || kind == "JobSet.jobset.x-k8s.io" ||
+         absl::EndsWith(kind, "Job.kubeflow.org");
+}
+
+absl::StatusOr<std::vector<WorkloadManifest>> ReadWorkloads(
+    absl::string_view kind, JsonValue object, const Warn& unknown_field) {
+  if (absl::StrContains(kind, '.'))
+    return ReadCustom(kind, object, unknown_field);
+  RETURN_IF_ERROR(CheckFields(kind, object, unknown_field));
+  std::vector<WorkloadManifest> all(1);
+  const std::optional<Kind> known = KindNamed(kind);
+  if (known && FieldFor(*known, all[0].workload)) {
+    RETURN_IF_ERROR(ReadBuiltIn(*known, object, all[0]));
+    all[0].workload.set_template_digest(TemplateDigest(all[0].pod_template));
+    return all;
+  }
+  // All other kinds of these groups make pods, so this one is misspelt.
+  const absl::string_view version = object["apiVersion"].text();
+  if ((version == "apps/v1" || version == "batch/v1") &&
+      kind != "ControllerRevision") {
     return ErrorAt(object["kind"].offset(),
                    absl::StrCat(version, " has no kind ", Quoted(kind)));
   }
-  const bool cron = kind == "CronJob";
-  const JsonValue body = cron ? object["spec"]["jobTemplate"] : object;
-  absl::Status status = Decode(body, *message);
-  if (cron) {
-    status.Update(Decode(object["metadata"],
-                         *workload.mutable_job()->mutable_metadata()));
-  }
-  status.Update(kind == "Pod" ? CheckSpelling(body["spec"])
-                              : CheckController(body["spec"]));
-  RETURN_IF_ERROR(
-      At(absl::StrCat(kind, " ", Quoted(object["metadata"]["name"].text())),
-         status));
-  return true;
+  all.clear();
+  return all;
 }
 
 }  // namespace lodestone

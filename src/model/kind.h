@@ -23,6 +23,34 @@ enum class Kind : uint8_t {
   kPersistentVolume,
   kStorageClass,
   kPodDisruptionBudget,
+  kCsiNode,
+  kCsiDriver,
+  kCsiStorageCapacity,
+  kVolumeAttachment,
+  kDeviceClass,
+  kResourceClaim,
+  kResourceSlice,
+  kResourceClaimTemplate,
+  kServiceAccount,
+  kPriorityClass,
+  kRuntimeClass,
+  kLimitRange,
+  kResourceQuota,
+  kDeployment,
+  kDaemonSet,
+  kJob,
+  kCronJob,
+  kHorizontalPodAutoscaler,
+};
+
+// What a kind is needed for.
+enum class Need : uint8_t {
+  // `serve` decides nothing until it has listed the kind.
+  kRequired,
+  // The others are optional: what depends on one that is unlisted is not
+  // judged.
+  kRules,
+  kQuestions,
 };
 
 struct KindInfo {
@@ -31,10 +59,11 @@ struct KindInfo {
   absl::string_view api_version;
   absl::string_view resource;
   bool namespaced;
+  Need need = Need::kRequired;
 };
 
 // In the order of Kind.
-inline constexpr std::array<KindInfo, 11> kKinds = {{
+inline constexpr std::array<KindInfo, 29> kKinds = {{
     {Kind::kNamespace, "Namespace", "v1", "namespaces", false},
     {Kind::kNode, "Node", "v1", "nodes", false},
     {Kind::kPod, "Pod", "v1", "pods", true},
@@ -51,6 +80,40 @@ inline constexpr std::array<KindInfo, 11> kKinds = {{
      false},
     {Kind::kPodDisruptionBudget, "PodDisruptionBudget", "policy/v1",
      "poddisruptionbudgets", true},
+    {Kind::kCsiNode, "CSINode", "storage.k8s.io/v1", "csinodes", false,
+     Need::kRules},
+    {Kind::kCsiDriver, "CSIDriver", "storage.k8s.io/v1", "csidrivers", false,
+     Need::kRules},
+    {Kind::kCsiStorageCapacity, "CSIStorageCapacity", "storage.k8s.io/v1",
+     "csistoragecapacities", true, Need::kRules},
+    {Kind::kVolumeAttachment, "VolumeAttachment", "storage.k8s.io/v1",
+     "volumeattachments", false, Need::kRules},
+    {Kind::kDeviceClass, "DeviceClass", "resource.k8s.io/v1", "deviceclasses",
+     false, Need::kRules},
+    {Kind::kResourceClaim, "ResourceClaim", "resource.k8s.io/v1",
+     "resourceclaims", true, Need::kRules},
+    {Kind::kResourceSlice, "ResourceSlice", "resource.k8s.io/v1",
+     "resourceslices", false, Need::kRules},
+    {Kind::kResourceClaimTemplate, "ResourceClaimTemplate",
+     "resource.k8s.io/v1", "resourceclaimtemplates", true, Need::kQuestions},
+    {Kind::kServiceAccount, "ServiceAccount", "v1", "serviceaccounts", true,
+     Need::kQuestions},
+    {Kind::kPriorityClass, "PriorityClass", "scheduling.k8s.io/v1",
+     "priorityclasses", false, Need::kQuestions},
+    {Kind::kRuntimeClass, "RuntimeClass", "node.k8s.io/v1", "runtimeclasses",
+     false, Need::kQuestions},
+    {Kind::kLimitRange, "LimitRange", "v1", "limitranges", true,
+     Need::kQuestions},
+    {Kind::kResourceQuota, "ResourceQuota", "v1", "resourcequotas", true,
+     Need::kQuestions},
+    {Kind::kDeployment, "Deployment", "apps/v1", "deployments", true,
+     Need::kQuestions},
+    {Kind::kDaemonSet, "DaemonSet", "apps/v1", "daemonsets", true,
+     Need::kQuestions},
+    {Kind::kJob, "Job", "batch/v1", "jobs", true, Need::kQuestions},
+    {Kind::kCronJob, "CronJob", "batch/v1", "cronjobs", true, Need::kQuestions},
+    {Kind::kHorizontalPodAutoscaler, "HorizontalPodAutoscaler",
+     "autoscaling/v2", "horizontalpodautoscalers", true, Need::kQuestions},
 }};
 
 constexpr const KindInfo& InfoOf(Kind kind) {
@@ -73,9 +136,13 @@ class PerKind {
     return values_[static_cast<size_t>(kind)];
   }
 
+  bool operator==(const PerKind&) const = default;
+
  private:
   std::array<T, kKinds.size()> values_{};
 };
+
+using KindSet = PerKind<bool>;
 
 }  // namespace lodestone
 

@@ -1,10 +1,9 @@
-// The objects besides nodes and pods that bear on scheduling.
+// Namespaces, and the objects that select pods.
 
 #ifndef LODESTONE_MODEL_OTHER_OBJECTS_H_
 #define LODESTONE_MODEL_OTHER_OBJECTS_H_
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,27 +17,10 @@ struct Namespace : Object {
   Labels labels;
 };
 
-// An object that selects pods of its namespace: a Service, a
-// ReplicationController, a ReplicaSet, a StatefulSet or a budget.
+// An object that selects pods of its namespace: a Service, a controller or a
+// budget.
 struct SelectorObject : Object {
   LabelSelector selector;
-};
-
-struct Claim : Object {
-  // Empty until bound.
-  std::string volume;
-  std::string storage_class;
-  bool terminating = false;
-};
-
-struct Volume : Object {
-  // Any one must match, if the volume has a node affinity at all.
-  std::optional<std::vector<NodeTerm>> required_nodes;
-};
-
-struct StorageClass : Object {
-  // WaitForFirstConsumer, as against Immediate.
-  bool binds_late = false;
 };
 
 struct DisruptionBudget : SelectorObject {

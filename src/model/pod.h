@@ -17,6 +17,7 @@
 #include "model/labels.h"
 #include "model/object.h"
 #include "model/own_rules.h"
+#include "model/pod_claims.h"
 #include "model/pod_selector.h"
 #include "model/resources.h"
 #include "model/selector.h"
@@ -72,6 +73,35 @@ struct HostPort {
   Symbol ip;
 };
 
+// The init container that asks for the most of one resource.
+struct InitPeak {
+  bool operator==(const InitPeak&) const = default;
+
+  Symbol resource;
+  Symbol container;
+  // What it requests, and that plus the sidecars which run by then.
+  int64_t request = 0;
+  int64_t with_sidecars = 0;
+  // The most that the pod's containers ask at any other time.
+  int64_t otherwise = 0;
+};
+
+// What explanations and quotas read of a pod, and no rule does.
+struct PodDetails {
+  bool operator==(const PodDetails&) const = default;
+
+  // These are part of the pod's requests.
+  Resources overhead;
+  std::vector<InitPeak> init_peaks;
+  Resources limits;
+  Symbol priority_class;
+  Symbol runtime_class;
+  std::vector<Symbol> gates;
+  bool has_deadline = false;
+  // Whether an affinity term names or selects namespaces.
+  bool crosses_namespaces = false;
+};
+
 // The part of a pod that its fellow replicas share.
 struct PodSpec {
   bool IsKeptOffBy(const Taint& taint) const {
@@ -116,8 +146,7 @@ struct PodSpec {
   Symbol service;
   // A DaemonSet's pod or a mirror pod.
   bool tied_to_node = false;
-  bool has_resource_claims = false;
-  bool gated = false;
+  PodDetails details;
 
   // What could not be understood, naming the field. Such a pod is never placed,
   // but the rest of it counts once it runs.
@@ -137,6 +166,9 @@ struct PendingStatus {
   // Of the condition PodScheduled, when it is False.
   std::string failure_reason;
   std::string failure_message;
+  // Whether an API server stored the pod, as against someone writing it by
+  // hand.
+  bool stored = false;
 };
 
 struct Pod : Object {
@@ -161,8 +193,8 @@ struct Pod : Object {
   Interned<PodSpec> spec;
   // Empty until bound.
   Symbol node_name;
-  // The PersistentVolumeClaims that it mounts; null if none.
-  Interned<std::vector<Symbol>> claims;
+  // Null if it has no volume or device that a rule reads.
+  Interned<PodClaims> claims;
   // Set exactly when node_name is empty.
   std::shared_ptr<const PendingStatus> pending;
   // Unix seconds; zero if unknown.
@@ -171,6 +203,8 @@ struct Pod : Object {
   bool terminating = false;
   // Succeeded or Failed.
   bool finished = false;
+  // Its condition Ready is false.
+  bool unready = false;
   // Marked as the victim of a preemption.
   bool preempted = false;
 };

@@ -68,4 +68,14 @@ void Resources::Add(const Resources& other, int sign) {
   for (const auto& [name, amount] : other.extended) Add(name, sign * amount);
 }
 
+std::vector<std::pair<Symbol, int64_t>> Resources::Items() const {
+  std::vector<std::pair<Symbol, int64_t>> items;
+  for (const Symbol* name :
+       {&CpuName(), &MemoryName(), &EphemeralStorageName()}) {
+    if (Get(*name) != 0) items.emplace_back(*name, Get(*name));
+  }
+  items.insert(items.end(), extended.begin(), extended.end());
+  return items;
+}
+
 }  // namespace lodestone

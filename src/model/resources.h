@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/string_view.h"
+#include "base/quantity.h"
 #include "base/symbol.h"
 
 namespace lodestone {
@@ -17,12 +19,19 @@ const Symbol& EphemeralStorageName();
 // An amount of the named resource, as a quantity: "500m", "2Gi".
 std::string FormatAmount(const Symbol& name, int64_t amount);
 
+// A quantity in the unit that Resources keeps for `name`.
+inline int64_t ToAmount(absl::string_view name, Nanos quantity) {
+  return name == "cpu" ? ToMillis(quantity) : ToUnits(quantity);
+}
+
 // Amounts of resources: cpu in millicores, the rest in units. Absent is zero.
 struct Resources {
   int64_t Get(const Symbol& name) const;
   void Add(const Symbol& name, int64_t amount);
   // Adds `other` times `sign`, which is 1 or -1.
   void Add(const Resources& other, int sign);
+  // Each resource whose amount is not zero.
+  std::vector<std::pair<Symbol, int64_t>> Items() const;
 
   bool operator==(const Resources&) const = default;
   template <typename H>

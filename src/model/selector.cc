@@ -94,6 +94,10 @@ std::string LabelSelector::ToString() const {
   return requirements.empty() ? "<everything>" : Join(requirements);
 }
 
+NodeTerm NodeTerm::Named(const Symbol& node) {
+  return {.names = {{.key = Symbol("metadata.name"), .values = {node}}}};
+}
+
 std::string NodeTerm::ToString() const {
   if (!error.empty()) return absl::StrCat("<invalid term: ", error, ">");
   if (labels.matches_nothing) return "<empty term>";

@@ -65,6 +65,9 @@ struct LabelSelector {
 
 // One alternative of a node affinity.
 struct NodeTerm {
+  // The term that matches the node of that name.
+  static NodeTerm Named(const Symbol& node);
+
   std::string ToString() const;
 
   bool operator==(const NodeTerm&) const = default;

@@ -1,6 +1,7 @@
 #include "rules/node_affinity.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 
 #include "absl/strings/str_cat.h"
@@ -112,6 +113,7 @@ extern const Rule kNodeAffinity = {.name = "NodeAffinity",
                                    .applies = Applies,
                                    .filter = Filter,
                                    .picks_daemon_nodes = true,
+                                   .kubelet_checks = true,
                                    .score = Score,
                                    .default_weight = 2};
 

@@ -32,6 +32,7 @@ void Filter(const CompiledPod& incoming, Findings& findings) {
 extern const Rule kNodeName = {.name = "NodeName",
                                .applies = Applies,
                                .filter = Filter,
-                               .picks_daemon_nodes = true};
+                               .picks_daemon_nodes = true,
+                               .kubelet_checks = true};
 
 }  // namespace lodestone

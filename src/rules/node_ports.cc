@@ -59,6 +59,7 @@ Influence InfluenceOf(const CompiledPod& incoming, const Pod& other) {
 extern const Rule kNodePorts = {.name = "NodePorts",
                                 .applies = Applies,
                                 .filter = Filter,
-                                .influence = InfluenceOf};
+                                .influence = InfluenceOf,
+                                .kubelet_checks = true};
 
 }  // namespace lodestone

@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
@@ -10,6 +12,7 @@
 #include "index/node_table.h"
 #include "model/pod.h"
 #include "model/resources.h"
+#include "rules/framework/claims.h"
 #include "rules/framework/compiled_pod.h"
 #include "rules/framework/findings.h"
 #include "rules/framework/profile.h"
@@ -28,6 +31,19 @@ struct Shortage {
   int64_t request;
   NodeSet nodes;
 };
+
+// The parts of a request that the containers' own requests do not show.
+std::string DescribeRequest(const PodDetails& details, const Symbol& name) {
+  std::string text;
+  for (const InitPeak& peak : details.init_peaks) {
+    if (peak.resource == name && peak.with_sidecars > peak.otherwise)
+      absl::StrAppend(&text, " for the init container ", peak.container.view());
+  }
+  if (const int64_t overhead = details.overhead.Get(name); overhead > 0)
+    absl::StrAppend(&text, ", with ", FormatAmount(name, overhead),
+                    " of overhead");
+  return text;
+}
 
 void Filter(const CompiledPod& incoming, Findings& findings) {
   const NodeTable& nodes = incoming.nodes();
@@ -50,10 +66,15 @@ void Filter(const CompiledPod& incoming, Findings& findings) {
   NodeSet too_small;
   for (Shortage& shortage : shortages) {
     const ResourceView view(*shortage.name);
+    // Where a node does not list such a resource, DynamicResources judges it.
+    const bool by_devices =
+        view.extended() &&
+        DeviceClassBehind(incoming.objects(), *shortage.name);
     for (const NodeId node : findings.candidates()) {
       const int64_t allocatable = view.Of(nodes[node].allocatable);
       if (shortage.request <= allocatable - view.Of(nodes[node].used.requests))
         continue;
+      if (by_devices && allocatable == 0) continue;
       shortage.nodes.Insert(node);
       if (shortage.request > allocatable) too_small.Insert(node);
     }
@@ -75,7 +96,8 @@ void Filter(const CompiledPod& incoming, Findings& findings) {
       const int64_t free = std::max<int64_t>(
           0, allocatable - nodes[node].used.requests.Get(name));
       return absl::StrCat("needs ", name.view(), " ",
-                          FormatAmount(name, shortage.request), "; ",
+                          FormatAmount(name, shortage.request),
+                          DescribeRequest(incoming.spec().details, name), "; ",
                           FormatAmount(name, free), " of ",
                           FormatAmount(name, allocatable), " is free");
     });
@@ -117,6 +139,7 @@ extern const Rule kNodeResourcesFit = {.name = "NodeResourcesFit",
                                        .filter = Filter,
                                        .influence = InfluenceOf,
                                        .reports_every_reason = true,
+                                       .kubelet_checks = true,
                                        .score = Score,
                                        .default_weight = 1};
 

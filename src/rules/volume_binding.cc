@@ -1,77 +1,163 @@
-// The part of kube-scheduler's VolumeBinding that claims and volumes decide by
-// themselves. Where a late-binding claim could be provisioned is left to it.
+// Whether a pod's claims have volumes that a node can reach, or can get them
+// there.
+
+#include <string>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/string_view.h"
 #include "base/symbol.h"
 #include "index/node_set.h"
 #include "index/object_store.h"
 #include "model/kind.h"
-#include "model/other_objects.h"
+#include "model/object.h"
+#include "model/pod.h"
+#include "model/pod_claims.h"
+#include "model/storage.h"
+#include "rules/framework/claims.h"
 #include "rules/framework/compiled_pod.h"
 #include "rules/framework/findings.h"
 #include "rules/framework/reason.h"
 #include "rules/framework/rule.h"
 #include "rules/node_affinity.h"
+#include "rules/waiting_claims.h"
 
 namespace lodestone {
 namespace {
 
 constexpr Cause kNoClaim = {R"(persistentvolumeclaim "$0" not found)"};
+constexpr Cause kNotMade = {
+    R"(waiting for ephemeral volume controller to create the persistentvolumeclaim "$0")"};
+constexpr Cause kLost = {"persistentvolumeclaim $0"};
 constexpr Cause kClaimDeleted = {
     R"(persistentvolumeclaim "$0" is being deleted)"};
+constexpr Cause kNotOwned = {"PVC $0 (pod is not owner)"};
 constexpr Cause kUnbound = {"pod has unbound immediate PersistentVolumeClaims"};
 constexpr Cause kNoVolume = {
     "node(s) unavailable due to one or more pvc(s) bound to non-existent "
     "pv(s)"};
 constexpr Cause kOutOfReach = {
     "node(s) didn't match PersistentVolume's node affinity"};
+constexpr Cause kPlaceUnknown = {
+    "where the volume of claim $0 is provisioned, as its class does not wait "
+    "for the pod"};
 
-void FilterByClaim(const CompiledPod& incoming, const Symbol& name,
-                   Findings& findings) {
-  const ObjectStore& objects = incoming.index().objects();
-  const auto reject_all = [&](const Reason& reason, absl::string_view detail) {
+std::string WhyUnbound(const ObjectStore& objects, const Claim& claim) {
+  if (!claim.volume.empty())
+    return absl::StrCat("names the volume ", claim.volume,
+                        ", but is not bound to it");
+  const absl::string_view name = claim.shape.storage_class.view();
+  if (name.empty()) return "has no StorageClass, and no volume is bound to it";
+  const StorageClass* storage_class = ClassOf(objects, claim);
+  if (!storage_class)
+    return absl::StrCat("names the StorageClass ", name,
+                        ", which does not exist");
+  if (!storage_class->provisions())
+    return absl::StrCat("has no volume, and its StorageClass ", name,
+                        " provisions none");
+  return absl::StrCat("waits for ", storage_class->provisioner.view(),
+                      " to provision it, for the StorageClass ", name);
+}
+
+// The claim, unless it rules out every node.
+const Claim* UsableClaim(const CompiledPod& incoming, const Mount& mount,
+                         Findings& findings) {
+  const Pod& pod = incoming.pod();
+  const Claim* claim = FindClaim(incoming.objects(), pod.ns, mount.claim);
+  const auto refuse = [&](const Reason& reason, absl::string_view detail) {
     findings.Reject(findings.candidates(), reason, Remedy::kNone, [&](NodeId) {
-      return absl::StrCat("claim ", incoming.pod().ns.view(), "/", name.view(),
-                          " ", detail);
+      return absl::StrCat("claim ", pod.ns.view(), "/", mount.claim.view(), " ",
+                          detail);
     });
+    return nullptr;
   };
-
-  const auto* claim = objects.Find<Claim>(Kind::kPersistentVolumeClaim,
-                                          incoming.pod().ns, name.view());
-  if (!claim) return reject_all({&kNoClaim, name}, "does not exist");
+  if (!claim)
+    return refuse({mount.ephemeral ? &kNotMade : &kNoClaim, mount.claim},
+                  "does not exist");
+  if (claim->lost)
+    return refuse({&kLost, Symbol(absl::StrCat(
+                               "\"", claim->name,
+                               "\" bound to non-existent persistentvolume \"",
+                               claim->volume, "\""))},
+                  "has lost its volume");
   if (claim->terminating)
-    return reject_all({&kClaimDeleted, name}, "is terminating");
-  if (claim->volume.empty()) {
-    const auto* storage_class = objects.Find<StorageClass>(
-        Kind::kStorageClass, Symbol(), claim->storage_class);
-    if (storage_class && storage_class->binds_late) return;
-    return reject_all({&kUnbound}, "has no volume yet");
+    return refuse({&kClaimDeleted, mount.claim}, "is terminating");
+  if (mount.ephemeral && claim->owner_uid.value_or(pod.uid) != pod.uid) {
+    return refuse({&kNotOwned, Symbol(absl::StrCat(claim->FullName(),
+                                                   " was not created for pod ",
+                                                   pod.FullName()))},
+                  "has the name that the pod's ephemeral volume needs");
   }
-  const auto* volume =
-      objects.Find<Volume>(Kind::kPersistentVolume, Symbol(), claim->volume);
-  if (!volume) {
-    return reject_all({&kNoVolume}, absl::StrCat("is bound to ", claim->volume,
-                                                 ", which does not exist"));
+  if (claim->bound || WaitsForConsumer(incoming.objects(), *claim))
+    return claim;
+  return refuse({&kUnbound}, WhyUnbound(incoming.objects(), *claim));
+}
+
+// A node has the reason of the first claim that it fails, and the details of
+// all that give that reason.
+void FilterByBound(const CompiledPod& incoming,
+                   const std::vector<const Claim*>& claims,
+                   Findings& findings) {
+  NodeSet out_of_reach;
+  for (const Claim* claim : claims) {
+    const Volume* volume = VolumeOf(incoming.objects(), *claim);
+    if (!volume) {
+      return findings.Reject(findings.candidates() - out_of_reach, {&kNoVolume},
+                             Remedy::kNone, [&](NodeId) {
+                               return absl::StrCat(
+                                   "claim ", claim->FullName(), " is bound to ",
+                                   claim->volume, ", which does not exist");
+                             });
+    }
+    if (volume->guessed)
+      findings.LeaveUnjudged(findings.candidates(),
+                             {&kPlaceUnknown, Symbol(claim->name)});
+    if (!volume->affinity) continue;
+    const NodeSet failing =
+        findings.candidates() - NodesOf(incoming.nodes(), volume->affinity);
+    out_of_reach |= failing;
+    findings.Reject(failing, {&kOutOfReach}, Remedy::kNone, [&](NodeId node) {
+      return absl::StrCat(
+          "volume ", volume->name, " of claim ", claim->name, " ",
+          DescribeMismatch(*volume->affinity, incoming.node(node)));
+    });
   }
-  if (!volume->required_nodes) return;
-  findings.Reject(
-      findings.candidates() -
-          incoming.nodes().Matching(*volume->required_nodes),
-      {&kOutOfReach}, Remedy::kNone, [&](NodeId node) {
-        return absl::StrCat(
-            "volume ", volume->name, " of claim ", name.view(), " ",
-            DescribeMismatch(*volume->required_nodes, incoming.node(node)));
-      });
 }
 
 bool Applies(const CompiledPod& incoming) {
-  return static_cast<bool>(incoming.pod().claims);
+  return !incoming.claims().mounts.empty();
+}
+
+// Returns how the claims that wait for the pod get their volumes.
+std::vector<WaitingClaim> CheckClaims(const CompiledPod& incoming,
+                                      Findings& findings) {
+  if (LacksAnyOf({Kind::kPersistentVolumeClaim, Kind::kPersistentVolume,
+                  Kind::kStorageClass},
+                 incoming, findings))
+    return {};
+  std::vector<const Claim*> bound;
+  std::vector<const Claim*> waiting;
+  for (const Mount& mount : incoming.claims().mounts) {
+    if (const Claim* claim = UsableClaim(incoming, mount, findings))
+      (claim->bound ? bound : waiting).push_back(claim);
+  }
+  FilterByBound(incoming, bound, findings);
+  return MatchWaitingClaims(incoming, waiting, findings);
 }
 
 void Filter(const CompiledPod& incoming, Findings& findings) {
-  for (const Symbol& name : *incoming.pod().claims)
-    FilterByClaim(incoming, name, findings);
+  CheckClaims(incoming, findings);
+}
+
+void Take(const CompiledPod& incoming, NodeId node,
+          std::vector<ObjectPtr>& changed) {
+  Findings findings(NodeSet::Of(node), Details::kOmit);
+  for (const WaitingClaim& waiting : CheckClaims(incoming, findings)) {
+    if (waiting.match) {
+      BindClaim(*waiting.claim, *waiting.match, changed);
+    } else {
+      Provision(incoming, *waiting.claim, node, changed);
+    }
+  }
 }
 
 }  // namespace
@@ -79,6 +165,9 @@ void Filter(const CompiledPod& incoming, Findings& findings) {
 extern const Rule kVolumeBinding = {.name = "VolumeBinding",
                                     .use = Rule::Use::kNever,
                                     .applies = Applies,
-                                    .filter = Filter};
+                                    .filter = Filter,
+                                    .take = Take,
+                                    .reports_every_reason = true,
+                                    .kubelet_checks = true};
 
 }  // namespace lodestone

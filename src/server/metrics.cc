@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cstddef>
 #include <fstream>
 #include <functional>
 #include <utility>
@@ -115,6 +116,7 @@ void AddWatches(const Stats& stats, Scrape& scrape) {
   const auto add = [&](const char* name, const char* help, auto read) {
     scrape.Family(name, help);
     for (const KindInfo& info : kKinds) {
+      if (stats.watches[info.kind].unlisted) continue;
       scrape.Sample(std::invoke(read, stats.watches[info.kind]), "kind",
                     info.name);
     }
@@ -128,6 +130,14 @@ void AddWatches(const Stats& stats, Scrape& scrape) {
       &Stats::Watch::lists);
   add("lodestone_watch_skipped_total", "Objects that could not be parsed.",
       &Stats::Watch::skipped);
+  scrape.Family("lodestone_kind_unlisted",
+                "1 if an optional kind cannot be read, so that what depends on "
+                "it is not judged.");
+  for (const KindInfo& info : kKinds) {
+    if (info.need != Need::kRequired)
+      scrape.Sample(stats.watches[info.kind].unlisted ? 1 : 0, "kind",
+                    info.name);
+  }
 }
 
 void AddProcess(Scrape& scrape) {

@@ -4,9 +4,12 @@
 #include <malloc.h>
 
 #include <chrono>
+#include <cstddef>
 
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "codec/json.h"
+#include "glog/logging.h"
 #include "kube/convert.h"
 #include "model/pod.h"
 #include "server/http/webhooks.h"
@@ -50,9 +53,9 @@ Rig::Rig(const std::string& workload, int nodes, int running, int decisions)
     : workload_(workload::Workload::Create(workload, nodes, running).value()),
       nodes_(nodes),
       engine_(Offload()),
-      extender_(
-          engine_,
-          {.placement = Placement::kChoose, .steer = true, .preempt = true}) {
+      extender_(engine_, {.placement = PlacementMode::kChoose,
+                          .steer = true,
+                          .preempt = true}) {
   const auto add = [&](Kind kind, const auto& messages) {
     for (const auto& each : messages) engine_.Upsert(ToObject(kind, each));
   };

@@ -2,14 +2,19 @@
 
 #include <glog/logging.h>
 
+#include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <utility>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/strings/str_split.h"
+#include "absl/time/time.h"
 #include "codec/json.h"
 #include "engine/replica.h"
-#include "kube/manifest.h"
+#include "glog/logging.h"
+#include "kube/snapshot_file.h"
 #include "kube/syntax.h"
 #include "server/http/questions.h"
 #include "server/http/webhooks.h"
@@ -21,8 +26,9 @@ namespace {
 std::unique_ptr<Engine> NewEngine() {
   static const auto& objects = *[] {
     auto* read = new std::vector<ObjectPtr>;
+    SnapshotKinds kinds;
     const absl::Status status = ReadSnapshotFile(
-        "docs/examples/shop/cluster.yaml",
+        "docs/examples/shop/cluster.yaml", kinds,
         [&](ObjectPtr object) { read->push_back(std::move(object)); });
     CHECK(status.ok()) << status;
     return read;
@@ -62,7 +68,8 @@ void Question(absl::string_view input) {
 // A call on each line, whose first letter is that of the verb, or "r" for rank.
 void Calls(absl::string_view input) {
   const auto engine = NewEngine();
-  Extender extender(*engine, {.placement = Placement::kChoose, .steer = true});
+  Extender extender(*engine,
+                    {.placement = PlacementMode::kChoose, .steer = true});
   Replica replica(*engine);
   for (const absl::string_view line : absl::StrSplit(input, '\n')) {
     if (line.empty()) continue;

@@ -4,12 +4,16 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cstddef>
+#include <cstdint>
 #include <cstdlib>
+#include <map>
 #include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "index/index.h"
 #include "insight/explanation.h"
@@ -155,7 +159,7 @@ void PropertyTest::CompareFilter(World& world) {
       ToPod(pod), std::vector<absl::string_view>(offer.begin(), offer.end()));
   ASSERT_TRUE(got.ok()) << got.status();
   const bool reserved = extender.GetStats().open_reservations > 0;
-  if (world.placement() == Placement::kChoose) {
+  if (world.placement() == PlacementMode::kChoose) {
     EXPECT_EQ(reserved, !feasible.empty());
   } else if (pod.metadata().annotations().empty()) {
     EXPECT_FALSE(reserved);

@@ -5,8 +5,11 @@
 #include <iterator>
 #include <type_traits>
 
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
 #include "codec/decode.h"
+#include "glog/logging.h"
 #include "kube/convert.h"
 #include "model/pod.h"
 
@@ -43,7 +46,7 @@ void World::ForEachStore(Visitor visit) {
 
 World::World(int seed)
     : random_(seed),
-      placement_(seed % 2 == 0 ? Placement::kRank : Placement::kChoose),
+      placement_(seed % 2 == 0 ? PlacementMode::kRank : PlacementMode::kChoose),
       engine_(Configure(seed)) {}
 
 EngineOptions World::Configure(int seed) {

@@ -45,7 +45,7 @@ class World {
 
   Extender& extender() { return extender_; }
   Replica& replica() { return replica_; }
-  Placement placement() const { return placement_; }
+  PlacementMode placement() const { return placement_; }
   Generator& random() { return random_; }
 
  private:
@@ -68,7 +68,7 @@ class World {
   FakeClock clock_;
   reference::Settings settings_;
   reference::Cluster cluster_;
-  const Placement placement_;
+  const PlacementMode placement_;
   Engine engine_;
   Extender extender_{engine_, {.placement = placement_}};
   Replica replica_{engine_};

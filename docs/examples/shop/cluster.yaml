@@ -5,6 +5,10 @@ kind: Namespace
 metadata: {name: shop}
 ---
 apiVersion: v1
+kind: ServiceAccount
+metadata: {name: default, namespace: shop}
+---
+apiVersion: v1
 kind: Node
 metadata:
   name: east-1

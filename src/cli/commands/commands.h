@@ -3,6 +3,8 @@
 #ifndef LODESTONE_CLI_COMMANDS_COMMANDS_H_
 #define LODESTONE_CLI_COMMANDS_COMMANDS_H_
 
+#include <vector>
+
 #include "cli/command.h"
 
 namespace lodestone {
@@ -13,6 +15,8 @@ Command SimulateCommand();
 Command AuditCommand();
 Command SnapshotCommand();
 Command ConvertCommand();
+// `commands` must outlive it, and may come to hold it.
+Command CompletionCommand(const std::vector<Command>& commands);
 
 }  // namespace lodestone
 

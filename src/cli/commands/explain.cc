@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -17,6 +18,7 @@
 #include "cli/commands/commands.h"
 #include "cli/inquiry.h"
 #include "cli/manifests.h"
+#include "cli/output/names.h"
 #include "cli/output/screen.h"
 #include "cli/output/views.h"
 
@@ -24,14 +26,11 @@ namespace lodestone {
 namespace {
 
 struct ExplainFlags {
-  std::vector<std::string> pods;
+  std::vector<std::string> names;
+  std::string node;
   ManifestFlags manifests;
   InquiryFlags inquiry;
 };
-
-bool MeansPods(absl::string_view word) {
-  return word == "pod" || word == "pods" || word == "po";
-}
 
 // Takes "NAMESPACE/NAME", as answers name pods.
 v1::ExplainRequest RequestFor(const std::string& full_name) {
@@ -43,44 +42,74 @@ v1::ExplainRequest RequestFor(const std::string& full_name) {
   return request;
 }
 
-// Also takes "NAME", and kubectl's "pod/NAME" and "pod NAME". The namespace is
-// left empty unless it is given.
-absl::StatusOr<std::vector<v1::ExplainRequest>> NamedPods(
-    std::vector<std::string> words) {
-  if (words.size() > 1 && MeansPods(words[0])) words.erase(words.begin());
+bool HasPod(Inquiry& inquiry, const std::string& full_name) {
+  v1::ExplainRequest request = RequestFor(full_name);
+  request.set_omit_nodes(true);
+  request.set_omit_summary(true);
+  return inquiry.Ask(request).ok();
+}
+
+// Also takes "NAME", and kubectl's "KIND/NAME" and "KIND NAME". Where a
+// workload's kind is also the name of a pod or of its namespace, the pod is
+// meant.
+absl::StatusOr<std::vector<v1::ExplainRequest>> RequestsFor(
+    std::vector<std::string> words, Inquiry& inquiry) {
+  if (const std::optional<Kind> kind =
+          KindOfWord(words.empty() ? "" : words[0]);
+      kind && words.size() > 1 &&
+      (kind == Kind::kPod || !HasPod(inquiry, inquiry.ns() + "/" + words[0]))) {
+    for (std::string& word : words) {
+      if (word.find('/') == std::string::npos)
+        word = absl::StrCat(InfoOf(*kind).name, "/", word);
+    }
+    words.erase(words.begin());
+  }
+
   std::vector<v1::ExplainRequest> requests;
   for (const std::string& word : words) {
-    v1::ExplainRequest& request = requests.emplace_back(
-        RequestFor(word.find('/') == std::string::npos ? "/" + word : word));
-    if (MeansPods(request.pod_namespace())) request.clear_pod_namespace();
-    if (request.pod_name().empty()) {
+    const bool bare = word.find('/') == std::string::npos;
+    v1::ExplainRequest& request =
+        requests.emplace_back(RequestFor(bare ? "/" + word : word));
+    if (request.pod_name().empty())
       return Invalid(Quoted(word), " names no pod");
-    }
+    const std::optional<Kind> kind = KindOfWord(request.pod_namespace());
+    if (kind && kind != Kind::kPod && HasPod(inquiry, word)) continue;
+    if (kind || request.pod_namespace().empty())
+      request.set_pod_namespace(inquiry.ns());
+    if (!kind || kind == Kind::kPod) continue;
+    v1::Workload::Reference& workload =
+        *request.mutable_manifest()->mutable_existing();
+    workload.set_kind(std::string(InfoOf(*kind).name));
+    workload.set_name(request.pod_name());
+    request.clear_pod_name();
   }
   return requests;
 }
 
-ExitCode CodeOf(const v1::Explanations& answers) {
-  const bool all_fit = std::ranges::all_of(
-      answers.items(),
-      [](const auto& answer) { return answer.summary().feasible_count() > 0; });
-  return all_fit ? ExitCode::kOk : ExitCode::kFinding;
+Outcome WorstOutcome(const v1::Explanations& answers) {
+  Outcome worst = Outcome::kFits;
+  for (const auto& answer : answers.items())
+    worst = std::max(worst, OutcomeOf(answer));
+  return worst;
 }
 
-absl::StatusOr<ExitCode> ExplainPending(const InquiryFlags& flags) {
-  Inquiry inquiry(flags);
-  RETURN_IF_ERROR(inquiry.Open());
+absl::StatusOr<ExitCode> ExplainPending(const ExplainFlags& all_flags,
+                                        Inquiry& inquiry) {
+  const InquiryFlags& flags = all_flags.inquiry;
   inquiry.progress().Begin("Explaining");
   v1::ExplainRequest request;
   *request.mutable_pending() = inquiry.Scope();
   request.set_omit_nodes(true);
   request.set_omit_summary(true);
+  request.set_node(all_flags.node);
+  request.set_name_every_pod(flags.output == "name");
   ASSIGN_OR_RETURN(const v1::ExplainResponse found, inquiry.Ask(request));
 
   v1::Explanations answers;
   int64_t pods = 0;
   for (const v1::ExplainResponse::Replicas& group : found.pending()) {
     request = RequestFor(group.pod());
+    request.set_node(all_flags.node);
     request.set_omit_nodes(found.pending_size() > 1 || flags.output != "wide");
     // A table of several pods shows only their counts.
     request.set_omit_details(found.pending_size() > 1 &&
@@ -100,7 +129,7 @@ absl::StatusOr<ExitCode> ExplainPending(const InquiryFlags& flags) {
         " waiting for a node",
         pods > 1 && answers.items_size() == 1 ? ", and they are alike." : "."));
     if (answers.items_size() == 1) {
-      ShowExplanation(answers.items(0), screen);
+      ShowExplanation(answers.items(0), all_flags.node, screen);
     } else if (pods > 0) {
       ShowPending(answers.pending(), answers.items(), screen);
       Repeated<std::string> notes;
@@ -110,49 +139,60 @@ absl::StatusOr<ExitCode> ExplainPending(const InquiryFlags& flags) {
       screen.Line("-A looks in every namespace.", Tone::kFaint);
     }
   });
-  return CodeOf(answers);
+  return CodeFor(WorstOutcome(answers), all_flags.manifests, {}, inquiry);
 }
 
 absl::StatusOr<ExitCode> RunExplain(const ExplainFlags& flags) {
   const InquiryFlags& common = flags.inquiry;
-  if (flags.pods.empty() && flags.manifests.paths.empty()) {
-    return ExplainPending(common);
-  }
-  if (!flags.pods.empty() &&
+  if (!flags.names.empty() &&
       (common.all_namespaces || !common.selector.empty())) {
     return Invalid("-A and -l pick pods by themselves: leave out the name");
   }
-  ASSIGN_OR_RETURN(auto requests, NamedPods(flags.pods));
-  ASSIGN_OR_RETURN(Manifests manifests, ReadManifests(flags.manifests, common));
+  ASSIGN_OR_RETURN(ManifestSet manifests,
+                   ReadManifests(flags.manifests, common));
   if (!manifests.nodes.empty()) {
     return Invalid("-f holds nodes: give them to --snapshot or to simulate");
   }
-  for (v1::Workload& workload : manifests.workloads) {
-    *requests.emplace_back().mutable_manifest() = std::move(workload);
-  }
-
   Inquiry inquiry(common);
   RETURN_IF_ERROR(inquiry.Open());
+  if (flags.names.empty() && manifests.workloads.empty())
+    return ExplainPending(flags, inquiry);
+
+  v1::SimulateRequest together;
+  RETURN_IF_ERROR(AddManifests(flags.manifests, manifests, inquiry, together));
+  v1::ExplainRequest& how = *together.mutable_explain();
+  how.set_omit_nodes(common.output.empty() || common.output == "name");
+  how.set_node(flags.node);
+
   inquiry.progress().Begin("Explaining");
   v1::Explanations answers;
+  ASSIGN_OR_RETURN(auto requests, RequestsFor(flags.names, inquiry));
   for (v1::ExplainRequest& request : requests) {
-    if (request.pod_namespace().empty())
-      request.set_pod_namespace(inquiry.ns());
-    request.set_omit_nodes(common.output.empty());
+    request.MergeFrom(how);
     ASSIGN_OR_RETURN(*answers.add_items(), inquiry.Ask(request));
     inquiry.progress().Tick();
   }
-  v1::ExplainResponse& last = *answers.mutable_items()->rbegin();
-  if (!manifests.note.empty()) last.add_notes(manifests.note);
+  if (!manifests.workloads.empty()) {
+    ASSIGN_OR_RETURN(const v1::SimulateResponse simulated,
+                     inquiry.Ask(together));
+    answers.mutable_items()->MergeFrom(simulated.explanations());
+    if (simulated.explanations().empty())
+      return Invalid("--server explained none of the manifests");
+    v1::ExplainResponse& last = *answers.mutable_items()->rbegin();
+    if (!inquiry.caveat().empty()) last.add_notes(inquiry.caveat());
+    if (!manifests.passed_over.empty()) last.add_notes(manifests.Note());
+  }
+
   const auto show = [&](Screen& screen) {
-    for (const auto& answer : answers.items()) ShowExplanation(answer, screen);
+    for (const auto& answer : answers.items())
+      ShowExplanation(answer, flags.node, screen);
   };
-  if (requests.size() == 1) {
-    inquiry.Print(last, show);
+  if (answers.items_size() == 1) {
+    inquiry.Print(answers.items(0), show);
   } else {
     inquiry.Print(answers, show);
   }
-  return CodeOf(answers);
+  return CodeFor(WorstOutcome(answers), flags.manifests, manifests, inquiry);
 }
 
 }  // namespace
@@ -161,16 +201,19 @@ Command ExplainCommand() {
   const auto flags = std::make_shared<ExplainFlags>();
   std::vector<Flag> own = flags->manifests.Describe();
   own.push_back(flags->inquiry.AllNamespacesFlag());
-  own.push_back({"POD", &flags->pods, "",
-                 "NAME or NAMESPACE/NAME (default: the pending pods)"});
+  own.push_back({"--node", &flags->node, "NAME", "Judge this node alone"});
+  own.push_back(
+      {"POD", &flags->names, "",
+       "NAME, NAMESPACE/NAME or KIND/NAME (default: the pending pods)"});
   return {
       .name = "explain",
       .summary = "Say where a pod fits, why not elsewhere, and what would help",
       .footer =
-          "Exits with 1 if a pod fits nowhere, and 2 on an error.\n\n"
+          "Exits with 1 if a pod gets no node, and 2 on an error.\n\n"
           "Examples:\n"
           "  lodestone explain -A\n"
-          "  lodestone explain db-3 -n shop\n"
+          "  lodestone explain db-3 -n shop --node n7\n"
+          "  lodestone explain deploy/web\n"
           "  lodestone explain -f web.yaml --snapshot cluster.json",
       .flags = flags->inquiry.Describe(std::move(own)),
       .run = [flags] { return RunExplain(*flags); },

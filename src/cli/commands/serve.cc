@@ -1,5 +1,6 @@
 #include <glog/logging.h>
 
+#include <cstddef>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -25,7 +26,8 @@
 #include "engine/options.h"
 #include "extender/extender.h"
 #include "extender/options.h"
-#include "kube/manifest.h"
+#include "glog/logging.h"
+#include "kube/snapshot_file.h"
 #include "model/object.h"
 #include "server/backend.h"
 #include "server/client_limits.h"
@@ -107,15 +109,18 @@ absl::StatusOr<std::unique_ptr<ApiClient>> NewClient(const ServeFlags& flags) {
 }
 
 absl::Status LoadSnapshots(const ServeFlags& flags, Engine& engine) {
+  if (flags.snapshots.empty()) return absl::OkStatus();
+  SnapshotKinds kinds;
   for (const std::string& path : flags.snapshots) {
     size_t count = 0;
-    RETURN_IF_ERROR(ReadSnapshotFile(path, [&](ObjectPtr object) {
+    RETURN_IF_ERROR(ReadSnapshotFile(path, kinds, [&](ObjectPtr object) {
       engine.Upsert(std::move(object));
       ++count;
     }));
     LOG(INFO) << "read " << count << " objects from " << path;
     ReleaseFreeMemory();
   }
+  engine.SetUnlisted(kinds.Unlisted());
   return absl::OkStatus();
 }
 
@@ -188,8 +193,8 @@ absl::StatusOr<ExitCode> Serve(const ServeFlags& flags) {
       << "--allow-unauthenticated: anyone who can connect can bind pods";
   RunningExtender running(
       options,
-      {.placement =
-           flags.placement == "choose" ? Placement::kChoose : Placement::kRank,
+      {.placement = flags.placement == "choose" ? PlacementMode::kChoose
+                                                : PlacementMode::kRank,
        .steer = flags.steer,
        .preempt = flags.preempt},
       std::move(client));

@@ -1,9 +1,12 @@
 #include <algorithm>
+#include <cstddef>
 #include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/numbers.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
@@ -72,16 +75,20 @@ absl::Status ReadWhatIfs(const SimulateFlags& flags,
   return absl::OkStatus();
 }
 
-bool AllIsWell(const v1::SimulateResponse& answer) {
-  const auto stranded = [](const v1::SimulateResponse::Eviction& eviction) {
-    return eviction.replaced() && eviction.new_node_name().empty();
-  };
-  const auto left_over = [](const v1::SimulateResponse::Result& result) {
-    return result.placed_count() < result.placements_size();
-  };
-  return answer.findings().empty() &&
-         std::ranges::none_of(answer.evictions(), stranded) &&
-         std::ranges::none_of(answer.results(), left_over);
+Outcome WorstOutcome(const v1::SimulateResponse& answer) {
+  Outcome worst =
+      answer.not_judged().empty() ? Outcome::kFits : Outcome::kNotJudged;
+  if (!answer.findings().empty()) return Outcome::kFitsNowhere;
+  for (const auto& eviction : answer.evictions()) {
+    if (eviction.replaced() && eviction.new_node_name().empty())
+      return Outcome::kFitsNowhere;
+  }
+  for (const auto& result : answer.results()) {
+    if (result.placed_count() < result.placements_size())
+      return Outcome::kFitsNowhere;
+    worst = std::max(worst, OutcomeNamed(result.outcome()));
+  }
+  return worst;
 }
 
 absl::StatusOr<ExitCode> RunSimulate(const SimulateFlags& flags) {
@@ -97,24 +104,20 @@ absl::StatusOr<ExitCode> RunSimulate(const SimulateFlags& flags) {
       return Invalid("--headroom and -l apply to the manifests of -f");
     }
   }
-  ASSIGN_OR_RETURN(const Manifests manifests,
+  ASSIGN_OR_RETURN(ManifestSet manifests,
                    ReadManifests(flags.manifests, flags.inquiry));
-  for (const auto& workload : manifests.workloads) {
-    *request.add_workloads() = workload;
-  }
-  for (const k8s::Node& node : manifests.nodes) *request.add_add_nodes() = node;
   for (const auto& key : flags.topology_keys) request.add_topology_keys(key);
   request.set_headroom(flags.headroom);
 
   Inquiry inquiry(flags.inquiry);
   RETURN_IF_ERROR(inquiry.Open());
-  request.set_default_namespace(inquiry.ns());
+  RETURN_IF_ERROR(AddManifests(flags.manifests, manifests, inquiry, request));
   inquiry.progress().Begin("Simulating");
   ASSIGN_OR_RETURN(v1::SimulateResponse answer, inquiry.Ask(request));
-  if (!manifests.note.empty()) answer.add_notes(manifests.note);
+  if (!manifests.passed_over.empty()) answer.add_notes(manifests.Note());
   inquiry.Print(answer,
                 [&](Screen& screen) { ShowSimulation(answer, screen); });
-  return AllIsWell(answer) ? ExitCode::kOk : ExitCode::kFinding;
+  return CodeFor(WorstOutcome(answer), flags.manifests, manifests, inquiry);
 }
 
 }  // namespace

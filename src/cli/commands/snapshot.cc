@@ -1,5 +1,6 @@
 #include <glog/logging.h>
 
+#include <cstddef>
 #include <cstdint>
 #include <iostream>
 #include <memory>
@@ -15,11 +16,11 @@
 #include "cli/cluster_flags.h"
 #include "cli/command.h"
 #include "cli/commands/commands.h"
-#include "cli/commands/redact.h"
 #include "cli/output/progress.h"
 #include "codec/encode.h"
 #include "kube/convert.h"
-#include "kube/manifest.h"
+#include "kube/redact.h"
+#include "kube/snapshot_file.h"
 #include "model/kind.h"
 
 namespace lodestone {
@@ -46,6 +47,14 @@ class SnapshotWriter {
     items_.push_back(yaml_ ? PrintableLines(EncodeYaml(*copy, options))
                            : EncodeJson(*copy, options));
     ++counts_[kind];
+    kinds_.Saw(kind);
+  }
+
+  // Says which kinds could not be read, where the objects would not show it.
+  void AddStatement(const KindSet& unlisted) {
+    const std::string json = kinds_.StatementOf(unlisted);
+    if (!json.empty())
+      items_.push_back(yaml_ ? JsonToYaml(json).value() : json);
   }
 
   int64_t count(Kind kind) const { return counts_[kind]; }
@@ -67,6 +76,7 @@ class SnapshotWriter {
   const bool yaml_;
   std::vector<std::string> items_;
   PerKind<int64_t> counts_;
+  SnapshotKinds kinds_;
 };
 
 absl::StatusOr<ExitCode> RunSnapshot(const SnapshotFlags& flags) {
@@ -76,19 +86,22 @@ absl::StatusOr<ExitCode> RunSnapshot(const SnapshotFlags& flags) {
     writer.Add(kind, message);
   };
   Progress progress;
-  std::string caveat;
+  SnapshotKinds kinds;
   ASSIGN_OR_RETURN(const auto client, flags.cluster.Connect());
-  if (client) {
-    ASSIGN_OR_RETURN(caveat, ListCluster(*client, progress, add));
-  }
+
   for (const std::string& path : flags.cluster.snapshots) {
     progress.BeginReading(path);
-    RETURN_IF_ERROR(
-        ReadSnapshotMessages(path, [&](Kind kind, const Message& message) {
+    RETURN_IF_ERROR(ReadSnapshotMessages(
+        path, kinds, [&](Kind kind, const Message& message) {
           add(kind, message);
           progress.Tick();
         }));
   }
+  ASSIGN_OR_RETURN(
+      const KindSet unlisted,
+      client ? ListCluster(*client, progress, add) : kinds.Unlisted());
+  writer.AddStatement(unlisted);
+  const std::string caveat = CaveatAbout(unlisted);
   progress.Clear();
   writer.Write(std::cout);
   if (!std::cout.flush()) {

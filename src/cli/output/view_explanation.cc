@@ -1,14 +1,18 @@
 #include <algorithm>
+#include <cstddef>
 #include <map>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "absl/time/time.h"
 #include "base/counts.h"
 #include "cli/output/views.h"
+#include "insight/outcome.h"
 
 namespace lodestone {
 namespace {
@@ -22,12 +26,13 @@ constexpr size_t kFixLines = 6;
 constexpr size_t kMaxNamesWidth = 24;
 constexpr size_t kMaxBriefCauses = 2;
 constexpr size_t kMaxPending = 15;
+constexpr size_t kMaxVictims = 3;
 
 std::string WithoutSubject(absl::string_view message) {
   return std::string(absl::StripPrefix(message, "node(s) "));
 }
 
-std::string NodesOf(const Cause::Example& example) {
+std::string NodeNamesOf(const Cause::Example& example) {
   std::vector<std::string> names(example.node_names().begin(),
                                  example.node_names().end());
   while (names.size() > 1 &&
@@ -51,7 +56,7 @@ void ShowCause(const Cause& cause, size_t examples, size_t count_width,
   std::vector<Row> rows;
   for (const Cause::Example& example : cause.examples()) {
     if (rows.size() == examples || example.detail().empty()) break;
-    rows.push_back({{NodesOf(example), Tone::kFaint}, {example.detail()}});
+    rows.push_back({{NodeNamesOf(example), Tone::kFaint}, {example.detail()}});
   }
   screen.Table(rows, count_width + 4);
 }
@@ -169,37 +174,152 @@ void ShowEveryNode(const Repeated<v1::NodeVerdict>& nodes, Screen& screen) {
   screen.Table(rows);
 }
 
-std::string Headline(const v1::ExplainResponse& answer) {
-  const v1::Summary& summary = answer.summary();
+// A pod that is never created is held against no node.
+bool WasJudged(const v1::Summary& summary) {
+  return summary.feasible_count() > 0 || !summary.causes().empty();
+}
+
+void ShowObstacles(const v1::Summary& summary, Screen& screen) {
+  for (const std::string& obstacle : summary.obstacles())
+    screen.Line(obstacle, Tone::kStrong, 2);
+}
+
+void ShowLabelled(absl::string_view label,
+                  const Repeated<std::string>& sentences, Screen& screen) {
+  std::vector<Row> rows;
+  for (const std::string& sentence : sentences)
+    rows.push_back({{std::string(label), Tone::kWarning}, {sentence}});
+  screen.Gap();
+  screen.Table(rows, 0);
+}
+
+std::string WhereItFits(const v1::Summary& summary) {
   const int fitting = summary.feasible_count();
-  std::string text = answer.pod();
-  if (answer.node_name().empty()) {
-    text += " fits ";
-  } else {
-    absl::StrAppend(&text, " runs on ", answer.node_name(),
-                    ". Scheduled now, it would fit ");
-  }
-  absl::StrAppend(&text, fitting == 0 ? "none" : Grouped(fitting), " of ",
-                  Several(summary.node_count(), "node"));
-  if (summary.best().empty()) return text + ".";
+
+  const std::string text =
+      absl::StrCat(fitting == 0 ? "none" : Grouped(fitting), " of ",
+                   Several(summary.node_count(), "node"));
+  if (summary.best().empty()) return text;
   return absl::StrCat(text, fitting == 1 ? ": " : ". The best is ",
-                      summary.best(0).name(), ".");
+                      summary.best(0).name());
+}
+
+// Such as "would fit 3 of 5 nodes".
+std::string Fits(const v1::ExplainResponse& answer, absl::string_view node,
+                 bool would) {
+  const v1::Summary& summary = answer.summary();
+  const bool fits = summary.feasible_count() > 0;
+  const absl::string_view verb = fits && !answer.not_judged().empty()
+                                     ? "may fit"
+                                 : would ? "would fit"
+                                         : "fits";
+  if (node.empty()) return absl::StrCat(verb, " ", WhereItFits(summary));
+  return absl::StrCat(fits    ? verb
+                      : would ? "would not fit"
+                              : "does not fit",
+                      " on ", node);
+}
+
+void ShowHeadline(const v1::ExplainResponse& answer, absl::string_view node,
+                  Screen& screen) {
+  const v1::Summary& summary = answer.summary();
+  const bool blocked = !summary.obstacles().empty();
+  std::string subject = answer.pod();
+  if (blocked) {
+    screen.Line(subject + " is blocked.", Tone::kBad);
+    ShowObstacles(summary, screen);
+    if (!WasJudged(summary)) return;
+    screen.Gap();
+    subject = "Apart from that, it";
+  } else if (!answer.node_name().empty()) {
+    absl::StrAppend(&subject, " runs on ", answer.node_name(),
+                    ". Scheduled now, it");
+  }
+  std::string text = absl::StrCat(
+      subject, " ", Fits(answer, node, blocked || !answer.node_name().empty()));
+  if (summary.has_eventually())
+    absl::StrAppend(&text, " as things stand, but ",
+                    answer.not_judged().empty() ? "fits " : "may fit ",
+                    DescribePlacement(summary.eventually(), screen));
+  const bool fits = summary.feasible_count() > 0;
+  screen.Line(text + ".", blocked                               ? Tone::kPlain
+                          : fits && answer.not_judged().empty() ? Tone::kGood
+                          : fits || summary.has_eventually()    ? Tone::kWarning
+                                                                : Tone::kBad);
+}
+
+Row PendingRow(const v1::ExplainResponse& answer, int count,
+               const Screen& screen) {
+  const v1::Summary& summary = answer.summary();
+  const Cell pod = {SomeOf({answer.pod()}, count)};
+  const std::string nodes = Several(summary.feasible_count(), "node");
+  if (!summary.obstacles().empty())
+    return {pod, {"blocked", Tone::kBad}, {summary.obstacles(0)}};
+  if (!answer.not_judged().empty() && !GetsNoNode(OutcomeOf(answer)))
+    return {pod,
+            {"perhaps", Tone::kWarning},
+            {"Not judged: " + answer.not_judged(0)}};
+  if (summary.has_eventually())
+    return {pod,
+            {"later", Tone::kWarning},
+            {DescribePlacement(summary.eventually(), screen)}};
+  return {pod,
+          summary.feasible_count() > 0 ? Cell{nodes, Tone::kGood}
+                                       : Cell{"nowhere", Tone::kBad},
+          {CausesInBrief(summary, screen)}};
 }
 
 }  // namespace
 
-void ShowExplanation(const v1::ExplainResponse& answer, Screen& screen) {
+Outcome OutcomeOf(const v1::ExplainResponse& answer) {
+  if (!answer.outcome().empty()) return OutcomeNamed(answer.outcome());
+  return answer.summary().feasible_count() > 0 ? Outcome::kFits
+                                               : Outcome::kFitsNowhere;
+}
+
+std::string DescribePlacement(const v1::SimulateResponse::Placement& placement,
+                              const Screen& screen) {
+  std::string text = "on " + placement.node_name();
+  if (placement.after_seconds() > 0)
+    absl::StrAppend(
+        &text, " after ",
+        absl::FormatDuration(absl::Seconds(placement.after_seconds())),
+        ", when relaxAfter passes", placement.victims().empty() ? "" : ",");
+  if (placement.victims().empty()) return text;
+  std::vector<std::string> victims(placement.victims().begin(),
+                                   placement.victims().end());
+  victims.resize(screen.Shown(victims.size(), kMaxVictims));
+  return absl::StrCat(text, " by preempting ",
+                      SomeOf(victims, placement.victims_size()));
+}
+
+void ShowExplanation(const v1::ExplainResponse& answer, absl::string_view node,
+                     Screen& screen) {
   const v1::Summary& summary = answer.summary();
-  const bool fits = summary.feasible_count() > 0;
+  if (answer.has_workload() && answer.workload().kind() != "Pod")
+    ShowWorkload(answer.workload(), screen);
   screen.Gap();
-  screen.Line(Headline(answer), fits ? Tone::kGood : Tone::kBad);
-  if (fits) {
+  ShowHeadline(answer, node, screen);
+  if (summary.feasible_count() > 0) {
     ShowScores(summary.best(), screen);
     ShowCauses(summary, kExampleLines * 2 / 3, screen);
-  } else {
-    ShowWhyNot(summary, screen);
+  } else if (WasJudged(summary)) {
+    ShowCauses(summary, kExampleLines, screen);
+    if (!summary.has_eventually() || !summary.fixes().empty())
+      ShowFixes(summary, screen);
   }
   if (screen.wide()) ShowEveryNode(answer.nodes(), screen);
+  if (const k8s::PodCondition& condition = answer.condition();
+      answer.has_condition()) {
+    screen.Gap();
+    screen.Table({{{"PodScheduled:", Tone::kFaint},
+                   {absl::StrCat(condition.reason(),
+                                 condition.message().empty() ? "" : ": ",
+                                 condition.message()),
+                    Tone::kFaint}}},
+                 0);
+  }
+  ShowNotJudged(answer.not_judged(), screen);
   ShowNotes(answer.notes(), screen);
 }
 
@@ -210,19 +330,13 @@ void ShowPending(const Repeated<v1::ExplainResponse::Replicas>& groups,
   std::vector<const v1::ExplainResponse*> order(answers.pointer_begin(),
                                                 answers.pointer_end());
   std::ranges::stable_sort(order, {}, [&](const v1::ExplainResponse* answer) {
-    return std::pair(answer->summary().feasible_count() > 0,
-                     -counts[answer->pod()]);
+    return std::pair(!GetsNoNode(OutcomeOf(*answer)), -counts[answer->pod()]);
   });
   order.resize(screen.Shown(order.size(), kMaxPending));
 
   std::vector<Row> rows = {Header({"POD", "FITS", "NODES BY CAUSE"})};
   for (const v1::ExplainResponse* answer : order) {
-    const v1::Summary& summary = answer->summary();
-    const int fitting = summary.feasible_count();
-    rows.push_back({{SomeOf({answer->pod()}, counts[answer->pod()])},
-                    fitting > 0 ? Cell{Several(fitting, "node"), Tone::kGood}
-                                : Cell{"nowhere", Tone::kBad},
-                    {CausesInBrief(summary, screen)}});
+    rows.push_back(PendingRow(*answer, counts[answer->pod()], screen));
   }
   screen.Gap();
   screen.Table(rows);
@@ -232,11 +346,14 @@ void ShowPending(const Repeated<v1::ExplainResponse::Replicas>& groups,
 }
 
 void ShowWhyNot(const v1::Summary& summary, Screen& screen) {
+  ShowObstacles(summary, screen);
+  if (summary.feasible_count() > 0 || !WasJudged(summary)) return;
   ShowCauses(summary, kExampleLines, screen);
   ShowFixes(summary, screen);
 }
 
 std::string CausesInBrief(const v1::Summary& summary, const Screen& screen) {
+  if (!summary.obstacles().empty()) return summary.obstacles(0);
   std::vector<std::string> parts;
   for (const Cause& cause : summary.causes()) {
     parts.push_back(absl::StrCat(Grouped(cause.node_count()), " ",
@@ -251,12 +368,11 @@ std::string CausesInBrief(const v1::Summary& summary, const Screen& screen) {
 }
 
 void ShowNotes(const Repeated<std::string>& notes, Screen& screen) {
-  std::vector<Row> rows;
-  for (const std::string& note : notes) {
-    rows.push_back({{"Note:", Tone::kWarning}, {note}});
-  }
-  screen.Gap();
-  screen.Table(rows, 0);
+  ShowLabelled("Note:", notes, screen);
+}
+
+void ShowNotJudged(const Repeated<std::string>& sentences, Screen& screen) {
+  ShowLabelled("Not judged:", sentences, screen);
 }
 
 void ShowOmitted(size_t count, absl::string_view noun, Screen& screen) {

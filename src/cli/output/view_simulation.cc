@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -137,17 +138,37 @@ class Landing {
   std::vector<std::map<Path, std::vector<std::string>>> levels_;
 };
 
-std::string Outcome(const Result& result) {
+std::string HowManyFit(const Result& result) {
   const int wanted = result.placements_size();
   const int placed = result.placed_count();
+  const bool sure = placed == 0 || result.not_judged().empty();
+  const absl::string_view verb = !sure         ? "may fit"
+                                 : placed <= 1 ? "fits"
+                                               : "fit";
   if (wanted == 0) return "there is no pod to place";
-  if (wanted == 1) return placed == 1 ? "its pod fits" : "its pod fits nowhere";
-  if (placed == 2 && wanted == 2) return "both pods fit";
+  if (placed == 0 && !result.why_not().obstacles().empty())
+    return wanted == 1 ? "its pod is blocked" : "its pods are blocked";
+  if (wanted == 1)
+    return absl::StrCat("its pod ", verb, placed == 1 ? "" : " nowhere");
   if (placed == wanted)
-    return absl::StrCat("all ", Grouped(wanted), " pods fit");
+    return absl::StrCat(wanted == 2 ? "both" : "all " + Grouped(wanted),
+                        " pods ", verb);
   return absl::StrCat(placed == 0 ? "none" : Grouped(placed), " of ",
-                      Grouped(wanted),
-                      placed <= 1 ? " pods fits" : " pods fit");
+                      Grouped(wanted), " pods ", verb);
+}
+
+// The pods that get a node only by preempting or waiting.
+void ShowResorts(const Result& result, Screen& screen) {
+  std::vector<Row> rows;
+  for (const auto& placement : result.placements()) {
+    if (!placement.victims().empty() || placement.after_seconds() > 0)
+      rows.push_back({{placement.pod()},
+                      {DescribePlacement(placement, screen), Tone::kWarning}});
+  }
+  const size_t count = rows.size();
+  rows.resize(screen.Shown(count, kMaxPodNames));
+  screen.Table(rows);
+  ShowOmitted(count - rows.size(), "pod", screen);
 }
 
 void ShowHeadroom(const Result& result, Screen& screen) {
@@ -161,7 +182,9 @@ void ShowHeadroom(const Result& result, Screen& screen) {
     return;
   }
   screen.Line(absl::StrCat("There is room for ", room, "."), Tone::kStrong, 2);
-  screen.Line(absl::StrCat("Then, nodes by cause: ",
+  screen.Line(absl::StrCat(result.headroom_limit().obstacles().empty()
+                               ? "Then, nodes by cause: "
+                               : "Then: ",
                            CausesInBrief(result.headroom_limit(), screen)),
               Tone::kPlain, 2);
 }
@@ -171,10 +194,7 @@ void ShowResult(const Result& result, const Repeated<std::string>& keys,
   const auto left = std::ranges::find_if(
       result.placements(), [](const auto& p) { return p.node_name().empty(); });
   const bool whole = left == result.placements().end();
-  screen.Gap();
-  screen.Line(absl::StrCat(result.kind(), " ", result.name(), ": ",
-                           Outcome(result), "."),
-              whole ? Tone::kGood : Tone::kBad);
+  ShowWorkload(result, screen);
   Landing(result, keys).Show(screen);
   if (!whole) {
     if (result.placements_size() > 1) {
@@ -185,6 +205,7 @@ void ShowResult(const Result& result, const Repeated<std::string>& keys,
     ShowWhyNot(result.why_not(), screen);
   }
   ShowHeadroom(result, screen);
+  ShowNotJudged(result.not_judged(), screen);
   ShowNotes(result.notes(), screen);
 }
 
@@ -263,6 +284,25 @@ void ShowBudgets(const Repeated<v1::SimulateResponse::Budget>& budgets,
 
 }  // namespace
 
+void ShowWorkload(const Result& result, Screen& screen) {
+  const bool whole = result.placed_count() == result.placements_size();
+  screen.Gap();
+  screen.Line(absl::StrCat(result.kind(), " ", result.name(), ": ",
+                           HowManyFit(result), "."),
+              !whole                        ? Tone::kBad
+              : result.not_judged().empty() ? Tone::kGood
+                                            : Tone::kWarning);
+  ShowResorts(result, screen);
+  if (result.old_count() == 0) return;
+  screen.Line(absl::StrCat("The rollout is stuck, with ",
+                           Several(result.old_count(), "old pod"), " left."),
+              Tone::kStrong, 2);
+  if (!result.rollout_fix().empty())
+    screen.Line(absl::StrCat("This was tried, and lets it finish: ",
+                             result.rollout_fix(), "."),
+                Tone::kPlain, 2);
+}
+
 void ShowSimulation(const v1::SimulateResponse& answer, Screen& screen) {
   const size_t shown = screen.Shown(answer.changes_size(), kMaxChanges);
   for (size_t i = 0; i < shown; ++i) {
@@ -283,6 +323,7 @@ void ShowSimulation(const v1::SimulateResponse& answer, Screen& screen) {
   for (const Result& result : answer.results()) {
     ShowResult(result, answer.topology_keys(), screen);
   }
+  ShowNotJudged(answer.not_judged(), screen);
   ShowNotes(answer.notes(), screen);
 }
 

@@ -4,10 +4,12 @@
 #ifndef LODESTONE_CLI_OUTPUT_VIEWS_H_
 #define LODESTONE_CLI_OUTPUT_VIEWS_H_
 
+#include <cstddef>
 #include <string>
 
 #include "absl/strings/string_view.h"
 #include "cli/output/screen.h"
+#include "insight/outcome.h"
 #include "lodestone/v1/insight.pb.h"
 
 namespace lodestone {
@@ -15,7 +17,9 @@ namespace lodestone {
 template <typename T>
 using Repeated = google::protobuf::RepeatedPtrField<T>;
 
-void ShowExplanation(const v1::ExplainResponse& answer, Screen& screen);
+// `node` is the one that was asked about, or empty.
+void ShowExplanation(const v1::ExplainResponse& answer, absl::string_view node,
+                     Screen& screen);
 // A line for each of the pending pods' `groups`, which `answers` explain.
 void ShowPending(const Repeated<v1::ExplainResponse::Replicas>& groups,
                  const Repeated<v1::ExplainResponse>& answers, Screen& screen);
@@ -26,12 +30,20 @@ void ShowAudit(const v1::AuditResponse& answer, absl::string_view scope,
 
 // The parts that those share.
 
-// The causes of a pod that fits nowhere, and the fixes.
+// An older Lodestone names no outcome, but its counts tell.
+Outcome OutcomeOf(const v1::ExplainResponse& answer);
+// How many of a workload's pods fit, and how far its rollout gets.
+void ShowWorkload(const v1::SimulateResponse::Result& result, Screen& screen);
+// "on n1 by preempting shop/a".
+std::string DescribePlacement(const v1::SimulateResponse::Placement& placement,
+                              const Screen& screen);
+// The obstacles and causes of a pod that gets no node, and the fixes.
 void ShowWhyNot(const v1::Summary& summary, Screen& screen);
 // "4 Insufficient cpu; 1 had untolerated taint", cut short if it is long.
 std::string CausesInBrief(const v1::Summary& summary, const Screen& screen);
 void ShowFindings(const Repeated<v1::Finding>& findings, Screen& screen);
 void ShowNotes(const Repeated<std::string>& notes, Screen& screen);
+void ShowNotJudged(const Repeated<std::string>& sentences, Screen& screen);
 // Says that `count` of something were left out, if any were.
 void ShowOmitted(size_t count, absl::string_view noun, Screen& screen);
 

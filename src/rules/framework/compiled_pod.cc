@@ -54,6 +54,11 @@ const OwnRules& CompiledPod::own_rules() const {
   return spec().own_rules ? *spec().own_rules : none;
 }
 
+const PodClaims& CompiledPod::claims() const {
+  static const PodClaims& none = *new PodClaims;
+  return pod_.claims ? *pod_.claims : none;
+}
+
 const NodeSet& CompiledPod::AffineNodes() const {
   if (affine_) return *affine_;
   affine_ = nodes().Matching(spec().node_selector);

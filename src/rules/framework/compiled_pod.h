@@ -37,8 +37,10 @@ class CompiledPod {
   const Profile& profile() const { return profile_; }
   const Pod& pod() const { return pod_; }
   const PodSpec& spec() const { return *pod_.spec; }
-  // Empty for a pod that has none.
+  // Both are empty for a pod that has none.
   const OwnRules& own_rules() const;
+  const PodClaims& claims() const;
+  const ObjectStore& objects() const { return index_.objects(); }
   absl::Time now() const { return now_; }
 
   // False if the rule's filter would pass every node.

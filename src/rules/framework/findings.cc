@@ -1,6 +1,7 @@
 #include "rules/framework/findings.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <limits>
 
 #include "absl/strings/str_join.h"
@@ -39,6 +40,25 @@ void Findings::Reject(NodeSet nodes, const Reason& reason, Remedy remedy,
       AddDetail(lists[node], [&] { return detail(node); });
   }
   rejections_.push_back({rule_, step_, reason, remedy, std::move(nodes)});
+}
+
+void Findings::LeaveUnjudged(NodeSet nodes, const Reason& reason) {
+  unjudged_.emplace_back(reason, std::move(nodes));
+}
+
+std::vector<Reason> Findings::UnjudgedOn(const NodeSet& nodes) const {
+  std::vector<Reason> reasons;
+  for (const auto& [reason, where] : unjudged_) {
+    if (!(where & nodes).empty() && std::ranges::count(reasons, reason) == 0)
+      reasons.push_back(reason);
+  }
+  return reasons;
+}
+
+NodeSet Findings::Judged() const {
+  NodeSet judged = passed_;
+  for (const auto& [reason, where] : unjudged_) judged -= where;
+  return judged;
 }
 
 void Findings::Penalize(const NodeSet& nodes,

@@ -51,6 +51,9 @@ class Findings {
   bool keeps_details() const { return mode_ == Details::kKeep; }
   void Reject(NodeSet nodes, const Reason& reason, Remedy remedy,
               Detail detail);
+  // Records that `nodes` may fail for a reason that cannot be judged. They
+  // pass.
+  void LeaveUnjudged(NodeSet nodes, const Reason& reason);
   // Records that `nodes` miss a strict preference, each at some cost.
   void Penalize(const NodeSet& nodes, absl::FunctionRef<int64_t(NodeId)> cost);
 
@@ -63,6 +66,13 @@ class Findings {
   const NodeSet& passed() const { return passed_; }
   // In filter order. A reason may come more than once.
   const std::vector<Rejection>& rejections() const { return rejections_; }
+  // What is unjudged on `node`, or on any of `nodes`.
+  std::vector<Reason> UnjudgedOn(NodeId node) const {
+    return UnjudgedOn(NodeSet::Of(node));
+  }
+  std::vector<Reason> UnjudgedOn(const NodeSet& nodes) const;
+  // The passing nodes on which nothing is unjudged.
+  NodeSet Judged() const;
   // The first few taints, labels, terms or pods behind a reason. It may name
   // other tenants' pods. Empty unless details are kept.
   std::string DetailOf(const Reason& reason, NodeId node) const;
@@ -83,6 +93,7 @@ class Findings {
   std::pair<int, int> step_;
   std::vector<Rejection> rejections_;
   absl::flat_hash_map<Reason, absl::flat_hash_map<NodeId, DetailList>> details_;
+  std::vector<std::pair<Reason, NodeSet>> unjudged_;
   std::vector<int64_t> shortfalls_;
 };
 

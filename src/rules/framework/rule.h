@@ -2,6 +2,8 @@
 #define LODESTONE_RULES_FRAMEWORK_RULE_H_
 
 #include <cstdint>
+#include <functional>
+#include <vector>
 
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
@@ -49,10 +51,17 @@ struct Rule {
   void (*filter)(const CompiledPod&, Findings&) = nullptr;
   // Needed if `filter` looks at other pods. May overstate, but not understate.
   Influence (*influence)(const CompiledPod&, const Pod& other) = nullptr;
+  // Adds the objects besides the pod that change when it takes `node`, which
+  // has
+  // passed the filter, as they would then be.
+  void (*take)(const CompiledPod&, NodeId node,
+               std::vector<ObjectPtr>& changed) = nullptr;
   // kube-scheduler gives all the reasons that a node fails for, not the first.
   bool reports_every_reason = false;
   // The DaemonSet controller picks nodes by this filter too.
   bool picks_daemon_nodes = false;
+  // The kubelet applies this filter to a pod that no scheduler has seen.
+  bool kubelet_checks = false;
 
   // Sets scores[i], zero on entry, to at most kMaxScore for feasible[i].
   void (*score)(const CompiledPod&, absl::Span<const NodeId> feasible,
@@ -64,6 +73,16 @@ using Rules = absl::Span<const Rule* const>;
 
 // In filter order.
 Rules AllRules();
+
+// Those of them for which `wanted` holds.
+template <typename Predicate>
+std::vector<const Rule*> RulesWhere(Predicate wanted) {
+  std::vector<const Rule*> rules;
+  for (const Rule* rule : AllRules()) {
+    if (std::invoke(wanted, *rule)) rules.push_back(rule);
+  }
+  return rules;
+}
 
 }  // namespace lodestone
 

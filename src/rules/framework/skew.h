@@ -2,6 +2,7 @@
 #define LODESTONE_RULES_FRAMEWORK_SKEW_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "index/node_set.h"
@@ -24,7 +25,7 @@ NodeSet CountedNodes(const CompiledPod& incoming,
 // How one required spread constraint stands for the pod.
 class Skew {
  public:
-  // Only the nodes of `eligible` can count. `constraint` must outlive this.
+  // Only the nodes of `eligible` can count. The other two must outlive this.
   Skew(const CompiledPod& incoming, const SpreadConstraint& constraint,
        NodeSet eligible);
 
@@ -39,6 +40,10 @@ class Skew {
   std::string Describe(NodeId node) const;
 
  private:
+  // Why the minimum is zero, if that is easily overlooked.
+  std::string ExplainMinimum() const;
+
+  const CompiledPod& incoming_;
   const SpreadConstraint& constraint_;
   const Topology& topology_;
   const NodeSet counted_;
@@ -47,6 +52,7 @@ class Skew {
   int64_t fewest_ = 0;
   // The most pods that a domain may have, and still take this one.
   int64_t limit_ = 0;
+  mutable std::optional<std::string> about_minimum_;
 };
 
 }  // namespace lodestone

@@ -22,7 +22,6 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "client/cluster.h"
-#include "client/transfer.h"
 #include "engine/view.h"
 #include "extender/extender.h"
 #include "grpc/health/v1/health.pb.h"

@@ -1,16 +1,17 @@
 #include "server/http/questions.h"
 
+#include <utility>
+
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
-#include "client/transfer.h"
+#include "base/text_file.h"
 #include "codec/decode.h"
 #include "codec/encode.h"
 #include "codec/json.h"
 #include "insight/insight.h"
-#include "kube/manifest.h"
-#include "kube/read_workload.h"
+#include "insight/workloads/manifest_set.h"
 #include "server/http/webhook_args.h"
 
 namespace lodestone {
@@ -25,23 +26,25 @@ absl::StatusOr<Request> ReadRequest(JsonValue body) {
   return request;
 }
 
-absl::StatusOr<v1::ExplainRequest> ReadManifestRequest(absl::string_view text) {
+absl::StatusOr<v1::ExplainResponse> ExplainText(View& view,
+                                                const absl::string_view& text) {
+  ManifestSet manifests;
+  RETURN_IF_ERROR(ReadText(text, "manifest", [&](absl::string_view utf8) {
+    return manifests.Read(utf8, "manifest");
+  }));
+  manifests.nodes.clear();
+  RETURN_IF_ERROR(At("manifest", manifests.CheckNotEmpty(), " "));
+  if (manifests.workloads.size() > 1)
+    return Invalid("manifest: give one workload at a time");
   v1::ExplainRequest request;
-  const auto add = [&](absl::string_view kind, JsonValue object) {
-    v1::Workload workload;
-    const absl::StatusOr<bool> found = ReadWorkload(kind, object, workload);
-    if (!found.value_or(false)) return found.status();
-    if (request.has_manifest()) {
-      return Invalid("give one workload at a time");
-    }
-    request.mutable_manifest()->Swap(&workload);
-    return absl::OkStatus();
-  };
-  RETURN_IF_ERROR(ReadManifestText(text, "manifest", add));
-  if (request.has_manifest()) return request;
-  return Invalid(
-      "manifest: no Pod, Deployment, ReplicaSet, StatefulSet, DaemonSet or "
-      "Job");
+  *request.mutable_manifest() = std::move(manifests.workloads.front());
+  request.mutable_objects()->Add(manifests.objects.begin(),
+                                 manifests.objects.end());
+  ASSIGN_OR_RETURN(v1::ExplainResponse response, ExplainPod(view, request));
+  response.mutable_notes()->Add(manifests.warnings.begin(),
+                                manifests.warnings.end());
+  if (!manifests.passed_over.empty()) response.add_notes(manifests.Note());
+  return response;
 }
 
 template <typename Request, typename Response>
@@ -77,7 +80,7 @@ HttpResponse HandleAudit(View& view, absl::string_view body) {
 }
 
 HttpResponse HandleExplainManifest(View& view, absl::string_view text) {
-  return Answer(view, &ExplainPod, ReadManifestRequest(text));
+  return Answer<absl::string_view>(view, &ExplainText, text);
 }
 
 }  // namespace lodestone

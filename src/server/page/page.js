@@ -101,12 +101,27 @@ function showPending() {
   byId("pending-note").textContent = note;
 }
 
+// Sentences, among values that are false.
+function remarksOn({nodeName, workload, condition, notJudged, notes}) {
+  const wanted = workload?.placements.length;
+  return [
+    nodeName && `It runs on ${nodeName}.`,
+    wanted > 1 && `Of the ${workload.kind}'s ${count(wanted, "pod")}, ` +
+        `${number(workload.placedCount)} can be placed.`,
+    workload?.oldCount > 0 && `The rollout is stuck, with ${count(workload.oldCount, "old pod")} left.`,
+    workload?.rolloutFix && `It finishes if you ${workload.rolloutFix}.`,
+    condition?.message && `The scheduler says: ${condition.message}`,
+    ...notJudged.map((sentence) => `Not judged: ${sentence}`),
+    ...notes,
+  ];
+}
+
 function showAnswer() {
   const {answer, verdicts} = state;
   byId("subject").textContent = answer?.pod ?? "The cluster";
   byId("verdict").textContent =
       verdicts?.summary() ?? "Choose a pod or paste a manifest to see where it fits.";
-  const notes = [answer?.nodeName && `It runs on ${answer.nodeName}.`, ...(answer?.notes ?? [])];
+  const notes = answer ? remarksOn(answer) : [];
   byId("notes").replaceChildren(...notes.filter(Boolean).map((note) => element("li", "", note)));
   byId("fixes").replaceChildren(...(answer?.summary.fixes ?? []).map(({changes, feasibleCount}) =>
       element("li", "", `It would fit on ${count(feasibleCount, "node")} if you `,

@@ -11,6 +11,7 @@ const byMerit = (a, b) => a.shortfall - b.shortfall || b.total - a.total;
 
 export class Verdicts {
   constructor(explanation) {
+    this.explanation = explanation;
     this.byName = new Map(explanation.nodes.map((verdict) => [verdict.name, verdict]));
     // Of nodes that tie, Lodestone's own choice comes first.
     const chosen = ({name}) => name === explanation.summary.best[0]?.name;
@@ -41,10 +42,19 @@ export class Verdicts {
   }
 
   summary() {
+    const {summary: {obstacles, eventually}, notJudged} = this.explanation;
+    if (obstacles.length > 0) return `Blocked. ${obstacles.join(" ")}`;
+    const fits = notJudged.length > 0 ? "May fit" : "Fits";
+    if (eventually) {
+      const {nodeName, afterSeconds, victims} = eventually;
+      return `${fits} on ${nodeName}` +
+          (afterSeconds > 0 ? ` after ${number(afterSeconds)} s, when relaxAfter passes` : "") +
+          (victims.length > 0 ? ` by preempting ${victims.join(", ")}.` : ".");
+    }
     const nodes = count(this.byName.size, "node");
     if (this.feasible.length === 0) return `Fits on none of ${nodes}.`;
     const ties = this.feasible.filter((verdict) => this.isBest(verdict)).length - 1;
-    return `Fits on ${number(this.feasible.length)} of ${nodes}. The best is ` +
+    return `${fits} on ${number(this.feasible.length)} of ${nodes}. The best is ` +
         this.feasible[0].name + (ties ? `, tied with ${count(ties, "other")}.` : ".");
   }
 

@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <cstddef>
 #include <deque>
 #include <future>
 #include <memory>
@@ -13,7 +14,11 @@
 #include <utility>
 #include <vector>
 
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "absl/time/time.h"
 #include "base/clock.h"
 #include "client/api_cluster.h"
 #include "client/dispatcher.h"
@@ -265,6 +270,7 @@ class WatcherTest : public testing::Test, public ObjectSink {
     calls_ += "-" + object.name + " ";
   }
   void Heard(Kind /*kind*/) override { calls_ += "heard "; }
+  void Unlisted(Kind /*kind*/) override {}
   void Skipped(Kind /*kind*/) override { calls_ += "skipped "; }
 
   std::string calls_;

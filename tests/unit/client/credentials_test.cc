@@ -11,9 +11,13 @@
 #include <utility>
 #include <vector>
 
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
 #include "absl/time/clock.h"
+#include "absl/time/time.h"
 #include "client/authenticator.h"
 #include "client/exec_plugin.h"
 #include "tests/support/fake_clock.h"
@@ -173,7 +177,7 @@ TEST_F(FindCredentialsTest, NamesTheFileAndFieldAtFaultButNoSecret) {
       {"server: a", "auth-provider: {name: gcp}",
        "auth-provider: not supported"},
       {"server: a", "password: SECRET", "password: not supported"},
-      {"server: a", "token: SECRET, as: other", "as: not supported"},
+      {"server: a", "token: SECRET, as-uid: other", "as-uid: not supported"},
       {"server: a", exec + "alpha1}", "exec.apiVersion: expected"},
       {"server: a", exec + ", interactiveMode: Always}", "no terminal"},
       {"server: a", exec + ", args: SECRET}", "exec.args: expected a list"},

@@ -3,11 +3,13 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cstddef>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "client/reader.h"
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
 #include "client/url.h"
 #include "tests/unit/client/encoding.h"
 

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cstddef>
 #include <cstdlib>
 #include <deque>
 #include <functional>
@@ -500,7 +501,7 @@ class Model final : public Cluster {
                   .clock = clock_.AsClock()},
                  this};
   Extender extender_{engine_,
-                     {.placement = Placement::kChoose, .preempt = true}};
+                     {.placement = PlacementMode::kChoose, .preempt = true}};
   Replica replica_{engine_};
 
   int created_ = 0;

@@ -4,15 +4,21 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cstddef>
+#include <cstdint>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/time/time.h"
 #include "client/cluster.h"
 #include "extender/extender.h"
 #include "extender/options.h"
@@ -85,7 +91,7 @@ class ProtocolTest : public ::testing::Test {
 
   // Nodes n0, n1, ... are in zones z0 and z1 by turns.
   void Start(int nodes,
-             ExtenderOptions options = {.placement = Placement::kChoose},
+             ExtenderOptions options = {.placement = PlacementMode::kChoose},
              EngineOptions engine = {}) {
     engine.clock = clock_.AsClock();
     engine.max_staleness = absl::InfiniteDuration();

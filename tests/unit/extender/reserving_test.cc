@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <cstddef>
 #include <functional>
 #include <memory>
 #include <string>
@@ -11,6 +12,10 @@
 #include <utility>
 #include <vector>
 
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
 #include "engine/replica.h"
 #include "engine/view.h"
 #include "extender/extender.h"
@@ -161,7 +166,7 @@ TEST_F(ProtocolTest, BindChecksAfreshWhenTheGroundHasMoved) {
   for (const auto& [reason, change] : changes) {
     EngineOptions options;
     ASSERT_TRUE(options.profile.SelectFilters({"InterPodAffinity"}).ok());
-    Start(3, {.placement = Placement::kChoose}, options);
+    Start(3, {.placement = PlacementMode::kChoose}, options);
     See(Loner("db", "n1"));
     See(PodYaml{.name = "quiet",
                 .node = "n2",
@@ -229,7 +234,7 @@ TEST_F(ProtocolTest, ABoundPodThatTheWatchNeverShowsIsReadAndForgotten) {
 }
 
 TEST_F(ProtocolTest, OtherSchedulersPodsPassButRespectServedPodsAtBind) {
-  Start(3, {.placement = Placement::kChoose},
+  Start(3, {.placement = PlacementMode::kChoose},
         {.scheduler_names = {"lodestone"}});
   PodYaml served = Loner("served", "n0");
   served.spec += ", schedulerName: lodestone";
@@ -270,7 +275,7 @@ TEST_F(ProtocolTest, APodThatLodestoneDidNotPlaceHasAReservationCheckedAgain) {
   };
   for (const auto& arrive : arrivals) {
     api_ = {};
-    Start(2, {.placement = Placement::kChoose},
+    Start(2, {.placement = PlacementMode::kChoose},
           {.scheduler_names = {"lodestone"}});
     See(other);
     ASSERT_EQ(Filter(Limited("a"), {"n0"}), "n0");

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cstddef>
 #include <functional>
 #include <string>
 #include <utility>
@@ -36,7 +37,7 @@ class SteeringTest : public ProtocolTest {
  protected:
   // The only pod that `follower_` can join is on n110, outside the sample.
   void StartSampled(bool steer = true) {
-    Start(120, {.placement = Placement::kChoose, .steer = steer});
+    Start(120, {.placement = PlacementMode::kChoose, .steer = steer});
     See(Loner("leader", "n110"));
     See(follower_);
   }
@@ -125,7 +126,7 @@ TEST_F(SteeringTest, PassingOverIsBounded) {
 }
 
 TEST_F(SteeringTest, AHeldNodeKeepsEqualsOutButCannotBeReliedOn) {
-  Start(101, {.placement = Placement::kChoose, .steer = true});
+  Start(101, {.placement = PlacementMode::kChoose, .steer = true});
   for (const std::string& node : sample_) See(Loner("on-" + node, node));
   PodYaml steered = Loner("a");
   steered.labels += ", role: primary";
@@ -225,8 +226,9 @@ TEST_F(ProtocolTest, APodIsWokenWhenItsRuleRelaxes) {
 class PreemptionTest : public ProtocolTest {
  protected:
   void StartWith(bool preempt) {
-    Start(2,
-          {.placement = Placement::kChoose, .steer = true, .preempt = preempt});
+    Start(2, {.placement = PlacementMode::kChoose,
+              .steer = true,
+              .preempt = preempt});
     See(urgent_);
   }
   static PodYaml At(int priority, PodYaml pod, absl::string_view cpu = "0") {

@@ -11,12 +11,15 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
 #include "codec/encode.h"
 #include "k8s/pod.pb.h"
 #include "kube/manifest.h"
+#include "kube/snapshot_file.h"
+#include "model/object.h"
 
 namespace lodestone {
 namespace {
@@ -310,8 +313,9 @@ std::string CountSnapshot(const std::string& text) {
       absl::StrCat(testing::TempDir(), "snapshot-", getpid());
   std::ofstream(path) << text;
   int count = 0;
+  SnapshotKinds kinds;
   const absl::Status status =
-      ReadSnapshotFile(path, [&](const ObjectPtr&) { ++count; });
+      ReadSnapshotFile(path, kinds, [&](const ObjectPtr&) { ++count; });
   EXPECT_EQ(std::remove(path.c_str()), 0);
   return status.ok() ? absl::StrCat(count)
                      : std::string(status.message().substr(path.size()));

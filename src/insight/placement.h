@@ -1,0 +1,68 @@
+// Puts a pod on a node of a view, or takes it away, with all that follows.
+
+#ifndef LODESTONE_INSIGHT_PLACEMENT_H_
+#define LODESTONE_INSIGHT_PLACEMENT_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "base/symbol.h"
+#include "engine/view.h"
+#include "index/node_set.h"
+#include "lodestone/v1/insight.pb.h"
+#include "model/object.h"
+#include "model/pod.h"
+#include "model/storage.h"
+#include "rules/framework/reason.h"
+#include "rules/framework/rule.h"
+
+namespace lodestone {
+
+// What a pod that fits nowhere may resort to.
+enum class Resort : uint8_t { kNothing, kPreemption, kPreemptionOrWaiting };
+
+// The nodes that a pod may take, and the rules that judge it there.
+struct Candidates {
+  // Every node, by every rule.
+  static Candidates Whole(const View& view) {
+    return {view.nodes().all(), {AllRules().begin(), AllRules().end()}};
+  }
+  // For a pod that is yet to be created. If it names its node, no scheduler
+  // sees it.
+  static Candidates ForNew(const View& view, const Pod& pod);
+
+  NodeSet nodes;
+  std::vector<const Rule*> rules;
+};
+
+struct Placement {
+  void WriteTo(v1::SimulateResponse::Placement& to) const;
+
+  Symbol node;
+  std::vector<PodPtr> victims;
+  // Until a rule relaxes.
+  absl::Duration wait;
+  std::vector<Reason> unjudged;
+};
+
+// Where the scheduler would put `pod`. Changes nothing.
+std::optional<Placement> FindPlacement(View& view, const Pod& pod,
+                                       const Candidates& candidates,
+                                       Resort resort);
+
+// Removes the victims, binds the pod, and uses up its volumes and devices.
+void Place(View& view, const Pod& pod, const Placement& placement);
+
+// Erases the pod, and frees its attachments and devices. Its ephemeral claims
+// are left as new, for a successor.
+void Remove(View& view, const Pod& pod);
+
+// Stores `claim`. Unless its class waits for a pod, it is bound as the volume
+// controller and a provisioner would bind it, if they can.
+void PutClaim(View& view, const Claim& claim);
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_INSIGHT_PLACEMENT_H_

@@ -1,0 +1,114 @@
+#include "insight/verdict.h"
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "base/symbol.h"
+#include "base/text.h"
+#include "engine/decision.h"
+#include "engine/view.h"
+#include "index/node_set.h"
+#include "index/savepoint.h"
+#include "insight/explanation.h"
+#include "insight/fixes.h"
+#include "insight/notes.h"
+#include "insight/outcome.h"
+#include "insight/placement.h"
+#include "insight/remarks.h"
+#include "model/pod.h"
+#include "model/pod_claims.h"
+#include "model/storage.h"
+#include "rules/framework/claims.h"
+#include "rules/framework/findings.h"
+
+namespace lodestone {
+namespace {
+
+// Says which volume each claim that waits for the pod would get.
+void NoteVolumes(View& view, const Pod& pod, const Placement& placement,
+                 Remarks& remarks) {
+  if (!pod.claims) return;
+  std::vector<Symbol> waiting;
+  for (const Mount& mount : pod.claims->mounts) {
+    const Claim* claim = FindClaim(view.objects(), pod.ns, mount.claim);
+    if (claim && !claim->bound) waiting.push_back(mount.claim);
+  }
+  if (waiting.empty()) return;
+  const Savepoint placed(view.index());
+  Place(view, pod, placement);
+  for (const Symbol& name : waiting) {
+    const Claim& claim = *FindClaim(view.objects(), pod.ns, name);
+    if (!claim.bound) continue;
+    const std::string volume =
+        VolumeOf(view.objects(), claim)->imagined
+            ? absl::StrCat("a new volume of the StorageClass ",
+                           claim.shape.storage_class.view())
+            : "the volume " + claim.volume;
+    remarks.Note(absl::StrCat("On ", placement.node.view(), ", the claim ",
+                              claim.name, " gets ", volume, "."));
+  }
+}
+
+}  // namespace
+
+Outcome OutcomeOf(const Placement& placement) {
+  if (placement.wait > absl::ZeroDuration()) return Outcome::kFitsLater;
+  return placement.victims.empty() ? Outcome::kFits
+                                   : Outcome::kFitsByPreemption;
+}
+
+absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
+                          const v1::ExplainRequest& how,
+                          std::vector<std::string> obstacles, Remarks& remarks,
+                          v1::ExplainResponse& response) {
+  if (!how.node().empty()) {
+    const std::optional<NodeId> node = view.nodes().Find(how.node());
+    if (!node)
+      return absl::NotFoundError(
+          absl::StrCat("there is no node ", Quoted(how.node())));
+    candidates.nodes = NodeSet::Of(*node);
+  }
+  response.set_pod(pod.FullName());
+  for (std::string& note : NotesOn(view, pod)) remarks.Note(std::move(note));
+  const bool counts_only =
+      how.omit_details() || (how.omit_nodes() && how.omit_summary());
+  Decision decision = view.Decide(pod);
+  const Explanation explanation(
+      decision, candidates.rules, candidates.nodes,
+      counts_only ? Details::kEveryReason : Details::kKeep);
+  if (!how.omit_nodes()) explanation.WriteVerdicts(*response.mutable_nodes());
+
+  const Findings& findings = explanation.findings();
+  v1::Summary summary;
+  explanation.WriteSummary(summary);
+  Outcome outcome = Outcome::kFits;
+  if (!findings.passed().empty()) {
+    remarks.NotJudged(findings.UnjudgedOn(findings.passed()));
+    if (!summary.best().empty())
+      NoteVolumes(view, pod, {.node = Symbol(summary.best(0).name())}, remarks);
+  } else if (const auto placement = FindPlacement(
+                 view, pod, candidates, Resort::kPreemptionOrWaiting)) {
+    outcome = OutcomeOf(*placement);
+    placement->WriteTo(*summary.mutable_eventually());
+    summary.mutable_eventually()->set_pod(pod.FullName());
+    remarks.NotJudged(placement->unjudged);
+  } else {
+    outcome = Outcome::kFitsNowhere;
+  }
+  if (!counts_only && !how.omit_summary())
+    WriteFixes(view, pod, explanation, summary);
+  if (!remarks.all_judged()) outcome = std::max(outcome, Outcome::kNotJudged);
+  if (!obstacles.empty()) outcome = Outcome::kBlocked;
+  for (std::string& obstacle : obstacles)
+    summary.add_obstacles(std::move(obstacle));
+  response.set_outcome(NameOf(outcome));
+  if (!how.omit_summary()) *response.mutable_summary() = std::move(summary);
+  return view.CheckStopped();
+}
+
+}  // namespace lodestone

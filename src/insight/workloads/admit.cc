@@ -1,0 +1,259 @@
+#include "insight/workloads/admit.h"
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/counts.h"
+#include "base/errors.h"
+#include "base/status_macros.h"
+#include "base/symbol.h"
+#include "base/text.h"
+#include "codec/json.h"
+#include "engine/view.h"
+#include "google/protobuf/message.h"
+#include "index/object_store.h"
+#include "insight/placement.h"
+#include "insight/remarks.h"
+#include "insight/workloads/limit_range.h"
+#include "insight/workloads/quotas.h"
+#include "k8s/admission.pb.h"
+#include "kube/admission.h"
+#include "kube/convert.h"
+#include "kube/convert_parts.h"
+#include "kube/manifest.h"
+#include "kube/read_workload.h"
+#include "kube/redact.h"
+#include "kube/snapshot_file.h"
+#include "kube/stored.h"
+#include "model/kind.h"
+#include "model/labels.h"
+#include "model/object.h"
+#include "model/storage.h"
+
+namespace lodestone {
+namespace {
+
+// The two classes that every cluster has.
+constexpr int32_t kClusterCritical = 2'000'000'000;
+constexpr int32_t kNodeCritical = kClusterCritical + 1000;
+
+template <typename Message>
+const Stored<Message>* Find(const ObjectStore& objects, Kind kind,
+                            absl::string_view name) {
+  return objects.Find<Stored<Message>>(kind, Symbol(), name);
+}
+
+// The object is not there: that is a refusal, unless its kind is unlisted.
+absl::Status Missing(const ObjectStore& objects, Kind kind,
+                     absl::string_view name, Remarks& remarks) {
+  return remarks.Lacks(objects, kind)
+             ? absl::OkStatus()
+             : Invalid("the ", InfoOf(kind).name, " ", name, " does not exist");
+}
+
+absl::Status CheckServiceAccount(const ObjectStore& objects,
+                                 const k8s::Pod& pod, Remarks& remarks) {
+  const std::string& name = pod.spec().serviceaccountname().empty()
+                                ? pod.spec().serviceaccount()
+                                : pod.spec().serviceaccountname();
+  // Every namespace is given the default one.
+  if (name.empty() || name == "default" ||
+      objects.Get(Kind::kServiceAccount, Symbol(pod.metadata().namespace_()),
+                  name))
+    return absl::OkStatus();
+  return Missing(objects, Kind::kServiceAccount, name, remarks);
+}
+
+// Of several, the lowest counts.
+const Stored<k8s::PriorityClass>* DefaultPriorityClass(
+    const ObjectStore& objects) {
+  const Stored<k8s::PriorityClass>* lowest = nullptr;
+  objects.ForEach(Kind::kPriorityClass, [&](const ObjectPtr& object) {
+    const auto& each = static_cast<const Stored<k8s::PriorityClass>&>(*object);
+    if (each.message.globaldefault() &&
+        (!lowest || each.message.value() < lowest->message.value()))
+      lowest = &each;
+  });
+  return lowest;
+}
+
+absl::Status ApplyPriorityClass(const ObjectStore& objects, k8s::PodSpec& spec,
+                                Remarks& remarks) {
+  const std::string name = spec.priorityclassname();
+  if (name == "system-cluster-critical" || name == "system-node-critical") {
+    spec.set_priority(name == "system-node-critical" ? kNodeCritical
+                                                     : kClusterCritical);
+    return absl::OkStatus();
+  }
+  const auto* found = name.empty() ? DefaultPriorityClass(objects)
+                                   : Find<k8s::PriorityClass>(
+                                         objects, Kind::kPriorityClass, name);
+  if (!found)
+    return name.empty() ? absl::OkStatus()
+                        : Missing(objects, Kind::kPriorityClass, name, remarks);
+  if (spec.has_priority() && spec.priority() != found->message.value())
+    return Invalid("spec.priority differs from that of the PriorityClass ",
+                   found->name);
+  if (name.empty())
+    remarks.Note(absl::StrCat("The default PriorityClass ", found->name,
+                              " gives the priority ", found->message.value(),
+                              "."));
+  spec.set_priorityclassname(found->name);
+  spec.set_priority(found->message.value());
+  if (found->message.has_preemptionpolicy())
+    spec.set_preemptionpolicy(found->message.preemptionpolicy());
+  return absl::OkStatus();
+}
+
+absl::Status ApplyRuntimeClass(const ObjectStore& objects, k8s::PodSpec& spec,
+                               Remarks& remarks) {
+  const std::string& name = spec.runtimeclassname();
+  if (name.empty()) return absl::OkStatus();
+  const auto* found =
+      Find<k8s::RuntimeClass>(objects, Kind::kRuntimeClass, name);
+  if (!found) return Missing(objects, Kind::kRuntimeClass, name, remarks);
+  const k8s::Scheduling& scheduling = found->message.scheduling();
+  std::vector<std::string> added;
+  for (const auto& [key, value] : Labels::From(scheduling.nodeselector())) {
+    const std::string& own = spec.mutable_nodeselector()
+                                 ->insert({key.str(), value.str()})
+                                 .first->second;
+    if (own != value.view())
+      return Invalid("the nodeSelector has ", key.view(), "=", own,
+                     ", but the RuntimeClass ", name, " needs ", value.view());
+    added.push_back(
+        absl::StrCat("the nodeSelector ", key.view(), "=", value.view()));
+  }
+  spec.mutable_tolerations()->MergeFrom(scheduling.tolerations());
+  if (!scheduling.tolerations().empty())
+    added.push_back(Several(scheduling.tolerations_size(), "toleration"));
+  *spec.mutable_overhead() = found->message.overhead().podfixed();
+  if (!spec.overhead().empty()) added.emplace_back("an overhead");
+  if (!added.empty())
+    remarks.Note(absl::StrCat("The RuntimeClass ", name, " adds ",
+                              absl::StrJoin(added, " and "), "."));
+  return absl::OkStatus();
+}
+
+void NotePodSecurity(const ObjectStore& objects, const Symbol& ns,
+                     Remarks& remarks) {
+  const Symbol* level = objects.NamespaceLabels(ns).Find(
+      Symbol("pod-security.kubernetes.io/enforce"));
+  if (!level || *level == "privileged") return;
+  remarks.NotJudged(absl::StrCat("Pod Security, which the namespace ",
+                                 ns.view(), " enforces at the level ",
+                                 level->view(),
+                                 ". --dry-run=server asks the API server."));
+}
+
+const StorageClass* DefaultStorageClass(const ObjectStore& objects) {
+  const StorageClass* newest = nullptr;
+  objects.ForEach(Kind::kStorageClass, [&](const ObjectPtr& object) {
+    const auto& each = static_cast<const StorageClass&>(*object);
+    if (each.is_default &&
+        (!newest || std::tie(newest->created, each.name) <
+                        std::tie(each.created, newest->name)))
+      newest = &each;
+  });
+  return newest;
+}
+
+// Applying a manifest leaves alone what controllers have made of these.
+bool KeepsItsState(Kind kind) {
+  return kind == Kind::kPersistentVolumeClaim ||
+         kind == Kind::kPersistentVolume || kind == Kind::kResourceClaim;
+}
+
+}  // namespace
+
+absl::Status AdmitPod(const ObjectStore& objects, k8s::Pod& pod,
+                      Remarks& remarks) {
+  ApplyResourceDefaults(*pod.mutable_spec());
+  NotePodSecurity(objects, Symbol(pod.metadata().namespace_()), remarks);
+  RETURN_IF_ERROR(ApplyLimitRanges(objects, pod, remarks));
+  RETURN_IF_ERROR(CheckServiceAccount(objects, pod, remarks));
+  RETURN_IF_ERROR(ApplyPriorityClass(objects, *pod.mutable_spec(), remarks));
+  return ApplyRuntimeClass(objects, *pod.mutable_spec(), remarks);
+}
+
+bool LacksStorage(const ObjectStore& objects) {
+  if (objects.IsUnlisted(Kind::kStorageClass) ||
+      objects.IsUnlisted(Kind::kPersistentVolumeClaim))
+    return true;
+  return objects.IsUnlisted(Kind::kServiceAccount) &&
+         objects.Count(Kind::kStorageClass) +
+                 objects.Count(Kind::kPersistentVolume) ==
+             0;
+}
+
+absl::Status CreateClaim(View& view, Quotas& quotas,
+                         k8s::PersistentVolumeClaim claim, Remarks& remarks) {
+  const ObjectStore& objects = view.objects();
+  if (!claim.spec().has_storageclassname() &&
+      FindAnnotation(claim.metadata(), kStorageClassAnnotation).empty()) {
+    if (const StorageClass* fallback = DefaultStorageClass(objects)) {
+      claim.mutable_spec()->set_storageclassname(fallback->name);
+      remarks.Note(absl::StrCat("New claims get the default StorageClass ",
+                                fallback->name, "."));
+    }
+  }
+  claim.clear_status();
+  Claim created =
+      static_cast<const Claim&>(*ToObject(Kind::kPersistentVolumeClaim, claim));
+  created.bound = false;
+  absl::Status refusal = CheckLimitRanges(objects, created);
+  if (refusal.ok()) refusal = quotas.Charge(created);
+  RETURN_IF_ERROR(At("the claim " + created.name + " is refused", refusal));
+  PutClaim(view, created);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<k8s::PersistentVolumeClaim>> ApplyObjects(
+    View& view, const v1::SimulateRequest& request) {
+  std::vector<k8s::PersistentVolumeClaim> claims;
+  const auto apply = [&](absl::string_view kind_name,
+                         JsonValue object) -> absl::Status {
+    const std::optional<Kind> kind = KindNamed(kind_name);
+    v1::Workload workload;
+    if (!kind || kind == Kind::kNode || FieldFor(*kind, workload))
+      return Invalid("a ", Quoted(kind_name), " is not read here");
+    const std::unique_ptr<google::protobuf::Message> message =
+        NewMessage(*kind);
+    RETURN_IF_ERROR(DecodeObject(*kind, object, *message));
+    k8s::ObjectMeta& metadata = MetadataOf(*message);
+    if (metadata.namespace_().empty())
+      metadata.set_namespace_(request.default_namespace());
+    metadata.mutable_creationtimestamp()->set_seconds(
+        absl::ToUnixSeconds(view.now()));
+    ObjectPtr applied = ToObject(*kind, *message);
+    // A budget allows nothing until its controller has counted.
+    if (kind == Kind::kPodDisruptionBudget ||
+        (KeepsItsState(*kind) &&
+         view.objects().Get(*kind, applied->ns, applied->name)))
+      return absl::OkStatus();
+    if (kind == Kind::kPersistentVolumeClaim) {
+      claims.push_back(
+          static_cast<const k8s::PersistentVolumeClaim&>(*message));
+    } else {
+      view.index().Upsert(std::move(applied));
+    }
+    return absl::OkStatus();
+  };
+  for (int i = 0; i < request.objects_size(); ++i) {
+    RETURN_IF_ERROR(view.CheckStopped());
+    RETURN_IF_ERROR(ReadManifestText(request.objects(i),
+                                     absl::StrCat("objects[", i, "]"), apply));
+  }
+  return claims;
+}
+
+}  // namespace lodestone

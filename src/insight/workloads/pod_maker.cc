@@ -1,0 +1,220 @@
+#include "insight/workloads/pod_maker.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "base/errors.h"
+#include "base/status_macros.h"
+#include "base/symbol.h"
+#include "engine/view.h"
+#include "index/node_set.h"
+#include "index/object_store.h"
+#include "index/savepoint.h"
+#include "insight/remarks.h"
+#include "insight/workloads/admit.h"
+#include "insight/workloads/blueprint.h"
+#include "insight/workloads/quotas.h"
+#include "k8s/devices.pb.h"
+#include "kube/admission.h"
+#include "kube/convert.h"
+#include "kube/stored.h"
+#include "model/kind.h"
+#include "model/object.h"
+#include "rules/framework/evaluate.h"
+#include "rules/framework/findings.h"
+#include "rules/framework/rule.h"
+
+namespace lodestone {
+namespace {
+
+// The DaemonSet controller replaces the pod's own terms.
+void PinTo(const Symbol& node, k8s::PodSpec& spec) {
+  k8s::NodeSelector& required =
+      *spec.mutable_affinity()
+           ->mutable_nodeaffinity()
+           ->mutable_requiredduringschedulingignoredduringexecution();
+  required.Clear();
+  k8s::LabelSelectorRequirement& field =
+      *required.add_nodeselectorterms()->add_matchfields();
+  field.set_key("metadata.name");
+  field.set_operator_("In");
+  field.add_values(node.str());
+}
+
+void CreateDeviceClaims(View& view, k8s::Pod& pod) {
+  const k8s::ObjectMeta& metadata = pod.metadata();
+  for (const k8s::PodResourceClaim& entry : pod.spec().resourceclaims()) {
+    const auto* from = view.objects().Find<Stored<k8s::ResourceClaimTemplate>>(
+        Kind::kResourceClaimTemplate, Symbol(metadata.namespace_()),
+        entry.resourceclaimtemplatename());
+    if (!from) continue;
+    k8s::ResourceClaim claim;
+    claim.mutable_metadata()->set_namespace_(metadata.namespace_());
+    claim.mutable_metadata()->set_name(
+        absl::StrCat(metadata.name(), "#", entry.name()));
+    *claim.mutable_spec() = from->message.spec().spec();
+    view.index().Upsert(ToObject(Kind::kResourceClaim, claim));
+    k8s::PodResourceClaimStatus& status =
+        *pod.mutable_status()->add_resourceclaimstatuses();
+    status.set_name(entry.name());
+    status.set_resourceclaimname(claim.metadata().name());
+  }
+}
+
+// The claim that is made for a volume of `pod`, if one is.
+std::optional<k8s::PersistentVolumeClaim> ClaimFor(const Blueprint& blueprint,
+                                                   const k8s::Pod& pod,
+                                                   const k8s::Volume& volume) {
+  const k8s::VolumeSource& source = volume.volumesource();
+  k8s::PersistentVolumeClaim claim;
+  const auto& templates =
+      blueprint.workload().stateful_set().spec().volumeclaimtemplates();
+  const auto own = std::ranges::find(
+      templates, volume.name(),
+      [](const auto& each) { return each.metadata().name(); });
+  if (own != templates.end()) {
+    claim = *own;
+    claim.mutable_metadata()->set_name(
+        source.persistentvolumeclaim().claimname());
+  } else if (source.has_ephemeral()) {
+    *claim.mutable_metadata() =
+        source.ephemeral().volumeclaimtemplate().metadata();
+    *claim.mutable_spec() = source.ephemeral().volumeclaimtemplate().spec();
+    claim.mutable_metadata()->set_name(
+        absl::StrCat(pod.metadata().name(), "-", volume.name()));
+  } else {
+    return std::nullopt;
+  }
+  claim.mutable_metadata()->set_namespace_(pod.metadata().namespace_());
+  return claim;
+}
+
+}  // namespace
+
+PodMaker::PodMaker(const Blueprint& blueprint, absl::string_view revision,
+                   absl::string_view refusal, Simulation& simulation,
+                   Remarks& remarks)
+    : blueprint_(blueprint) {
+  const v1::Workload& workload = blueprint.workload();
+  const ObjectStore& objects = simulation.view.objects();
+  model_ = blueprint.WithControllersPart(workload.has_admitted_pod()
+                                             ? workload.admitted_pod()
+                                             : blueprint.pod_template(),
+                                         revision);
+  if (!blueprint.has_template()) return;
+  if (!workload.refusal().empty()) {
+    refusal_ = Invalid("the API server says: ", workload.refusal());
+  } else if (!workload.has_admitted_pod()) {
+    refusal_ = AdmitPod(objects, model_, remarks);
+  }
+  remarks.Lacks(objects, Kind::kResourceQuota);
+  refusal_.Update(simulation.quotas.CheckSpecified(model_));
+  if (!refusal.empty()) refusal_.Update(Invalid(refusal));
+  if (const ObjectPtr group = blueprint.GroupOf(model_);
+      group && !objects.Get(group->kind, group->ns, group->name)) {
+    refusal_.Update(simulation.quotas.Charge(*group));
+    simulation.view.index().Upsert(group);
+  }
+}
+
+k8s::Pod PodMaker::Message(int index, const std::string& name) const {
+  k8s::Pod pod = model_;
+  pod.mutable_metadata()->set_name(name);
+  if (blueprint_.kind() == Kind::kStatefulSet) {
+    auto& labels = *pod.mutable_metadata()->mutable_labels();
+    labels["statefulset.kubernetes.io/pod-name"] = name;
+    labels["apps.kubernetes.io/pod-index"] =
+        absl::StrCat(int64_t{blueprint_.first_ordinal()} + index);
+  }
+  auto& volumes = *pod.mutable_spec()->mutable_volumes();
+  for (const auto& claim :
+       blueprint_.workload().stateful_set().spec().volumeclaimtemplates()) {
+    const auto same = std::find_if(
+        volumes.begin(), volumes.end(), [&](const k8s::Volume& each) {
+          return each.name() == claim.metadata().name();
+        });
+    k8s::Volume& volume = same == volumes.end() ? *volumes.Add() : *same;
+    volume.Clear();
+    volume.set_name(claim.metadata().name());
+    volume.mutable_volumesource()
+        ->mutable_persistentvolumeclaim()
+        ->set_claimname(absl::StrCat(volume.name(), "-", name));
+  }
+  ApplyDefaults(pod);
+  return pod;
+}
+
+PodPtr PodMaker::Sketch(int index) const {
+  k8s::Pod pod = Message(index, blueprint_.NameOf(index));
+  pod.mutable_spec()->clear_volumes();
+  pod.mutable_spec()->clear_resourceclaims();
+  return ToPod(pod);
+}
+
+std::vector<Symbol> PodMaker::DaemonNodes(View& view) const {
+  // The controller sees the template, and not what admission makes of it.
+  const PodPtr pod =
+      ToPod(blueprint_.WithControllersPart(blueprint_.pod_template(), ""));
+  const Findings findings =
+      RunFilters(view.Decide(*pod).incoming(),
+                 RulesWhere(&Rule::picks_daemon_nodes), view.nodes().all());
+  std::vector<Symbol> names;
+  for (const NodeId node : view.nodes().ByName(findings.passed()))
+    names.push_back(view.nodes()[node].name);
+  return names;
+}
+
+absl::Status PodMaker::CreateClaims(k8s::Pod& pod, Simulation& simulation,
+                                    Remarks& remarks) const {
+  const ObjectStore& objects = simulation.view.objects();
+  for (k8s::Volume& volume : *pod.mutable_spec()->mutable_volumes()) {
+    std::optional<k8s::PersistentVolumeClaim> claim =
+        ClaimFor(blueprint_, pod, volume);
+    const std::string& name =
+        claim ? claim->metadata().name()
+              : volume.volumesource().persistentvolumeclaim().claimname();
+    if (name.empty() ||
+        objects.Get(Kind::kPersistentVolumeClaim, blueprint_.ns(), name))
+      continue;
+    if (claim ? LacksStorage(objects) : blueprint_.workload().assume_claims()) {
+      remarks.NotJudged(
+          "Claims that are yet to be created, which are taken to suit any "
+          "node.");
+      volume.clear_volumesource();
+    } else if (claim) {
+      RETURN_IF_ERROR(CreateClaim(simulation.view, simulation.quotas,
+                                  *std::move(claim), remarks));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<PodPtr> PodMaker::Create(int index, const std::string& name,
+                                        const Symbol& node,
+                                        Simulation& simulation,
+                                        Remarks& remarks) const {
+  RETURN_IF_ERROR(refusal_);
+  k8s::Pod message = Message(index, name);
+  if (!node.empty()) PinTo(node, *message.mutable_spec());
+  Savepoint claims(simulation.view.index());
+  const Quotas before = simulation.quotas;
+  absl::Status refusal = CreateClaims(message, simulation, remarks);
+  CreateDeviceClaims(simulation.view, message);
+  PodPtr pod = ToPod(message);
+  if (refusal.ok()) refusal = simulation.quotas.Charge(*pod);
+  if (!refusal.ok()) {
+    simulation.quotas = before;
+    return refusal;
+  }
+  claims.Commit();
+  return pod;
+}
+
+}  // namespace lodestone

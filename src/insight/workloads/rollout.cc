@@ -1,0 +1,420 @@
+#include "insight/workloads/rollout.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/counts.h"
+#include "base/status_macros.h"
+#include "base/symbol.h"
+#include "base/text.h"
+#include "engine/view.h"
+#include "glog/logging.h"
+#include "index/node_set.h"
+#include "index/savepoint.h"
+#include "insight/explain_pod.h"
+#include "insight/notes.h"
+#include "insight/outcome.h"
+#include "insight/placement.h"
+#include "insight/remarks.h"
+#include "insight/verdict.h"
+#include "insight/workloads/blueprint.h"
+#include "insight/workloads/controllers.h"
+#include "insight/workloads/existing.h"
+#include "insight/workloads/pod_maker.h"
+#include "insight/workloads/quotas.h"
+#include "insight/workloads/replicas.h"
+#include "kube/read_workload.h"
+#include "model/kind.h"
+#include "model/object.h"
+#include "model/own_rules.h"
+#include "model/pod.h"
+
+namespace lodestone {
+namespace {
+
+using Result = v1::SimulateResponse::Result;
+
+constexpr int kMaxHeadroom = 10'000;
+
+bool HasRuleAnnotation(const k8s::ObjectMeta& metadata) {
+  return std::ranges::any_of(metadata.annotations(), [](const auto& entry) {
+    return entry.first == kRulesAnnotation ||
+           absl::StartsWith(entry.first, "io.rancher.scheduler.");
+  });
+}
+
+void RemarkOnManifest(const Blueprint& blueprint, Remarks& remarks) {
+  if (blueprint.kind() != Kind::kPod &&
+      HasRuleAnnotation(blueprint.metadata())) {
+    remarks.Note(absl::StrCat(
+        "Rules annotated on the ", blueprint.kind_name(),
+        " itself do nothing. They belong in spec.template.metadata."));
+  }
+  if (!blueprint.pod_template().spec().nodename().empty())
+    remarks.Note(
+        "spec.nodeName bypasses the scheduler, so only what the kubelet checks "
+        "is judged.");
+  for (const std::string& sentence : blueprint.workload().not_judged())
+    remarks.NotJudged(sentence);
+  const std::string& custom = blueprint.workload().custom_kind();
+  if (!custom.empty() && !IsKnownCustomKind(custom))
+    remarks.NotJudged(absl::StrCat("How many pods the controller of ", custom,
+                                   " makes, and what it adds to them."));
+}
+
+// A pending daemon names its node in its affinity.
+std::string DaemonNodeOf(const Pod& pod) {
+  const auto& terms = pod.spec->required_nodes;
+  if (!pod.pending || !terms || terms->empty() || terms->front().names.empty())
+    return pod.node_name.str();
+  return terms->front().names.front().values.front().str();
+}
+
+void WritePlacement(const View& view, const Placement& placement,
+                    const std::vector<Symbol>& keys,
+                    v1::SimulateResponse::Placement& to) {
+  placement.WriteTo(to);
+  const std::optional<NodeId> node = view.nodes().Find(placement.node.view());
+  for (const Symbol& key : keys) {
+    const Symbol* value =
+        node ? view.nodes()[*node].node->labels.Find(key) : nullptr;
+    to.add_domains(value ? value->str() : "");
+  }
+}
+
+v1::ExplainRequest SummaryOnly() {
+  v1::ExplainRequest how;
+  how.set_omit_nodes(true);
+  return how;
+}
+
+}  // namespace
+
+Rollout::Rollout(const Blueprint& blueprint, const Existing& existing,
+                 Simulation& simulation, Remarks& remarks,
+                 const v1::ExplainRequest* explain)
+    : blueprint_(blueprint),
+      simulation_(simulation),
+      explain_(explain),
+      maker_(blueprint, existing.revision, existing.failure, simulation,
+             remarks),
+      replicas_(maker_, simulation, remarks) {}
+
+absl::StatusOr<std::unique_ptr<Rollout>> Rollout::Begin(
+    const Blueprint& blueprint, std::vector<PodPtr> pods,
+    Simulation& simulation, Remarks remarks, const v1::ExplainRequest* explain,
+    int64_t max_pods) {
+  std::erase_if(pods, [&](const PodPtr& pod) {
+    if (pod->terminating) Remove(simulation.view, *pod);
+    return pod->terminating;
+  });
+  if (!blueprint.has_template() && pods.empty()) {
+    return absl::NotFoundError(
+        absl::StrCat(blueprint.kind_name(), " ", Quoted(blueprint.FullName()),
+                     " has no pods, and its template could not be read"));
+  }
+  RemarkOnManifest(blueprint, remarks);
+  Existing existing =
+      FindExisting(simulation.view.objects(), blueprint, pods, remarks);
+  // Any other kind is charged with the object that default spreading looks up.
+  const Kind kind = blueprint.kind();
+  if (!existing.stored && pods.empty() &&
+      blueprint.workload().custom_kind().empty() &&
+      (kind == Kind::kDeployment || kind == Kind::kDaemonSet ||
+       kind == Kind::kJob)) {
+    existing.failure = std::string(
+        simulation.quotas.Charge({.kind = kind, .ns = blueprint.ns()})
+            .message());
+  }
+  std::unique_ptr<Rollout> rollout(
+      new Rollout(blueprint, existing, simulation, remarks, explain));
+  std::vector<Replica>& all = rollout->replicas_.all;
+
+  const bool daemons = kind == Kind::kDaemonSet && blueprint.has_template();
+  const std::vector<Symbol> nodes =
+      daemons ? rollout->maker_.DaemonNodes(simulation.view)
+              : std::vector<Symbol>();
+  const int count =
+      daemons ? static_cast<int>(nodes.size()) : existing.replicas;
+  if (count > max_pods)
+    return absl::ResourceExhaustedError(
+        absl::StrCat("cannot simulate the ", Several(count, "pod"), " of ",
+                     blueprint.FullName(), "; the limit leaves room for ",
+                     Grouped(max_pods)));
+  if (daemons && count == 0)
+    rollout->replicas_.remarks.Note(
+        "No node matches the DaemonSet's node affinity and tolerations.");
+  for (int i = 0; i < count; ++i) {
+    all.push_back(daemons ? Replica{i,
+                                    absl::StrCat(blueprint.metadata().name(),
+                                                 "#", nodes[i].view()),
+                                    nodes[i]}
+                          : Replica{i, blueprint.NameOf(i)});
+  }
+  rollout->strategy_ = blueprint.StrategyFor(count);
+  if (blueprint.has_template() && (daemons || kind == Kind::kStatefulSet)) {
+    rollout->AssignByName(existing, pods);
+  } else {
+    rollout->AssignInAnyOrder(existing, std::move(pods));
+  }
+  const Replicas& replicas = rollout->replicas_;
+  if (std::ranges::any_of(all,
+                          [](const Replica& replica) {
+                            return replica.pod && replica.pod->unready;
+                          }) &&
+      (replicas.CountOld() > 0 || rollout->strategy_.ordered)) {
+    rollout->replicas_.remarks.NotJudged(
+        "Whether the pods that are not ready become so, which the rollout "
+        "waits for.");
+  }
+  return rollout;
+}
+
+bool Rollout::IsCurrent(const Existing& existing, const Pod& pod) const {
+  if (existing.all_current || strategy_.type == Strategy::Type::kKeepOldPods)
+    return true;
+  const Symbol* revision = pod.labels.Find(Symbol(blueprint_.revision_label()));
+  return revision && !existing.revision.empty() &&
+         *revision == existing.revision;
+}
+
+void Rollout::AssignByName(const Existing& existing,
+                           const std::vector<PodPtr>& pods) {
+  absl::flat_hash_map<std::string, Replica*> places;
+  for (Replica& replica : replicas_.all)
+    places[replica.node.empty() ? replica.name : replica.node.str()] = &replica;
+  for (const PodPtr& pod : pods) {
+    const auto place = places.find(
+        blueprint_.kind() == Kind::kDaemonSet ? DaemonNodeOf(*pod) : pod->name);
+    Replica* replica = place == places.end() ? nullptr : place->second;
+    const bool stays = IsCurrent(existing, *pod) ||
+                       (replica && replica->index < strategy_.partition);
+    if (replica && stays && !replica->pod) {
+      replicas_.Adopt(*replica, pod);
+    } else if (replica && !stays && !replica->old) {
+      replica->old = pod;
+    } else if (!stays || blueprint_.kind() == Kind::kStatefulSet) {
+      replicas_.surplus.push_back(pod);
+    }
+  }
+}
+
+void Rollout::AssignInAnyOrder(const Existing& existing,
+                               std::vector<PodPtr> pods) {
+  std::erase_if(pods, [&](const PodPtr& pod) {
+    if (IsCurrent(existing, *pod)) return false;
+    replicas_.surplus.push_back(pod);
+    return true;
+  });
+  if (!pods.empty() && !existing.all_current && existing.revision.empty()) {
+    replicas_.remarks.Note(absl::StrCat(
+        "The ", blueprint_.kind_name(),
+        " keeps the pods that it has. Only new ones get this template."));
+  }
+  const size_t extra =
+      pods.size() - std::min(pods.size(), replicas_.all.size());
+  SortForDeletion(pods, extra, {});
+  for (size_t i = 0; i < extra; ++i) replicas_.Delete(pods[i]);
+  std::erase(pods, nullptr);
+  std::ranges::sort(pods, {}, &Pod::name);
+  for (size_t i = 0; i < pods.size(); ++i)
+    replicas_.Adopt(replicas_.all[i], pods[i]);
+}
+
+bool Rollout::Run(const Strategy& strategy, Replicas& replicas, Resort resort,
+                  const Replicas::Listener& listener) {
+  bool progress = false;
+  replicas.ForgetVictims();
+  while (simulation_.view.CheckStopped().ok()) {
+    const bool stepped = blueprint_.has_template() &&
+                         StepController(blueprint_.kind(), strategy, replicas);
+    if (!replicas.Schedule(resort, listener) && !stepped) break;
+    progress = true;
+    replicas.ForgetVictims();
+  }
+  return progress;
+}
+
+bool Rollout::Advance(Resort resort) {
+  return Run(strategy_, replicas_, resort, [&](const Replica& replica) {
+    if (!explain_ || first_) return;
+    Replica shown = replica;
+    // One daemon stands for all, on every node.
+    if (!replica.node.empty() && replicas_.CountOld() == 0 &&
+        explain_->node().empty())
+      shown = {.pod = maker_.Sketch(0)};
+    failure_.Update(Explain(shown, replicas_, *explain_, first_.emplace()));
+  });
+}
+
+void Rollout::Try(absl::FunctionRef<void(Replicas&)> trial) {
+  const Savepoint tried(simulation_.view.index());
+  const Quotas quotas = simulation_.quotas;
+  const size_t victims = simulation_.victims.size();
+  Replicas copy = replicas_;
+  trial(copy);
+  simulation_.quotas = quotas;
+  simulation_.victims.resize(victims);
+}
+
+absl::Status Rollout::Explain(const Replica& replica, const Replicas& of,
+                              const v1::ExplainRequest& how,
+                              v1::ExplainResponse& response) {
+  about_pod_ = {};
+  if (!replica.pod) {
+    response.set_pod(absl::StrCat(blueprint_.ns().view(), "/", replica.name));
+    response.set_outcome(NameOf(Outcome::kBlocked));
+    response.mutable_summary()->set_node_count(
+        static_cast<int>(simulation_.view.nodes().size()));
+    for (const std::string& obstacle : replica.obstacles)
+      response.mutable_summary()->add_obstacles(obstacle);
+    return absl::OkStatus();
+  }
+  if (!replica.pod->uid.empty())
+    return ExplainStoredPod(simulation_.view, *replica.pod, how, about_pod_,
+                            response);
+  return WriteVerdict(simulation_.view, *replica.pod, of.CandidatesOf(replica),
+                      how, replica.obstacles, about_pod_, response);
+}
+
+absl::Status Rollout::ExplainLeftOver(v1::ExplainResponse& response) {
+  const std::vector<Replica>& all = replicas_.all;
+  const v1::ExplainRequest how = explain_ ? *explain_ : SummaryOnly();
+  const auto stuck = std::ranges::find_if(all, [](const Replica& replica) {
+    return !replica.placement && (replica.pod || !replica.obstacles.empty());
+  });
+  if (stuck != all.end()) return Explain(*stuck, replicas_, how, response);
+  // Only an old pod of an ordered StatefulSet can hold up the others.
+  const auto unready = std::ranges::find_if(all, [](const Replica& replica) {
+    return replica.old && !replica.ready();
+  });
+  CHECK(unready != all.end()) << blueprint_.FullName();
+  return Explain(
+      {.name = unready->name,
+       .obstacles = {absl::StrCat("The StatefulSet waits for ", unready->name,
+                                  " to be ready before it replaces any pod. "
+                                  "Delete that pod to go on.")}},
+      replicas_, how, response);
+}
+
+std::string Rollout::FindSettingThatFinishes() {
+  const int count = static_cast<int>(size());
+  const bool daemons = blueprint_.kind() == Kind::kDaemonSet;
+  // More unavailable daemons make no room for each other, as each has its own
+  // node.
+  if (blueprint_.kind() != Kind::kDeployment &&
+      !(daemons && strategy_.max_surge > 0))
+    return "";
+  Strategy other = strategy_;
+  if (daemons) other.max_surge = 0;
+  for (int step = 1; other.max_unavailable < (daemons ? 1 : count); step *= 2) {
+    other.max_unavailable = std::min(strategy_.max_unavailable + step, count);
+    bool finishes = false;
+    Try([&](Replicas& replicas) {
+      for (Replica& replica : replicas.all) {
+        // A daemon that surged beside its old pod is all that was waiting for
+        // it.
+        if (daemons && replica.old && replica.pod) replicas.Delete(replica.old);
+      }
+      Run(other, replicas, Resort::kPreemptionOrWaiting, nullptr);
+      finishes = replicas.placed() == count;
+    });
+    if (finishes)
+      return absl::StrCat("set maxUnavailable to ", other.max_unavailable,
+                          daemons ? " and maxSurge to 0" : "");
+  }
+  return "";
+}
+
+absl::Status Rollout::CountHeadroom(Result& result) {
+  absl::Status status;
+  Try([&](Replicas& replicas) {
+    int count = 0;
+    for (; count < kMaxHeadroom; ++count) {
+      const int index = static_cast<int>(replicas.all.size());
+      Replica& replica =
+          replicas.all.emplace_back(Replica{index, blueprint_.NameOf(index)});
+      if (replicas.Create(replica) &&
+          replicas.Schedule(Resort::kNothing, nullptr))
+        continue;
+      v1::ExplainResponse limit;
+      status = Explain(replica, replicas, SummaryOnly(), limit);
+      *result.mutable_headroom_limit() = limit.summary();
+      break;
+    }
+    result.set_headroom(count);
+    replicas_.remarks.Add(replicas.remarks);
+  });
+  return status;
+}
+
+absl::Status Rollout::Finish(const std::vector<Symbol>& keys,
+                             bool count_headroom,
+                             v1::SimulateResponse& response) {
+  RETURN_IF_ERROR(simulation_.view.CheckStopped());
+  RETURN_IF_ERROR(failure_);
+  Result& result = *response.add_results();
+  result.set_kind(std::string(blueprint_.kind_name()));
+  result.set_name(blueprint_.FullName());
+  result.set_placed_count(replicas_.placed());
+  Outcome outcome = Outcome::kFits;
+  for (const Replica& replica : replicas_.all) {
+    v1::SimulateResponse::Placement& to = *result.add_placements();
+    to.set_pod(absl::StrCat(blueprint_.ns().view(), "/",
+                            replica.pod ? replica.pod->name : replica.name));
+    if (!replica.placement) continue;
+    WritePlacement(simulation_.view, *replica.placement, keys, to);
+    outcome = std::max(outcome, OutcomeOf(*replica.placement));
+  }
+
+  v1::ExplainResponse explained = first_.value_or(v1::ExplainResponse());
+  const bool whole = replicas_.placed() == size();
+  if (!whole) {
+    explained.Clear();
+    RETURN_IF_ERROR(ExplainLeftOver(explained));
+    *result.mutable_why_not() = explained.summary();
+    outcome =
+        std::max(OutcomeNamed(explained.outcome()), Outcome::kFitsNowhere);
+    result.set_old_count(replicas_.CountOld());
+    if (result.old_count() > 0)
+      result.set_rollout_fix(FindSettingThatFinishes());
+  } else if (explain_ && !first_) {
+    RETURN_IF_ERROR(Explain(
+        size() > 0 ? replicas_.all.front() : Replica{.pod = maker_.Sketch(0)},
+        replicas_, *explain_, explained));
+  }
+  Remarks& remarks = replicas_.remarks;
+  remarks.Add(about_pod_);
+  if (blueprint_.has_template()) {
+    for (std::string& note : NotesOn(simulation_.view, *maker_.Sketch(0)))
+      remarks.Note(std::move(note));
+    if (whole && count_headroom && blueprint_.kind() != Kind::kDaemonSet)
+      RETURN_IF_ERROR(CountHeadroom(result));
+  }
+  if (!remarks.all_judged()) outcome = std::max(outcome, Outcome::kNotJudged);
+  result.set_outcome(NameOf(outcome));
+  remarks.WriteTo(result);
+  if (!explain_) return absl::OkStatus();
+  // The question "why not there?" is about that node.
+  if (!explain_->node().empty())
+    outcome = std::max(outcome, OutcomeNamed(explained.outcome()));
+  explained.set_outcome(NameOf(outcome));
+  remarks.WriteTo(explained);
+  *explained.mutable_workload() = result;
+  *response.add_explanations() = std::move(explained);
+  return absl::OkStatus();
+}
+
+}  // namespace lodestone

@@ -1,0 +1,162 @@
+#include "kube/redact.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+
+#include "absl/strings/match.h"
+#include "absl/strings/string_view.h"
+#include "google/protobuf/message.h"
+#include "k8s/cluster.pb.h"
+#include "k8s/workloads.pb.h"
+#include "kube/convert_parts.h"
+#include "kube/stored.h"
+#include "kube/template_digest.h"
+#include "model/cattle_label.h"
+#include "model/pod.h"
+
+namespace lodestone {
+namespace {
+
+using google::protobuf::Message;
+
+// How the annotations that the model reads begin.
+constexpr auto kAnnotations = std::to_array<absl::string_view>(
+    {"lodestone.scheduling/", "io.rancher.scheduler.", kServiceLabel,
+     "kubernetes.io/config.mirror", kStorageClassAnnotation,
+     kSelectedNodeAnnotation, kBindCompletedAnnotation, kRevisionAnnotation,
+     kGenerationAnnotation, "storageclass.kubernetes.io/is-default-class",
+     "storageclass.beta.kubernetes.io/is-default-class"});
+
+void RedactMetadata(k8s::ObjectMeta& metadata) {
+  auto& annotations = *metadata.mutable_annotations();
+  for (auto entry = annotations.begin(); entry != annotations.end();) {
+    const bool read = std::ranges::any_of(kAnnotations, [&](auto prefix) {
+      return absl::StartsWithIgnoreCase(entry->first, prefix);
+    });
+    entry = read ? std::next(entry) : annotations.erase(entry);
+  }
+  metadata.clear_resourceversion();
+  metadata.clear_generatename();
+}
+
+template <typename List, typename Predicate>
+void EraseIf(List& list, Predicate predicate) {
+  list.erase(std::remove_if(list.begin(), list.end(), predicate), list.end());
+}
+
+void RedactSpec(k8s::PodSpec& spec) {
+  // What is left of the others is the name, often a Secret's.
+  EraseIf(*spec.mutable_volumes(), [](const k8s::Volume& volume) {
+    return volume.volumesource().ByteSizeLong() == 0;
+  });
+  for (k8s::Volume& volume : *spec.mutable_volumes()) {
+    if (!volume.volumesource().ephemeral().volumeclaimtemplate().has_metadata())
+      continue;
+    RedactMetadata(*volume.mutable_volumesource()
+                        ->mutable_ephemeral()
+                        ->mutable_volumeclaimtemplate()
+                        ->mutable_metadata());
+  }
+}
+
+void RedactPod(k8s::Pod& pod) {
+  RedactSpec(*pod.mutable_spec());
+  if (!pod.has_status()) return;
+  auto& conditions = *pod.mutable_status()->mutable_conditions();
+  for (k8s::PodCondition& condition : conditions) {
+    if (condition.type() != kSteeredCondition &&
+        condition.type() != "PodScheduled")
+      condition.clear_message();
+  }
+  // A resize that was refused has a reason, and changes what the pod holds.
+  EraseIf(conditions, [](const k8s::PodCondition& condition) {
+    return condition.reason().empty() && condition.status() != "False" &&
+           condition.type() != kSteeredCondition;
+  });
+}
+
+// The rest names the cloud account.
+void RedactNode(k8s::Node& node) {
+  if (!node.spec().has_providerid()) return;
+  std::string& provider = *node.mutable_spec()->mutable_providerid();
+  const size_t end = provider.find("://");
+  provider.resize(end == std::string::npos ? 0 : end + 3);
+}
+
+template <typename Spec>
+void RedactTemplate(Spec& spec) {
+  if (!spec.has_template_()) return;
+  RedactMetadata(*spec.mutable_template_()->mutable_metadata());
+  RedactSpec(*spec.mutable_template_()->mutable_spec());
+}
+
+template <typename Controller>
+Controller& RedactController(Message& message) {
+  auto& controller = static_cast<Controller&>(message);
+  if (const std::string digest = AppliedDigest(controller.metadata());
+      !digest.empty()) {
+    (*controller.mutable_metadata()
+          ->mutable_annotations())[std::string(kDigestAnnotation)] = digest;
+  }
+  RedactTemplate(*controller.mutable_spec());
+  return controller;
+}
+
+void RedactReplicaSet(k8s::ReplicaSet& set) {
+  // A Deployment keeps ten of these as its history.
+  if (ControllerOf(set.metadata()) && set.spec().has_replicas() &&
+      set.spec().replicas() == 0)
+    set.mutable_spec()->clear_template_();
+}
+
+void RedactStatefulSet(k8s::StatefulSet& set) {
+  for (auto& claim : *set.mutable_spec()->mutable_volumeclaimtemplates())
+    RedactMetadata(*claim.mutable_metadata());
+}
+
+}  // namespace
+
+k8s::ObjectMeta& MetadataOf(Message& message) {
+  return static_cast<k8s::ObjectMeta&>(*message.GetReflection()->MutableMessage(
+      &message, message.GetDescriptor()->FindFieldByName("metadata")));
+}
+
+void Redact(Kind kind, Message& message) {
+  message.DiscardUnknownFields();
+  switch (kind) {
+    case Kind::kPod:
+      RedactPod(static_cast<k8s::Pod&>(message));
+      break;
+    case Kind::kNode:
+      RedactNode(static_cast<k8s::Node&>(message));
+      break;
+    case Kind::kReplicationController:
+      RedactController<k8s::ReplicationController>(message);
+      break;
+    case Kind::kDeployment:
+    case Kind::kReplicaSet:
+      RedactReplicaSet(RedactController<k8s::ReplicaSet>(message));
+      break;
+    case Kind::kStatefulSet:
+      RedactStatefulSet(RedactController<k8s::StatefulSet>(message));
+      break;
+    case Kind::kDaemonSet:
+      RedactController<k8s::DaemonSet>(message);
+      break;
+    case Kind::kJob:
+      RedactController<k8s::Job>(message);
+      break;
+    case Kind::kCronJob:
+      RedactTemplate(*static_cast<k8s::CronJob&>(message)
+                          .mutable_spec()
+                          ->mutable_jobtemplate()
+                          ->mutable_spec());
+      break;
+    default:
+      break;
+  }
+  RedactMetadata(MetadataOf(message));
+}
+
+}  // namespace lodestone
