@@ -12,8 +12,8 @@ std::optional<Symbol> GroupOf(const Object& object) {
   switch (object.kind) {
     case Kind::kPersistentVolume: {
       const auto& volume = static_cast<const Volume&>(object);
-      if (volume.phase == Volume::Phase::kBound) return std::nullopt;
-      return volume.shape.storage_class;
+      return volume.claim_ref ? volume.claim_ref->name
+                              : volume.shape.storage_class;
     }
     case Kind::kCsiStorageCapacity:
       return static_cast<const StorageCapacity&>(object).storage_class;

@@ -23,9 +23,10 @@
 
 namespace lodestone {
 
-// What else an object is looked up by: an unbound volume or a storage capacity
-// by its class, an attachment by its node, a device class by its extended
-// resource, and a policy, an autoscaler or a ReplicaSet by its namespace.
+// What else an object is looked up by: a volume by its claim's name or else
+// by its class, a storage capacity by its class, an attachment by its node, a
+// device class by its extended resource, and a policy, an autoscaler or a
+// ReplicaSet by its namespace.
 std::optional<Symbol> GroupOf(const Object& object);
 
 // Every object of the snapshot, by kind, namespace and name.

@@ -7,7 +7,7 @@
 
 #include "absl/status/status.h"
 #include "client/cluster.h"
-#include "engine/replica.h"
+#include "engine/index_replica.h"
 #include "engine/view.h"
 #include "extender/extender.h"
 #include "server/metrics.h"
@@ -45,7 +45,7 @@ class Backend {
  private:
   Extender& extender_;
   Metrics& metrics_;
-  Replica replica_;
+  IndexReplica replica_;
   std::stop_source stopping_;
   Worker questions_{"questions"};
   Worker large_calls_{"large calls"};

@@ -89,6 +89,14 @@ def test_a_releases_files_give_the_verdicts_that_they_gave(serve, release, form)
             passed = lodestone.filter(pod, verdicts[name])["NodeNames"]
             verdicts[name]["passes the filter"] = " ".join(passed)
 
+    # 0.1.0 could not be asked about a workload of the cluster.
+    for item in items if release.name != "0.1.0" else []:
+        if "template" in item.get("spec", {}).get("jobTemplate", item).get("spec", {}):
+            name = {"kind": item["kind"], **item["metadata"]}
+            answer = lodestone.post("/explain", {"manifest": {"existing": name}})
+            nodes = [placement["nodeName"] for placement in answer["workload"]["placements"]]
+            verdicts[f"{item['kind']} {name['name']}"] = {answer["outcome"]: nodes}
+
     recorded(release / "verdicts.yaml", lambda: yaml.safe_dump(verdicts, sort_keys=False))
     assert verdicts == read(release, "verdicts.yaml")
 
@@ -102,19 +110,20 @@ def test_the_releases_files_use_every_field():
 
     def visit(message, values):
         for field in messages[message]:
-            # Its fields stand directly in the Volume.
-            inline = field.name == "volumeSource"
+            # Their fields stand directly in the volume.
+            inline = field.name in ("volumeSource", "persistentVolumeSource")
             members = values if inline else [v[field.name] for v in values if field.name in v]
             (used if members else wanted).add(f"{message}.{field.name}")
-            # In JSON, maps hold only scalars, and quantities and times are scalars.
-            kind = re.sub(r"^repeated |map<.*|^Quantity$|^Time$", "", field.type)
+            # In JSON, maps hold only scalars, and these three are scalars.
+            kind = re.sub(r"^repeated |map<.*|^(Quantity|Time|IntOrString)$", "", field.type)
             scopes = [message.rsplit(".", depth)[0] for depth in range(message.count(".") + 1)]
             if inner := next((f"{s}.{kind}" for s in scopes if f"{s}.{kind}" in messages), None):
                 visit(inner, [m for x in members for m in (x if isinstance(x, list) else [x])])
 
     items = [item for release in RELEASES for item in read(release, "snapshot.yaml")["items"]]
-    for kind in re.findall(r'\{Kind::k\w+, "(\w+)"', *surface.sources("src/model/kind.h")):
-        visit(f"lodestone.k8s.{kind}", [item for item in items if item["kind"] == kind])
+    for kind in re.findall(r'\{Kind::k\w+,\s+"(\w+)"', *surface.sources("src/model/kind.h")):
+        message = "ReplicaSet" if kind == "Deployment" else kind
+        visit(f"lodestone.k8s.{message}", [item for item in items if item["kind"] == kind])
     rules = [item["metadata"].get("annotations", {}).get(RULES) for item in items]
     visit("lodestone.v1.Rules", [yaml.safe_load(text) for text in rules if text])
     visit("lodestone.v1.Configuration", [read(release, "config.yaml") for release in RELEASES])

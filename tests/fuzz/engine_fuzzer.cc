@@ -12,7 +12,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/time/time.h"
 #include "codec/json.h"
-#include "engine/replica.h"
+#include "engine/index_replica.h"
 #include "glog/logging.h"
 #include "kube/snapshot_file.h"
 #include "kube/syntax.h"
@@ -53,7 +53,7 @@ void CheckReply(const HttpResponse& reply) {
 template <auto handle>
 void Question(absl::string_view input) {
   const auto engine = NewEngine();
-  Replica replica(*engine);
+  IndexReplica replica(*engine);
   CHECK(replica.Ask({}, [&](View& view) { CheckReply(handle(view, input)); })
             .ok());
   const EngineStats stats = engine->GetStats();
@@ -70,7 +70,7 @@ void Calls(absl::string_view input) {
   const auto engine = NewEngine();
   Extender extender(*engine,
                     {.placement = PlacementMode::kChoose, .steer = true});
-  Replica replica(*engine);
+  IndexReplica replica(*engine);
   for (const absl::string_view line : absl::StrSplit(input, '\n')) {
     if (line.empty()) continue;
     const absl::string_view body = line.substr(1);

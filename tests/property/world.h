@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/replica.h"
+#include "engine/index_replica.h"
 #include "extender/extender.h"
 #include "tests/property/generator.h"
 #include "tests/support/fake_clock.h"
@@ -44,7 +44,7 @@ class World {
   std::string Describe() const;
 
   Extender& extender() { return extender_; }
-  Replica& replica() { return replica_; }
+  IndexReplica& replica() { return replica_; }
   PlacementMode placement() const { return placement_; }
   Generator& random() { return random_; }
 
@@ -71,7 +71,7 @@ class World {
   const PlacementMode placement_;
   Engine engine_;
   Extender extender_{engine_, {.placement = placement_}};
-  Replica replica_{engine_};
+  IndexReplica replica_{engine_};
   int uids_ = 0;
 };
 

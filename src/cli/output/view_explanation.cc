@@ -179,6 +179,16 @@ bool WasJudged(const v1::Summary& summary) {
   return summary.feasible_count() > 0 || !summary.causes().empty();
 }
 
+void ShowCausesAndFixes(const v1::Summary& summary,
+                        const v1::SimulateResponse::Result& workload,
+                        Screen& screen) {
+  if (!WasJudged(summary)) return;
+  ShowCauses(summary, kExampleLines, screen);
+  const bool has_other_way =
+      summary.has_eventually() || !workload.rollout_fix().empty();
+  if (!has_other_way || !summary.fixes().empty()) ShowFixes(summary, screen);
+}
+
 void ShowObstacles(const v1::Summary& summary, Screen& screen) {
   for (const std::string& obstacle : summary.obstacles())
     screen.Line(obstacle, Tone::kStrong, 2);
@@ -303,10 +313,8 @@ void ShowExplanation(const v1::ExplainResponse& answer, absl::string_view node,
   if (summary.feasible_count() > 0) {
     ShowScores(summary.best(), screen);
     ShowCauses(summary, kExampleLines * 2 / 3, screen);
-  } else if (WasJudged(summary)) {
-    ShowCauses(summary, kExampleLines, screen);
-    if (!summary.has_eventually() || !summary.fixes().empty())
-      ShowFixes(summary, screen);
+  } else {
+    ShowCausesAndFixes(summary, answer.workload(), screen);
   }
   if (screen.wide()) ShowEveryNode(answer.nodes(), screen);
   if (const k8s::PodCondition& condition = answer.condition();
@@ -345,11 +353,10 @@ void ShowPending(const Repeated<v1::ExplainResponse::Replicas>& groups,
   screen.Line("Name a pod for its details and fixes.", Tone::kFaint);
 }
 
-void ShowWhyNot(const v1::Summary& summary, Screen& screen) {
-  ShowObstacles(summary, screen);
-  if (summary.feasible_count() > 0 || !WasJudged(summary)) return;
-  ShowCauses(summary, kExampleLines, screen);
-  ShowFixes(summary, screen);
+void ShowWhyNot(const v1::SimulateResponse::Result& result, Screen& screen) {
+  ShowObstacles(result.why_not(), screen);
+  if (result.why_not().feasible_count() == 0)
+    ShowCausesAndFixes(result.why_not(), result, screen);
 }
 
 std::string CausesInBrief(const v1::Summary& summary, const Screen& screen) {

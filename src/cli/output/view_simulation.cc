@@ -202,7 +202,7 @@ void ShowResult(const Result& result, const Repeated<std::string>& keys,
       screen.Line(absl::StrCat("The first pod left over is ", left->pod(), "."),
                   Tone::kStrong);
     }
-    ShowWhyNot(result.why_not(), screen);
+    ShowWhyNot(result, screen);
   }
   ShowHeadroom(result, screen);
   ShowNotJudged(result.not_judged(), screen);

@@ -38,7 +38,7 @@ void ShowWorkload(const v1::SimulateResponse::Result& result, Screen& screen);
 std::string DescribePlacement(const v1::SimulateResponse::Placement& placement,
                               const Screen& screen);
 // The obstacles and causes of a pod that gets no node, and the fixes.
-void ShowWhyNot(const v1::Summary& summary, Screen& screen);
+void ShowWhyNot(const v1::SimulateResponse::Result& result, Screen& screen);
 // "4 Insufficient cpu; 1 had untolerated taint", cut short if it is long.
 std::string CausesInBrief(const v1::Summary& summary, const Screen& screen);
 void ShowFindings(const Repeated<v1::Finding>& findings, Screen& screen);

@@ -48,13 +48,16 @@ bool WaitsForConsumer(const ObjectStore& objects, const Claim& claim) {
 
 std::vector<const Volume*> VolumesFor(const ObjectStore& objects,
                                       const Claim& claim) {
+  // The volume controller marks a volume as bound before it marks the claim.
+  for (const auto* volume :
+       objects.InGroup<Volume>(Kind::kPersistentVolume, Symbol(claim.name))) {
+    if (volume->claim_ref && volume->Suits(claim)) return {volume};
+  }
   auto volumes = objects.InGroup<Volume>(Kind::kPersistentVolume,
                                          claim.shape.storage_class);
   std::erase_if(volumes,
                 [&](const Volume* volume) { return !volume->Suits(claim); });
-  for (const Volume* volume : volumes) {
-    if (volume->claim_ref) return {volume};
-  }
+
   std::ranges::stable_sort(
       volumes, {}, [](const Volume* volume) { return volume->shape.bytes; });
   return volumes;

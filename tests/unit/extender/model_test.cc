@@ -29,7 +29,7 @@
 #include "client/cluster.h"
 #include "engine/decision.h"
 #include "engine/engine.h"
-#include "engine/replica.h"
+#include "engine/index_replica.h"
 #include "engine/transaction.h"
 #include "engine/victims.h"
 #include "engine/view.h"
@@ -502,7 +502,7 @@ class Model final : public Cluster {
                  this};
   Extender extender_{engine_,
                      {.placement = PlacementMode::kChoose, .preempt = true}};
-  Replica replica_{engine_};
+  IndexReplica replica_{engine_};
 
   int created_ = 0;
   // Pods as the API server has them, as the watch has shown them, and those
@@ -523,7 +523,7 @@ class Model final : public Cluster {
 std::vector<std::jthread> StartBystanders(Model& model) {
   std::vector<std::jthread> threads;
   threads.emplace_back([&](const std::stop_token& stop) {
-    Replica replica(model.engine());
+    IndexReplica replica(model.engine());
     const PodPtr pod =
         Make({.name = "asker", .app = "zone", .cpu = 1, .priority = 2});
     while (!stop.stop_requested()) {

@@ -16,7 +16,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
-#include "engine/replica.h"
+#include "engine/index_replica.h"
 #include "engine/view.h"
 #include "extender/extender.h"
 #include "extender/options.h"
@@ -40,7 +40,7 @@ TEST_F(ProtocolTest, NoVerbGuessesFromASnapshotThatIsIncompleteOrStale) {
   EXPECT_THAT(Bind("pod", "n0"), HasSubstr("not complete"));
   EXPECT_FALSE(extender_->Prioritize(MakePod({}), {}).ok());
   EXPECT_FALSE(extender_->Preempt(MakePod({}), {}).ok());
-  EXPECT_FALSE(Replica(*engine_).Ask({}, [](View&) {}).ok());
+  EXPECT_FALSE(IndexReplica(*engine_).Ask({}, [](View&) {}).ok());
 
   for (const KindInfo& info : kKinds) engine_->BeginList(info.kind);
   for (const KindInfo& info : kKinds) engine_->EndList(info.kind);

@@ -100,6 +100,18 @@ TEST_F(VolumesTest, EachWaitingClaimNeedsAVolumeOfItsOwnOnTheSameNode) {
           "[U] node(s) didn't find available persistent volumes to bind"));
 }
 
+TEST_F(VolumesTest, AVolumeThatIsAlreadyGivenToTheClaimDecidesAlone) {
+  AddLateClass("provisioner: kubernetes.io/no-provisioner");
+  AddWaitingClaim("data", "1Gi");
+  AddFreeVolume("free", "1Gi", "a");
+  Add(Kind::kPersistentVolume,
+      absl::StrCat("metadata: {name: given}, status: {phase: Bound}, spec: "
+                   "{storageClassName: late, capacity: {storage: 1Gi}, "
+                   "claimRef: {namespace: default, name: data}, ",
+                   OnlyOn("b"), "}"));
+  EXPECT_EQ(Feasible({.spec = Mounting({"data"})}), "b");
+}
+
 TEST_F(VolumesTest, AClassProvisionsOnlyInItsTopologies) {
   AddLateClass(
       "provisioner: disk, allowedTopologies: [{matchLabelExpressions: [{key: "

@@ -1,5 +1,5 @@
 
-#include "engine/replica.h"
+#include "engine/index_replica.h"
 
 #include <utility>
 
@@ -8,8 +8,8 @@
 
 namespace lodestone {
 
-absl::Status Replica::Ask(const std::stop_token& stop,
-                          absl::FunctionRef<void(View&)> question) {
+absl::Status IndexReplica::Ask(const std::stop_token& stop,
+                               absl::FunctionRef<void(View&)> question) {
   const MutexLock lock(index_mutex_);
   if (stop.stop_requested()) return View::Cancelled();
   std::optional<Changes> changes;
@@ -39,7 +39,7 @@ absl::Status Replica::Ask(const std::stop_token& stop,
   return absl::OkStatus();
 }
 
-bool Replica::FreeIfIdle() {
+bool IndexReplica::FreeIfIdle() {
   const MutexLock lock(index_mutex_);
   if (!index_ || engine_.options().clock().uptime - last_used_ < kIdleTime)
     return false;
@@ -48,7 +48,8 @@ bool Replica::FreeIfIdle() {
   return true;
 }
 
-void Replica::OnChange(Transaction& transaction, const Index::Change& change) {
+void IndexReplica::OnChange(Transaction& transaction,
+                            const Index::Change& change) {
   const MutexLock lock(changes_mutex_);
   if (!changes_) return;
   changes_->push_back(change);
@@ -57,7 +58,7 @@ void Replica::OnChange(Transaction& transaction, const Index::Change& change) {
   transaction.Defer([dropped = std::exchange(changes_, std::nullopt)] {});
 }
 
-std::optional<Replica::Changes> Replica::ExchangeChanges(
+std::optional<IndexReplica::Changes> IndexReplica::ExchangeChanges(
     std::optional<Changes> next) {
   const MutexLock lock(changes_mutex_);
   return std::exchange(changes_, std::move(next));

@@ -1,6 +1,7 @@
-#ifndef LODESTONE_ENGINE_REPLICA_H_
-#define LODESTONE_ENGINE_REPLICA_H_
+#ifndef LODESTONE_ENGINE_INDEX_REPLICA_H_
+#define LODESTONE_ENGINE_INDEX_REPLICA_H_
 
+#include <cstddef>
 #include <optional>
 #include <stop_token>
 #include <vector>
@@ -21,17 +22,17 @@ namespace lodestone {
 // A second index over the engine's objects, on which questions are answered.
 // The first question builds it, and later ones apply the changes since, so the
 // engine's lock is held only to copy pointers. Thread-safe.
-class Replica final : private Observer {
+class IndexReplica final : private Observer {
  public:
   // With more changes than this waiting, the next question builds afresh.
   static constexpr size_t kMaxChanges = 50'000;
   static constexpr absl::Duration kIdleTime = absl::Minutes(1);
 
   // `engine` must outlive this.
-  explicit Replica(Engine& engine) : engine_(engine) {
+  explicit IndexReplica(Engine& engine) : engine_(engine) {
     engine_.AddObserver(*this);
   }
-  ~Replica() override { engine_.RemoveObserver(*this); }
+  ~IndexReplica() override { engine_.RemoveObserver(*this); }
 
   // Runs `question` on the cluster as it is now, with its reservations assumed.
   // Questions run one at a time. Unavailable until the engine is ready.
@@ -64,4 +65,4 @@ class Replica final : private Observer {
 
 }  // namespace lodestone
 
-#endif  // LODESTONE_ENGINE_REPLICA_H_
+#endif  // LODESTONE_ENGINE_INDEX_REPLICA_H_

@@ -1,9 +1,10 @@
 // Questions: their own view of the cluster, and how they stop.
 
-#include "engine/replica.h"
+#include "engine/index_replica.h"
 
 #include <gtest/gtest.h>
 
+#include <cstddef>
 #include <stop_token>
 
 #include "absl/status/status.h"
@@ -38,7 +39,7 @@ class ReplicaTest : public ::testing::Test {
       {.name = "shy", .spec = RequiredAntiAffinity("app: db", kHostname)});
   FakeClock clock_;
   Engine engine_{{.clock = clock_.AsClock()}};
-  Replica replica_{engine_};
+  IndexReplica replica_{engine_};
 };
 
 TEST_F(ReplicaTest, TheEngineGoesOnWhileAQuestionRunsAndNeitherSeesTheOther) {
@@ -58,13 +59,13 @@ TEST_F(ReplicaTest, TheEngineGoesOnWhileAQuestionRunsAndNeitherSeesTheOther) {
 
 TEST_F(ReplicaTest, ItCatchesUpAfterTooManyChangesAndAfterBeingFreed) {
   EXPECT_EQ(CountedPods(), 1);
-  for (size_t i = 0; i < Replica::kMaxChanges; ++i) {
+  for (size_t i = 0; i < IndexReplica::kMaxChanges; ++i) {
     engine_.Upsert(db_);
     engine_.Erase(*db_);
   }
   EXPECT_EQ(CountedPods(), 0);
   EXPECT_FALSE(replica_.FreeIfIdle());
-  clock_.Advance(Replica::kIdleTime);
+  clock_.Advance(IndexReplica::kIdleTime);
   EXPECT_TRUE(replica_.FreeIfIdle());
   engine_.Upsert(db_);
   EXPECT_EQ(CountedPods(), 1);

@@ -1,0 +1,3 @@
+# The keys that are new in 0.2.0, each away from its default.
+apiVersion: lodestone.scheduling/v1
+kind: LodestoneConfiguration
