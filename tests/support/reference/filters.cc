@@ -1,8 +1,14 @@
 // Kubernetes' filters, in kube-scheduler's order.
 
 #include <set>
+#include <string>
+#include <vector>
 
 #include "absl/algorithm/container.h"
+#include "client/cluster.h"
+#include "model/labels.h"
+#include "model/taint.h"
+#include "rules/framework/reason.h"
 #include "tests/support/reference/scene.h"
 
 namespace lodestone::reference {
@@ -174,6 +180,14 @@ std::vector<Reason> CheckKubernetesRules(const Scene& scene,
     const std::string fault = ClaimFault(
         scene, volume.volumesource().persistentvolumeclaim().claimname(), node);
     if (!fault.empty()) reasons.push_back({"VolumeBinding", fault});
+    const auto* claim =
+        Find(scene.cluster->claims,
+             pod.metadata().namespace_() + "/" +
+                 volume.volumesource().persistentvolumeclaim().claimname());
+    const std::string bound_to = claim ? claim->spec().volumename() : "";
+    if (!bound_to.empty() && !Find(scene.cluster->volumes, bound_to))
+      reasons.push_back(
+          {"VolumeZone", "persistentvolume \"" + bound_to + "\" not found"});
   }
   CheckSpread(scene, node, reasons);
   CheckInterPod(scene, node, reasons);

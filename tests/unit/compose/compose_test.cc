@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "codec/decode.h"
@@ -120,10 +122,10 @@ agent:
                 "io.rancher.scheduler.affinity/host_label"),
             "io.rancher.host.provider=aws");
   EXPECT_THAT(stack->notes,
-              ElementsAre(HasSubstr("provider=aws\" cannot be node affinity"),
+              ElementsAre(HasSubstr("scale is not carried over"),
+                          HasSubstr("provider=aws\" cannot be node affinity"),
                           HasSubstr("on topology.kubernetes.io/zone"),
-                          HasSubstr("\"app=db\" is not carried over"),
-                          HasSubstr("scale is not carried over")));
+                          HasSubstr("\"app=db\" is not carried over")));
 }
 
 TEST(ComposeTest, ARenamedServiceKeepsItsNameForRules) {
@@ -160,10 +162,77 @@ services:
                   "d: volumes is not carried over",
                   HasSubstr("built: the service is not carried over"),
                   "d: web: environment is not carried over",
-                  HasSubstr("gets no host port"), HasSubstr("sidekick"),
-                  HasSubstr("no such key"),
+                  HasSubstr("gets no host port"), HasSubstr("no such key"),
                   HasSubstr("\"url\" is an annotation"),
+                  HasSubstr("sidekick \"built\" is not in this pod"),
                   HasSubstr("generated names"), HasSubstr("r: gone: scale")));
+}
+
+TEST(ComposeTest, SidekicksShareAPodThatHasTheRulesOfAll) {
+  const auto stack = Convert(R"(
+web:
+  image: web
+  labels: {io.rancher.sidekicks: "logs, setup", app: web}
+logs:
+  image: logs
+  labels:
+    io.rancher.scheduler.affinity:container_label: app=web
+    io.rancher.scheduler.affinity:host_label: io.rancher.host.os=Linux
+setup:
+  image: setup
+  labels: {io.rancher.container.start_once: true}
+)");
+  ASSERT_TRUE(stack.ok()) << stack.status();
+  EXPECT_THAT(stack->manifests, ::testing::Not(HasSubstr("---")));
+  const k8s::PodTemplateSpec pod = PodOf(stack);
+  EXPECT_EQ(pod.spec().containers(1).image(), "logs");
+  EXPECT_EQ(pod.spec().initcontainers(0).image(), "setup");
+  const auto& annotations = pod.metadata().annotations();
+  EXPECT_EQ(annotations.at("io.rancher.scheduler.affinity/host_label"),
+            "kubernetes.io/os=linux");
+  EXPECT_FALSE(
+      annotations.contains("io.rancher.scheduler.affinity/container_label"));
+}
+
+TEST(ComposeTest, ASidekickStaysApartWhereOnePodCouldNotKeepBothsRules) {
+  const Table cases = {
+      {"labels: {io.rancher.scheduler.affinity:host_label: disk=hdd}}",
+       "break host_label"},
+      {"labels: {io.rancher.scheduler.affinity:host_label_ne: disk}}",
+       "break host_label"},
+      {"labels: {io.rancher.scheduler.affinity:container_label_ne: app=web}}",
+       "break container_label_ne"},
+      {"labels: {io.rancher.scheduler.global: true}}",
+       "only the sidekick is global"},
+      {"labels: {app: logs}}", "labels \"app\" differ"},
+      {"ports: ['81:80']}", "the same port"},
+      {"}\nother: {image: c, labels: "
+       "{io.rancher.scheduler.affinity:container_label: "
+       "io.rancher.stack_service.name=s/logs}}",
+       "a rule of \"other\" names it"},
+  };
+  for (const auto& [rest, why] : cases) {
+    const auto stack = Convert(absl::StrCat(
+        "web: {image: a, ports: ['80:80'], labels: {app: web, "
+        "io.rancher.sidekicks: logs, io.rancher.scheduler.affinity:host_label: "
+        "disk=ssd}}\nlogs: {image: b, ",
+        rest));
+    ASSERT_TRUE(stack.ok()) << stack.status();
+    EXPECT_THAT(stack->notes, ElementsAre(HasSubstr(why)));
+    EXPECT_THAT(stack->manifests, HasSubstr("---"));
+  }
+}
+
+TEST(ComposeTest, OfDuplicateKeysTheLastCounts) {
+  for (const char* text :
+       {"web:\n  image: a\n  image: b",
+        "{\"web\":\n{\"image\": \"a\",\n\"image\": \"b\"}}"}) {
+    const auto stack = Convert(text);
+    EXPECT_EQ(PodOf(stack).spec().containers(0).image(), "b");
+    EXPECT_THAT(
+        stack->notes,
+        ElementsAre("d:3: duplicate key \"image\": the last value counts"));
+  }
 }
 
 TEST(ComposeTest, ErrorsNameFileLineAndKey) {

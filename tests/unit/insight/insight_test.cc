@@ -154,9 +154,9 @@ TEST_F(InsightTest, ADrainSparesDaemonsAndNamesABudgetInItsWay) {
   EXPECT_THAT(answer.notes(), ElementsAre(HasSubstr("Budget default/web")));
 }
 
-TEST_F(InsightTest, AWorkloadReplacesItsOwnPodsAndCountsHeadroom) {
+TEST_F(InsightTest, AReplicaSetKeepsItsPodsAndCountsHeadroom) {
   AddNode({.name = "n1"});
-  AddPod({.node = "n1", .metadata = kOwned, .spec = Requesting("cpu: 4")});
+  AddPod({.node = "n1", .metadata = kOwned, .spec = Requesting("cpu: 2")});
   const auto answer = Ask(&Simulate, R"(
     headroom: true
     workloads:
@@ -169,7 +169,7 @@ TEST_F(InsightTest, AWorkloadReplacesItsOwnPodsAndCountsHeadroom) {
               spec: {containers: [{resources: {limits: {cpu: 1}}}]})")
                           .value();
   EXPECT_EQ(answer.results(0).placed_count(), 1);
-  EXPECT_EQ(answer.results(0).headroom(), 3);
+  EXPECT_EQ(answer.results(0).headroom(), 2);
 }
 
 TEST_F(InsightTest, APodWaitsForTheLaterOneThatItNeeds) {

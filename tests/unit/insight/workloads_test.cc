@@ -253,11 +253,15 @@ TEST_F(WorkloadsTest, GatesAndASchedulerThatIsNotAtWorkBlockAPod) {
                   .obstacles(),
               ElementsAre(HasSubstr("wait")));
   EXPECT_THAT(
-      Explain({.metadata = old, .spec = "schedulerName: nobody"})
+      Explain({.metadata = old,
+               .spec = "schedulerName: nobody",
+               .status = "phase: Pending"})
           .summary()
           .obstacles(),
       ElementsAre(HasSubstr("Nothing serves the schedulerName nobody")));
-  EXPECT_THAT(Explain({.metadata = old}).summary().obstacles(),
+  EXPECT_THAT(Explain({.metadata = old, .status = "phase: Pending"})
+                  .summary()
+                  .obstacles(),
               ElementsAre(HasSubstr("default-scheduler is down")));
   EXPECT_THAT(Explain({}).summary().obstacles(), IsEmpty());
 }

@@ -3,12 +3,14 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cstddef>
 #include <future>
 #include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "tests/support/objects.h"
 
@@ -203,10 +205,11 @@ TEST_F(RoutesTest, AMalformedRequestGetsA400ThatNamesTheCause) {
        "taints[0].node: unknown field"},
       {"/audit", R"({"scope":{"namspace":"a"}})",
        "scope.namspace: unknown field"},
-      {"/page/manifest", "{apiVersion: v1, kind: Service}", "no Pod"},
+      {"/page/manifest", "{apiVersion: v1, kind: Secret}", "no Pod"},
       {"/page/manifest",
-       "{kind: Pod, metadata: {name: a}}\n---\n{kind: Job, metadata: {name: "
-       "b}}",
+       "{kind: Pod, metadata: {name: a}, spec: {containers: "
+       "[{}]}}\n---\n{kind: Pod, metadata: {name: b}, spec: {containers: "
+       "[{}]}}",
        "one workload at a time"},
       {"/bind", R"({"PodName":"a"})", "Node is required"},
       {"/bind", R"({"PodName":"a","Node":"n","PodUID":1})",
