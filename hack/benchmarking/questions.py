@@ -7,18 +7,22 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 from harness import Json, Lodestone, lodestone_binary, objects
 from harness.web import Endpoint
 
 from .markdown import table
+from .usage import cpu_seconds
+from .volumes import askers, with_volumes
 
 SMALL, LARGE = 500, 5000
 PODS_PER_NODE = 20
 MAX_GROWTH = 20
 MAX_FILTER_MS = 50
 MAX_EXIT_SECONDS = 5
+MAX_ANSWER_MS = 50
 
 
 def _repelling(selectors: list[Json]) -> Json:
@@ -148,9 +152,11 @@ def _beside(server: Lodestone, folder: Path) -> tuple[str, bool]:
 
 def _exit(server: Lodestone, folder: Path) -> tuple[str, bool]:
     body = folder / "body.json"
-    body.write_text(json.dumps(_greedy(10_000)))
+    job: Json = {"metadata": {"name": "long"}, "spec": {"parallelism": 40_000}}
+    job["spec"]["template"] = {"spec": _greedy(300)["pod"]["spec"]}
+    body.write_text(json.dumps({"workloads": [{"job": job}]}))
     with ThreadPoolExecutor(1) as asker:
-        status = asker.submit(_send, server.url, "/explain", body)
+        status = asker.submit(_send, server.url, "/simulate", body)
         time.sleep(2)
         if status.done():
             raise RuntimeError("the question ended before SIGTERM was sent")
@@ -161,17 +167,43 @@ def _exit(server: Lodestone, folder: Path) -> tuple[str, bool]:
     return text, seconds < MAX_EXIT_SECONDS
 
 
+def _answers(server: Lodestone) -> tuple[str, bool]:
+    rows, met, repeats = [], True, 10
+    server.post("/explain", {"pod": objects.pod("a"), "omitNodes": True})
+    for name, pod in askers():
+        request = {"pod": pod, "omitNodes": True}
+        start = cpu_seconds(server)
+        fitting = server.post("/explain", request)["summary"]["feasibleCount"]
+        before = cpu_seconds(server)
+        first = 1000 * (before - start)
+        for _ in range(repeats):
+            server.post("/explain", request)
+        milliseconds = 1000 * (cpu_seconds(server) - before) / repeats
+        met &= max(first, milliseconds) < MAX_ANSWER_MS
+        rows.append([name, f"{fitting:,}", f"{first:.1f}", f"{milliseconds:.1f}"])
+    header = ["the pod", "nodes that fit", "CPU ms, first time", "CPU ms, after that"]
+    return table("One pod's answer", header, rows), met
+
+
+@contextmanager
+def _serving(folder: Path, shape: Shape) -> Iterator[Lodestone]:
+    server = Lodestone(folder, ["--snapshot", _snapshot(folder, shape, LARGE)])
+    server.start()
+    try:
+        server.wait_ready()
+        yield server
+    finally:
+        server.kill()
+
+
 def run_questions() -> bool:
     """Prints the figures, and returns whether all are within their limits."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         parts = [_growth(folder)]
-        server = Lodestone(folder, ["--snapshot", _snapshot(folder, _budgets, LARGE)])
-        server.start()
-        try:
-            server.wait_ready()
+        with _serving(folder, _budgets) as server:
             parts += [_beside(server, folder), _exit(server, folder)]
-        finally:
-            server.kill()
+        with _serving(folder, with_volumes) as server:
+            parts.append(_answers(server))
     print("\n".join(text for text, _ in parts))
     return all(met for _, met in parts)

@@ -308,7 +308,8 @@ absl::Status ReadJson(absl::string_view text, ValueVisitor visit,
   TapeBuilder builder("JSON", text.size(), visit,
                       {.take = options.take,
                        .allow_duplicate_keys = true,
-                       .on_duplicate_key = options.on_duplicate_key});
+                       .on_duplicate_key = options.on_duplicate_key,
+                       .keys_as_in_kubectl = options.keys_as_in_kubectl});
   rapidjson::MemoryStream stream(text.data(), text.size());
   StreamHandler handler(stream, builder);
   rapidjson::Reader reader;

@@ -40,8 +40,9 @@ struct StreamOptions {
   bool allow_duplicate_keys = false;
   // If set, it hears of each duplicate key, and only the last value is kept.
   KeyVisitor on_duplicate_key;
-  // As in kubectl, a `<<` overrides the keys written before it, and a key such
-  // as `on` or `0x10` reads as "true" or "16".
+  // As in `kubectl apply`, a `<<` overrides the keys written before it, a key
+  // such as `on` or `0x10` reads as "true" or "16", and a key whose value is
+  // null is left out.
   bool keys_as_in_kubectl = false;
 };
 

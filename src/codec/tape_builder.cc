@@ -110,6 +110,8 @@ absl::Status TapeBuilder::ResolveKeys(size_t mapping) {
   bool plain = true;
   for (size_t i = mapping + 1; i < tape_.size(); i += 1 + tape_[i + 1].span) {
     const JsonToken& key = tape_[i];
+    if (options_.keys_as_in_kubectl && tape_[i + 1].type == JsonType::kNull)
+      plain = false;
     if (key.data == kMergeKey.data()) {
       plain = false;
     } else if (!keys.insert(key.text()).second) {
@@ -158,8 +160,10 @@ absl::Status TapeBuilder::KeepOneValueForEachKey(size_t mapping) {
     }
   }
   tape_.resize(mapping + 1);
-  for (const JsonToken* key : members)
+  for (const JsonToken* key : members) {
+    if (options_.keys_as_in_kubectl && key[1].type == JsonType::kNull) continue;
     tape_.insert(tape_.end(), key, next(key));
+  }
   return absl::OkStatus();
 }
 

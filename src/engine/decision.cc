@@ -1,6 +1,8 @@
 
 #include "engine/decision.h"
 
+#include <vector>
+
 #include "rules/framework/evaluate.h"
 #include "rules/keep_clear.h"
 
@@ -89,6 +91,15 @@ void Decision::KeepClearOfHolds(Findings& findings) const {
     if (known && !known->pending && known->uid == pod.uid) return;
     KeepClear(incoming_, *held, findings);
   }
+}
+
+std::vector<ObjectPtr> Decision::Takes(NodeId node) const {
+  std::vector<ObjectPtr> changed;
+  for (const Rule* rule : AllRules()) {
+    if (rule->take && incoming_.Needs(*rule))
+      rule->take(incoming_, node, changed);
+  }
+  return changed;
 }
 
 }  // namespace lodestone

@@ -2,6 +2,7 @@
 #define LODESTONE_ENGINE_DECISION_H_
 
 #include <optional>
+#include <vector>
 
 #include "absl/time/time.h"
 #include "index/index.h"
@@ -47,6 +48,11 @@ class Decision {
 
   // The best of the nodes that passed, if any did.
   std::optional<NodeId> Choose(const Findings& findings);
+
+  // The claims, volumes and other objects that change if the pod takes `node`,
+  // which
+  // has passed, as they would then be.
+  std::vector<ObjectPtr> Takes(NodeId node) const;
 
   const CompiledPod& incoming() const { return incoming_; }
   Index& index() { return index_; }

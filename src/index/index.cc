@@ -87,6 +87,12 @@ void Index::Apply(const Change& change) {
       counts_.NamespaceChanged(LabelsOf(As<Namespace>(before)),
                                LabelsOf(As<Namespace>(after)));
       break;
+    case Kind::kPersistentVolumeClaim:
+    case Kind::kPersistentVolume:
+    case Kind::kStorageClass:
+    case Kind::kVolumeAttachment:
+      volumes_.ForgetAll();
+      break;
     default:
       break;
   }
@@ -130,6 +136,7 @@ void Index::ApplyNode(const Node* before, NodePtr after) {
     CountOn(id, *pod, -1);
     orphans_[pod->node_name].push_back(pod);
   }
+  volumes_.Forget(id);
   nodes_.Erase(id);
 }
 
@@ -200,7 +207,10 @@ void Index::CountOn(NodeId node, const Pod& pod, int by) {
   }
   counts_.Update(pod, traits, node, by);
   terms_.Update(pod, node, by);
-  if (pod.claims) CountMounts(pod, by);
+  if (pod.claims) {
+    CountMounts(pod, by);
+    volumes_.Forget(node);
+  }
   if ((priorities_[pod.spec->priority] += by) == 0)
     priorities_.erase(pod.spec->priority);
   counted_pods_ += by;

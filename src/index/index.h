@@ -13,6 +13,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "base/symbol.h"
+#include "index/attached_volumes.h"
 #include "index/node_set.h"
 #include "index/node_table.h"
 #include "index/object_store.h"
@@ -125,6 +126,10 @@ class Index {
   // The pods that count and mount this PersistentVolumeClaim.
   absl::Span<const Pod* const> Mounting(const Symbol& ns,
                                         const Symbol& claim) const;
+  // Valid until the next call, or the next change.
+  const AttachedVolumes::OfNode& VolumesOn(NodeId node) const {
+    return volumes_.Get(objects_, node, nodes_[node]);
+  }
   // Whether a pod of this schedulerName is bound, or was found unschedulable.
   bool ShowsWorkOf(const Symbol& scheduler) const {
     return schedulers_.contains(scheduler);
@@ -160,6 +165,7 @@ class Index {
   NodeTable nodes_;
   PodPostings postings_;
   mutable PodCounts counts_{objects_, nodes_, postings_};
+  mutable AttachedVolumes volumes_;
   TermIndex terms_{objects_, nodes_, postings_};
   SelectorMap<const SelectorObject> services_{postings_};
   SelectorMap<const SelectorObject> budgets_{postings_};

@@ -20,8 +20,13 @@ void RemoveOne(std::vector<const Pod*>& pods, const Pod& pod) {
 
 void CountVolumes(const Pod& pod, int by, NodeState& state) {
   if (!pod.claims) return;
-  state.mounts += by * static_cast<int32_t>(pod.claims->mounts.size());
-  state.inline_disks += by * static_cast<int32_t>(pod.claims->disks.size());
+  state.volumes +=
+      by * (std::ssize(pod.claims->mounts) + std::ssize(pod.claims->disks));
+  if (by > 0) {
+    state.volume_users.push_back(&pod);
+  } else {
+    std::erase(state.volume_users, &pod);
+  }
 }
 
 // Narrows `nodes` to those that meet `requirement` on the key of `topology`.

@@ -31,9 +31,9 @@ struct NodeState {
   std::vector<const Pod*> pods;
   // Those of `pods` that have host ports.
   std::vector<const Pod*> port_users;
-  // How many claims and inline disks `pods` mount.
-  int32_t mounts = 0;
-  int32_t inline_disks = 0;
+  // Those that have claims or inline disks, and how many of both there are.
+  std::vector<const Pod*> volume_users;
+  int64_t volumes = 0;
   Symbol name;
   NodePtr node;
 };

@@ -41,6 +41,14 @@ void ObjectStore::Regroup(const Object* before, const Object* after) {
     groups_[after->kind][*group].insert(after);
 }
 
+void ObjectStore::ForEachInGroup(
+    Kind kind, const Symbol& group,
+    absl::FunctionRef<void(const Object&)> visit) const {
+  const auto found = groups_[kind].find(group);
+  if (found == groups_[kind].end()) return;
+  for (const Object* object : found->second) visit(*object);
+}
+
 size_t ObjectStore::CountInGroup(Kind kind, const Symbol& group) const {
   const auto found = groups_[kind].find(group);
   return found == groups_[kind].end() ? 0 : found->second.size();

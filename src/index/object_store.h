@@ -61,16 +61,17 @@ class ObjectStore {
   template <typename T>
   std::vector<const T*> InGroup(Kind kind, const Symbol& group) const {
     std::vector<const T*> members;
-    if (const auto found = groups_[kind].find(group);
-        found != groups_[kind].end()) {
-      for (const Object* object : found->second)
-        members.push_back(static_cast<const T*>(object));
-    }
+    ForEachInGroup(kind, group, [&](const Object& object) {
+      members.push_back(static_cast<const T*>(&object));
+    });
     std::ranges::sort(members, [](const Object* a, const Object* b) {
       return std::tie(a->name, a->ns) < std::tie(b->name, b->ns);
     });
     return members;
   }
+  // The same in no fixed order.
+  void ForEachInGroup(Kind kind, const Symbol& group,
+                      absl::FunctionRef<void(const Object&)> visit) const;
   size_t CountInGroup(Kind kind, const Symbol& group) const;
 
   // Whether the kind could not be read, so that an absent object proves

@@ -13,6 +13,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/string_view.h"
 #include "base/interned.h"
 #include "base/symbol.h"
@@ -110,12 +111,14 @@ std::vector<NodeId> ClosestNodes(const NodeTable& nodes, const PodSpec& spec,
 // Tries plans for one pod and one node.
 class FixFinder {
  public:
-  FixFinder(View& view, const Pod& pod, NodeId node, const NodeSet& candidates)
+  FixFinder(View& view, const Pod& pod, NodeId node, const NodeSet& candidates,
+            std::set<std::string>& tried)
       : view_(view),
         index_(view.index()),
         pod_(pod),
         node_(node),
-        candidates_(candidates) {}
+        candidates_(candidates),
+        tried_(tried) {}
 
   // Takes back what it can of `first` before it turns to `second`.
   std::optional<v1::Summary::Fix> Minimize(
@@ -137,7 +140,13 @@ class FixFinder {
       if (plan.size() > 2 * kMaxChanges) break;
     }
     if (plan.empty() || plan.size() > kMaxChanges) return std::nullopt;
-    return Verify(plan);
+    // Plans for different nodes often come to the same, and this looks at all
+    // nodes.
+    const std::string text = absl::StrJoin(
+        plan, "\n", [](std::string* out, const Concession* concession) {
+          out->append(concession->text);
+        });
+    return tried_.insert(text).second ? Verify(plan) : std::nullopt;
   }
 
  private:
@@ -218,6 +227,7 @@ class FixFinder {
   const Pod& pod_;
   const NodeId node_;
   const NodeSet& candidates_;
+  std::set<std::string>& tried_;
 };
 
 }  // namespace
@@ -226,6 +236,7 @@ void WriteFixes(View& view, const Pod& pod, const Explanation& explanation,
                 v1::Summary& summary) {
   if (!explanation.findings().passed().empty()) return;
   std::vector<v1::Summary::Fix> fixes;
+  std::set<std::string> tried;
   for (const NodeId node : ClosestNodes(view.nodes(), *pod.spec, explanation)) {
     Decision decision = view.Decide(pod);
     const Decision::Scope scope(decision);
@@ -233,7 +244,8 @@ void WriteFixes(View& view, const Pod& pod, const Explanation& explanation,
     std::vector<Concession> moves = MovesFor(decision.incoming(), node);
     if (edits.size() > kMaxEdits) edits.resize(kMaxEdits);
     if (moves.size() > kMaxMoves) moves.clear();
-    FixFinder finder(view, pod, node, explanation.findings().candidates());
+    FixFinder finder(view, pod, node, explanation.findings().candidates(),
+                     tried);
     for (const auto& fix :
          {finder.Minimize(moves, edits), finder.Minimize(edits, moves)}) {
       if (fix) fixes.push_back(*fix);

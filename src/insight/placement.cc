@@ -154,14 +154,10 @@ std::optional<Placement> FindPlacement(View& view, const Pod& pod,
 
 void Place(View& view, const Pod& pod, const Placement& placement) {
   for (const PodPtr& victim : placement.victims) Remove(view, *victim);
-  std::vector<ObjectPtr> changed = {pod.On(placement.node)};
-  const Decision decision = view.Decide(pod);
   const NodeId node = view.nodes().Find(placement.node.view()).value();
-  for (const Rule* rule : AllRules()) {
-    if (rule->take && decision.incoming().Needs(*rule))
-      rule->take(decision.incoming(), node, changed);
-  }
-  for (ObjectPtr& object : changed) view.index().Upsert(std::move(object));
+  for (ObjectPtr& object : view.Decide(pod).Takes(node))
+    view.index().Upsert(std::move(object));
+  view.index().Upsert(pod.On(placement.node));
 }
 
 void Remove(View& view, const Pod& pod) {

@@ -30,27 +30,19 @@ namespace lodestone {
 namespace {
 
 // Says which volume each claim that waits for the pod would get.
-void NoteVolumes(View& view, const Pod& pod, const Placement& placement,
+void NoteVolumes(const Decision& decision, const std::string& node,
                  Remarks& remarks) {
-  if (!pod.claims) return;
-  std::vector<Symbol> waiting;
-  for (const Mount& mount : pod.claims->mounts) {
-    const Claim* claim = FindClaim(view.objects(), pod.ns, mount.claim);
-    if (claim && !claim->bound) waiting.push_back(mount.claim);
-  }
-  if (waiting.empty()) return;
-  const Savepoint placed(view.index());
-  Place(view, pod, placement);
-  for (const Symbol& name : waiting) {
-    const Claim& claim = *FindClaim(view.objects(), pod.ns, name);
-    if (!claim.bound) continue;
-    const std::string volume =
-        VolumeOf(view.objects(), claim)->imagined
-            ? absl::StrCat("a new volume of the StorageClass ",
-                           claim.shape.storage_class.view())
-            : "the volume " + claim.volume;
-    remarks.Note(absl::StrCat("On ", placement.node.view(), ", the claim ",
-                              claim.name, " gets ", volume, "."));
+  for (const ObjectPtr& object :
+       decision.Takes(decision.incoming().nodes().Find(node).value())) {
+    if (object->kind != Kind::kPersistentVolume) continue;
+    const auto& volume = static_cast<const Volume&>(*object);
+    const std::string which =
+        volume.imagined ? absl::StrCat("a new volume of the StorageClass ",
+                                       volume.shape.storage_class.view())
+                        : "the volume " + volume.name;
+    remarks.Note(absl::StrCat("On ", node, ", the claim ",
+                              volume.claim_ref.value().name.view(), " gets ",
+                              which, "."));
   }
 }
 
@@ -90,7 +82,7 @@ absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
   if (!findings.passed().empty()) {
     remarks.NotJudged(findings.UnjudgedOn(findings.passed()));
     if (!summary.best().empty())
-      NoteVolumes(view, pod, {.node = Symbol(summary.best(0).name())}, remarks);
+      NoteVolumes(decision, summary.best(0).name(), remarks);
   } else if (const auto placement = FindPlacement(
                  view, pod, candidates, Resort::kPreemptionOrWaiting)) {
     outcome = OutcomeOf(*placement);

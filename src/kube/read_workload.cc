@@ -173,13 +173,18 @@ absl::StatusOr<std::vector<WorkloadManifest>> ReadWorkloads(
   RETURN_IF_ERROR(CheckFields(kind, object, unknown_field));
   std::vector<WorkloadManifest> all(1);
   const std::optional<Kind> known = KindNamed(kind);
+  const absl::string_view version = object["apiVersion"].text();
   if (known && FieldFor(*known, all[0].workload)) {
+    if (!version.empty() && version != InfoOf(*known).api_version)
+      return ErrorAt(
+          object["apiVersion"].offset(),
+          absl::StrCat("apiVersion: expected ", InfoOf(*known).api_version,
+                       ", got ", Quoted(version)));
     RETURN_IF_ERROR(ReadBuiltIn(*known, object, all[0]));
     all[0].workload.set_template_digest(TemplateDigest(all[0].pod_template));
     return all;
   }
   // All other kinds of these groups make pods, so this one is misspelt.
-  const absl::string_view version = object["apiVersion"].text();
   if ((version == "apps/v1" || version == "batch/v1") &&
       kind != "ControllerRevision") {
     return ErrorAt(object["kind"].offset(),

@@ -37,10 +37,10 @@ const InlineDisk* Clash(const CompiledPod& incoming, const Pod& other) {
 
 const Pod* Occupant(const CompiledPod& incoming, NodeId node) {
   const NodeState& state = incoming.nodes()[node];
-  if (state.inline_disks == 0) return nullptr;
   const auto found = std::ranges::find_if(
-      state.pods, [&](const Pod* other) { return Clash(incoming, *other); });
-  return found == state.pods.end() ? nullptr : *found;
+      state.volume_users,
+      [&](const Pod* other) { return Clash(incoming, *other); });
+  return found == state.volume_users.end() ? nullptr : *found;
 }
 
 // Whether the pod must be the only one with this mount, which `other` has too.

@@ -41,6 +41,7 @@ void Replicas::Adopt(Replica& replica, PodPtr pod) {
 }
 
 bool Replicas::Create(Replica& replica) {
+  if (!simulation_->view.CheckStopped().ok()) return false;
   absl::StatusOr<PodPtr> pod = maker_->Create(
       replica.index, replica.name, replica.node, *simulation_, remarks);
   if (!pod.ok()) {

@@ -52,7 +52,7 @@ class Replicas {
 
   // Takes a pod of the cluster for `replica`.
   void Adopt(Replica& replica, PodPtr pod);
-  // False if the pod is refused.
+  // False if the pod is refused, or the question has stopped.
   bool Create(Replica& replica);
   // Deletes the pod, and makes the pointer null.
   void Delete(PodPtr& pod);

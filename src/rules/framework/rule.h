@@ -52,8 +52,7 @@ struct Rule {
   // Needed if `filter` looks at other pods. May overstate, but not understate.
   Influence (*influence)(const CompiledPod&, const Pod& other) = nullptr;
   // Adds the objects besides the pod that change when it takes `node`, which
-  // has
-  // passed the filter, as they would then be.
+  // has passed the filter, as they would then be.
   void (*take)(const CompiledPod&, NodeId node,
                std::vector<ObjectPtr>& changed) = nullptr;
   // kube-scheduler gives all the reasons that a node fails for, not the first.
