@@ -39,6 +39,7 @@ _RESET = {
     "LimitRange": "limitranges",
     "ResourceQuota": "resourcequotas",
     "RuntimeClass": "runtimeclasses",
+    "ServiceAccount": "serviceaccounts",
     "Event": "events",
 }
 

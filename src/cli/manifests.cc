@@ -93,13 +93,17 @@ absl::StatusOr<ManifestSet> ReadManifests(const ManifestFlags& flags,
   for (const std::string& path : flags.paths) {
     ASSIGN_OR_RETURN(const auto files, FilesOf(path, flags.recursive));
     for (const std::string& file : files) {
-      RETURN_IF_ERROR(ReadTextFile(file, [&](absl::string_view text) {
-        return manifests.Read(text, file == "-" ? "standard input" : file);
-      }));
+      const absl::Status status =
+          ReadTextFile(file, [&](absl::string_view text) {
+            return manifests.Read(text, file == "-" ? "standard input" : file);
+          });
+      // They may say what is behind an error.
+      for (const std::string& warning : std::exchange(manifests.warnings, {}))
+        std::cerr << "Warning: " << Printable(warning) << '\n';
+      RETURN_IF_ERROR(status);
     }
   }
-  for (const std::string& warning : manifests.warnings)
-    std::cerr << "Warning: " << Printable(warning) << '\n';
+
   RETURN_IF_ERROR(At("-f", manifests.CheckNotEmpty(), " "));
   return manifests;
 }

@@ -5,10 +5,6 @@ kind: Namespace
 metadata: {name: shop}
 ---
 apiVersion: v1
-kind: ServiceAccount
-metadata: {name: default, namespace: shop}
----
-apiVersion: v1
 kind: Node
 metadata:
   name: east-1
@@ -164,3 +160,15 @@ spec:
   containers: [{name: search, image: "search:1", resources: {requests: {cpu: "1", memory: 2Gi}}}]
   topologySpreadConstraints:
     - {maxSkew: 1, topologyKey: zone, whenUnsatisfiable: ScheduleAnyway, labelSelector: {matchLabels: {app: search}}}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: default, namespace: shop}
+---
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata:
+  name: standard
+  annotations: {storageclass.kubernetes.io/is-default-class: "true"}
+provisioner: disk.example.com
+volumeBindingMode: WaitForFirstConsumer
