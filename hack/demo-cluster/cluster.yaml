@@ -87,3 +87,8 @@ spec:
       image: redis:7
       resources:
         requests: {cpu: "2", memory: 8Gi}
+---
+# With this, kinds that the file lacks, such as quotas, count as empty rather than unknown.
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: default, namespace: shop}

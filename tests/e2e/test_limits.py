@@ -119,7 +119,7 @@ def within_a_gigabyte(script, *arguments):
         'audit --snapshot "$1"',
         'explain -f "$1" --snapshot "$2"',
         'audit --config "$1" --snapshot "$2"',
-        'convert -f "$1"',
+        'convert "$1"',
         'audit --kubeconfig "$1"',
     ],
 )

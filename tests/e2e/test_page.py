@@ -56,6 +56,7 @@ def shop(node_count, rack_size):
         *items,
         objects.pod("db-0", {"app": "db"}, namespace="shop", requests={"cpu": "4"}, affinity=apart),
         objects.pod("indexer", namespace="shop", requests={"cpu": "64"}),
+        {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default"}},
     ]
 
 
