@@ -740,6 +740,8 @@ spec:
     expression: variables.pod.spec.?schedulerName.orValue('default-scheduler')
   - name: served
     expression: variables.scheduler in ["lodestone"] || variables.scheduler.matches('^lodestone(-|$)')
+      || request.kind.kind != 'Pod' && variables.scheduler == 'default-scheduler' && 'lodestone.scheduling/scheduler'
+      in namespaceObject.metadata.?labels.orValue({})
   - name: placed
     expression: variables.pod.spec.?nodeName.orValue('') != ''
   - name: unchanged

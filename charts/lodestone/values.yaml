@@ -14,6 +14,7 @@ schedulerName: lodestone
 
 # offload: Lodestone replaces InterPodAffinity and PodTopologySpread, and picks the node.
 # assist: every built-in plugin stays on, and Lodestone adds its own rules.
+# standalone: Lodestone schedules by itself, with no kube-scheduler.
 mode: offload
 
 # Nominate a node when the scheduler's sample misses the good ones. Turning
@@ -23,7 +24,8 @@ steer: true
 preempt: true
 
 # Scoring and timeouts: scores, scoringStrategy, balancedResources,
-# hardPodAffinityWeight, defaultConstraints, reservationTimeout, maxStaleness.
+# hardPodAffinityWeight, defaultConstraints, profiles, reservationTimeout,
+# maxStaleness.
 config: {}
 
 # The extender-only form always has one.
@@ -102,6 +104,15 @@ admissionPolicy:
   # Accepted besides this release's name, "lodestone" and "lodestone-*".
   otherSchedulerNames: []
   namespaceSelector: {}
+
+# Gives this scheduler the pods of namespaces labelled
+# lodestone.scheduling/scheduler=NAME, where the cluster has MutatingAdmissionPolicy.
+namespaceOptIn:
+  enabled: true
+
+# In standalone mode: keeps Bindings and the Lease out of ordinary workloads' queue.
+flowSchemas:
+  enabled: true
 
 rbac:
   create: true

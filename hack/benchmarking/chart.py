@@ -7,8 +7,9 @@ from .results import Results, Run
 _LEFT, _RIGHT, _TOP, _BOTTOM = 60, 560, 50, 330
 # Name, colour and dashes of each line.
 _LINES = {
-    "ceiling": ("ceiling", "#777777", "5 4"),
-    "offload": ("Lodestone offload", "#0b62c4", "none"),
+    "limit": ("Binding limit", "#777777", "5 4"),
+    "loop": ("own loop", "#1a7f37", "none"),
+    "offload": ("offload", "#0b62c4", "none"),
     "stock": ("kube-scheduler", "#c2500a", "none"),
 }
 

@@ -37,6 +37,15 @@ def _by_workload(micro: dict[str, Json]) -> Iterator[list[str]]:
             ]
 
 
+def _own_loop(micro: dict[str, Json]) -> Iterator[list[str]]:
+    for name, row in micro.items():
+        kind, _, which = name.partition("/")
+        if kind.startswith("Schedule"):
+            nodes, workload = (int(which), "mixed") if kind == "ScheduleOn" else (5000, which)
+            label = f"{workload}, {nodes:,} / {30 * nodes:,}"
+            yield [label, f"{row['per_s']:,.0f}", f"{row['heap_mib']:,.0f}"]
+
+
 def _under_stress(micro: dict[str, Json]) -> Iterator[list[str]]:
     def row(what: str, before: float, after: float) -> list[str]:
         return [what, f"{before:,.1f}", f"{after:,.1f}", f"{after / before:.2f}"]
@@ -57,7 +66,12 @@ def micro_tables(results: Results) -> list[str]:
     sizes = ["mean µs, 15,000 pods", "mean µs, 150,000 pods", "ratio"]
     return [
         table(
-            "One decision, in process",
+            "The own loop alone, on one core",
+            ["workload, nodes / running", "pods a second", "heap MiB"],
+            _own_loop(results.micro),
+        ),
+        table(
+            "One filter call, in process",
             ["workload", *sizes, "p99 µs, 150,000 pods", "sample missed"],
             _by_workload(results.micro),
         ),

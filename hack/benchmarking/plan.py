@@ -8,8 +8,10 @@ from dataclasses import dataclass
 
 from harness import ApiError, Cluster
 
-from .contender import Contender
+from .drain import Contender
 from .gate import Gate
+from .kube_scheduler import KubeScheduler
+from .own_loop import BindingLimit, OwnLoop
 from .results import Results, Scenario
 from .stage import Stage, tool
 
@@ -21,6 +23,10 @@ class Match:
     drains: Mapping[str, int]
     # Whether `offload` ends with a relist.
     relist: bool = False
+    # Whether `stock` and `loop` also take pods at a steady rate.
+    latency: bool = False
+    # How long a drain must last to count.
+    seconds: float = 5
 
 
 def workload_names() -> list[str]:
@@ -30,18 +36,33 @@ def workload_names() -> list[str]:
 def full_matrix() -> list[Match]:
     """What docs/performance.md reports, the most important first."""
 
-    def mixed(running: int, stock: int, relist: bool = False) -> Match:
-        drains = {"stock": stock, "ceiling": 4, "offload-100": 4, "offload": 4}
-        return Match(Scenario("mixed", 5_000, running, 600), drains, relist)
+    def match(workload: str, running: int, latency: bool = False, **more: int) -> Match:
+        drains = {"stock": 3, "offload": 3, "loop-short": 1, "loop": 3}
+        drains |= {name.replace("_", "-"): count for name, count in more.items()}
+        return Match(Scenario(workload, 5_000, running, 20_000), drains, latency=latency)
 
-    # These drains are too short to tell offload from the ceiling.
-    drains = {"stock": 2, "offload": 3}
     return [
-        mixed(150_000, stock=1, relist=True),
-        mixed(50_000, stock=3),
-        mixed(5_000, stock=3),
-        *(Match(Scenario(name, 5_000, 50_000, 250), drains) for name in workload_names()[1:]),
+        match("mixed", 50_000, latency=True, limit=3, loop_events=3),
+        match("mixed", 5_000, latency=True, limit=3, loop_events=3),
+        match("mixed", 150_000, limit=3, loop_events=3),
+        *(match(name, 50_000) for name in workload_names()[1:]),
     ]
+
+
+def _measure(contender: Contender, match: Match, results: Results) -> None:
+    name = contender.run.contender
+    contender.start()
+    if name == "loop-short":
+        stock = results.find(match.scenario, "stock")
+        if stock is None:
+            raise RuntimeError("loop-short needs stock to have run")
+        contender.run.drains.append(contender.drain(stock.drains[-1].bound))
+    else:
+        contender.measure(match.drains[name], match.seconds)
+    if match.latency and name in ("stock", "loop"):
+        contender.measure_latency()
+    if match.relist and name == "offload" and isinstance(contender, KubeScheduler):
+        contender.relist()
 
 
 def _play(match: Match, names: Sequence[str], results: Results, patience: float) -> None:
@@ -49,15 +70,16 @@ def _play(match: Match, names: Sequence[str], results: Results, patience: float)
         results.kubernetes = stage.api.request("GET", "/version")["gitVersion"]
         for name in names:
             with Cluster(stage) as cluster:
-                contender = Contender(stage, cluster, gate, name, patience)
-                contender.start()
-                for _ in range(match.drains[name]):
-                    contender.drain()
+                contender: Contender
+                if name.startswith("loop"):
+                    contender = OwnLoop(stage, cluster, name, patience)
+                elif name == "limit":
+                    contender = BindingLimit(stage, cluster, name, patience)
+                else:
+                    contender = KubeScheduler(stage, cluster, name, patience, gate)
+                _measure(contender, match, results)
                 results.runs.append(contender.run)
                 results.save()
-                if match.relist and name == "offload":
-                    contender.relist()
-                    results.save()
 
 
 def play(matches: Sequence[Match], results: Results, patience: float, minutes: float) -> bool:

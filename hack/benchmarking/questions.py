@@ -135,7 +135,7 @@ def _beside(server: Lodestone, folder: Path) -> tuple[str, bool]:
         for name, path, request in _requests():
             body.write_text(json.dumps(request))
             status = asker.submit(_send, server.url, path, body)
-            waits = []
+            waits: list[float] = []
             while not (status.done() and waits):
                 start = time.monotonic()
                 server.filter(probe, offer)

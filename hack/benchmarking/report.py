@@ -4,29 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from .chart import chart
-from .contender import CONTENDERS
 from .markdown import table
 from .micro import micro_tables
-from .results import Drain, Results, Run, Scenario
+from .results import CONTENDERS, Drain, Results, Run, Scenario
 
 _BEGIN = "<!-- Written by hack/bench --report; do not edit. -->\n"
 _END = "<!-- End of what hack/bench writes. -->\n"
 _NONE = "-"
-
-
-def cycle_ms(run: Run, quantile: float) -> float:
-    """Interpolates within the scheduler's histogram, as Prometheus does."""
-    buckets: list[tuple[float, float]] = [
-        (same[0][0], sum(count for _, count in same))
-        for same in zip(*(drain.cycles for drain in run.drains), strict=True)
-    ]
-    rank = quantile * buckets[-1][1]
-    floor, below = 0.0, 0.0
-    for bound, count in buckets:
-        if count >= rank and count > below:
-            return 1000 * (floor + (bound - floor) * (rank - below) / (count - below))
-        floor, below = bound, count
-    return 1000 * floor
 
 
 def _span(values: Iterable[float], digits: int) -> str:
@@ -40,7 +24,7 @@ def _total(run: Run, read: Callable[[Drain], float]) -> float:
 
 
 def _label(scenario: Scenario) -> str:
-    return f"{scenario.workload}, {scenario.nodes:,} / {scenario.running:,} / {scenario.backlog:,}"
+    return f"{scenario.workload}, {scenario.nodes:,} / {scenario.running:,}"
 
 
 def _scenarios(results: Results) -> list[Scenario]:
@@ -49,25 +33,32 @@ def _scenarios(results: Results) -> list[Scenario]:
     return sorted(scenarios, key=lambda s: (s.workload != "mixed", s.workload, s.nodes, s.running))
 
 
-def _throughput(results: Results, sample: str) -> Iterator[list[str]]:
+def _rate(run: Run | None) -> str:
+    return f"{run.rate:,.0f} ({_span((d.rate for d in run.drains), 0)})" if run else _NONE
+
+
+def _throughput(results: Results) -> Iterator[list[str]]:
+    def ratio(run: Run | None, base: Run | None, form: str) -> str:
+        return format(run.rate / base.rate, form) if run and base else _NONE
+
     for scenario in _scenarios(results):
-        offload = results.find(scenario, "offload" + sample)
-        if offload is None:
-            continue
-        stock = results.find(scenario, "stock")
-        ceiling = results.find(scenario, "ceiling" + sample)
-        steered = _total(offload, lambda d: d.steered) / len(offload.drains)
+        names = "stock", "offload", "loop", "limit"
+        stock, offload, loop, limit = (results.find(scenario, name) for name in names)
         yield [
             _label(scenario),
-            f"{stock.rate:.1f}" if stock else _NONE,
-            f"{offload.rate:.1f}",
-            f"**{offload.rate / stock.rate:.1f}**" if stock else _NONE,
-            f"{ceiling.rate:.1f}" if ceiling else _NONE,
-            f"{offload.rate / ceiling.rate:.0%}" if ceiling else _NONE,
-            f"{steered / scenario.backlog:.0%}",
-            f"{_total(offload, lambda d: d.pending):.0f}",
-            f"{_total(offload, lambda d: d.violations):.0f}",
+            _rate(stock),
+            _rate(offload),
+            ratio(offload, stock, ".1f"),
+            _rate(loop),
+            ratio(loop, stock, ".1f"),
+            _rate(results.find(scenario, "loop-events")),
+            _rate(limit),
+            ratio(loop, limit, ".0%"),
         ]
+
+
+def _latency(run: Run) -> list[str]:
+    return [f"{milliseconds:,.1f}" for milliseconds in run.latency_ms]
 
 
 def _each_run(results: Results, cells: Callable[[Run], list[str]]) -> Iterator[list[str]]:
@@ -81,10 +72,11 @@ def _each_run(results: Results, cells: Callable[[Run], list[str]]) -> Iterator[l
 
 
 def _quality(run: Run) -> list[str]:
-    if run.contender.startswith("ceiling"):
+    if run.contender.startswith(("ceiling", "limit", "loop-events")):
         return []
     met = [100 * d.preferences_met / d.preferences for d in run.drains if d.preferences]
     return [
+        _span((d.bound for d in run.drains), 0),
         _span(met, 1) if met else _NONE,
         _span((d.zone_skew for d in run.drains), 2),
         _span((d.node_stack for d in run.drains), 2),
@@ -99,35 +91,36 @@ def _cost(run: Run) -> list[str]:
         roles = [role for role in ("scheduler", "extender") if role in values]
         return " + ".join(f"{values[role]:,.{digits}f}" for role in roles)
 
+    if run.contender == "loop-short":
+        return []
     bound = max(1, _total(run, lambda d: d.bound))
     cpu_ms = {
         role: 1000 * sum(drain.cpu_seconds[role] for drain in run.drains) / bound
         for role in run.drains[0].cpu_seconds
     }
     return [
-        f"{_span((d.bound / d.seconds for d in run.drains), 0)} ({len(run.drains)})",
-        f"{cycle_ms(run, 0.5):.1f}",
-        f"{cycle_ms(run, 0.99):.1f}",
+        _rate(run),
+        f"{_span((d.seconds for d in run.drains), 1)} ({len(run.drains)})",
         pair(cpu_ms, 2),
+        f"{cpu_ms['apiserver'] + cpu_ms['etcd']:.2f}",
         pair(run.peak_mib, 0) + (" (relisted)" if run.relisted else ""),
-        pair(run.ready_seconds, 1),
     ]
 
 
 def render(results: Results) -> str:
-    label = "workload, nodes / running / backlog"
-    rates = [label, "stock", "offload", "times stock", "ceiling", "of ceiling"]
-    rates += ["steered", "Pending", "violations"]
-    quality = ["preferred terms met, %", "zone skew", "most on a node", "CPU spread"]
-    cost = ["pods/s (drains)", "cycle p50, ms", "cycle p99, ms", "CPU a pod, ms", "peak MiB"]
+    label = "workload, nodes / running"
+    rates = [label, "stock", "offload", "times stock", "own loop", "times stock"]
+    rates += ["with every Event", "Binding limit", "of limit"]
+    quality = ["pods", "preferred terms met, %", "zone skew", "most on a node", "CPU spread"]
+    cost = ["pods/s", "seconds (drains)", "CPU a pod, ms", "the same of API server and etcd"]
     kubernetes = f", with Kubernetes {results.kubernetes}" if results.kubernetes else ""
     parts = [
         f"Measured on {results.machine}{kubernetes}.\n",
-        table("Pods a second", rates, _throughput(results, "")),
+        table("Pods a second, with the slowest and fastest drain", rates, _throughput(results)),
         table(
-            "Pods a second, with 100 nodes offered to Lodestone",
-            rates,
-            _throughput(results, "-100"),
+            "From creation to Binding, at 100 pods a second",
+            [label, "contender", "median ms", "p99 ms"],
+            _each_run(results, _latency),
         ),
         table(
             "Placement quality, from the lowest drain to the highest",
@@ -135,8 +128,8 @@ def render(results: Results) -> str:
             _each_run(results, _quality),
         ),
         table(
-            "Cost, as kube-scheduler + extender",
-            [label, "contender", *cost, "ready in, s"],
+            "Cost, as scheduler + extender",
+            [label, "contender", *cost, "peak MiB"],
             _each_run(results, _cost),
         ),
         *micro_tables(results),

@@ -8,10 +8,17 @@ from pathlib import Path
 
 from harness import Json
 
+# "-100" lowers the scheduler's sample to its minimum of 100 nodes. "loop-short" is the own loop
+# on the backlog that stock had, so that their placements can be compared.
+CONTENDERS = (
+    *("stock", "offload", "ceiling", "stock-100", "offload-100", "ceiling-100"),
+    *("limit", "loop", "loop-events", "loop-short"),
+)
+
 
 @dataclass(frozen=True)
 class Scenario:
-    """One cluster and one backlog, which every contender drains."""
+    """One cluster, and the most pods that a contender may be given to drain."""
 
     workload: str
     nodes: int
@@ -28,21 +35,26 @@ class Drain:
 
     bound: int
     pending: int
-    steered: int
-    # From the release to the last Binding.
+    # From the first Binding to the last.
     seconds: float
     # By process.
     cpu_seconds: dict[str, float]
-    # The scheduler's histogram of cycle times: how many took at most each bound.
-    cycles: list[tuple[float, float]]
     # The rest is the reference's verdict: see tests/support/workload/check.h.
-    violations: int
-    first_violation: str
-    preferences: int
-    preferences_met: int
-    zone_skew: float
-    node_stack: float
-    cpu_deviation: float
+    violations: int = 0
+    first_violation: str = ""
+    preferences: int = 0
+    preferences_met: int = 0
+    zone_skew: float = 0
+    node_stack: float = 0
+    cpu_deviation: float = 0
+
+    @property
+    def rate(self) -> float:
+        return self.bound / self.seconds
+
+    @property
+    def faulty(self) -> bool:
+        return bool(self.violations or self.pending)
 
 
 @dataclass
@@ -57,6 +69,8 @@ class Run:
     # Whether Lodestone's peak includes a relist.
     relisted: bool = False
     drains: list[Drain] = field(default_factory=list)
+    # The median and the 99th percentile at a steady rate, if that was measured.
+    latency_ms: list[float] = field(default_factory=list)
 
     @property
     def rate(self) -> float:
@@ -66,9 +80,8 @@ class Run:
     @property
     def faulty(self) -> bool:
         """Whether Lodestone broke a rule or left a pod Pending."""
-        return self.contender.startswith("offload") and any(
-            drain.violations or drain.pending for drain in self.drains
-        )
+        ours = self.contender.startswith(("offload", "loop"))
+        return ours and any(drain.faulty for drain in self.drains)
 
 
 def describe_machine() -> str:

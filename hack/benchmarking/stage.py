@@ -35,6 +35,8 @@ class Stage(ControlPlane):
         self.scenario = scenario
         # Tells one pass over the backlog from the next.
         self.round = 0
+        # How many pods this round has.
+        self.backlog = scenario.backlog
         self._loaded = False
 
     def start_apiserver(self) -> None:
@@ -43,9 +45,13 @@ class Stage(ControlPlane):
             self._loaded = True
         super().start_apiserver()
 
+    def begin_round(self, backlog: int) -> None:
+        self.round += 1
+        self.backlog = backlog
+
     def handle_backlog(self, command: str, stdin: str = "") -> str:
         """Runs a command of bench_cluster on this round's backlog."""
-        return subprocess.check_output(self._command(command), input=stdin, text=True)
+        return subprocess.check_output(self.command(command), input=stdin, text=True)
 
     def backlog_selector(self) -> str:
         return f"{_ROUND_LABEL}={self.round}"
@@ -63,15 +69,15 @@ class Stage(ControlPlane):
     def _load(self) -> None:
         started = time.monotonic()
         total = self.scenario.running
-        with subprocess.Popen(self._command("load"), stdout=subprocess.PIPE, text=True) as loader:
+        with subprocess.Popen(self.command("load"), stdout=subprocess.PIPE, text=True) as loader:
             for line in loader.stdout or ():
                 show_progress(int(line), total)
         if loader.returncode != 0:
             raise subprocess.CalledProcessError(loader.returncode, "bench_cluster load")
         print(f"  loaded in {time.monotonic() - started:.0f} s".ljust(80), file=sys.stderr)
 
-    def _command(self, command: str) -> list[str]:
+    def command(self, command: str) -> list[str]:
         scenario = self.scenario
-        sizes = (scenario.nodes, scenario.running, scenario.backlog, self.round)
+        sizes = (scenario.nodes, scenario.running, self.backlog, self.round)
         words = (tool("bench_cluster"), command, scenario.workload, *sizes, self.etcd_url)
         return [str(word) for word in words]

@@ -49,7 +49,9 @@ def _of_node(index: int, node: Json) -> Iterator[Json]:
     yield objects.resource("PersistentVolume", name, spec=local)
     for i in range(_PODS_PER_NODE):
         own = f"{name}-{i}"
-        pod = objects.pod(own, {"app": f"app-{i}-{index // 50}"}, requests={"cpu": "1"}, nodeName=name)
+        pod = objects.pod(
+            own, {"app": f"app-{i}-{index // 50}"}, requests={"cpu": "1"}, nodeName=name
+        )
         if i < _VOLUMES_PER_NODE:
             pod["spec"]["volumes"] = _mounting(own)
             yield from _bound(own, node["metadata"]["labels"][objects.ZONE])

@@ -93,7 +93,9 @@ class Cluster:
         kubeconfig: Path | None = None,
         **scheduler: Any,
     ) -> None:
-        """Starts Lodestone and kube-scheduler in one of MODES, or "stock" for the latter alone.
+        """Starts Lodestone and kube-scheduler in one of MODES, or one of them alone.
+
+        That is the mode "stock" for kube-scheduler, and "standalone" for Lodestone.
 
         `config` adds to Lodestone's configuration file, and `kubeconfig` is its way
         to the API server. Other keywords replace fields of the mode's SchedulerConfig.
@@ -101,11 +103,20 @@ class Cluster:
         if mode == "stock":
             self.start_scheduler(SchedulerConfig(**scheduler))
             return
+        if mode == "standalone":
+            self.forget_lease()
+            self.start_lodestone(["--schedule", objects.SCHEDULER_NAME], config, kubeconfig)
+            return
         setup = MODES[mode]
         flags = [flag for flag in setup.flags if steer or flag != "--steer"]
         self.start_lodestone(flags, {**(setup.config or {}), **(config or {})} or None, kubeconfig)
         fields = {"extender_url": self.lodestone.url, **scheduler}
         self.start_scheduler(dataclasses.replace(setup.scheduler, **fields))
+
+    def forget_lease(self) -> None:
+        """Spares Lodestone's own loop the wait for the Lease of a process that was killed."""
+        if self.api.find("Lease", objects.SCHEDULER_NAME):
+            self.api.delete("Lease", objects.SCHEDULER_NAME)
 
     def start_lodestone(
         self,

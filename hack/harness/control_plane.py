@@ -42,6 +42,8 @@ _RESET = {
     "ServiceAccount": "serviceaccounts",
     "Event": "events",
 }
+# These too. Not every version serves them, and the API server keeps a Lease of its own.
+_RESET_UNCHECKED = ("deviceclasses", "leases/default", "resourceclaims", "resourceslices")
 
 
 def _scratch_folder() -> Path:
@@ -198,7 +200,7 @@ class ControlPlane:
             meta = service["metadata"]
             if (meta["namespace"], meta["name"]) != ("default", "kubernetes"):
                 self.api.delete("Service", meta["name"], meta["namespace"])
-        for folder in _RESET.values():
+        for folder in [*_RESET.values(), *_RESET_UNCHECKED]:
             # "0" is the character after "/".
             self._delete_keys(f"/registry/{folder}/", f"/registry/{folder}0")
         for name in self._cached_names("Namespace") - _SYSTEM_NAMESPACES:

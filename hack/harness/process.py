@@ -116,6 +116,10 @@ class Process:
             self._child.kill()
             return self._child.wait()
 
+    def send(self, how: signal.Signals) -> None:
+        """Sends a signal, and does not wait."""
+        os.kill(self.pid, how)
+
     def kill(self) -> None:
         self.stop(signal.SIGKILL)
 

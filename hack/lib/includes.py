@@ -13,7 +13,7 @@ ROWS = [
     ["rules"],
     ["client"],
     ["engine"],
-    ["extender", "insight", "compose"],
+    ["extender", "scheduler", "insight", "compose"],
     ["server"],
     ["cli"],
 ]

@@ -10,6 +10,12 @@
 
 namespace lodestone {
 
+template <typename Visit>
+void ForEachBit(size_t position, uint64_t word, Visit& visit) {
+  for (; word != 0; word &= word - 1)
+    visit(static_cast<uint32_t>(position * 64 + std::countr_zero(word)));
+}
+
 // A set of integers that keeps only its non-zero words, so that a label of one
 // node costs the same in any size of cluster. Combine it through a Bitset.
 class SparseBitset {
@@ -28,6 +34,13 @@ class SparseBitset {
     if (word->second == 0) words_.erase(word);
   }
   bool empty() const { return words_.empty(); }
+
+  // In rising order.
+  template <typename Visit>
+  void ForEach(Visit visit) const {
+    for (const auto& [position, word] : words_)
+      ForEachBit(position, word, visit);
+  }
 
  private:
   friend class Bitset;
@@ -99,6 +112,21 @@ class Bitset {
   }
   Iterator begin() const { return {words_, 0}; }
   Iterator end() const { return {words_, words_.size()}; }
+  // Quicker than the iterator, but the set must not change meanwhile.
+  template <typename Visit>
+  void ForEach(Visit visit) const {
+    for (size_t i = 0; i < words_.size(); ++i) ForEachBit(i, words_[i], visit);
+  }
+
+  // Every member is below this.
+  size_t limit() const { return words_.size() * 64; }
+
+  bool Intersects(const SparseBitset& other) const {
+    return std::ranges::any_of(other.words_, [&](const auto& word) {
+      return (Word(word.first) & word.second) != 0;
+    });
+  }
+
   std::vector<uint32_t> ToVector() const {
     std::vector<uint32_t> members;
     members.reserve(size());

@@ -1,6 +1,7 @@
 #include "cli/config.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <limits>
@@ -108,12 +109,9 @@ absl::Status ReadSchedulerNames(const Place& list,
   return list.Error("must not be empty; leave it out to serve every scheduler");
 }
 
-absl::Status ReadRules(const Configuration& config, const Place& root,
-                       Profile& profile) {
-  if (const Place filters = root["filters"]; filters.given()) {
-    RETURN_IF_ERROR(filters.Blame(profile.SelectFilters(
-        {config.filters().begin(), config.filters().end()})));
-  }
+// `config` is the whole file, or one of its profiles.
+absl::Status ReadWeights(const auto& config, const Place& root,
+                         Profile& profile) {
   // Sorted, so that the profile and the first error are the same on every run.
   std::vector<std::pair<std::string, int32_t>> scores(config.scores().begin(),
                                                       config.scores().end());
@@ -214,7 +212,7 @@ absl::StatusOr<SpreadConstraint> ReadConstraint(
   return constraint;
 }
 
-absl::Status ReadConstraints(const Configuration& config, const Place& list,
+absl::Status ReadConstraints(const auto& config, const Place& list,
                              Profile& profile) {
   if (!list.given()) return absl::OkStatus();
   profile.system_default_constraints = false;
@@ -235,6 +233,31 @@ absl::Status ReadConstraints(const Configuration& config, const Place& list,
   return absl::OkStatus();
 }
 
+absl::Status ReadScoring(const auto& config, const Place& place,
+                         Profile& profile) {
+  RETURN_IF_ERROR(ReadWeights(config, place, profile));
+  RETURN_IF_ERROR(ReadStrategy(config.scoringstrategy(),
+                               place["scoringStrategy"], profile));
+  RETURN_IF_ERROR(ReadBalancedResources(place["balancedResources"], profile));
+  return ReadConstraints(config, place["defaultConstraints"], profile);
+}
+
+absl::Status ReadProfiles(const Configuration& config, const Place& list,
+                          EngineOptions& options) {
+  auto given = config.profiles().begin();
+  for (const Place& place : list.Elements()) {
+    const Place name = place["schedulerName"];
+    RETURN_IF_ERROR(
+        name.Expect(IsDnsSubdomain(name.text()), "a scheduler's name"));
+    const auto [entry, is_new] =
+        options.profiles.try_emplace(Symbol(name.text()), options.profile);
+    if (!is_new)
+      return name.Error(absl::StrCat(name.text(), " is listed twice"));
+    RETURN_IF_ERROR(ReadScoring(*given++, place, entry->second));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ReadDuration(const Place& place, absl::Duration& duration) {
   if (!place.given()) return absl::OkStatus();
   return place.Expect(absl::ParseDuration(place.text(), &duration) &&
@@ -251,14 +274,14 @@ absl::Status Apply(JsonValue document, EngineOptions& options) {
   Configuration config;
   RETURN_IF_ERROR(Decode(document, config, UnknownFields::kReject));
 
-  Profile& profile = options.profile;
   RETURN_IF_ERROR(
       ReadSchedulerNames(root["schedulerNames"], options.scheduler_names));
-  RETURN_IF_ERROR(ReadRules(config, root, profile));
-  RETURN_IF_ERROR(
-      ReadStrategy(config.scoringstrategy(), root["scoringStrategy"], profile));
-  RETURN_IF_ERROR(ReadBalancedResources(root["balancedResources"], profile));
-  RETURN_IF_ERROR(ReadConstraints(config, root["defaultConstraints"], profile));
+  if (const Place filters = root["filters"]; filters.given()) {
+    RETURN_IF_ERROR(filters.Blame(options.profile.SelectFilters(
+        {config.filters().begin(), config.filters().end()})));
+  }
+  RETURN_IF_ERROR(ReadScoring(config, root, options.profile));
+  RETURN_IF_ERROR(ReadProfiles(config, root["profiles"], options));
   RETURN_IF_ERROR(
       ReadDuration(root["reservationTimeout"], options.reservation_timeout));
   RETURN_IF_ERROR(ReadDuration(root["maxStaleness"], options.max_staleness));

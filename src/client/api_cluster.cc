@@ -3,6 +3,7 @@
 #include <glog/logging.h>
 
 #include <algorithm>
+#include <cstddef>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -10,10 +11,13 @@
 #include "absl/strings/string_view.h"
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
+#include "base/text.h"
 #include "client/dispatcher.h"
+#include "client/exchange.h"
 #include "client/url.h"
 #include "client/wire.h"
 #include "codec/json_writer.h"
+#include "glog/logging.h"
 #include "k8s/pod.pb.h"
 #include "kube/convert.h"
 
@@ -45,6 +49,57 @@ auto IgnoringBody(Cluster::Done done) {
   };
 }
 
+// For the core API if `instance` is empty, and else for events.k8s.io.
+std::string EventInJson(const PodEvent& event, const std::string& instance) {
+  constexpr size_t kMaxNoteBytes = 1024;
+  const PodRef& pod = event.pod;
+  // A name may have 253 characters, and no part of it may end in "-" or ".".
+  std::string stem = pod.name.substr(0, 230);
+  stem.erase(stem.find_last_not_of("-.") + 1);
+  JsonWriter body;
+  body.BeginObject()
+      .Member("apiVersion", instance.empty() ? "v1" : "events.k8s.io/v1")
+      .Member("kind", "Event");
+  body.Key("metadata")
+      .BeginObject()
+      .Member("name",
+              absl::StrCat(stem, ".", absl::Hex(absl::ToUnixNanos(event.time))))
+      .EndObject();
+  body.Key(instance.empty() ? "involvedObject" : "regarding")
+      .BeginObject()
+      .Member("apiVersion", "v1")
+      .Member("kind", "Pod");
+  body.Member("namespace", pod.ns)
+      .Member("name", pod.name)
+      .Member("uid", pod.uid)
+      .EndObject();
+  body.Member("type", event.warning ? "Warning" : "Normal")
+      .Member("reason", event.reason);
+  if (instance.empty()) {
+    body.Member("message", event.message)
+        .Key("source")
+        .BeginObject()
+        .Member("component", "lodestone")
+        .EndObject();
+    body.Key("count")
+        .Int(1)
+        .Key("firstTimestamp")
+        .Time(event.time)
+        .Key("lastTimestamp")
+        .Time(event.time);
+  } else {
+    const absl::string_view note =
+        absl::string_view(event.message).substr(0, kMaxNoteBytes);
+    body.Member("note", note.substr(0, ValidUtf8Prefix(note)))
+        .Member("action", event.action);
+    body.Member("reportingController", event.scheduler)
+        .Member("reportingInstance", instance);
+    body.Member("eventTime", absl::FormatTime("%Y-%m-%dT%H:%M:%E6SZ",
+                                              event.time, absl::UTCTimeZone()));
+  }
+  return body.EndObject().Take();
+}
+
 absl::StatusOr<PodPtr> PodOf(const absl::StatusOr<std::string>& body) {
   if (!body.ok()) return body.status();
   ASSIGN_OR_RETURN(const absl::string_view raw, OpenEnvelope(*body));
@@ -58,12 +113,19 @@ absl::StatusOr<PodPtr> PodOf(const absl::StatusOr<std::string>& body) {
 }  // namespace
 
 ApiCluster::ApiCluster(ApiClient& client, const ApiClusterOptions& options)
-    : options_(options), dispatcher_(std::make_unique<Dispatcher>(client)) {}
+    : options_(options),
+      dispatcher_(std::make_unique<Dispatcher>(client, options.may_write)) {}
 
 // Drains while every member is alive, since a `done` may call back.
 ApiCluster::~ApiCluster() { Drain(absl::ZeroDuration()); }
 
-void ApiCluster::Drain(absl::Duration grace) { dispatcher_->Drain(grace); }
+bool ApiCluster::Drain(absl::Duration grace) {
+  return dispatcher_->Drain(grace);
+}
+
+RequestCounts ApiCluster::CountRequests() const {
+  return dispatcher_->CountRequests();
+}
 
 void ApiCluster::Bind(const PodRef& pod, const std::string& node, Done done) {
   JsonWriter body;
@@ -72,6 +134,7 @@ void ApiCluster::Bind(const PodRef& pod, const std::string& node, Done done) {
       .BeginObject()
       .Member("name", pod.name)
       .Member("uid", pod.uid)
+      .MemberIfSet("resourceVersion", pod.resource_version)
       .EndObject();
   body.Key("target")
       .BeginObject()
@@ -120,10 +183,15 @@ void ApiCluster::PatchStatus(const PodRef& pod, const StatusPatch& patch,
   body.BeginObject().Key("metadata").BeginObject().Member("uid", pod.uid);
   body.MemberIfSet("resourceVersion", patch.resource_version).EndObject();
   body.Key("status").BeginObject().Key("conditions").BeginArray().BeginObject();
-  body.Member("type", patch.condition_type).Member("status", "True");
+  body.Member("type", patch.condition_type)
+      .Member("status", patch.holds ? "True" : "False");
   body.Member("reason", patch.reason).Member("message", patch.message);
-  body.Key("lastProbeTime").Time(UnusedTimestamp(pod));
-  body.Key("lastTransitionTime").Time(absl::Now()).EndObject().EndArray();
+  if (patch.holds) body.Key("lastProbeTime").Time(UnusedTimestamp(pod));
+  if (patch.is_transition) body.Key("lastTransitionTime").Time(absl::Now());
+  if (patch.observed_generation != 0)
+    body.Key("observedGeneration").Int(patch.observed_generation);
+  body.EndObject().EndArray();
+  if (patch.clears_nomination) body.Key("nominatedNodeName").Raw("null");
   body.MemberIfSet("nominatedNodeName", patch.nominated_node);
   body.EndObject().EndObject();
   dispatcher_->Send(
@@ -150,35 +218,38 @@ void ApiCluster::DeletePod(const PodRef& pod, absl::Duration timeout,
                      .done = IgnoringBody(std::move(done))});
 }
 
-void ApiCluster::RecordEvent(const PodRef& pod, const std::string& reason,
-                             const std::string& message) {
-  const absl::Time now = absl::Now();
-  // A name may have 253 characters, and no part of it may end in "-" or ".".
-  std::string stem = pod.name.substr(0, 230);
-  stem.erase(stem.find_last_not_of("-.") + 1);
-  JsonWriter body;
-  body.BeginObject().Member("apiVersion", "v1").Member("kind", "Event");
-  body.Key("metadata").BeginObject();
-  body.Member("name",
-              absl::StrCat(stem, ".", absl::Hex(absl::ToUnixNanos(now))));
-  body.EndObject().Key("involvedObject").BeginObject();
-  body.Member("apiVersion", "v1").Member("kind", "Pod");
-  body.Member("namespace", pod.ns).Member("name", pod.name);
-  body.Member("uid", pod.uid).EndObject().Member("type", "Normal");
-  body.Member("reason", reason).Member("message", message);
-  body.Key("source").BeginObject().Member("component", "lodestone").EndObject();
-  body.Key("count").Int(1).Key("firstTimestamp").Time(now);
-  body.Key("lastTimestamp").Time(now).EndObject();
-  dispatcher_->Send({.request = {.method = "POST",
-                                 .path = NamespacePath(pod) + "/events",
-                                 .accept = kMetadataOnly,
-                                 .body = body.Take()},
-                     .timeout = options_.write_timeout,
-                     .done = IgnoringBody([pod](const absl::Status& status) {
-                       LOG_IF(WARNING, !status.ok())
-                           << "cannot record an event about " << pod.ns << "/"
-                           << pod.name << ": " << status.message();
-                     })});
+void ApiCluster::RecordEvent(const PodEvent& event, Done done) {
+  const bool core = options_.reporting_instance.empty();
+  dispatcher_->Send(
+      {.request = {.method = "POST",
+                   .path = absl::StrCat(
+                       core ? "/api/v1" : "/apis/events.k8s.io/v1",
+                       "/namespaces/", Segment(event.pod.ns), "/events"),
+                   .accept = kMetadataOnly,
+                   .body = EventInJson(event, options_.reporting_instance)},
+       .timeout = options_.write_timeout,
+       .done = [pod = event.pod, done = std::move(done)](
+                   const absl::StatusOr<std::string>& body) {
+         LOG_IF_EVERY_N(WARNING, !body.ok(), 100)
+             << "cannot record an event about " << pod.ns << "/" << pod.name
+             << ": " << body.status().message();
+         done(body.status());
+       }});
+}
+
+void ApiCluster::PatchObject(const Object& object, const std::string& patch,
+                             Done done) {
+  dispatcher_->Send(
+      {.request = {.method = "PATCH",
+                   .path = absl::StrCat(
+                       CollectionPath(object.kind, object.ns.view()), "/",
+                       Segment(object.name),
+                       object.kind == Kind::kResourceClaim ? "/status" : ""),
+                   .accept = kMetadataOnly,
+                   .content_type = "application/strategic-merge-patch+json",
+                   .body = patch},
+       .timeout = options_.write_timeout,
+       .done = IgnoringBody(std::move(done))});
 }
 
 }  // namespace lodestone

@@ -1,9 +1,12 @@
 #ifndef LODESTONE_CLIENT_API_CLUSTER_H_
 #define LODESTONE_CLIENT_API_CLUSTER_H_
 
+#include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "absl/base/thread_annotations.h"
 #include "absl/container/flat_hash_map.h"
@@ -18,12 +21,21 @@ namespace lodestone {
 
 class Dispatcher;
 
+// By method and HTTP status, which is zero if no reply began.
+using RequestCounts = std::map<std::pair<std::string, int>, int64_t>;
+
 struct ApiClusterOptions {
   // For Bind() and GetPod(), queueing and retries included. It is under the
   // 5 s that the scheduler waits for an extender.
   absl::Duration bind_timeout = absl::Seconds(4);
   // For the other calls, which queue apart from those two.
   absl::Duration write_timeout = absl::Seconds(10);
+  // If set, events go to events.k8s.io under this name. The extender's rights
+  // cover only the core API's.
+  std::string reporting_instance;
+  // If set, it is asked just before each write is sent. One that it refuses
+  // fails.
+  std::function<bool()> may_write;
 };
 
 // Cluster, on a real API server. One thread carries every call and runs every
@@ -41,7 +53,10 @@ class ApiCluster final : public Cluster {
   // For shutdown. Returns once no call is pending and no `done` is running.
   // Calls get `grace` to finish and are then failed. Any made afterwards fail
   // with Cancelled. Not to be called from a `done`.
-  void Drain(absl::Duration grace = absl::Seconds(5));
+  // True if the outcome of every write is known by then.
+  bool Drain(absl::Duration grace = absl::Seconds(5));
+
+  RequestCounts CountRequests() const;
 
   void Bind(const PodRef& pod, const std::string& node, Done done) override;
   void GetPod(const PodRef& pod,
@@ -49,8 +64,9 @@ class ApiCluster final : public Cluster {
   void PatchStatus(const PodRef& pod, const StatusPatch& patch,
                    Done done) override;
   void DeletePod(const PodRef& pod, absl::Duration timeout, Done done) override;
-  void RecordEvent(const PodRef& pod, const std::string& reason,
-                   const std::string& message) override;
+  void RecordEvent(const PodEvent& event, Done done) override;
+  void PatchObject(const Object& object, const std::string& patch,
+                   Done done) override;
 
  private:
   // The time, unless `pod` was already patched with it: then a second later.

@@ -1,6 +1,7 @@
 #ifndef LODESTONE_CLIENT_CLUSTER_H_
 #define LODESTONE_CLIENT_CLUSTER_H_
 
+#include <cstdint>
 #include <functional>
 #include <string>
 
@@ -16,9 +17,11 @@ struct PodRef {
   std::string ns;
   std::string name;
   std::string uid;
+  // A further precondition of a Binding, unless empty.
+  std::string resource_version;
 };
 
-// Sets one condition to True, and with it perhaps the nomination.
+// Sets one condition, and with it perhaps the nomination.
 struct StatusPatch {
   std::string condition_type;
   std::string reason;
@@ -29,6 +32,23 @@ struct StatusPatch {
   std::string resource_version;
   // It is not carried out later than this.
   absl::Duration timeout = absl::InfiniteDuration();
+  // The condition's status, and whether that is new.
+  bool holds = true;
+  bool is_transition = true;
+  // Left out if zero.
+  int64_t observed_generation = 0;
+  bool clears_nomination = false;
+};
+
+struct PodEvent {
+  PodRef pod;
+  // The schedulerName that reports it.
+  std::string scheduler;
+  std::string reason;
+  std::string action;
+  std::string message;
+  absl::Time time;
+  bool warning = false;
 };
 
 // All that placement asks of the API server. Thread-safe, and never blocks.
@@ -51,9 +71,12 @@ class Cluster {
   // Deletes with the pod's own grace period, and no later than `timeout`.
   virtual void DeletePod(const PodRef& pod, absl::Duration timeout,
                          Done done) = 0;
-  // Records a Normal event about `pod`, if it can.
-  virtual void RecordEvent(const PodRef& pod, const std::string& reason,
-                           const std::string& message) = 0;
+  virtual void RecordEvent(const PodEvent& event, Done done) = 0;
+
+  // Applies a strategic merge patch to a claim or a volume, or to the status of
+  // a ResourceClaim.
+  virtual void PatchObject(const Object& object, const std::string& patch,
+                           Done done) = 0;
 };
 
 }  // namespace lodestone

@@ -5,14 +5,15 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "client/api_cluster.h"
 #include "client/authenticator.h"
 
 namespace lodestone {
 namespace {
 
-// Together under the 100 streams that an API server allows on one connection.
-constexpr size_t kUrgentSlots = 64;
-constexpr size_t kOtherSlots = 32;
+// libcurl opens another connection for each 100 streams.
+constexpr size_t kUrgentSlots = 128;
+constexpr size_t kOtherSlots = 64;
 constexpr absl::Duration kDefaultRetryDelay = absl::Milliseconds(250);
 
 // Whether a request that got `reply` may have been carried out. A server that
@@ -38,8 +39,9 @@ struct Dispatcher::Job {
   absl::Status unknown;
 };
 
-Dispatcher::Dispatcher(ApiClient& client)
+Dispatcher::Dispatcher(ApiClient& client, std::function<bool()> may_write)
     : client_(client),
+      may_write_(std::move(may_write)),
       multi_(curl_multi_init()),
       urgent_{.slots = kUrgentSlots},
       others_{.slots = kOtherSlots},
@@ -65,12 +67,18 @@ void Dispatcher::Send(Call call) {
   if (inbox_.size() == 1) curl_multi_wakeup(multi_.get());
 }
 
-void Dispatcher::Drain(absl::Duration grace) {
+RequestCounts Dispatcher::CountRequests() {
+  const MutexLock lock(mutex_);
+  return requests_;
+}
+
+bool Dispatcher::Drain(absl::Duration grace) {
   const MutexLock lock(mutex_);
   closes_at_ = std::min(closes_at_, UptimeNow() + grace);
   curl_multi_wakeup(multi_.get());
   while (pending_ > 0) idle_.wait(mutex_);
   closes_at_ = kLongAgo;
+  return UptimeNow() >= unsettled_until_;
 }
 
 void Dispatcher::Run() {
@@ -147,6 +155,9 @@ Uptime Dispatcher::StartQueued(Lane& lane) {
           "timed out waiting for credentials or for earlier requests");
     } else if (lane.in_flight == lane.slots) {
       return last_start;
+    } else if (next.writes() && may_write_ && !may_write_()) {
+      identity =
+          absl::FailedPreconditionError("this replica does not hold the Lease");
     } else {
       identity = client_.authenticator().Poll();
     }
@@ -222,6 +233,10 @@ void Dispatcher::Conclude(CURL* handle, CURLcode result) {
   job->transfer.reset();
   const Uptime now = UptimeNow();
   if (reply.http_status != 0) last_reply_ = now;
+  {
+    const MutexLock lock(mutex_);
+    ++requests_[{job->call.request.method, reply.http_status}];
+  }
   // A write's status line is its whole answer.
   if (reply.status.ok() || (job->writes() && reply.http_status / 100 == 2)) {
     Complete(std::move(job), std::move(reply.body));
@@ -268,6 +283,10 @@ void Dispatcher::Fail(JobPtr job, const absl::Status& error) {
   }
   job->unknown = absl::UnknownError(
       absl::StrCat("the outcome is unknown: ", error.message()));
+  {
+    const MutexLock lock(mutex_);
+    unsettled_until_ = std::max(unsettled_until_, job->deadline);
+  }
   const Uptime due = job->call.outwait_server ? job->deadline : kLongAgo;
   delayed_.emplace(due, std::move(job));
 }

@@ -19,6 +19,7 @@
 #include "base/clock.h"
 #include "base/mutex.h"
 #include "client/api_client.h"
+#include "client/api_cluster.h"
 #include "client/identity.h"
 #include "client/transfer.h"
 
@@ -48,12 +49,16 @@ class Dispatcher {
     std::function<void(absl::StatusOr<std::string>)> done;
   };
 
-  explicit Dispatcher(ApiClient& client);
+  // `may_write` is as in ApiClusterOptions.
+  explicit Dispatcher(ApiClient& client,
+                      std::function<bool()> may_write = nullptr);
   ~Dispatcher();
 
   void Send(Call call);
   // As ApiCluster::Drain().
-  void Drain(absl::Duration grace);
+  bool Drain(absl::Duration grace);
+
+  RequestCounts CountRequests();
 
  private:
   struct Job;
@@ -83,8 +88,12 @@ class Dispatcher {
   void Complete(JobPtr job, absl::StatusOr<std::string> result);
 
   ApiClient& client_;
+  const std::function<bool()> may_write_;
 
   Mutex mutex_;
+  RequestCounts requests_ ABSL_GUARDED_BY(mutex_);
+  // Until then, the server may carry out a write whose outcome is unknown.
+  Uptime unsettled_until_ ABSL_GUARDED_BY(mutex_) = kLongAgo;
   std::condition_variable_any idle_;
   std::vector<JobPtr> inbox_ ABSL_GUARDED_BY(mutex_);
   // Calls whose `done` has not yet returned.

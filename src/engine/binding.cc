@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -67,7 +68,7 @@ absl::Status Transaction::CheckFit(const Pod& pod, const std::string& name) {
       LooksAlike(*reservation->pod, pod))
     return absl::OkStatus();
 
-  const Rules filters = options().profile.filters;
+  const Rules filters = options().FiltersOf(*pod.spec);
   Decision decision = Decide(pod);
   if (!served) {
     // Its own profile may have InterPodAffinity off too.
@@ -85,15 +86,20 @@ absl::Status Transaction::CheckFit(const Pod& pod, const std::string& name) {
   // watch.
   const std::vector<const Rule*> again = RulesWhere(
       [](const Rule& rule) { return rule.use != Rule::Use::kNever; });
-  const Findings findings =
-      decision.Check(reserved ? again : filters, NodeSet::Of(*node));
+  const Findings findings = decision.Check(
+      reserved && !options().Schedules(*pod.spec) ? again : filters,
+      NodeSet::Of(*node));
   if (!findings.passed().empty()) return absl::OkStatus();
   return Misfit(name, FirstReasons(findings).front().Message());
 }
 
 void Transaction::Bind(const Pod& pod, const std::string& node,
                        const Cluster::Done& done) {
-  const PodRef ref = RefOf(pod);
+  PodRef ref = RefOf(pod);
+  // No scheduler vouches for this Binding, so it holds only for the pod as it
+  // was judged.
+  if (pod.pending && options().Schedules(*pod.spec))
+    ref.resource_version = pod.pending->resource_version;
   if (const PodPtr known = FindPod(ref); known && !known->pending) {
     return Answer(done, CompareNodes(known->node_name, node));
   }
@@ -125,6 +131,10 @@ void Transaction::Bind(const Pod& pod, const std::string& node,
           [placed, done](Transaction& later, const absl::Status& outcome) {
             later.FinishBind(RefOf(*placed), placed->node_name, outcome, done);
           }));
+}
+
+void Transaction::BindThen(const Pod& pod, const std::string& node, Then then) {
+  Bind(pod, node, engine_.Later(std::move(then)));
 }
 
 void Transaction::FinishBind(const PodRef& pod, const Symbol& node,

@@ -1,13 +1,17 @@
 
 #include "engine/decision.h"
 
+#include <cstddef>
 #include <vector>
 
+#include "rules/dynamic_resources.h"
 #include "rules/framework/evaluate.h"
 #include "rules/keep_clear.h"
 
 namespace lodestone {
 namespace {
+
+constexpr size_t kNodesPerCandidate = 4;
 
 // A decision needs only what still passes; an explanation needs every reason.
 const NodeSet& WorthChecking(const Findings& findings) {
@@ -33,16 +37,36 @@ Findings Decision::Check(Rules rules, const NodeSet& candidates,
                          Details details) {
   const Scope scope(*this);
   Findings findings = RunFilters(incoming_, rules, candidates, details);
+  CheckAgainstUnboundPods(rules, findings);
+  return findings;
+}
+
+Findings Decision::FindFeasible(const NodeSet& candidates) {
+  static const auto& others = *new auto(
+      RulesWhere([](const Rule& rule) { return !rule.reads_only_demand; }));
+  if (incoming_.Needs(kDynamicResources)) return Check(AllRules(), candidates);
+  const Scope scope(*this);
+  Findings findings =
+      RunFilters(incoming_, others, candidates & demands_.Passing(incoming_));
+  CheckAgainstUnboundPods(AllRules(), findings);
+  return findings;
+}
+
+void Decision::CheckAgainstUnboundPods(Rules rules, Findings& findings) {
   CheckWithoutHolds(rules, findings);
   CheckWithNominees(rules, findings);
   KeepClearOfHolds(findings);
-  return findings;
 }
 
 std::optional<NodeId> Decision::Choose(const Findings& findings) {
   if (findings.passed().empty()) return std::nullopt;
   const Scope scope(*this);
-  return BestNode(incoming_, findings);
+  // For requests that it has not seen, the cache looks at every node.
+  const bool many =
+      findings.passed().size() * kNodesPerCandidate >= index_.nodes().size();
+  return many && !incoming_.Needs(kDynamicResources)
+             ? demands_.Best(incoming_, findings)
+             : BestNode(incoming_, findings);
 }
 
 void Decision::CheckWithoutHolds(Rules rules, Findings& findings) {

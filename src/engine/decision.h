@@ -10,6 +10,7 @@
 #include "index/savepoint.h"
 #include "model/pod.h"
 #include "rules/framework/compiled_pod.h"
+#include "rules/framework/demand_cache.h"
 #include "rules/framework/findings.h"
 #include "rules/framework/profile.h"
 #include "rules/framework/rule.h"
@@ -32,9 +33,10 @@ class Decision {
     Savepoint savepoint_;
   };
 
-  // All three must outlive this.
-  Decision(Index& index, const Profile& profile, const Pod& pod, absl::Time now)
-      : index_(index), incoming_(index, profile, pod, now) {}
+  // All must outlive this. `demands` serves only `index`.
+  Decision(Index& index, DemandCache& demands, const Profile& profile,
+           const Pod& pod, absl::Time now)
+      : index_(index), demands_(demands), incoming_(index, profile, pod, now) {}
 
   // A node passes only if it does so both with and without the pods that may or
   // may not come: those that Lodestone holds any node for, and those of at
@@ -45,6 +47,11 @@ class Decision {
   bool Fits(Rules rules, NodeId node) {
     return !Check(rules, NodeSet::Of(node)).passed().empty();
   }
+
+  // Passes the same nodes as Check() with every rule. It is far quicker on many
+  // nodes, but may not say why
+  // the others fail.
+  Findings FindFeasible(const NodeSet& candidates);
 
   // The best of the nodes that passed, if any did.
   std::optional<NodeId> Choose(const Findings& findings);
@@ -58,11 +65,13 @@ class Decision {
   Index& index() { return index_; }
 
  private:
+  void CheckAgainstUnboundPods(Rules rules, Findings& findings);
   void CheckWithoutHolds(Rules rules, Findings& findings);
   void CheckWithNominees(Rules rules, Findings& findings);
   void KeepClearOfHolds(Findings& findings) const;
 
   Index& index_;
+  DemandCache& demands_;
   const CompiledPod incoming_;
 };
 

@@ -1,6 +1,7 @@
 
 #include "engine/engine.h"
 
+#include <algorithm>
 #include <vector>
 
 #include "base/deadlines.h"
@@ -54,9 +55,8 @@ void Engine::EndList(Kind kind) {
 }
 
 void Engine::Upsert(ObjectPtr object) {
-  Transact([&](Transaction& transaction) {
-    transaction.Publish(transaction.state_.index.Upsert(std::move(object)));
-  });
+  Transact(
+      [&](Transaction& transaction) { transaction.Upsert(std::move(object)); });
 }
 
 void Engine::Erase(const Object& object) {
@@ -90,6 +90,15 @@ void Engine::UpdateUnlisted() {
   if (cluster_)
     state_.index.SetUnlisted(state_.freshness.Unlisted(options_.clock().uptime,
                                                        options_.max_staleness));
+}
+
+bool Engine::HasListedSince(Uptime time) {
+  const MutexLock lock(mutex_);
+  return std::ranges::all_of(kKinds, [&](const KindInfo& info) {
+    const Freshness::Watch& watch = state_.freshness[info.kind];
+    return watch.failed ||
+           (!watch.listing && watch.lists > 0 && watch.list_began_at >= time);
+  });
 }
 
 }  // namespace lodestone

@@ -56,6 +56,9 @@ class Engine final : public ObjectSink {
   absl::Status Ready();
   EngineStats GetStats();
 
+  // Whether each kind has been listed whole since then, or could not be.
+  bool HasListedSince(Uptime time);
+
   // Expires reservations and settles Bindings. Call it every kTickInterval.
   void Tick();
 
@@ -87,7 +90,7 @@ class Engine final : public ObjectSink {
   Cluster* const cluster_;
 
   Mutex mutex_;
-  Transaction::State state_ ABSL_GUARDED_BY(mutex_){options_.profile};
+  Transaction::State state_ ABSL_GUARDED_BY(mutex_){options_};
 };
 
 }  // namespace lodestone

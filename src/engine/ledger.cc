@@ -64,7 +64,7 @@ void Ledger::Release(Reservation& reservation, const Instant& now) {
   VLOG(1) << "released " << gone.pod->FullName() << " " << gone.pod->uid;
   RecheckIf([&](const Reservation& later) {
     return later.serial > gone.serial &&
-           InfluenceOf(Compile(later, now), profile_.filters, *gone.pod).helps;
+           InfluenceOn(Compile(later, now), *gone.pod).helps;
   });
 }
 
@@ -84,8 +84,7 @@ void Ledger::RecheckIf(absl::FunctionRef<bool(const Reservation&)> affected) {
 
 void Ledger::RecheckThoseHinderedBy(const Pod& other, const Instant& now) {
   RecheckIf([&](const Reservation& reservation) {
-    return InfluenceOf(Compile(reservation, now), profile_.filters, other)
-        .hinders;
+    return InfluenceOn(Compile(reservation, now), other).hinders;
   });
 }
 
@@ -173,8 +172,7 @@ void Ledger::ObserveNode(const Node* before, const Node* after,
     const CompiledPod incoming = Compile(reservation, now);
     return std::ranges::any_of(
         nodes[*nodes.Find(name)].pods, [&](const Pod* pod) {
-          const auto [helps, hinders] =
-              InfluenceOf(incoming, profile_.filters, *pod);
+          const auto [helps, hinders] = InfluenceOn(incoming, *pod);
           return helps || hinders;
         });
   });

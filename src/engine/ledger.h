@@ -1,6 +1,7 @@
 #ifndef LODESTONE_ENGINE_LEDGER_H_
 #define LODESTONE_ENGINE_LEDGER_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -13,12 +14,15 @@
 #include "base/deadlines.h"
 #include "base/symbol.h"
 #include "client/cluster.h"
+#include "engine/options.h"
 #include "index/index.h"
 #include "model/node.h"
 #include "model/object.h"
 #include "model/pod.h"
 #include "rules/framework/compiled_pod.h"
+#include "rules/framework/evaluate.h"
 #include "rules/framework/profile.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 
@@ -74,8 +78,8 @@ struct Reservation {
 // thread-safe.
 class Ledger {
  public:
-  Ledger(Index& index, const Profile& profile)
-      : index_(index), profile_(profile) {}
+  Ledger(Index& index, const EngineOptions& options)
+      : index_(index), options_(options) {}
 
   // Null if there is none for that name and UID.
   Reservation* Find(const PodRef& pod) {
@@ -111,11 +115,15 @@ class Ledger {
   void RecheckIf(absl::FunctionRef<bool(const Reservation&)> affected);
   CompiledPod Compile(const Reservation& reservation,
                       const Instant& now) const {
-    return {index_, profile_, *reservation.pod, now.wall};
+    return {index_, options_.ProfileOf(*reservation.pod->spec),
+            *reservation.pod, now.wall};
+  }
+  Influence InfluenceOn(const CompiledPod& incoming, const Pod& other) const {
+    return InfluenceOf(incoming, options_.FiltersOf(incoming.spec()), other);
   }
 
   Index& index_;
-  const Profile& profile_;
+  const EngineOptions& options_;
   absl::node_hash_map<std::pair<Symbol, std::string>, Reservation>
       reservations_;
   // Those in kReserved whose last check still stands.

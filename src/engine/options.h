@@ -5,22 +5,42 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/time/time.h"
 #include "base/clock.h"
 #include "model/pod.h"
 #include "rules/framework/profile.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
 
 struct EngineOptions {
   bool Serves(const PodSpec& spec) const {
     return scheduler_names.empty() ||
-           std::ranges::count(scheduler_names, spec.scheduler_name.str()) > 0;
+           std::ranges::count(scheduler_names, spec.scheduler_name.view()) >
+               0 ||
+           Schedules(spec) || profiles.contains(spec.scheduler_name);
+  }
+  bool Schedules(const PodSpec& spec) const {
+    return std::ranges::count(scheduled_names, spec.scheduler_name.view()) > 0;
+  }
+  const Profile& ProfileOf(const PodSpec& spec) const {
+    const auto own = profiles.find(spec.scheduler_name);
+    return own == profiles.end() ? profile : own->second;
+  }
+  // The filters that no scheduler applies behind Lodestone.
+  Rules FiltersOf(const PodSpec& spec) const {
+    return Schedules(spec) ? AllRules() : Rules(profile.filters);
   }
 
   // The schedulerNames served. Empty serves all.
   std::vector<std::string> scheduler_names;
+  // Those whose pods Lodestone places by itself.
+  std::vector<std::string> scheduled_names;
+
   Profile profile = Profile::Default();
+  // For the schedulerNames that score otherwise. Their filters are those above.
+  absl::flat_hash_map<Symbol, Profile> profiles;
 
   // A scheduler may wait ten minutes for volumes before it binds.
   absl::Duration reservation_timeout = absl::Minutes(11);

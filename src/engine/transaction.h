@@ -76,7 +76,8 @@ class Transaction {
 
   // `pod` must outlive the decision, and the decision must end with this.
   Decision Decide(const Pod& pod) {
-    return {state_.index, options().profile, pod, now_.wall};
+    return {state_.index, state_.demands, options().ProfileOf(*pod.spec), pod,
+            now_.wall};
   }
 
   // Each replaces any reservation of the pod. A hold lasts until it is
@@ -91,6 +92,8 @@ class Transaction {
   // Checks the pod on `node`, unless a valid reservation stands, and writes the
   // Binding. Calls `done` exactly once, outside the lock and on any thread.
   void Bind(const Pod& pod, const std::string& node, const Cluster::Done& done);
+  // The same, but the outcome comes in a transaction of its own.
+  void BindThen(const Pod& pod, const std::string& node, Then then);
 
   // Marks and deletes the victims of `pod`, which holds their node. None is
   // deleted once that hold has ended, or after kEvictionPatience.
@@ -98,6 +101,19 @@ class Transaction {
 
   // Logs and counts a failure. The transaction must be live().
   void PatchStatus(const PodRef& pod, const StatusPatch& patch, Then then);
+
+  void RecordEvent(const PodEvent& event, Then then);
+
+  // Writes `patch`, and until the watch says otherwise takes it to have made
+  // `assumed` of the object of that name. If the write fails, the object is as
+  // it was.
+  void PatchObject(const ObjectPtr& assumed, const std::string& patch,
+                   Then then);
+
+  // Changes the snapshot, as a watch event does.
+  void Upsert(ObjectPtr object) {
+    Publish(state_.index.Upsert(std::move(object)));
+  }
 
   // Runs `call` on this thread, once the lock has been released.
   void Defer(std::function<void()> call) {
@@ -115,10 +131,11 @@ class Transaction {
 
   // All that the engine's lock guards.
   struct State {
-    explicit State(const Profile& profile) : ledger(index, profile) {}
+    explicit State(const EngineOptions& options) : ledger(index, options) {}
 
     Index index;
     Ledger ledger;
+    DemandCache demands;
     Freshness freshness;
     EngineCounters counters;
     std::vector<Observer*> observers;

@@ -1,6 +1,7 @@
 #include "engine/victims.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <limits>
 #include <tuple>
 #include <utility>
@@ -166,6 +167,19 @@ std::optional<Eviction> FindMildestEviction(Decision& decision,
       mildest = std::move(eviction);
   }
   return mildest;
+}
+
+bool HasVictimsLeaving(const NodeState& node, const PodSpec& spec) {
+  return std::ranges::any_of(node.pods, [&](const Pod* other) {
+    return other->terminating && other->preempted &&
+           other->spec->priority < spec.priority;
+  });
+}
+
+bool IsHopeless(Decision& decision, NodeId node) {
+  const Findings findings = decision.Check(AllRules(), NodeSet::Of(node));
+  return std::ranges::count(findings.rejections(), Remedy::kNone,
+                            &Findings::Rejection::remedy) > 0;
 }
 
 }  // namespace lodestone

@@ -39,6 +39,13 @@ std::optional<Eviction> FindVictims(Decision& decision, NodeId node,
 std::optional<Eviction> FindMildestEviction(Decision& decision,
                                             const NodeSet& candidates);
 
+// Whether a pod that is less important than `spec` is terminating there by
+// preemption.
+bool HasVictimsLeaving(const NodeState& node, const PodSpec& spec);
+
+// Whether the pod fails on `node` for a reason that no eviction mends.
+bool IsHopeless(Decision& decision, NodeId node);
+
 }  // namespace lodestone
 
 #endif  // LODESTONE_ENGINE_VICTIMS_H_

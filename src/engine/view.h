@@ -38,7 +38,7 @@ class View {
 
   // `pod` must outlive the decision. A view's time stands still.
   Decision Decide(const Pod& pod) {
-    return {index_, options_.profile, pod, began_.wall};
+    return {index_, demands_, options_.ProfileOf(*pod.spec), pod, began_.wall};
   }
 
   // The pods for which `wanted` holds, by namespace and name.
@@ -58,6 +58,7 @@ class View {
   const std::stop_token stop_;
   const Instant began_;
   const Savepoint savepoint_;
+  DemandCache demands_;
 };
 
 }  // namespace lodestone

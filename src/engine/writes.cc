@@ -14,6 +14,7 @@
 #include "engine/ledger.h"
 #include "engine/transaction.h"
 #include "engine/victims.h"
+#include "glog/logging.h"
 #include "model/pod.h"
 
 namespace lodestone {
@@ -75,8 +76,14 @@ void Transaction::DeleteVictim(const PodRef& victim, const Reservation& hold) {
               << ": the plan for " << hold.pod->FullName() << " has lapsed";
     return;
   }
-  const std::string event = absl::StrCat("Preempted by pod ", hold.pod->uid,
-                                         " on node ", hold.node().view());
+  const PodEvent event{
+      .pod = victim,
+      .scheduler = hold.pod->spec->scheduler_name.str(),
+      .reason = "Preempted",
+      .action = "Preempting",
+      .message = absl::StrCat("Preempted by pod ", hold.pod->uid, " on node ",
+                              hold.node().view()),
+      .time = now_.wall};
   cluster_->DeletePod(
       victim, left,
       engine_.Later(
@@ -84,8 +91,35 @@ void Transaction::DeleteVictim(const PodRef& victim, const Reservation& hold) {
             later.NoteFailure("delete", victim, outcome);
             if (!outcome.ok()) return;
             ++later.state_.counters.evictions;
-            later.cluster_->RecordEvent(victim, "Preempted", event);
+            later.cluster_->RecordEvent(event,
+                                        [](const absl::Status& /*outcome*/) {});
           }));
+}
+
+void Transaction::RecordEvent(const PodEvent& event, Then then) {
+  cluster_->RecordEvent(event, engine_.Later(std::move(then)));
+}
+
+void Transaction::PatchObject(const ObjectPtr& assumed,
+                              const std::string& patch, Then then) {
+  const ObjectPtr before =
+      index().objects().Get(assumed->kind, assumed->ns, assumed->name);
+  Upsert(assumed);
+  cluster_->PatchObject(
+      *assumed, patch,
+      engine_.Later([before, assumed, then = std::move(then)](
+                        Transaction& later, const absl::Status& outcome) {
+        // If the write was made after all, the watch brings it, and the version
+        // in any other patch is refused.
+        if (!outcome.ok() &&
+            later.index().objects().Get(assumed->kind, assumed->ns,
+                                        assumed->name) == assumed) {
+          later.Publish(absl::IsNotFound(outcome)
+                            ? later.state_.index.Erase(*assumed)
+                            : later.state_.index.Upsert(before));
+        }
+        then(later, outcome);
+      }));
 }
 
 }  // namespace lodestone

@@ -306,7 +306,8 @@ std::vector<int> RankOffer(Step& step, const Pod& pod, Offer offer) {
   const std::vector<NodeId> nodes = known.nodes.ToVector();
   Decision decision = step.engine().Decide(pod);
   const Decision::Scope scope(decision);
-  const std::vector<int64_t> totals = TotalScores(decision.incoming(), nodes);
+  const std::vector<int64_t> totals =
+      TotalScores(decision.incoming(), FeasibleNodes(nodes));
   const auto [lowest, highest] = std::ranges::minmax(totals);
   for (size_t i = 0; i < offer.size() && highest > lowest; ++i) {
     if (!known.ids[i]) continue;

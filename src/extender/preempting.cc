@@ -195,18 +195,10 @@ std::optional<NodeId> AwaitedNode(const Record& record, Decision& decision) {
   } else if (pod.pending) {
     // The preemption may be from before a restart.
     node = nodes.Find(pod.pending->nominated_node.view());
-    if (node && std::ranges::none_of(nodes[*node].pods, [&](const Pod* other) {
-          return other->terminating && other->preempted &&
-                 other->spec->priority < pod.spec->priority;
-        })) {
+    if (node && !HasVictimsLeaving(nodes[*node], *pod.spec))
       return std::nullopt;
-    }
   }
-  if (!node) return std::nullopt;
-  const Findings findings = decision.Check(AllRules(), NodeSet::Of(*node));
-  const bool hopeless = std::ranges::count(findings.rejections(), Remedy::kNone,
-                                           &Findings::Rejection::remedy) > 0;
-  return hopeless ? std::nullopt : node;
+  return node && !IsHopeless(decision, *node) ? node : std::nullopt;
 }
 
 }  // namespace lodestone

@@ -98,6 +98,7 @@ void NodeTable::Erase(NodeId id) {
 }
 
 void NodeTable::Update(NodeId id, const Node& before, const Node& after) {
+  Touch(id);
   if (before.labels != after.labels) UpdateLabels(id, before, after);
   if (before.taints != after.taints) UpdateTaints(id, before, after);
   if (before.images != after.images) UpdateImages(id, before, after);
@@ -140,6 +141,7 @@ void NodeTable::UpdateImages(NodeId id, const Node& before, const Node& after) {
 }
 
 void NodeTable::AddPod(NodeId id, const Pod& pod) {
+  Touch(id);
   NodeState& state = states_[id];
   state.used.Add(pod.spec->demand, 1);
   state.pods.push_back(&pod);
@@ -148,6 +150,7 @@ void NodeTable::AddPod(NodeId id, const Pod& pod) {
 }
 
 void NodeTable::RemovePod(NodeId id, const Pod& pod) {
+  Touch(id);
   NodeState& state = states_[id];
   state.used.Add(pod.spec->demand, -1);
   RemoveOne(state.pods, pod);
@@ -209,6 +212,25 @@ NodeSet NodeTable::Matching(const std::vector<NodeTerm>& terms) const {
   NodeSet nodes;
   for (const NodeTerm& term : terms) nodes |= Matching(term);
   return nodes;
+}
+
+void NodeTable::Touch(NodeId id) {
+  if (id >= changed_at_.size()) {
+    block_changed_at_.resize(id / 64 + 1);
+    changed_at_.resize(block_changed_at_.size() * 64);
+  }
+  changed_at_[id] = block_changed_at_[id / 64] = ++version_;
+}
+
+NodeSet NodeTable::ChangedSince(uint64_t version) const {
+  NodeSet changed;
+  for (NodeId block = 0; block < block_changed_at_.size(); ++block) {
+    if (block_changed_at_[block] <= version) continue;
+    for (NodeId id = block * 64; id < (block + 1) * 64; ++id) {
+      if (changed_at_[id] > version) changed.Insert(id);
+    }
+  }
+  return changed;
 }
 
 }  // namespace lodestone

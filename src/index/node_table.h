@@ -63,6 +63,11 @@ class NodeTable {
   size_t size() const { return ids_.size(); }
   const NodeSet& all() const { return all_; }
   const NodeSet& unschedulable() const { return unschedulable_; }
+  // Rises when a node, or the pods on it, change.
+  uint64_t version() const { return version_; }
+  // The ids, in use or not, of which that has happened since `version`.
+  NodeSet ChangedSince(uint64_t version) const;
+
   // The nodes that have Cattle's require_any annotation.
   const NodeSet& exclusive() const { return exclusive_; }
 
@@ -90,6 +95,8 @@ class NodeTable {
   NodeSet Matching(const std::vector<NodeTerm>& terms) const;
 
  private:
+  void Touch(NodeId id);
+
   // Each moves `id` from what `before` has to what `after` has.
   void UpdateLabels(NodeId id, const Node& before, const Node& after);
   void UpdateTaints(NodeId id, const Node& before, const Node& after);
@@ -98,6 +105,10 @@ class NodeTable {
 
   std::vector<NodeState> states_;
   std::vector<NodeId> unused_;
+  uint64_t version_ = 0;
+  // The version of the last change of each node, and of each block of 64.
+  std::vector<uint64_t> changed_at_;
+  std::vector<uint64_t> block_changed_at_;
   // Keys view NodeState::name.
   absl::flat_hash_map<absl::string_view, NodeId> ids_;
   NodeSet all_;

@@ -1,5 +1,6 @@
 #include "index/topology.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace lodestone {
@@ -49,6 +50,11 @@ NodeSet Topology::Around(const NodeTally& tally) const {
 
 size_t Topology::CountDomains(const NodeSet& nodes) const {
   if ((nodes_ - nodes).empty()) return ids_.size();
+  // With few domains, each is soon found to hold one of the nodes.
+  if (domains_.size() * 8 < nodes.limit())
+    return std::ranges::count_if(domains_, [&](const Domain& domain) {
+      return nodes.Intersects(domain.nodes);
+    });
   Bitset seen;
   for (const NodeId node : nodes& nodes_) seen.Insert(domain_of_[node]);
   return seen.size();

@@ -39,7 +39,7 @@ Explanation::Explanation(Decision& decision, Rules rules, const NodeSet& nodes,
   choice_ = decision.Choose(findings_);
   const Decision::Scope scope(decision);
   const std::vector<NodeId> feasible = findings_.passed().ToVector();
-  RunScores(decision.incoming(), feasible,
+  RunScores(decision.incoming(), FeasibleNodes(feasible),
             [&](const Rule& rule, absl::Span<const int64_t> values) {
               for (size_t i = 0; i < feasible.size(); ++i) {
                 Scores& scores = scores_[feasible[i]];

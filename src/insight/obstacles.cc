@@ -15,6 +15,7 @@
 #include "model/pod.h"
 #include "model/pod_claims.h"
 #include "model/storage.h"
+#include "rules/dynamic_resources.h"
 #include "rules/framework/claims.h"
 
 namespace lodestone {
@@ -31,22 +32,14 @@ bool IsUntouched(const Pod& pod) {
          pod.pending->nominated_node.empty() && !pod.terminating;
 }
 
-bool WaitsForDeviceClaim(const View& view, const Pod& pod) {
-  return pod.claims &&
-         std::ranges::any_of(
-             pod.claims->devices, [&](const DeviceClaimRef& ref) {
-               return !view.objects().Get(Kind::kResourceClaim, pod.ns,
-                                          ref.claim.view());
-             });
-}
-
 // Empty if there is no sign of trouble.
 std::string SchedulerTrouble(View& view, const Pod& pod, Remarks& remarks) {
   const Symbol& name = pod.spec->scheduler_name;
   const bool known =
       name == "default-scheduler" || view.index().ShowsWorkOf(name) ||
+      view.options().Schedules(*pod.spec) ||
       std::ranges::count(view.options().scheduler_names, name.str()) > 0;
-  if (view.index().FindAssumed(pod) || WaitsForDeviceClaim(view, pod))
+  if (view.index().FindAssumed(pod) || WaitsForDeviceClaim(view.objects(), pod))
     return "";
   if (known) {
     if (!IsUntouched(pod) || pod.AgeAt(view.now()) < kSchedulerPatience)

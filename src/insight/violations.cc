@@ -52,7 +52,9 @@ bool HasRules(const Pod& pod, const Node& node, const Profile& profile) {
 void CheckPod(View& view, const Pod& pod, NodeId node, ViolationVisitor visit) {
   const Node& host = *view.nodes()[node].node;
   const bool minds_taints = MindsTaints(pod, host);
-  if (!minds_taints && !HasRules(pod, host, view.options().profile)) return;
+  if (!minds_taints &&
+      !HasRules(pod, host, view.options().ProfileOf(*pod.spec)))
+    return;
 
   // Nominees may never come, so the filters run on the index as it is.
   Decision decision = view.Decide(pod);

@@ -58,6 +58,7 @@ void Read(const k8s::ResourceClaim& from, ResourceClaim& to) {
     to.requests.push_back(ToRequest(request));
   for (const auto& consumer : from.status().reservedfor())
     to.reserved_for.emplace_back(consumer.name());
+  to.resource_version = from.metadata().resourceversion();
   to.terminating = from.metadata().has_deletiontimestamp();
   if (!from.status().has_allocation()) return;
   to.allocation = {.nodes = NodesOf(from.status().allocation())};

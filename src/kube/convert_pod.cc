@@ -167,6 +167,8 @@ PodSpec ToSpec(const k8s::Pod& message, const Pod& pod) {
                .details = {.priority_class = Symbol(from.priorityclassname()),
                            .runtime_class = Symbol(from.runtimeclassname()),
                            .has_deadline = from.has_activedeadlineseconds()}};
+  spec.in_scheduling_group =
+      from.has_workloadref() || from.has_schedulinggroup();
   for (const k8s::PodSchedulingGate& gate : from.schedulinggates())
     spec.details.gates.emplace_back(gate.name());
   for (const k8s::Container& container : from.initcontainers()) {
@@ -205,6 +207,7 @@ Interned<PodClaims> ToClaims(const k8s::Pod& message) {
 std::shared_ptr<const PendingStatus> ToPendingStatus(const k8s::Pod& message) {
   auto status = std::make_shared<PendingStatus>();
   status->resource_version = message.metadata().resourceversion();
+  status->generation = message.metadata().generation();
   status->stored = message.metadata().has_creationtimestamp() &&
                    !message.metadata().uid().empty() &&
                    message.status().phase() == "Pending";

@@ -111,6 +111,7 @@ void Read(const k8s::PersistentVolumeClaim& from, Claim& to) {
     to.selector =
         ToSelector(&from.spec().selector()).value_or(LabelSelector::Nothing());
   to.volume = from.spec().volumename();
+  if (to.volume.empty()) to.resource_version = metadata.resourceversion();
   to.selected_node = Symbol(FindAnnotation(metadata, kSelectedNodeAnnotation));
   to.lost = from.status().phase() == "Lost";
   to.terminating = metadata.has_deletiontimestamp();
@@ -142,6 +143,8 @@ void Read(const k8s::PersistentVolume& from, Volume& to) {
   if (spec.has_claimref())
     to.claim_ref = {Symbol(spec.claimref().namespace_()),
                     Symbol(spec.claimref().name()), spec.claimref().uid()};
+  if (spec.claimref().uid().empty())
+    to.resource_version = from.metadata().resourceversion();
   const std::string& phase = from.status().phase();
   if (!phase.empty() && phase != "Available")
     to.phase = phase == "Bound" ? Volume::Phase::kBound : Volume::Phase::kOther;

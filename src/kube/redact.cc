@@ -37,6 +37,7 @@ void RedactMetadata(k8s::ObjectMeta& metadata) {
     entry = read ? std::next(entry) : annotations.erase(entry);
   }
   metadata.clear_resourceversion();
+  metadata.clear_generation();
   metadata.clear_generatename();
 }
 

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "base/symbol.h"
@@ -37,6 +38,7 @@ struct ResourceClaim : Object {
   std::optional<Allocation> allocation;
   // The names of the pods that use it.
   std::vector<Symbol> reserved_for;
+  std::string resource_version;
   bool terminating = false;
 };
 

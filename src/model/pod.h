@@ -146,6 +146,8 @@ struct PodSpec {
   Symbol service;
   // A DaemonSet's pod or a mirror pod.
   bool tied_to_node = false;
+  // Of Kubernetes' own API for gangs.
+  bool in_scheduling_group = false;
   PodDetails details;
 
   // What could not be understood, naming the field. Such a pod is never placed,
@@ -160,6 +162,7 @@ struct PendingStatus {
   }
 
   std::string resource_version;
+  int64_t generation = 0;
   Symbol nominated_node;
   // The node that kSteeredCondition names.
   Symbol steered_to;

@@ -57,6 +57,8 @@ struct Claim : Object {
   // The UID of its controlling owner, empty if it has none. Nothing if the file
   // that it came from does not tell.
   std::optional<std::string> owner_uid;
+  // Kept only until it is bound.
+  std::string resource_version;
   bool bound = false;
   bool lost = false;
   bool terminating = false;
@@ -79,6 +81,8 @@ struct Volume : Object {
   NodeAffinity affinity;
   VolumeHandle handle;
   std::optional<ClaimRef> claim_ref;
+  // Kept only until it is bound.
+  std::string resource_version;
   Phase phase = Phase::kAvailable;
   // Whether its source is `csi`, as against a disk that has migrated to a
   // driver.

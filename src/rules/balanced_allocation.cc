@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -32,7 +33,7 @@ double Deviation(absl::Span<const double> fractions) {
   return std::sqrt(squares / count);
 }
 
-void Score(const CompiledPod& incoming, absl::Span<const NodeId> feasible,
+void Score(const CompiledPod& incoming, const FeasibleNodes& feasible,
            absl::Span<int64_t> scores) {
   absl::InlinedVector<std::pair<ResourceView, int64_t>, 4> requests;
   bool requests_any = false;
@@ -65,6 +66,7 @@ void Score(const CompiledPod& incoming, absl::Span<const NodeId> feasible,
 extern const Rule kBalancedAllocation = {
     .name = "NodeResourcesBalancedAllocation",
     .score = Score,
+    .reads_only_demand = true,
     .default_weight = 1};
 
 }  // namespace lodestone

@@ -28,12 +28,18 @@
 namespace lodestone {
 namespace {
 
-constexpr Cause kNoClaim = {R"(resourceclaim "$0" not found)"};
+constexpr Cause kNoClaim = {.message = R"(resourceclaim "$0" not found)",
+                            .of_whole_pod = true};
 constexpr Cause kNotMade = {
-    R"(waiting for the resourceclaim of "$0" to be created from its template)"};
-constexpr Cause kClaimDeleted = {R"(resourceclaim "$0" is being deleted)"};
-constexpr Cause kClaimInUse = {"resourceclaim in use"};
-constexpr Cause kNoClass = {"device class $0 does not exist"};
+    .message =
+        R"(waiting for the resourceclaim of "$0" to be created from its template)",
+    .of_whole_pod = true};
+constexpr Cause kClaimDeleted = {
+    .message = R"(resourceclaim "$0" is being deleted)", .of_whole_pod = true};
+constexpr Cause kClaimInUse = {.message = "resourceclaim in use",
+                               .of_whole_pod = true};
+constexpr Cause kNoClass = {.message = "device class $0 does not exist",
+                            .of_whole_pod = true};
 constexpr Cause kElsewhere = {"resourceclaim not available on the node"};
 constexpr Cause kTooFew = {"cannot allocate all claims"};
 constexpr Cause kSelectors = {
@@ -299,5 +305,14 @@ extern const Rule kDynamicResources = {.name = "DynamicResources",
                                        .applies = Applies,
                                        .filter = Filter,
                                        .take = Take};
+
+bool WaitsForDeviceClaim(const ObjectStore& objects, const Pod& pod) {
+  return pod.claims && !objects.IsUnlisted(Kind::kResourceClaim) &&
+         std::ranges::any_of(pod.claims->devices,
+                             [&](const DeviceClaimRef& ref) {
+                               return !objects.Get(Kind::kResourceClaim, pod.ns,
+                                                   ref.claim.view());
+                             });
+}
 
 }  // namespace lodestone

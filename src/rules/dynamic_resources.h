@@ -7,6 +7,10 @@ namespace lodestone {
 
 extern const Rule kDynamicResources;
 
+// Whether a ResourceClaim of the pod has yet to be made. A scheduler then
+// leaves the pod alone.
+bool WaitsForDeviceClaim(const ObjectStore& objects, const Pod& pod);
+
 }  // namespace lodestone
 
 #endif  // LODESTONE_RULES_DYNAMIC_RESOURCES_H_

@@ -2,6 +2,7 @@
 // image is, so that a rare one does not draw every pod to one node.
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -18,7 +19,14 @@ namespace {
 constexpr int64_t kNegligibleBytes = int64_t{23} << 20;
 constexpr int64_t kAmpleBytesPerContainer = int64_t{1000} << 20;
 
-void Score(const CompiledPod& incoming, absl::Span<const NodeId> feasible,
+void Split(const CompiledPod& incoming, NodeClasses& classes) {
+  for (const Symbol& name : incoming.spec().images) {
+    if (const NodeTable::ImageState* image = incoming.nodes().FindImage(name))
+      classes.Split(NodeSet() |= image->nodes);
+  }
+}
+
+void Score(const CompiledPod& incoming, const FeasibleNodes& feasible,
            absl::Span<int64_t> scores) {
   const std::vector<Symbol>& images = incoming.spec().images;
   const int64_t ample = kAmpleBytesPerContainer * std::ssize(images);
@@ -47,7 +55,9 @@ void Score(const CompiledPod& incoming, absl::Span<const NodeId> feasible,
 
 }  // namespace
 
-extern const Rule kImageLocality = {
-    .name = "ImageLocality", .score = Score, .default_weight = 1};
+extern const Rule kImageLocality = {.name = "ImageLocality",
+                                    .score = Score,
+                                    .split = Split,
+                                    .default_weight = 1};
 
 }  // namespace lodestone

@@ -1,6 +1,7 @@
 #include "rules/inter_pod_affinity.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -126,9 +127,10 @@ Influence InfluenceOf(const CompiledPod& incoming, const Pod& other) {
                  selects(other, Type::kRequiredAntiAffinity, incoming.pod())};
 }
 
-void Score(const CompiledPod& incoming, absl::Span<const NodeId> feasible,
-           absl::Span<int64_t> scores) {
-  // Weights are summed by domain first, so the nodes are walked once for a key.
+// The weights of the terms that each domain meets, so that the nodes are walked
+// once for a key.
+absl::flat_hash_map<const Topology*, std::vector<int64_t>> WeightsByDomain(
+    const CompiledPod& incoming) {
   absl::flat_hash_map<const Topology*, std::vector<int64_t>> by_domain;
   const auto add = [&](const NodeTally& tally, const Symbol& key,
                        int64_t weight) {
@@ -154,6 +156,17 @@ void Score(const CompiledPod& incoming, absl::Span<const NodeId> feasible,
             ? incoming.profile().hard_pod_affinity_weight
             : term.weight);
   }
+  return by_domain;
+}
+
+void Split(const CompiledPod& incoming, NodeClasses& classes) {
+  for (const auto& [topology, sums] : WeightsByDomain(incoming))
+    classes.SplitBy(*topology, sums);
+}
+
+void Score(const CompiledPod& incoming, const FeasibleNodes& feasible,
+           absl::Span<int64_t> scores) {
+  const auto by_domain = WeightsByDomain(incoming);
   if (by_domain.empty()) return;
 
   for (const auto& [topology, sums] : by_domain) {
@@ -194,6 +207,7 @@ const Rule kInterPodAffinity = {.name = "InterPodAffinity",
                                 .filter = Filter,
                                 .influence = InfluenceOf,
                                 .score = Score,
+                                .split = Split,
                                 .default_weight = 2};
 
 }  // namespace lodestone

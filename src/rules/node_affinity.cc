@@ -19,8 +19,9 @@
 namespace lodestone {
 namespace {
 
-constexpr Cause kConflict = {"pod affinity terms conflict",
-                             "pod affinity terms conflict"};
+constexpr Cause kConflict = {.message = "pod affinity terms conflict",
+                             .of_running_pod = "pod affinity terms conflict",
+                             .of_whole_pod = true};
 constexpr Cause kMismatch = {
     "node(s) didn't match Pod's node affinity/selector",
     "the node doesn't match Pod's node affinity/selector"};
@@ -86,7 +87,12 @@ void Filter(const CompiledPod& incoming, Findings& findings) {
       });
 }
 
-void Score(const CompiledPod& incoming, absl::Span<const NodeId> feasible,
+void Split(const CompiledPod& incoming, NodeClasses& classes) {
+  for (const auto& [weight, term] : incoming.spec().preferred_nodes)
+    classes.Split(incoming.nodes().Matching(term));
+}
+
+void Score(const CompiledPod& incoming, const FeasibleNodes& feasible,
            absl::Span<int64_t> scores) {
   if (incoming.spec().preferred_nodes.empty()) return;
   for (const auto& [weight, term] : incoming.spec().preferred_nodes) {
@@ -115,6 +121,7 @@ extern const Rule kNodeAffinity = {.name = "NodeAffinity",
                                    .picks_daemon_nodes = true,
                                    .kubelet_checks = true,
                                    .score = Score,
+                                   .split = Split,
                                    .default_weight = 2};
 
 }  // namespace lodestone

@@ -108,7 +108,7 @@ Influence InfluenceOf(const CompiledPod& incoming, const Pod& other) {
   return {.hinders = incoming.MayShareNodeWith(other)};
 }
 
-void Score(const CompiledPod& incoming, absl::Span<const NodeId> feasible,
+void Score(const CompiledPod& incoming, const FeasibleNodes& feasible,
            absl::Span<int64_t> scores) {
   const bool pack =
       incoming.profile().strategy == Profile::Strategy::kMostAllocated;
@@ -141,6 +141,7 @@ extern const Rule kNodeResourcesFit = {.name = "NodeResourcesFit",
                                        .reports_every_reason = true,
                                        .kubelet_checks = true,
                                        .score = Score,
+                                       .reads_only_demand = true,
                                        .default_weight = 1};
 
 }  // namespace lodestone

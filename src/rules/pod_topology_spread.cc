@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -65,10 +66,19 @@ Influence InfluenceOf(const CompiledPod& incoming, const Pod& other) {
   return {.helps = counted, .hinders = counted};
 }
 
+// The others score zero.
+NodeSet ScoredNodes(const CompiledPod& incoming) {
+  const bool keys_are_optional = incoming.spec().spread.empty() &&
+                                 incoming.profile().system_default_constraints;
+  return keys_are_optional
+             ? incoming.nodes().all()
+             : NodesWithEveryKey(incoming, incoming.Spread(/*required=*/false));
+}
+
 // Adds one constraint's term to the raw score of each of `nodes`.
 void AddCrowding(const CompiledPod& incoming,
                  const SpreadConstraint& constraint, const NodeSet& eligible,
-                 absl::Span<const NodeId> nodes, std::vector<double>& raw) {
+                 const FeasibleNodes& nodes, std::vector<double>& raw) {
   const Topology& topology = incoming.nodes().topology(constraint.topology_key);
   const NodeTally& tally = incoming.index().Count(SpreadQuery(constraint));
   const auto add = [&](size_t domains, auto count_at) {
@@ -80,7 +90,7 @@ void AddCrowding(const CompiledPod& incoming,
   };
   if (constraint.topology_key == HostnameKey()) {
     const DomainTally by_node(incoming.nodes().topology(Symbol()), tally);
-    return add(nodes.size(),
+    return add(nodes.all().size(),
                [&](NodeId node) { return by_node.CountAround(node); });
   }
 
@@ -95,33 +105,49 @@ void AddCrowding(const CompiledPod& incoming,
         unlabelled_pods += count;
     }
   }
-  Bitset domains;
-  for (const NodeId node : nodes) {
-    const DomainId domain = topology.DomainOf(node);
-    domains.Insert((domain == kNoDomain ? blank : domain) + 1);
-  }
-  add(domains.size(), [&](NodeId node) {
-    return by_domain.CountAround(node) +
-           (topology.DomainOf(node) == blank ? unlabelled_pods : 0);
-  });
+  const bool blank_is_new =
+      !(nodes.all() - topology.nodes()).empty() &&
+      (blank == kNoDomain ||
+       !nodes.all().Intersects(topology.domains()[blank].nodes));
+  add(topology.CountDomains(nodes.all()) + (blank_is_new ? 1 : 0),
+      [&](NodeId node) {
+        return by_domain.CountAround(node) +
+               (topology.DomainOf(node) == blank ? unlabelled_pods : 0);
+      });
 }
 
-void Score(const CompiledPod& incoming, absl::Span<const NodeId> feasible,
+void Split(const CompiledPod& incoming, NodeClasses& classes) {
+  for (const SpreadConstraint& constraint :
+       incoming.Spread(/*required=*/false)) {
+    const Topology& topology =
+        incoming.nodes().topology(constraint.topology_key);
+    classes.Split(topology.nodes());
+    const NodeTally& tally = incoming.index().Count(SpreadQuery(constraint));
+    if (constraint.topology_key == HostnameKey()) {
+      classes.SplitBy(tally);
+      continue;
+    }
+    const NodeSet counted =
+        CountedNodes(incoming, constraint, ScoredNodes(incoming));
+    classes.SplitBy(topology, DomainTally(topology, tally, &counted).counts());
+    if (const DomainId blank = topology.Find(Symbol()); blank != kNoDomain)
+      classes.Split(NodeSet() |= topology.domains()[blank].nodes);
+  }
+}
+
+void Score(const CompiledPod& incoming, const FeasibleNodes& feasible,
            absl::Span<int64_t> scores) {
   const Constraints& constraints = incoming.Spread(/*required=*/false);
   if (constraints.empty()) return;
-  const bool keys_are_optional = incoming.spec().spread.empty() &&
-                                 incoming.profile().system_default_constraints;
-  const NodeSet eligible = keys_are_optional
-                               ? incoming.nodes().all()
-                               : NodesWithEveryKey(incoming, constraints);
+  const NodeSet eligible = ScoredNodes(incoming);
   std::vector<NodeId> nodes(feasible.begin(), feasible.end());
   std::erase_if(nodes, [&](NodeId node) { return !eligible.Contains(node); });
   if (nodes.empty()) return;
 
   std::vector<double> raw(nodes.size());
+  const FeasibleNodes scored(nodes, feasible.all() & eligible);
   for (const SpreadConstraint& constraint : constraints) {
-    AddCrowding(incoming, constraint, eligible, nodes, raw);
+    AddCrowding(incoming, constraint, eligible, scored, raw);
   }
   const auto [least, most] = std::ranges::minmax(raw);
   const int64_t lowest = std::llround(least);
@@ -142,6 +168,7 @@ extern const Rule kPodTopologySpread = {.name = "PodTopologySpread",
                                         .filter = Filter,
                                         .influence = InfluenceOf,
                                         .score = Score,
+                                        .split = Split,
                                         .default_weight = 2};
 
 }  // namespace lodestone

@@ -28,6 +28,7 @@ Rules AllRules() {
       RULE(kPodTopologySpread),
       RULE(kInterPodAffinity),
       RULE(kDynamicResources),
+      RULE(kSchedulingGroup),
       RULE(kBalancedAllocation),
       RULE(kImageLocality),
       RULE(kCattle),

@@ -1,6 +1,7 @@
 #include "rules/taint_toleration.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <string>
 
@@ -33,7 +34,15 @@ void Filter(const CompiledPod& incoming, Findings& findings) {
                   });
 }
 
-void Score(const CompiledPod& incoming, absl::Span<const NodeId> feasible,
+void Split(const CompiledPod& incoming, NodeClasses& classes) {
+  for (const auto& [taints, nodes] : incoming.nodes().taint_sets()) {
+    if (std::ranges::count(*taints, Effect::kPreferNoSchedule, &Taint::effect) >
+        0)
+      classes.Split(NodeSet() |= nodes);
+  }
+}
+
+void Score(const CompiledPod& incoming, const FeasibleNodes& feasible,
            absl::Span<int64_t> scores) {
   absl::flat_hash_map<TaintSet, int64_t> dislikes;
   for (const auto& [taints, nodes] : incoming.nodes().taint_sets()) {
@@ -58,6 +67,7 @@ const Rule kTaintToleration = {.name = "TaintToleration",
                                .filter = Filter,
                                .picks_daemon_nodes = true,
                                .score = Score,
+                               .split = Split,
                                .default_weight = 3};
 
 }  // namespace lodestone

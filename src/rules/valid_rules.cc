@@ -12,7 +12,8 @@
 namespace lodestone {
 namespace {
 
-constexpr Cause kInvalidRule = {"pod has an invalid rule: $0"};
+constexpr Cause kInvalidRule = {.message = "pod has an invalid rule: $0",
+                                .of_whole_pod = true};
 
 bool Applies(const CompiledPod& incoming) {
   return !incoming.spec().invalid.empty();

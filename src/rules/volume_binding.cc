@@ -24,14 +24,22 @@
 namespace lodestone {
 namespace {
 
-constexpr Cause kNoClaim = {R"(persistentvolumeclaim "$0" not found)"};
+constexpr Cause kNoClaim = {
+    .message = R"(persistentvolumeclaim "$0" not found)", .of_whole_pod = true};
 constexpr Cause kNotMade = {
-    R"(waiting for ephemeral volume controller to create the persistentvolumeclaim "$0")"};
-constexpr Cause kLost = {"persistentvolumeclaim $0"};
+    .message =
+        R"(waiting for ephemeral volume controller to create the persistentvolumeclaim "$0")",
+    .of_whole_pod = true};
+constexpr Cause kLost = {.message = "persistentvolumeclaim $0",
+                         .of_whole_pod = true};
 constexpr Cause kClaimDeleted = {
-    R"(persistentvolumeclaim "$0" is being deleted)"};
-constexpr Cause kNotOwned = {"PVC $0 (pod is not owner)"};
-constexpr Cause kUnbound = {"pod has unbound immediate PersistentVolumeClaims"};
+    .message = R"(persistentvolumeclaim "$0" is being deleted)",
+    .of_whole_pod = true};
+constexpr Cause kNotOwned = {.message = "PVC $0 (pod is not owner)",
+                             .of_whole_pod = true};
+constexpr Cause kUnbound = {
+    .message = "pod has unbound immediate PersistentVolumeClaims",
+    .of_whole_pod = true};
 constexpr Cause kNoVolume = {
     "node(s) unavailable due to one or more pvc(s) bound to non-existent "
     "pv(s)"};

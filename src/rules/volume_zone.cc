@@ -24,7 +24,8 @@
 namespace lodestone {
 namespace {
 
-constexpr Cause kNoVolume = {R"(persistentvolume "$0" not found)"};
+constexpr Cause kNoVolume = {.message = R"(persistentvolume "$0" not found)",
+                             .of_whole_pod = true};
 constexpr Cause kOtherZone = {"node(s) had no available volume zone"};
 
 // Each key's beta form, and then the one that replaced it.

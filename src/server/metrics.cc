@@ -18,12 +18,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "model/kind.h"
+#include "server/scrape.h"
 
 namespace lodestone {
 namespace {
-
-using prometheus::MetricFamily;
-using prometheus::MetricType;
 
 // In the order of Verb.
 constexpr std::array kVerbNames = {"filter",  "prioritize", "bind", "preempt",
@@ -80,45 +78,13 @@ constexpr auto kGauges = std::to_array<Field>({
     {"index_symbols", &Stats::symbols, "Interned strings."},
 });
 
-// Figures that are kept elsewhere, and read once for each scrape.
-class Scrape {
- public:
-  explicit Scrape(std::vector<MetricFamily> families)
-      : families_(std::move(families)) {}
-
-  // Starts the family that samples go to. A name in "_total" is a counter's.
-  Scrape& Family(const std::string& name, const char* help) {
-    families_.push_back({.name = name,
-                         .help = help,
-                         .type = name.ends_with("_total") ? MetricType::Counter
-                                                          : MetricType::Gauge});
-    return *this;
-  }
-
-  template <typename Number>
-  void Sample(Number value, absl::string_view label = "",
-              absl::string_view label_value = "") {
-    prometheus::ClientMetric& sample = families_.back().metric.emplace_back();
-    sample.counter.value = sample.gauge.value = static_cast<double>(value);
-    if (label.empty()) return;
-    sample.label.push_back({std::string(label), std::string(label_value)});
-  }
-
-  std::string Text() const {
-    return prometheus::TextSerializer().Serialize(families_);
-  }
-
- private:
-  std::vector<MetricFamily> families_;
-};
-
 void AddWatches(const Stats& stats, Scrape& scrape) {
   const auto add = [&](const char* name, const char* help, auto read) {
     scrape.Family(name, help);
     for (const KindInfo& info : kKinds) {
       if (stats.watches[info.kind].unlisted) continue;
-      scrape.Sample(std::invoke(read, stats.watches[info.kind]), "kind",
-                    info.name);
+      scrape.Sample(std::invoke(read, stats.watches[info.kind]),
+                    {{"kind", std::string(info.name)}});
     }
   };
   add("lodestone_objects", "Objects in the snapshot.", &Stats::Watch::objects);
@@ -135,8 +101,8 @@ void AddWatches(const Stats& stats, Scrape& scrape) {
                 "it is not judged.");
   for (const KindInfo& info : kKinds) {
     if (info.need != Need::kRequired)
-      scrape.Sample(stats.watches[info.kind].unlisted ? 1 : 0, "kind",
-                    info.name);
+      scrape.Sample(stats.watches[info.kind].unlisted ? 1 : 0,
+                    {{"kind", std::string(info.name)}});
   }
 }
 
@@ -164,6 +130,7 @@ struct Metrics::Series {
   std::array<prometheus::Counter*, kVerbNames.size()> errors{};
   prometheus::Counter* tls_reloads = nullptr;
   prometheus::Counter* tls_reload_errors = nullptr;
+  std::function<void(Scrape&)> more;
 };
 
 Metrics::Metrics(const std::string& version)
@@ -209,6 +176,10 @@ void Metrics::RecordRequest(Verb verb, Stopwatch::time_point start,
   if (failed) series_->errors[i]->Increment();
 }
 
+void Metrics::AddSource(std::function<void(Scrape&)> source) {
+  series_->more = std::move(source);
+}
+
 void Metrics::RecordTlsReload(bool failed) {
   (failed ? series_->tls_reload_errors : series_->tls_reloads)->Increment();
 }
@@ -220,7 +191,7 @@ std::string Metrics::Render(const Stats& stats, bool ready) const {
   scrape.Family("lodestone_rejections_total",
                 "Offered nodes turned down, by the first rule each failed.");
   for (const auto& [rule, count] : stats.rejections) {
-    scrape.Sample(count, "rule", rule);
+    scrape.Sample(count, {{"rule", std::string(rule)}});
   }
   for (const Field& field : kCounters) {
     scrape.Family(absl::StrCat("lodestone_", field.name, "_total"), field.help)
@@ -232,6 +203,7 @@ std::string Metrics::Render(const Stats& stats, bool ready) const {
   }
   AddWatches(stats, scrape);
   AddProcess(scrape);
+  if (series_->more) series_->more(scrape);
   return scrape.Text();
 }
 

@@ -3,12 +3,15 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 
 #include "extender/stats.h"
 
 namespace lodestone {
+
+class Scrape;
 
 // What a request asks for, over either transport.
 enum class Verb : uint8_t {
@@ -32,6 +35,9 @@ class Metrics {
   // Counts a request that has just been answered.
   void RecordRequest(Verb verb, Stopwatch::time_point start, bool failed);
   void RecordTlsReload(bool failed);
+
+  // Each scrape also gets what `source` adds. Call it once, before any.
+  void AddSource(std::function<void(Scrape&)> source);
 
   // The text format, with the extender's own figures taken from `stats`.
   std::string Render(const Stats& stats, bool ready) const;

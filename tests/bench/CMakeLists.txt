@@ -6,10 +6,13 @@ target_link_libraries(bench_cluster test_workload CURL::libcurl)
 add_executable(bench_null_extender null_extender.cc)
 target_link_libraries(bench_null_extender lodestone_server)
 
+add_executable(bench_binder binder.cc)
+target_link_libraries(bench_binder lodestone_client)
+
 add_executable(bench_micro micro.cc rig.cc)
 target_link_libraries(bench_micro lodestone_server test_workload
                       benchmark::benchmark)
 
 # What hack/bench runs, besides Lodestone itself.
 add_custom_target(benchmarks
-                  DEPENDS bench_cluster bench_null_extender bench_micro)
+                  DEPENDS bench_binder bench_cluster bench_null_extender bench_micro)

@@ -3,14 +3,20 @@
 #include <iostream>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/time/clock.h"
+#include "base/clock.h"
+#include "base/status_macros.h"
 #include "tests/bench/etcd.h"
 #include "tests/support/workload/check.h"
+#include "tests/support/workload/objects.h"
 #include "tests/support/workload/workload.h"
 
 namespace lodestone {
@@ -22,6 +28,8 @@ constexpr char kUsage[] = R"(usage: bench_cluster workloads
        bench_cluster COMMAND WORKLOAD NODES RUNNING BACKLOG ROUND ETCD_URL
 load     writes all but the backlog, and prints the running pods so far
 submit   writes the backlog
+trickle  writes 100 of its pods a second, and prints each one's name and time
+deal     prints the backlog, dealt out over the nodes, for bench_binder
 remove   deletes the backlog
 check    reads lines of "POD NODE", and prints the verdict as JSON)";
 
@@ -63,6 +71,32 @@ absl::Status WriteBacklog(const Workload& workload, const Job& job,
     }
   }
   return etcd.Flush();
+}
+
+absl::Status Trickle(const Workload& workload, const Job& job) {
+  EtcdWriter etcd(job.etcd_url, 1);
+  const Uptime start = UptimeNow();
+  for (int i = 0; i < job.backlog; ++i) {
+    const k8s::Pod pod = workload.Pending(i, job.round).message;
+    absl::SleepFor(start + i * absl::Milliseconds(10) - UptimeNow());
+    std::cout << absl::StrFormat("%s %f\n", pod.metadata().name(),
+                                 absl::ToDoubleSeconds(UptimeNow()));
+    etcd.Put(Kind::kPod, pod);
+    RETURN_IF_ERROR(etcd.Flush());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Deal(const Workload& workload, const Job& job) {
+  for (int i = 0; i < job.backlog; ++i) {
+    const k8s::ObjectMeta pod =
+        workload.Pending(i, job.round).message.metadata();
+    std::cout << absl::StrJoin({pod.namespace_(), pod.name(), pod.uid(),
+                                workload::NodeName(i % job.nodes)},
+                               " ")
+              << '\n';
+  }
+  return absl::OkStatus();
 }
 
 absl::Status Check(const Workload& workload, const Job& job) {
@@ -108,6 +142,8 @@ absl::Status Run(const std::vector<std::string>& args) {
   if (!workload.ok()) return workload.status();
   const std::string& command = args[0];
   if (command == "load") return Load(*workload, job);
+  if (command == "trickle") return Trickle(*workload, job);
+  if (command == "deal") return Deal(*workload, job);
   if (command == "check") return Check(*workload, job);
   if (command == "submit" || command == "remove") {
     return WriteBacklog(*workload, job, command == "remove");

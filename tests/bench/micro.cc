@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <numeric>
 #include <string>
@@ -13,6 +15,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "glog/logging.h"
 #include "kube/convert.h"
 #include "model/pod.h"
 #include "tests/bench/rig.h"
@@ -95,6 +98,21 @@ void Choose(benchmark::State& state, const std::string& workload, Size small,
   }
   small_timings.Report("small_", state);
   large_timings.Report("", state);
+}
+
+void Schedule(benchmark::State& state, const std::string& workload, Size size) {
+  const int64_t empty = HeapInUse();
+  Rig rig(workload, size.nodes, size.running, Decisions(state),
+          Rig::FrontEnd::kLoop);
+  for (int i = 0; i < kWarmUp; ++i) rig.Schedule();
+  double seconds = 0;
+  while (state.KeepRunning()) {
+    const double taken = rig.Schedule();
+    state.SetIterationTime(taken);
+    seconds += taken;
+  }
+  state.counters["per_s"] = static_cast<double>(state.max_iterations) / seconds;
+  state.counters["heap_mib"] = MebibytesSince(empty);
 }
 
 // Another thread plays the watch: 2,000 times a second it decodes a running
@@ -193,6 +211,15 @@ void Register() {
                                        workload, kLight, kFull),
           workload == "mixed" ? 10'000 : 4'000);
   }
+  for (const std::string& workload : workload::Workload::Names())
+    timed(benchmark::RegisterBenchmark(("Schedule/" + workload).c_str(),
+                                       Schedule, workload, kFull),
+          4'000);
+  for (const int nodes : {50'000, 100'000})
+    timed(benchmark::RegisterBenchmark(
+              ("ScheduleOn/" + std::to_string(nodes)).c_str(), Schedule,
+              "mixed", Size{nodes, 30 * nodes}),
+          4'000);
   timed(benchmark::RegisterBenchmark("ChooseTenfold", Choose, "mixed", kFull,
                                      Size{50'000, 1'500'000}),
         10'000);

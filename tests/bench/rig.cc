@@ -21,8 +21,10 @@ constexpr int kOffered = 500;
 constexpr size_t kBindsInFlight = 8;
 constexpr size_t kPodsKept = 500;
 
-EngineOptions Offload() {
+EngineOptions OptionsFor(Rig::FrontEnd front_end) {
   EngineOptions options;
+  if (front_end == Rig::FrontEnd::kLoop)
+    options.scheduled_names = {"default-scheduler"};
   CHECK(options.profile.SelectFilters({"PodTopologySpread", "InterPodAffinity"})
             .ok());
   return options;
@@ -49,10 +51,11 @@ int64_t HeapInUse() {
   return static_cast<int64_t>(heap.uordblks + heap.hblkhd);
 }
 
-Rig::Rig(const std::string& workload, int nodes, int running, int decisions)
+Rig::Rig(const std::string& workload, int nodes, int running, int decisions,
+         FrontEnd front_end)
     : workload_(workload::Workload::Create(workload, nodes, running).value()),
       nodes_(nodes),
-      engine_(Offload()),
+      engine_(OptionsFor(front_end)),
       extender_(engine_, {.placement = PlacementMode::kChoose,
                           .steer = true,
                           .preempt = true}) {
@@ -108,6 +111,27 @@ std::string Rig::NextRequest(const std::string& pod) {
     next_node_ = (next_node_ + 1) % nodes_;
   }
   return request + "]}";
+}
+
+double Rig::Schedule() {
+  if (!scheduler_) scheduler_.emplace(engine_).Lead(/*fence=*/false);
+  const PodPtr pending =
+      ToPod(workload_.Pending(decided_++, /*round=*/0).message);
+  const auto start = std::chrono::steady_clock::now();
+  engine_.Upsert(pending);
+  while (scheduler_->Step()) {
+  }
+  const std::chrono::duration<double> elapsed =
+      std::chrono::steady_clock::now() - start;
+  CHECK(engine_.Transact([&](Transaction& transaction) {
+    return !transaction.FindPod(RefOf(*pending))->pending;
+  })) << pending->FullName();
+  bound_.push_back(pending);
+  if (bound_.size() > kPodsKept) {
+    engine_.Erase(*bound_.front());
+    bound_.pop_front();
+  }
+  return elapsed.count();
 }
 
 }  // namespace lodestone

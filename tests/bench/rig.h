@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "extender/extender.h"
+#include "scheduler/scheduler.h"
 #include "tests/support/workload/workload.h"
 
 namespace lodestone {
@@ -18,6 +20,8 @@ int64_t HeapInUse();
 // scheduler's and the watch's parts played around it.
 class Rig {
  public:
+  enum class FrontEnd : bool { kExtender, kLoop };
+
   struct Decision {
     // From the request's bytes to the reply's.
     double seconds = 0;
@@ -26,12 +30,18 @@ class Rig {
   };
 
   // Decide() may be called `decisions` times.
-  Rig(const std::string& workload, int nodes, int running, int decisions);
+  Rig(const std::string& workload, int nodes, int running, int decisions,
+      FrontEnd front_end = FrontEnd::kExtender);
 
   // Offers 500 nodes for the backlog's next pod. As in a cluster, the pod is
   // seen pending first, and its reservation stands until it is seen bound, a
   // few decisions later. It is deleted after 500 more, so the size holds.
   Decision Decide();
+
+  // Places the backlog's next pod by the own loop, among all nodes, and returns
+  // the
+  // seconds from the pod's arrival to its Binding in memory. It needs kLoop.
+  double Schedule();
 
   Engine& engine() { return engine_; }
   Extender& extender() { return extender_; }
@@ -44,6 +54,7 @@ class Rig {
   const int nodes_;
   Engine engine_;
   Extender extender_;
+  std::optional<Scheduler> scheduler_;
   int decided_ = 0;
   int next_node_ = 0;
   std::deque<PodPtr> reserved_;

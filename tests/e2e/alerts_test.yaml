@@ -139,3 +139,25 @@ tests:
       - expr: count by (pod) (ALERTS{alertname="LodestoneReservationsExpiring",alertstate="firing"})
         eval_time: 10m
         exp_samples: [{labels: '{pod="a"}', value: 1}]
+
+  - name: the own loop needs one leader, and is throttled only while pods wait
+    interval: 1m
+    input_series:
+      - series: 'leader_election_master_status{job="lodestone",namespace="ops",pod="a"}'
+        values: 1+0x15 0+0x15
+      - series: 'leader_election_master_status{job="lodestone",namespace="ops",pod="b"}'
+        values: 0+0x30
+      - series: 'lodestone_write_limit{job="lodestone",namespace="ops",pod="a"}'
+        values: 2+0x30
+      - series: 'scheduler_pending_pods{job="lodestone",namespace="ops",pod="a",queue="active"}'
+        values: 0+0x15 9+0x15
+    promql_expr_test:
+      - expr: count(ALERTS{alertname=~"LodestoneNoLeader|LodestoneThrottled"})
+        eval_time: 15m
+        exp_samples: []
+      - expr: count by (pod) (ALERTS{alertname="LodestoneNoLeader",alertstate="firing"})
+        eval_time: 20m
+        exp_samples: [{labels: '{}', value: 1}]
+      - expr: count by (pod) (ALERTS{alertname="LodestoneThrottled",alertstate="firing"})
+        eval_time: 29m
+        exp_samples: [{labels: '{pod="a"}', value: 1}]

@@ -7,7 +7,8 @@ import collections
 import dataclasses
 import re
 
-from harness.objects import ZONE, name_of, node_of
+from chaos_workload import CPUS, GPU_APPS, GPU_COUNT
+from harness.objects import ZONE, condition, name_of, node_of
 
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _DECISION = re.compile(rb"\] (reserved|released) \S+ (\S+)(?: on (\S+))?$", re.M)
@@ -37,8 +38,13 @@ def _broken_rule(pod, node, others, labels):
     def beside(other, key):
         return labels[node_of(other)][key] == labels[node][key]
 
+    uses_gpu = _app(pod) in GPU_APPS
     if not pod["spec"].get("nodeSelector", {}).items() <= labels[node].items():
         return "its node selector"
+    rivals = [o for o in others if node_of(o) == node and (_app(o) in GPU_APPS) == uses_gpu]
+    # The anchor alone requests nothing.
+    if sum(_app(other) != "anchor" for other in rivals) >= (1 if uses_gpu else CPUS):
+        return "the node's room"
     for app, key in _terms(pod, "podAffinity"):
         if not any(_app(other) == app and beside(other, key) for other in others):
             return f"its affinity to {app}"
@@ -158,3 +164,44 @@ def placeable(pods, labels):
                 found[name_of(pod)] = node
                 break
     return found
+
+
+def _is_victim(pod):
+    return "deletionTimestamp" in pod["metadata"] and condition(pod, "DisruptionTarget")
+
+
+def victims(events):
+    return {_uid(pod) for _, pod in events if _is_victim(pod)}
+
+
+def needless_evictions(events):
+    """Each victim needs an urgent pod of its own, which at some time before had no GPU left."""
+    alive, evicted, lacking, served = {}, set(), [], set()
+    for kind, pod in events:
+        if _app(pod) not in GPU_APPS:
+            continue
+        if _is_victim(pod) and _uid(pod) not in evicted:
+            evicted.add(_uid(pod))
+            if _app(pod) == "urgent" or not lacking:
+                yield f"{name_of(pod)} ({_uid(pod)}) was evicted for nobody"
+            else:
+                served.add(lacking.pop(0))
+        alive[_uid(pod)] = pod
+        if kind == "DELETED":
+            del alive[_uid(pod)]
+        waiting = [uid for uid, p in alive.items() if _app(p) == "urgent" and not node_of(p)]
+        taken = sum(1 for p in alive.values() if node_of(p))
+        # A batch pod may have been given a free GPU that no Binding shows yet.
+        taken += sum(1 for p in alive.values() if _app(p) == "batch" and not node_of(p))
+        if taken + len(waiting) > GPU_COUNT:
+            lacking += [uid for uid in waiting if uid not in served and uid not in lacking]
+        # One that is bound or gone can still excuse the eviction that was sent just before.
+        settled = [uid for uid in lacking if uid not in waiting]
+        lacking = [uid for uid in lacking if uid in waiting] + settled[-1:]
+
+
+def could_preempt(pods):
+    """The urgent pods that are pending while a batch pod runs."""
+    if not any(_app(pod) == "batch" and node_of(pod) for pod in pods):
+        return []
+    return [name_of(pod) for pod in pods if _app(pod) == "urgent" and not node_of(pod)]

@@ -28,12 +28,24 @@ APPS = {
     "plain": (8, {}),
     "follower": (6, {"affinity": objects.affinity(ANCHOR, HOSTNAME)}),
 }
+GPU = "example.com/gpu"
+# Each stable node has one GPU, and these want more than there are. The second evicts the first.
+GPU_APPS = {
+    "batch": (18, {}),
+    "urgent": (6, {"priorityClassName": "priority-100-preemptlowerpriority"}),
+}
+GPU_COUNT = NODE_COUNT // RACK_SIZE
+CPUS = 50
 PODS_PER_SPREAD_GROUP = 24
 SECONDS_PER_CHANGE = 0.1
 
 
 def app_pod(app, name):
-    """Any app not in APPS spreads over zones. The request makes each pod show in scores."""
+    """Any app of no table above spreads over zones. The request makes each pod show in scores."""
+    if app in GPU_APPS:
+        pod = objects.pod(name, {"app": app}, nodeSelector=STABLE, **GPU_APPS[app][1])
+        pod["spec"]["containers"][0]["resources"] = {"limits": {GPU: "1"}}
+        return pod
     spread = {
         "nodeSelector": STABLE,
         "topologySpreadConstraints": [objects.spread({"app": app}, ZONE)],
@@ -49,7 +61,7 @@ def make_node(slot, name):
         labels |= STABLE
     if slot % 21 == 1:
         labels |= SMALL
-    return objects.node(name, labels, allocatable={"cpu": "50"})
+    return objects.node(name, labels, allocatable={"cpu": str(CPUS), GPU: "1"})
 
 
 class Workload:
@@ -58,7 +70,7 @@ class Workload:
     `log_size` tells how far Lodestone's log has come.
     """
 
-    def __init__(self, plane, seed, log_size):
+    def __init__(self, plane, seed, log_size, apps=APPS):
         # Every node that there ever was. No name is used twice.
         self.labels = {}
         # For a deleted node, a revision of etcd from just before.
@@ -66,6 +78,7 @@ class Workload:
         # By UID, the size of the log just before the pod was deleted.
         self.pod_gone_after = {}
         self.spread_group = "spread-0"
+        self._apps = apps
         self._plane = plane
         self._api = plane.api
         self._log_size = log_size
@@ -143,11 +156,11 @@ class Workload:
                     raise
 
     def _change(self):
-        app = self._random.choice([*APPS, self.spread_group, self.spread_group])
+        app = self._random.choice([*self._apps, self.spread_group, self.spread_group])
         pods = self._api.list("Pod", labelSelector=f"app={app}")
-        if app in APPS:
+        if app in self._apps:
             # Hovers near the most, where room is scarce.
-            full = len(pods) >= APPS[app][0] - self._random.randrange(4)
+            full = len(pods) >= self._apps[app][0] - self._random.randrange(4)
         else:
             full = self._random.random() < 0.15
             self._spread_pods += not full
@@ -162,7 +175,7 @@ class Workload:
 
     def _retire_spread_groups(self):
         """Starts a new group, and deletes all but the last. This bounds the cluster."""
-        keep = [*APPS, ANCHOR["app"], self.spread_group]
+        keep = [*self._apps, ANCHOR["app"], self.spread_group]
         self.spread_group = f"spread-{next(self._serial)}"
         self._spread_pods = 0
         for pod in self._api.list("Pod", labelSelector=f"app notin ({','.join(keep)})"):

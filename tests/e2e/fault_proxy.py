@@ -188,7 +188,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         request = Request(self.command, self.path, body, time.monotonic())
         self.close_connection = not self._answer(request)
 
-    do_GET = do_POST = do_PATCH = do_DELETE = forward
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = forward
 
     def _answer(self, request):
         """False if the connection is to be closed."""

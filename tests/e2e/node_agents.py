@@ -65,7 +65,10 @@ def run_until_settled(api, done=lambda: True, quiet=4, patience=40):
                     act(api, thing)
         # A pod that stays Pending has its condition rewritten as other scenarios move.
         now = (
-            {(pod["metadata"]["uid"], pod["status"]["phase"], objects.node_of(pod)) for pod in pods},
+            {
+                (pod["metadata"]["uid"], pod["status"]["phase"], objects.node_of(pod))
+                for pod in pods
+            },
             {claim["metadata"]["resourceVersion"] for claim in claims},
         )
         if now != state:

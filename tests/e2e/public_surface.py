@@ -1,5 +1,6 @@
 """Finds the names that users may rely on, each as one line that starts with its sort."""
 
+import functools
 import json
 import re
 import subprocess
@@ -122,7 +123,7 @@ def helm_values():
 
     def walk(node, path):
         if "$ref" in node:
-            node = schema["definitions"][node["$ref"].rpartition("/")[2]]
+            node = functools.reduce(dict.get, node["$ref"].split("/")[1:], schema)
         yield from (f"helm {path}={choice}" for choice in node.get("enum", ()))
         if "items" in node:
             yield from walk(node["items"], f"{path}[]")

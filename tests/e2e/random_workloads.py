@@ -160,7 +160,9 @@ class Generator:
                 "local": {"path": f"/disks/{i}"},
                 "nodeAffinity": on_nodes(HOSTNAME, self.random.choice(self.nodes)),
             }
-            self.scenario.cluster.append(resource("PersistentVolume", f"{self.name}-{i}", spec=spec))
+            self.scenario.cluster.append(
+                resource("PersistentVolume", f"{self.name}-{i}", spec=spec)
+            )
 
     def add_storage_class(self):
         storage_class = resource(

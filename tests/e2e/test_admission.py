@@ -1,11 +1,7 @@
 """--dry-run=server, and kubectl's habits, against a real control plane."""
 
-import base64
-import http.server
 import json
-import ssl
 import subprocess
-import threading
 
 import pytest
 import yaml
@@ -15,6 +11,7 @@ from harness.process import REPOSITORY
 from node_agents import run_until_settled
 from test_cli_live import kubeconfig_with
 from transcripts import lodestone
+from webhook import webhook
 
 SIDECAR = {"name": "proxy", "image": "proxy:1", "resources": {"requests": {"cpu": "3"}}}
 
@@ -44,59 +41,27 @@ def ask(cluster):
     return run
 
 
-class Injector(http.server.BaseHTTPRequestHandler):
-    def do_POST(self):
-        review = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        patch = json.dumps([{"op": "add", "path": "/spec/containers/-", "value": SIDECAR}])
-        review["response"] = {
-            "uid": review.pop("request")["uid"],
-            "allowed": True,
-            "patchType": "JSONPatch",
-            "patch": base64.b64encode(patch.encode()).decode(),
-        }
-        self.send_response(200)
-        self.send_header("Content-Type", "application/json")
-        self.end_headers()
-        self.wfile.write(json.dumps(review).encode())
-
-
 @pytest.fixture
 def injector(cluster):
-    """A webhook on loopback that adds a sidecar to every pod."""
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(cluster.plane.ca_file, cluster.plane.ca_file.with_suffix(".key"))
-    server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Injector)
-    server.socket = context.wrap_socket(server.socket, server_side=True)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    rule = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"]}
-    hook = {
-        "name": "inject.example.com",
-        "admissionReviewVersions": ["v1"],
-        "sideEffects": "None",
-        "rules": [{"operations": ["CREATE"], **rule}],
-        "clientConfig": {
-            "url": f"https://127.0.0.1:{server.server_port}",
-            "caBundle": base64.b64encode(cluster.plane.ca_file.read_bytes()).decode(),
-        },
-    }
+    """Adds a sidecar to every pod."""
 
     def containers():
         return len(cluster.api.create(objects.pod("probe"), dryRun="All")["spec"]["containers"])
 
-    cluster.api.create(objects.resource("MutatingWebhookConfiguration", "inject", webhooks=[hook]))
-    wait_for(lambda: containers() == 2, "the webhook to apply")
-    yield
-    cluster.api.delete("MutatingWebhookConfiguration", "inject")
+    patch = [{"op": "add", "path": "/spec/containers/-", "value": SIDECAR}]
+    with webhook(cluster.plane, "pods", lambda _: patch):
+        wait_for(lambda: containers() == 2, "the webhook to apply")
+        yield
     wait_for(lambda: containers() == 1, "the webhook to go")
-    server.shutdown()
-    server.server_close()
 
 
 @pytest.mark.usefixtures("injector")
 def test_a_dry_run_sees_an_injected_sidecar_and_creates_nothing(cluster, ask):
     claims = [{"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}]
     stateful = workload(
-        "StatefulSet", replicas=2, volumeClaimTemplates=[{"metadata": {"name": "d"}, "spec": claims[0]}]
+        "StatefulSet",
+        replicas=2,
+        volumeClaimTemplates=[{"metadata": {"name": "d"}, "spec": claims[0]}],
     )
     stateful["spec"]["template"]["spec"]["containers"][0]["volumeMounts"] = [
         {"name": "d", "mountPath": "/d"}
@@ -161,9 +126,14 @@ def test_the_rights_of_the_first_release_leave_admission_not_judged(cluster, ask
     saved = cluster.plane.folder / "partial.json"
     saved.write_text(ask("snapshot", kubeconfig=kubeconfig).stdout)
     manifest = json.dumps(workload())
-    assert lodestone("explain", "-f", "-", "--snapshot", saved, stdin=manifest).stdout == done.stdout
+    assert (
+        lodestone("explain", "-f", "-", "--snapshot", saved, stdin=manifest).stdout == done.stdout
+    )
     served = cluster.start_lodestone(kubeconfig=kubeconfig)
-    assert lodestone("explain", "-f", "-", "--server", served.url, stdin=manifest).stdout == done.stdout
+    assert (
+        lodestone("explain", "-f", "-", "--server", served.url, stdin=manifest).stdout
+        == done.stdout
+    )
 
 
 def test_a_workload_is_named_as_in_kubectl_and_shows_its_controllers_failure(cluster, ask):
@@ -198,7 +168,9 @@ def test_impersonation_and_the_timeout_reach_the_api_server(ask):
     assert 'User "nobody" cannot list' in ask("audit", "--as", "nobody").stderr
     assert ask("audit", "--as", "nobody", "--as-group", "system:masters").returncode == 0
     assert "control character" in ask("audit", "--as", "a\r\nX: y").stderr
-    assert "timed out" in ask("audit", "--request-timeout", "1ns").stderr.replace("timeout", "timed out")
+    assert "timed out" in ask("audit", "--request-timeout", "1ns").stderr.replace(
+        "timeout", "timed out"
+    )
     assert ask("audit", "--request-timeout", "30").returncode == 0
 
 

@@ -45,8 +45,8 @@ class Faults:
         self.workload, self.history, self.token = workload, history, token
         self.behind, self.front = behind, front
 
-    def run(self, seconds):
-        faults = [
+    def all(self):
+        return [
             self.api_server_restart,
             self.compaction,
             self.throttling,
@@ -60,6 +60,9 @@ class Faults:
             self.pod_recreated_before_bind,
             self.kill_with_reservations_open,
         ]
+
+    def run(self, seconds):
+        faults = self.all()
         end = time.monotonic() + seconds
         while True:
             for fault in self.random.sample(faults, len(faults)):
@@ -261,3 +264,18 @@ def test_the_judge_of_pending_pods_finds_the_last_free_rack():
     pods = [pod for _, pod in [*events, event("one-a-rack", "c")]]
     assert checks.placeable(pods, NOTES.labels) == {"c": "n20"}
     assert checks.placeable([*pods, event("one-a-rack", "d", "n20")[1]], NOTES.labels) == {}
+
+
+def test_the_judges_see_a_full_node_and_a_second_victim():
+    running = [event("batch", f"b{slot}", f"n{slot}") for slot in range(13)]
+    shared = [event("batch", "a", "n0"), event("urgent", "b", "n0")]
+    assert len(list(checks.history_violations(shared, NOTES))) == 1
+
+    def evicted(name, node):
+        kind, pod = event("batch", name, node)
+        pod["metadata"]["deletionTimestamp"] = "now"
+        return kind, pod | {"status": {"conditions": [{"type": "DisruptionTarget"}]}}
+
+    events = [*running, event("urgent", "u"), evicted("b0", "n0")]
+    assert list(checks.needless_evictions(events)) == []
+    assert len(list(checks.needless_evictions([*events, evicted("b1", "n1")]))) == 1

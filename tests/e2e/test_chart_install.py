@@ -1,5 +1,6 @@
 """The chart and deploy/, installed on the real API server and run with their own credentials."""
 
+import itertools
 import json
 import re
 import ssl
@@ -13,10 +14,11 @@ import pytest
 import yaml
 
 from chart import DEPLOY, CommandError, Replica, helm, request, run, write_secret
-from harness import ApiError, SchedulerConfig, objects, wait_for
+from harness import ApiError, Cluster, ControlPlane, SchedulerConfig, objects, wait_for
 from harness.api import resource_path
 from harness.objects import HOSTNAME, RACK, ZONE
 from harness.scheduler import scheduler_version
+from test_scheduler import late_class, local_volume, stateful_set
 
 RESTRICTED = {"pod-security.kubernetes.io/enforce": "restricted"}
 LINUX = {"kubernetes.io/os": "linux"}
@@ -117,13 +119,75 @@ def exercise_every_write(cluster, replica, nodes, **fields):
         assert not re.findall(".*is forbidden.*", process.log())
 
 
-@pytest.mark.parametrize("mode", ["offload", "assist"])
+@pytest.mark.parametrize("mode", ["offload", "assist", "standalone"])
 def test_the_installed_scheduler_places_and_preempts(cluster, release, mode):
     nodes = add_nodes(cluster, 3)
     release.apply(mode=mode, config={"scoringStrategy": {"type": "MostAllocated"}})
     replica = release.start_replica()
     exercise_every_write(cluster, replica, nodes)
-    assert replica.stop() == [0, 0]
+    assert set(replica.stop()) == {0}
+
+
+def test_switching_modes_loses_no_pod_and_never_has_two_leaders(cluster, release):
+    nodes = add_nodes(cluster, 30)
+    names = (f"solitary-{i}" for i in itertools.count())
+    old = None
+    for mode in ["offload", "standalone", "offload"]:
+        release.apply(mode=mode)
+        new = release.start_replica()
+        cluster.place([solitary(next(names)) for _ in range(3)])
+        assert (new.metric("binds_total") == 0) == bool(old)
+        burst = [solitary(next(names)) for _ in range(7)]
+        with ThreadPoolExecutor() as pool:
+            stopped = pool.submit(old.stop if old else list)
+            cluster.place(burst)
+        stopped.result()
+        old = new
+    assert sorted(cluster.placements().values()) == sorted(nodes)
+
+
+def test_standalone_has_its_own_priority_levels_and_binds_volumes(cluster, release):
+    add_nodes(cluster, 2)
+    release.apply(mode="standalone")
+    cluster.start_controller_manager()
+    replica = release.start_replica()
+    cluster.api.create(late_class("local", "kubernetes.io/no-provisioner"))
+    cluster.api.create_all([local_volume("disk", "node-0001"), stateful_set("db", 1, "local")])
+    wait_for(lambda: cluster.placements().get("db-0") == "node-0001", "db-0 to get its volume")
+    wait_for(lambda: cluster.events("db-0", "Scheduled"), "the event")
+    assert "is forbidden" not in replica.extender.log()
+    assert not release.may("update", "", "persistentvolumes")
+
+    def dispatched(level):
+        schema = f"lodestone.{release.namespace}.{level}"
+        name = "apiserver_flowcontrol_dispatched_requests_total"
+        return cluster.plane.metrics().total(name, flow_schema=schema, priority_level=level)
+
+    wait_for(lambda: dispatched("leader-election") and dispatched("workload-high"), "both to match")
+
+
+def test_a_labelled_namespace_gets_the_scheduler_where_the_cluster_can_mutate():
+    version = "v1beta1" if scheduler_version() >= (1, 34) else "v1alpha1"
+    flags = [
+        "--feature-gates=MutatingAdmissionPolicy=true",
+        f"--runtime-config=admissionregistration.k8s.io/{version}=true",
+    ]
+    with ControlPlane(flags) as plane, Cluster(plane) as cluster:
+        Release(cluster).apply(mode="standalone", admissionPolicy={"action": "Deny"})
+        labels = {"lodestone.scheduling/scheduler": "lodestone"}
+        cluster.api.create(objects.resource("Namespace", "team", {"labels": labels}))
+
+        def scheduler_of(namespace, name="default-scheduler"):
+            pod = objects.pod("web", namespace=namespace, schedulerName=name)
+            return cluster.api.create(pod, dryRun="All")["spec"]["schedulerName"]
+
+        wait_for(lambda: scheduler_of("team") == "lodestone", "the policy to apply")
+        assert scheduler_of("team", "other") == "other"
+        assert scheduler_of("default") == "default-scheduler"
+        pod = solitary("web", schedulerName="default-scheduler")
+        template = {"metadata": pod["metadata"], "spec": pod["spec"] | {"restartPolicy": "Never"}}
+        job = objects.resource("Job", "web", {"namespace": "team"}, spec={"template": template})
+        cluster.api.create(job, dryRun="All")
 
 
 def test_the_roles_grant_what_kube_scheduler_has_and_little_else(cluster, release):

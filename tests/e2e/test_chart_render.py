@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from chart import CHART, DEPLOY, IMAGE, CommandError, containers, documents, helm, render, run
-from harness import objects
+from harness import objects, wait_for
 from harness.process import REPOSITORY
 
 PINNED = {"enabled": True, "ownNodeName": "control-0"}
@@ -286,13 +286,18 @@ def test_promtool_parses_every_query_of_the_dashboard(tmp_path):
 
 def test_promtool_accepts_the_metrics_and_they_hold_all_that_is_queried(serve, tmp_path):
     snapshot = tmp_path / "node.json"
-    snapshot.write_text(json.dumps(objects.node("a")))
-    lodestone = serve("--snapshot", snapshot)
+    snapshot.write_text(json.dumps([objects.node("a"), objects.pod("own", schedulerName="own")]))
+    lodestone = serve("--snapshot", snapshot, "--schedule", "own")
+    wait_for(lambda: lodestone.metrics().total("scheduler_schedule_attempts_total"), "a Binding")
     pod = objects.pod("rejected", nodeSelector={"disk": "ssd"})
     pod["metadata"]["uid"] = "1"
     lodestone.filter(pod, ["a"])
     metrics = lodestone.metrics()
     run("promtool", "check", "metrics", stdin=metrics.text)
-    queried = set(re.findall(r"lodestone_\w+", ALERTS.read_text() + DASHBOARD.read_text()))
+    queried = set(
+        re.findall(
+            r"(?:lodestone|scheduler|leader)_\w+", ALERTS.read_text() + DASHBOARD.read_text()
+        )
+    )
     assert len(queried) > 20
     assert {name for name in queried if not any(metrics.samples(name))} == set()

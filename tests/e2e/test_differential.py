@@ -91,7 +91,7 @@ def set_up(cluster, random, recorder):
         if "nominatedNodeName" in pod.get("status", {}):
             name, namespace = pod["metadata"]["name"], pod["metadata"]["namespace"]
             cluster.api.patch("Pod", name, {"status": pod["status"]}, namespace, "status")
-    cluster.start_lodestone()
+    cluster.start_lodestone(["--schedule", "own"])
 
 
 def attempt(cluster, pod):
@@ -104,6 +104,25 @@ def attempt(cluster, pod):
     )
     cluster.api.delete("Pod", name, namespace)
     return stored, failure["message"]
+
+
+def own_attempt(cluster, probe):
+    """Returns the node that Lodestone's own loop binds the pod to, or else what it tells it."""
+    pod = copy.deepcopy(probe)
+    name, namespace = pod["metadata"]["name"], pod["metadata"]["namespace"]
+    never = cluster.priority_class(pod["spec"]["priority"], "Never")
+    pod["spec"] |= {"schedulerName": "own", "priority": 0, "priorityClassName": never}
+    running = cluster.lodestone.metric("index_placed_pods")
+    create_pod(cluster, pod)
+
+    def attempted():
+        stored = cluster.api.get("Pod", name, namespace)
+        return objects.condition(stored, "PodScheduled") and stored
+
+    stored = wait_for(attempted, f"the own loop's attempt at {name}")
+    cluster.api.delete("Pod", name, namespace)
+    wait_for(lambda: cluster.lodestone.metric("index_placed_pods") == running, "the pod to go")
+    return objects.node_of(stored), objects.condition(stored, "PodScheduled").get("message", "")
 
 
 def compare_reasons(nodes, pod, message):
@@ -150,7 +169,7 @@ def test_verdicts_and_scores_equal_the_schedulers(cluster, recorder, seed):
     random = RandomCluster(seed)
     set_up(cluster, random, recorder)
 
-    scored = {}
+    scored, probes = {}, []
     for name in (f"probe-{i}" for i in range(PROBES)):
         probe = random.probe(name)
         pod, message = attempt(cluster, probe)
@@ -164,6 +183,18 @@ def test_verdicts_and_scores_equal_the_schedulers(cluster, recorder, seed):
             probe["metadata"]["name"] += "-scored"
             attempt(cluster, probe)
             scored[probe["metadata"]["name"]] = nodes, pod
+        if "nodeName" not in pod["spec"]:
+            probes.append((probe, feasible, message))
+
+    # The scheduler is done, since it may be slow to see these pods go.
+    chosen = {}
+    for probe, feasible, message in probes:
+        node, said = own_attempt(cluster, probe)
+        assert node in (feasible or {""}), said
+        chosen[probe["metadata"]["name"]] = node
+        # See compare_reasons().
+        if not feasible and REQUIRED not in probe["spec"]["affinity"]["podAffinity"]:
+            assert said.partition(". ")[0] == message.partition(". ")[0].removesuffix(".")
 
     logged = collections.defaultdict(dict)
     for name, plugin, node, score in SCORED.findall(cluster.scheduler.log()):
@@ -172,3 +203,8 @@ def test_verdicts_and_scores_equal_the_schedulers(cluster, recorder, seed):
     for name, (nodes, pod) in scored.items():
         print(f"scores of {name}")
         compare_scores(nodes, pod, logged[name])
+        totals = collections.Counter()
+        for (node, _), score in logged[name].items():
+            totals[node] += score
+        if name in chosen and "resources" not in pod["spec"]:
+            assert totals[chosen[name]] == max(totals.values())

@@ -44,16 +44,25 @@ spec:
 REPLICAS, SELECTOR, REQUESTS = "replicas: 3", "{disk: ssd}", "requests: {cpu: 1}"
 EDITS = [
     (REPLICAS, REPLICAS),
-    *((REPLICAS, f"replicas: {n}") for n in "040 0x10 0o17 0b11 1_0 +4 4.0 1e1 4.5 08 -1".split()),
+    *(
+        (REPLICAS, f"replicas: {n}")
+        for n in ["040", "0x10", "0o17", "0b11", "1_0", "+4", "4.0", "1e1", "4.5", "08", "-1"]
+    ),
     *((REPLICAS, f"replicas: {n}") for n in ['"3"', "~", "1:30", "three", "9999999999"]),
-    *((REQUESTS, f"requests: {{cpu: {n}}}") for n in "010 0x10 1e1 .5 1_0 '010' 2cores".split()),
+    *(
+        (REQUESTS, f"requests: {{cpu: {n}}}")
+        for n in ["010", "0x10", "1e1", ".5", "1_0", "'010'", "2cores"]
+    ),
     (REQUESTS, "requests: {memory: 1_000_000}"),
     (REQUESTS, "requests: {example.com/gpu: 1}"),
     (REQUESTS, "limits: {example.com/gpu: 1}"),
     (REQUESTS, "limits: {example.com/gpu: 500m}"),
     (REQUESTS, "{requests: {cpu: 2}, limits: {cpu: 1}}"),
     (REQUESTS, "{requests: {example.com/gpu: 1}, limits: {example.com/gpu: 2}}"),
-    *((SELECTOR, f"{{disk: {v}}}") for v in "true yes n 1 1.10 0x10 '1' ~ 2026-01-01 1.2.3".split()),
+    *(
+        (SELECTOR, f"{{disk: {v}}}")
+        for v in ["true", "yes", "n", "1", "1.10", "0x10", "'1'", "~", "2026-01-01", "1.2.3"]
+    ),
     (SELECTOR, "{on: 'yes'}"),
     (SELECTOR, "{disk: hdd, disk: ssd}"),
     (SELECTOR, "{disk: ssd, <<: {disk: hdd}}"),

@@ -1,5 +1,6 @@
 """Preemption evicts what the stock scheduler would, and nobody else."""
 
+import copy
 import os
 import time
 
@@ -22,6 +23,7 @@ from harness.objects import (
     taint,
     term,
 )
+from harness.scheduler import scheduler_version
 from preemption_trials import KINDS, PRIORITIES, Trial
 
 TRIALS = int(os.environ.get("LODESTONE_PREEMPTION_TRIALS", "3"))
@@ -54,7 +56,7 @@ def victims_under(mode, cluster, trials):
     # While victims linger, a second round would show itself.
     time.sleep(1)
     watch.start_reaping()
-    if mode != "offload" and trials[0].kind == "symmetric anti-affinity":
+    if mode in ("stock", "assist") and trials[0].kind == "symmetric anti-affinity":
         # The built-in InterPodAffinity does not requeue a pod when the pod whose
         # rule kept it out is deleted. A restart saves waiting five minutes.
         wait_for(lambda: not watch.deleted().keys() & cluster.placements(), "the victims to go")
@@ -97,6 +99,7 @@ def test_victims_are_those_of_the_stock_scheduler(cluster, kind, big):
     print(stock)
     assert outcome("offload") == stock
     assert outcome("assist") == stock
+    assert outcome("standalone") == stock
 
 
 def avoiding(mode, key=HOSTNAME):
@@ -115,7 +118,19 @@ def urgent(cluster, name="urgent", policy="PreemptLowerPriority", **spec):
     return pod(name, priorityClassName=cluster.priority_class(100, policy), **spec)
 
 
-@pytest.mark.parametrize("mode", ["stock", "offload", "assist"])
+def check_own_loop_says_the_same(cluster, pods):
+    cluster.start_lodestone(["--schedule", "own"])
+    for original in pods:
+        twin = copy.deepcopy(original)
+        twin["metadata"]["name"] += "-twin"
+        twin["spec"]["schedulerName"] = "own"
+        cluster.api.create(twin)
+        stock = cluster.wait_unschedulable(name_of(original))
+        said = cluster.wait_unschedulable(name_of(twin))
+        assert said == stock.replace(" no new claims to deallocate,", "")
+
+
+@pytest.mark.parametrize("mode", ["stock", "offload", "assist", "standalone"])
 def test_nobody_is_evicted_where_it_cannot_help(cluster, mode):
     objects, hopeless = [], []
     whole_node = {"requests": {"cpu": "32"}}
@@ -150,13 +165,15 @@ def test_nobody_is_evicted_where_it_cannot_help(cluster, mode):
     cluster.api.create_all(hopeless)
     for waiting in hopeless:
         cluster.wait_unschedulable(name_of(waiting))
+    if mode == "stock" and scheduler_version() == (1, 34):
+        check_own_loop_says_the_same(cluster, hopeless)
     assert cluster.place([control]) == {"control": "control-0"}
     stays(lambda: watch.deleted().keys() <= {"control-0-0"}, "only the control's victim went", 2)
     for waiting in hopeless:
         assert "nominatedNodeName" not in cluster.api.get("Pod", name_of(waiting))["status"]
 
 
-@pytest.mark.parametrize("mode", ["stock", "offload", "assist"])
+@pytest.mark.parametrize("mode", ["stock", "offload", "assist", "standalone"])
 def test_a_disruption_budget_is_broken_only_as_a_last_resort(cluster, mode):
     guarded = resident(cluster, "guarded", "node-0000", 10, APP | {"guarded": "yes"})
     cluster.api.create_all([*nodes(2), guarded, resident(cluster, "dearer", "node-0001", 30)])
@@ -172,7 +189,7 @@ def test_a_disruption_budget_is_broken_only_as_a_last_resort(cluster, mode):
     assert watch.deleted().keys() == {"dearer", "guarded"}
 
 
-@pytest.mark.parametrize("mode", ["stock", "offload", "assist"])
+@pytest.mark.parametrize("mode", ["stock", "offload", "assist", "standalone"])
 def test_a_victim_is_told_why_and_is_the_only_one_while_it_terminates(cluster, mode):
     rivals = [resident(cluster, f"rival-{i}", node_name(i), 20 if i else 10) for i in range(4)]
     cluster.api.create_all(nodes(4) + rivals)
@@ -202,7 +219,7 @@ def test_a_victim_is_told_why_and_is_the_only_one_while_it_terminates(cluster, m
     assert watch.deleted().keys() == {"rival-0"}
 
 
-@pytest.mark.parametrize("mode", ["offload", "assist"])
+@pytest.mark.parametrize("mode", ["offload", "assist", "standalone"])
 def test_a_burst_of_preemptors_takes_one_victim_each(cluster, mode):
     classes = [cluster.priority_class(priority) for priority in (10, 20)]
     rivals = [
@@ -218,7 +235,7 @@ def test_a_burst_of_preemptors_takes_one_victim_each(cluster, mode):
     assert watch.deleted().keys() == {f"rival-{i}" for i in range(20)}
 
 
-@pytest.mark.parametrize("mode", ["offload", "assist"])
+@pytest.mark.parametrize("mode", ["offload", "assist", "standalone"])
 def test_a_victims_replacement_does_not_take_the_room_back(cluster, mode):
     """The stock scheduler lets it in."""
     fleet = [node("only", {RACK: "r1"}), node("neighbour", {RACK: "r1"})]
@@ -267,7 +284,7 @@ def stateful_set(cluster, replicas):
     return resource("StatefulSet", "db", spec=spec)
 
 
-@pytest.mark.parametrize("mode", ["offload", "assist"])
+@pytest.mark.parametrize("mode", ["offload", "assist", "standalone"])
 def test_a_stateful_set_is_placed_by_its_zonal_volumes_and_preempts_only_there(cluster, mode):
     cluster.start_controller_manager()
     fleet = nodes(300, zones=3, rack_size=100)

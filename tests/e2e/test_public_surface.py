@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 import public_surface as surface
-from harness import objects
+from harness import objects, wait_for
 from serving import write_snapshot
 
 PUBLIC = Path(__file__).parent / "public"
@@ -26,7 +26,10 @@ HOW_TO_RECORD = "LODESTONE_RECORD=1 hack/test -k public_surface"
 def test_no_public_name_is_lost_and_each_new_one_is_recorded(serve, tmp_path):
     victim = objects.pod("old", requests={"cpu": "32"}, nodeName="NODE")
     victim["metadata"]["uid"] = "victim"
-    lodestone = serve("--snapshot", write_snapshot(tmp_path, [objects.node("NODE"), victim]))
+    own = [objects.pod(f"own-{n}", requests={"cpu": n}, schedulerName="own") for n in ("0", "99")]
+    snapshot = write_snapshot(tmp_path, [objects.node("NODE"), victim, *own])
+    lodestone = serve("--snapshot", snapshot, "--schedule", "own")
+    wait_for(lambda: lodestone.metrics().total("scheduler_schedule_attempts_total") == 2, "both")
     found = {
         *surface.flags(),
         *surface.routes(lodestone),

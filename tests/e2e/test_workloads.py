@@ -20,10 +20,20 @@ from transcripts import lodestone
 BATCH = 50
 FIRST = int(os.environ.get("LODESTONE_SEED", "0"))
 COUNT = int(os.environ.get("LODESTONE_WORKLOADS", BATCH))
-CONTROLLERS = (
-    "deployment replicaset replicationcontroller statefulset daemonset job garbagecollector "
-    "persistentvolume-binder ephemeral-volume pvc-protection resourcequota serviceaccount"
-).split()
+CONTROLLERS = [
+    "deployment",
+    "replicaset",
+    "replicationcontroller",
+    "statefulset",
+    "daemonset",
+    "job",
+    "garbagecollector",
+    "persistentvolume-binder",
+    "ephemeral-volume",
+    "pvc-protection",
+    "resourcequota",
+    "serviceaccount",
+]
 
 
 @pytest.fixture

@@ -72,6 +72,8 @@ class PropertyTest : public ::testing::Test {
  protected:
   void CompareExplain(World& world);
   void CompareFilter(World& world);
+  void CompareCachedDecisions(World& world, const std::vector<PodPtr>& pods,
+                              DemandCache& cache);
   void CompareScores(const v1::NodeVerdict& got,
                      const reference::Verdict& want);
 
@@ -123,6 +125,29 @@ void PropertyTest::CompareExplain(World& world) {
     seen_.insert("failed " + rule);
     if (count < want.size()) seen_.insert("passed and failed " + rule);
   }
+}
+
+// Each pod is asked about again and again, so that the cache repairs what it
+// has kept.
+void PropertyTest::CompareCachedDecisions(World& world,
+                                          const std::vector<PodPtr>& pods,
+                                          DemandCache& cache) {
+  world.extender().engine().Transact([&](Transaction& transaction) {
+    const NodeSet& all = transaction.index().nodes().all();
+    for (const PodPtr& pod : pods) {
+      Decision decision = transaction.Decide(*pod);
+      const Findings fresh = decision.Check(AllRules(), all);
+      const Findings quick = decision.FindFeasible(all);
+      ASSERT_EQ(quick.passed().ToVector(), fresh.passed().ToVector())
+          << pod->name;
+      if (fresh.passed().size() < 2) continue;
+      const Decision::Scope scope(decision);
+      ASSERT_EQ(cache.Best(decision.incoming(), quick),
+                BestNode(decision.incoming(), fresh))
+          << pod->name;
+      seen_.insert("cached choice");
+    }
+  });
 }
 
 void ExpectFailuresToAgree(const FilterResult& result, const Verdicts& want) {
@@ -277,6 +302,25 @@ TEST(CheckPlacements, MeasuresQuality) {
   EXPECT_EQ(outcome.zone_skew, 3);
   EXPECT_EQ(outcome.node_stack, 2);
   EXPECT_GT(outcome.cpu_deviation, 0);
+}
+
+TEST_F(PropertyTest, ARepairedDecisionEqualsAFreshOne) {
+  for (int seed = 1; seed <= 30; ++seed) {
+    World world(seed);
+    DemandCache cache;
+    std::vector<PodPtr> pods(12);
+    for (int step = 0; step < 400; ++step) {
+      world.Change();
+      for (PodPtr& pod : pods) {
+        if (!pod || world.random().Chance(3)) pod = ToPod(world.Probe());
+      }
+      CompareCachedDecisions(world, pods, cache);
+      ASSERT_FALSE(HasFailure())
+          << "at step " << step << " of seed " << seed << ", in\n"
+          << world.Describe();
+    }
+  }
+  EXPECT_TRUE(seen_.contains("cached choice"));
 }
 
 }  // namespace

@@ -57,3 +57,15 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.pod }} held nodes for pods that the scheduler never bound."
+      - alert: LodestoneNoLeader
+        expr: max by (job, namespace) (leader_election_master_status{job="lodestone"}) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No Lodestone replica holds the Lease, so its pods stay Pending.
+      - alert: LodestoneThrottled
+        expr: lodestone_write_limit{job="lodestone"} <= 4 and ignoring (queue) scheduler_pending_pods{job="lodestone",queue="active"} > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Pods wait because the API server is slow to take the Bindings of {{ $labels.pod }}."

@@ -6,12 +6,12 @@ PodTopologySpread InterPodAffinity
 {{- define "lodestone.config" -}}
 apiVersion: lodestone.scheduling/v1
 kind: LodestoneConfiguration
-{{- with ternary .Values.extenderOnly.schedulerNames (list .Values.schedulerName) .Values.extenderOnly.enabled }}
+{{- with ternary .Values.extenderOnly.schedulerNames (include "lodestone.schedulerNames" . | fromJsonArray) .Values.extenderOnly.enabled }}
 schedulerNames: {{ toJson . }}
 {{- end }}
 {{- if eq .Values.mode "offload" }}
 filters: [{{ include "lodestone.offloadedPlugins" . | replace " " ", " }}]
-{{- else }}
+{{- else if eq .Values.mode "assist" }}
 filters: []
 {{- end }}
 {{- with .Values.config }}
@@ -68,7 +68,7 @@ pluginConfig:
 {{- $scheduler := .Values.scheduler -}}
 percentageOfNodesToScore: {{ $scheduler.percentageOfNodesToScore }}
 profiles:
-  {{- range ternary ($only.schedulerNames | default (list "default-scheduler")) (list .Values.schedulerName) $only.enabled }}
+  {{- range ternary ($only.schedulerNames | default (list "default-scheduler")) (include "lodestone.schedulerNames" . | fromJsonArray) $only.enabled }}
   - schedulerName: {{ quote . }}
     {{- if eq $.Values.mode "offload" }}
     plugins:
@@ -78,7 +78,12 @@ profiles:
           - name: {{ . }}
           {{- end }}
     {{- else }}
-    {{- with include "lodestone.assistScoring" $.Values.config | trim }}
+    {{- $name := . }}
+    {{- $scoring := deepCopy $.Values.config }}
+    {{- range $.Values.config.profiles }}
+      {{- if eq .schedulerName $name }}{{ $scoring = mustMergeOverwrite $scoring (deepCopy .) }}{{ end }}
+    {{- end }}
+    {{- with include "lodestone.assistScoring" $scoring | trim }}
     {{- . | nindent 4 }}
     {{- end }}
     {{- end }}

@@ -7,12 +7,20 @@ imagePullPolicy: {{ .Values.image.pullPolicy }}
 args:
   - serve
   - --config=/etc/lodestone/config/lodestone.yaml
+  {{- if eq .Values.mode "standalone" }}
+  {{- range include "lodestone.schedulerNames" . | fromJsonArray }}
+  - --schedule={{ . }}
+  {{- end }}
+  # kube-scheduler takes the same one in the other modes, so an upgrade never has two leaders.
+  - --lease={{ .Release.Namespace }}/{{ include "lodestone.fullname" . }}
+  {{- else }}
   - --placement={{ ternary "choose" "rank" (eq .Values.mode "offload") }}
   {{- if .Values.steer }}
   - --steer
   {{- end }}
   {{- if .Values.preempt }}
   - --preempt
+  {{- end }}
   {{- end }}
   - --http={{ include "lodestone.hostPort" (list (ternary .Values.bindAddress "127.0.0.1" $only) $extender.port) }}
   - --health={{ include "lodestone.hostPort" (list .Values.bindAddress $extender.healthPort) }}

@@ -50,6 +50,18 @@ labels:
 {{- end -}}
 {{- end -}}
 
+{{/* Not empty if the pod has a kube-scheduler of its own. */}}
+{{- define "lodestone.hasScheduler" -}}
+{{- if not (or .Values.extenderOnly.enabled (eq .Values.mode "standalone")) }}yes{{ end -}}
+{{- end -}}
+
+{{/* The release's schedulerNames, in JSON. */}}
+{{- define "lodestone.schedulerNames" -}}
+{{- $names := list .Values.schedulerName -}}
+{{- range .Values.config.profiles }}{{ $names = append $names .schedulerName }}{{ end -}}
+{{- uniq $names | toJson -}}
+{{- end -}}
+
 {{- define "lodestone.serviceHost" -}}
 {{ include "lodestone.fullname" . }}.{{ .Release.Namespace }}.svc
 {{- end -}}

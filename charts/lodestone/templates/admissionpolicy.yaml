@@ -1,6 +1,6 @@
 {{- $policy := .Values.admissionPolicy }}
 {{- $only := .Values.extenderOnly }}
-{{- $served := ternary $only.schedulerNames (list .Values.schedulerName) $only.enabled }}
+{{- $served := ternary $only.schedulerNames (include "lodestone.schedulerNames" . | fromJsonArray) $only.enabled }}
 {{- /* An extender that serves every name leaves none to forget. */}}
 {{- if and $policy.enabled $served }}
 apiVersion: admissionregistration.k8s.io/v1
@@ -51,7 +51,9 @@ spec:
     - name: served
       expression: >-
         variables.scheduler in {{ concat $served $policy.otherSchedulerNames | toJson }} ||
-        variables.scheduler.matches('^lodestone(-|$)')
+        variables.scheduler.matches('^lodestone(-|$)') ||
+        request.kind.kind != 'Pod' && variables.scheduler == 'default-scheduler' &&
+        'lodestone.scheduling/scheduler' in namespaceObject.metadata.?labels.orValue({})
     # No scheduler sees a pod that has its node already, such as a mirror pod.
     - name: placed
       expression: variables.pod.spec.?nodeName.orValue('') != ''

@@ -9,7 +9,7 @@ data:
   # Not read by any pod: it is here to be copied into your scheduler's config.
   scheduler-stanza.yaml: |
     {{- include "lodestone.schedulerStanza" . | nindent 4 }}
-  {{- else }}
+  {{- else if include "lodestone.hasScheduler" . }}
   scheduler.yaml: |
     {{- include "lodestone.schedulerConfig" . | nindent 4 }}
   {{- end }}

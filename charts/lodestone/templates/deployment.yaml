@@ -24,7 +24,7 @@ spec:
         {{- merge (include "lodestone.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
       annotations:
         {{- $configs := list (include "lodestone.config" .) }}
-        {{- if not $only.enabled }}
+        {{- if include "lodestone.hasScheduler" . }}
         {{- $configs = append $configs (include "lodestone.schedulerConfig" .) }}
         {{- end }}
         checksum/config: {{ join "\n" $configs | sha256sum | quote }}
@@ -52,6 +52,9 @@ spec:
       {{- with $only.ownNodeName }}
       nodeName: {{ quote . }}
       {{- end }}
+      containers:
+        - {{ include "lodestone.extenderContainer" . | indent 10 | trim }}
+      {{- else if eq .Values.mode "standalone" }}
       containers:
         - {{ include "lodestone.extenderContainer" . | indent 10 | trim }}
       {{- else }}

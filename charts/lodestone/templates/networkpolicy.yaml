@@ -13,7 +13,7 @@ spec:
   ingress:
     - ports:
         - port: {{ .Values.extender.healthPort }}
-        {{- if not .Values.extenderOnly.enabled }}
+        {{- if include "lodestone.hasScheduler" . }}
         - port: {{ .Values.scheduler.port }}
         {{- end }}
       {{- with $policy.metricsFrom }}

@@ -29,6 +29,10 @@ metadata:
   name: {{ $name }}:extender
   labels:
     {{- include "lodestone.labels" . | nindent 4 }}
+  {{- if eq .Values.mode "standalone" }}
+  annotations:
+    lodestone.scheduling/scheduler-name: {{ .Values.schedulerName | quote }}
+  {{- end }}
 rules:
   - apiGroups: [""]
     resources: [namespaces, nodes, persistentvolumeclaims, persistentvolumes, replicationcontrollers, services]
@@ -74,7 +78,20 @@ rules:
   - apiGroups: [""]
     resources: [pods/status]
     verbs: [patch]
-  {{- if .Values.preempt }}
+  {{- if eq .Values.mode "standalone" }}
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [delete]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims, persistentvolumes]
+    verbs: [patch]
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims/binding, resourceclaims/status]
+    verbs: [patch]
+  {{- else if .Values.preempt }}
   - apiGroups: [""]
     resources: [pods]
     verbs: [delete]
@@ -84,7 +101,7 @@ rules:
   {{- end }}
 ---
 {{ include "lodestone.clusterRoleBinding" (list . "extender" (printf "%s:extender" $name)) }}
-{{- if not .Values.extenderOnly.enabled }}
+{{- if include "lodestone.hasScheduler" . }}
 ---
 # What system:kube-scheduler and system:volume-scheduler grant, less the Lease of
 # the cluster's own scheduler.
@@ -169,6 +186,8 @@ rules:
 # them for ever. The cluster's own role follows its version.
 {{ include "lodestone.clusterRoleBinding" (list . "kube-scheduler" "system:kube-scheduler") }}
 {{- end }}
+{{- end }}
+{{- if not .Values.extenderOnly.enabled }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

@@ -15,7 +15,7 @@ spec:
     {{- if .Values.extenderOnly.enabled }}
     - name: https
       port: {{ .Values.extender.port }}
-    {{- else }}
+    {{- else if include "lodestone.hasScheduler" . }}
     - name: scheduler
       port: {{ .Values.scheduler.port }}
     {{- end }}

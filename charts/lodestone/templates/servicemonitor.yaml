@@ -14,7 +14,7 @@ spec:
   endpoints:
     - port: health
       interval: {{ $monitor.interval }}
-    {{- if and $monitor.scheduler (not .Values.extenderOnly.enabled) }}
+    {{- if and $monitor.scheduler (include "lodestone.hasScheduler" .) }}
     - port: scheduler
       interval: {{ $monitor.interval }}
       scheme: https

@@ -1,7 +1,11 @@
 {{- /* Refuses combinations of values that install cleanly and then misplace or strand pods. */ -}}
 {{- $only := .Values.extenderOnly -}}
 
-{{- if and (not .Values.steer) (ne (int .Values.scheduler.percentageOfNodesToScore) 100) -}}
+{{- if and $only.enabled (eq .Values.mode "standalone") -}}
+  {{- fail "extenderOnly.enabled needs mode: offload or assist. In standalone mode no kube-scheduler calls Lodestone" -}}
+{{- end -}}
+
+{{- if and (ne .Values.mode "standalone") (not .Values.steer) (ne (int .Values.scheduler.percentageOfNodesToScore) 100) -}}
   {{- fail "steer: false needs scheduler.percentageOfNodesToScore: 100, or a pod stays Pending whenever the scheduler's sample misses its good nodes" -}}
 {{- end -}}
 
@@ -20,7 +24,7 @@
     {{- fail "extenderOnly.managedResource needs mode: assist. In offload mode nothing would check the affinity and spread of pods that do not name the resource" -}}
   {{- end -}}
 {{- else -}}
-  {{- if eq .Values.schedulerName "default-scheduler" -}}
+  {{- if has "default-scheduler" (include "lodestone.schedulerNames" . | fromJsonArray) -}}
     {{- fail "schedulerName: the cluster's own scheduler already takes the pods of default-scheduler. To extend it, use extenderOnly.enabled" -}}
   {{- end -}}
   {{- /* Two leaders for one name would race for each pod, blind to each other's reservations. */ -}}

@@ -13,6 +13,7 @@
 #include "base/status_macros.h"
 #include "cli/command.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/running_engine.h"
 #include "cli/commands/serve_flags.h"
 #include "cli/commands/serve_process.h"
 #include "cli/config.h"
@@ -36,6 +37,8 @@
 #include "server/http/routes.h"
 #include "server/listener_options.h"
 #include "server/metrics.h"
+#include "server/scheduler_metrics.h"
+#include "server/scrape.h"
 #include "server/tls.h"
 
 namespace lodestone {
@@ -46,56 +49,6 @@ constexpr absl::Duration kTlsReloadInterval = absl::Seconds(1);
 constexpr absl::Duration kTidyInterval = absl::Seconds(5);
 // It gives a bind that has just begun the time to end.
 constexpr absl::Duration kShutdownLimit = absl::Milliseconds(4500);
-
-// An extender, with all that feeds it and keeps its time.
-class RunningExtender {
- public:
-  // With no `client`, the snapshot is whatever the caller upserts.
-  RunningExtender(const EngineOptions& options,
-                  const ExtenderOptions& extender_options,
-                  std::unique_ptr<ApiClient> client)
-      : client_(std::move(client)),
-        cluster_(client_ ? std::make_unique<ApiCluster>(*client_) : nullptr),
-        engine_(options, cluster_.get()),
-        extender_(engine_, extender_options) {
-    if (client_) {
-      watcher_.emplace(*client_, engine_,
-                       WatchOptions::ForMaxStaleness(options.max_staleness));
-    }
-    ticker_.emplace(Engine::kTickInterval, [this] { Tick(); });
-  }
-
-  ~RunningExtender() {
-    ticker_.reset();
-    watcher_.reset();
-    if (cluster_) cluster_->Drain();
-  }
-
-  Extender& extender() { return extender_; }
-
- private:
-  void Tick() {
-    engine_.Tick();
-    extender_.Tick();
-    if (!client_) return;
-    const absl::Status ready = extender_.Ready();
-    if (ready.ok() == was_ready_) return;
-    was_ready_ = ready.ok();
-    if (was_ready_) {
-      LOG(INFO) << "ready: the snapshot is complete and fresh";
-    } else {
-      LOG(WARNING) << ready.message();
-    }
-  }
-
-  const std::unique_ptr<ApiClient> client_;
-  const std::unique_ptr<ApiCluster> cluster_;
-  Engine engine_;
-  Extender extender_;
-  bool was_ready_ = false;
-  std::optional<Watcher> watcher_;
-  std::optional<Periodic> ticker_;
-};
 
 // Null if the cluster comes from files.
 absl::StatusOr<std::unique_ptr<ApiClient>> NewClient(const ServeFlags& flags) {
@@ -142,7 +95,7 @@ std::function<void()> TlsReloader(TlsIdentity& tls, Metrics& metrics) {
 
 // Returns after a stop signal, once every request under way has its answer.
 absl::Status Listen(const ServeAddresses& addresses, const TlsIdentity* tls,
-                    Backend& backend) {
+                    Backend& backend, RunningEngine& running) {
   CatchStopSignals();
   // First to start and last to stop, so that probes pass while binds finish.
   std::unique_ptr<HttpServer> health;
@@ -167,6 +120,9 @@ absl::Status Listen(const ServeAddresses& addresses, const TlsIdentity* tls,
                                      ApiHandler(backend)));
   LOG(INFO) << "serving HTTP on " << http->address().ToString();
 
+  // Only now, so that an address in use stops the process before it binds a
+  // pod.
+  running.Start();
   AwaitStopSignal();
   LOG(INFO) << "stopping: finishing the requests in flight";
   ExitAfter(kShutdownLimit);
@@ -177,8 +133,7 @@ absl::Status Listen(const ServeAddresses& addresses, const TlsIdentity* tls,
 absl::StatusOr<ExitCode> Serve(const ServeFlags& flags) {
   TuneProcess();
   ASSIGN_OR_RETURN(const ServeAddresses addresses, CheckListeners(flags));
-  EngineOptions options;
-  if (!flags.config.empty()) RETURN_IF_ERROR(LoadConfig(flags.config, options));
+  ASSIGN_OR_RETURN(const RunOptions options, OptionsOf(flags));
   Metrics metrics(kVersion);
   std::unique_ptr<TlsIdentity> tls;
   std::optional<Periodic> tls_reloader;
@@ -191,19 +146,22 @@ absl::StatusOr<ExitCode> Serve(const ServeFlags& flags) {
   LOG(INFO) << "lodestone " << kVersion << ", placement " << flags.placement;
   LOG_IF(WARNING, flags.allow_unauthenticated && flags.tls.client_ca.empty())
       << "--allow-unauthenticated: anyone who can connect can bind pods";
-  RunningExtender running(
-      options,
-      {.placement = flags.placement == "choose" ? PlacementMode::kChoose
-                                                : PlacementMode::kRank,
-       .steer = flags.steer,
-       .preempt = flags.preempt},
-      std::move(client));
+  const std::string host = client ? client->credentials().server : "";
+  RunningEngine running(options, std::move(client));
   RETURN_IF_ERROR(LoadSnapshots(flags, running.extender().engine()));
+  metrics.AddSource([&](Scrape& scrape) {
+    if (running.scheduler())
+      AddSchedulerMetrics(running.scheduler()->GetStats(), options.lease.name,
+                          scrape);
+    if (running.cluster())
+      AddRequestMetrics(running.cluster()->CountRequests(),
+                        host.substr(host.find("//") + 2), scrape);
+  });
   Backend backend(running.extender(), metrics);
   const Periodic tidier(kTidyInterval, [&] {
     if (backend.FreeIfIdle()) ReleaseFreeMemory();
   });
-  RETURN_IF_ERROR(Listen(addresses, tls.get(), backend));
+  RETURN_IF_ERROR(Listen(addresses, tls.get(), backend, running));
   return ExitCode::kOk;
 }
 
@@ -213,7 +171,7 @@ Command ServeCommand() {
   const auto flags = std::make_shared<ServeFlags>();
   return {
       .name = "serve",
-      .summary = "Run the scheduler extender",
+      .summary = "Run the scheduler extender, or a scheduler",
       .footer =
           "The cluster comes from --snapshot, else --kubeconfig, else the "
           "pod's own\ncredentials, else $KUBECONFIG or ~/.kube/config.",

@@ -1,7 +1,15 @@
 #include "cli/commands/serve_flags.h"
 
+#include <cstddef>
+
+#include "absl/strings/string_view.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
+#include "base/text.h"
+#include "cli/commands/running_engine.h"
+#include "cli/config.h"
+#include "extender/options.h"
+#include "kube/syntax.h"
 
 namespace lodestone {
 namespace {
@@ -40,6 +48,14 @@ std::vector<Flag> ServeFlags::Describe() {
        "Nominate a node when the scheduler's sample misses"},
       {"--preempt", &preempt, "",
        "Evict lower-priority pods when the scheduler cannot"},
+      {"--schedule", &schedule, "NAME",
+       "Place the pods of this schedulerName, with no kube-scheduler "
+       "(repeatable)"},
+      {"--lease", &lease, "[NAMESPACE/]NAME",
+       "The Lease that elects who schedules (default: the first NAME in "
+       "order)"},
+      {"--every-event", &every_event, "",
+       "Slow Bindings down rather than drop Events"},
       {"--http", &http, "HOST:PORT", "Serve the webhooks and the page here"},
       {"--grpc", &grpc, "HOST:PORT", "Serve the gRPC API here"},
       {"--health", &health, "HOST:PORT",
@@ -76,6 +92,37 @@ absl::StatusOr<ServeAddresses> CheckListeners(const ServeFlags& flags) {
                      At("--health", Address::Parse(flags.health)));
   }
   return addresses;
+}
+
+absl::StatusOr<RunOptions> OptionsOf(const ServeFlags& flags) {
+  RunOptions options{.extender = {.placement = flags.placement == "choose"
+                                                   ? PlacementMode::kChoose
+                                                   : PlacementMode::kRank,
+                                  .steer = flags.steer,
+                                  .preempt = flags.preempt},
+                     .scheduler = {.every_event = flags.every_event}};
+  if (!flags.config.empty())
+    RETURN_IF_ERROR(LoadConfig(flags.config, options.engine));
+  if (flags.schedule.empty()) {
+    if (flags.lease.empty() && !flags.every_event) return options;
+    return Invalid("--lease and --every-event need --schedule");
+  }
+  for (const std::string& name : flags.schedule) {
+    if (!IsDnsSubdomain(name))
+      return Invalid("--schedule: ", Quoted(name),
+                     " is not a DNS name in lower case");
+  }
+  options.engine.scheduled_names = flags.schedule;
+  const std::string lease =
+      flags.lease.empty() ? std::ranges::min(flags.schedule) : flags.lease;
+  const size_t slash = lease.find('/');
+  options.lease.name = lease.substr(slash + 1);
+  if (slash != std::string::npos) options.lease.ns = lease.substr(0, slash);
+  if (IsDnsSubdomain(options.lease.name) &&
+      (slash == std::string::npos || IsDnsLabel(options.lease.ns)))
+    return options;
+  return Invalid("--lease: ", Quoted(lease),
+                 " is neither NAME nor NAMESPACE/NAME");
 }
 
 }  // namespace lodestone

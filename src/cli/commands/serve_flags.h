@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "cli/command.h"
+#include "cli/commands/running_engine.h"
 #include "server/address.h"
 #include "server/tls.h"
 
@@ -24,6 +25,9 @@ struct ServeFlags {
   std::string placement = "rank";
   bool steer = false;
   bool preempt = false;
+  std::vector<std::string> schedule;
+  std::string lease;
+  bool every_event = false;
 
   std::string http = "127.0.0.1:8888";
   std::string grpc;
@@ -41,6 +45,9 @@ struct ServeAddresses {
 // Where to listen. Refuses TLS flags that are incomplete, and any address that
 // would let a stranger bind or evict pods. An error names the flag.
 absl::StatusOr<ServeAddresses> CheckListeners(const ServeFlags& flags);
+
+// Reads --config too. An error names the flag, or the file and line.
+absl::StatusOr<RunOptions> OptionsOf(const ServeFlags& flags);
 
 }  // namespace lodestone
 

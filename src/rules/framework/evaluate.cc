@@ -1,6 +1,7 @@
 #include "rules/framework/evaluate.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <optional>
 #include <utility>
 
@@ -53,9 +54,9 @@ Influence InfluenceOf(const CompiledPod& incoming, Rules rules,
 }
 
 void RunScores(
-    const CompiledPod& incoming, absl::Span<const NodeId> feasible,
+    const CompiledPod& incoming, const FeasibleNodes& feasible,
     absl::FunctionRef<void(const Rule&, absl::Span<const int64_t>)> visit) {
-  if (feasible.empty()) return;
+  if (feasible.size() == 0) return;
   std::vector<int64_t> scores;
   for (const auto& [rule, weight] : incoming.profile().scores) {
     scores.assign(feasible.size(), 0);
@@ -66,7 +67,7 @@ void RunScores(
 }
 
 std::vector<int64_t> TotalScores(const CompiledPod& incoming,
-                                 absl::Span<const NodeId> feasible) {
+                                 const FeasibleNodes& feasible) {
   std::vector<int64_t> totals(feasible.size());
   RunScores(incoming, feasible,
             [&](const Rule&, absl::Span<const int64_t> scores) {
@@ -89,20 +90,28 @@ NodeId BestNode(const CompiledPod& incoming, const Findings& findings) {
   if (preferred.size() == 1) return *preferred.begin();
   // Scores are normalised over every feasible node, as explanations show them.
   const std::vector<NodeId> nodes = findings.passed().ToVector();
+  return BestAmong(incoming, {nodes, findings.passed()}, preferred);
+}
+
+double TieBreakOf(const Profile& profile, const NodeState& node) {
+  return (profile.strategy == Profile::Strategy::kMostAllocated ? 1 : -1) *
+         Fullness(profile, node);
+}
+
+NodeId BestAmong(const CompiledPod& incoming, const FeasibleNodes& nodes,
+                 const NodeSet& preferred) {
   std::vector<int64_t> totals = TotalScores(incoming, nodes);
   for (size_t i = 0; i < nodes.size(); ++i) {
     if (!preferred.Contains(nodes[i])) totals[i] = -1;
   }
   const int64_t highest = *std::ranges::max_element(totals);
-  const double direction =
-      incoming.profile().strategy == Profile::Strategy::kMostAllocated ? 1 : -1;
   const uint64_t seed = FoldedHash(incoming.pod().name);
   std::optional<std::pair<double, uint64_t>> best_rank;
-  NodeId best = nodes.front();
+  NodeId best = nodes[0];
   for (size_t i = 0; i < nodes.size(); ++i) {
     if (totals[i] != highest) continue;
     const NodeState& state = incoming.nodes()[nodes[i]];
-    const std::pair rank(direction * Fullness(incoming.profile(), state),
+    const std::pair rank(TieBreakOf(incoming.profile(), state),
                          MixHashes(seed, state.name.folded_hash()));
     if (rank > best_rank) {
       best_rank = rank;

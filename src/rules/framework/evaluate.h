@@ -26,10 +26,10 @@ Influence InfluenceOf(const CompiledPod& incoming, Rules rules,
 // Gives `visit` each score of the profile, normalised over `feasible` and
 // weighted, in the order of `feasible`.
 void RunScores(
-    const CompiledPod& incoming, absl::Span<const NodeId> feasible,
+    const CompiledPod& incoming, const FeasibleNodes& feasible,
     absl::FunctionRef<void(const Rule&, absl::Span<const int64_t>)> visit);
 std::vector<int64_t> TotalScores(const CompiledPod& incoming,
-                                 absl::Span<const NodeId> feasible);
+                                 const FeasibleNodes& feasible);
 
 // kube-scheduler fails an attempt that must score an invalid preferred term,
 // which the API server lets through.
@@ -40,6 +40,13 @@ absl::Status CheckScorable(const PodSpec& spec);
 // strategy, by exact requests, and are then scattered by a hash of the pod's
 // name and the node's.
 NodeId BestNode(const CompiledPod& incoming, const Findings& findings);
+
+// The same among `nodes`, of which at least one is `preferred`.
+NodeId BestAmong(const CompiledPod& incoming, const FeasibleNodes& nodes,
+                 const NodeSet& preferred);
+
+// Of nodes with equal totals, that with the highest of this wins.
+double TieBreakOf(const Profile& profile, const NodeState& node);
 
 // For scores: 100 * score / highest, or all zero if the highest is.
 void ScaleToHighest(absl::Span<int64_t> scores);

@@ -55,10 +55,10 @@ std::vector<Reason> Findings::UnjudgedOn(const NodeSet& nodes) const {
   return reasons;
 }
 
-NodeSet Findings::Judged() const {
-  NodeSet judged = passed_;
-  for (const auto& [reason, where] : unjudged_) judged -= where;
-  return judged;
+NodeSet Findings::Unjudged() const {
+  NodeSet nodes;
+  for (const auto& [reason, where] : unjudged_) nodes |= where;
+  return nodes;
 }
 
 void Findings::Penalize(const NodeSet& nodes,

@@ -72,7 +72,13 @@ class Findings {
   }
   std::vector<Reason> UnjudgedOn(const NodeSet& nodes) const;
   // The passing nodes on which nothing is unjudged.
-  NodeSet Judged() const;
+  NodeSet Judged() const { return passed_ - Unjudged(); }
+  // The nodes, passing or not, on which something is.
+  NodeSet Unjudged() const;
+  // Leaves only the judged nodes passing.
+  void RejectUnjudged() {
+    if (!unjudged_.empty()) passed_ = Judged();
+  }
   // The first few taints, labels, terms or pods behind a reason. It may name
   // other tenants' pods. Empty unless details are kept.
   std::string DetailOf(const Reason& reason, NodeId node) const;

@@ -22,6 +22,8 @@ struct Cause {
   // The same, said of the one node that a pod runs on. Empty for a cause that
   // is no fault of a running pod.
   absl::string_view of_running_pod;
+  // kube-scheduler finds it before it looks at any node, and reports it alone.
+  bool of_whole_pod = false;
 };
 
 // Why a node fails. Logic compares these; only what faces a user makes text.

@@ -1,8 +1,10 @@
 #ifndef LODESTONE_RULES_FRAMEWORK_RULE_H_
 #define LODESTONE_RULES_FRAMEWORK_RULE_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/string_view.h"
@@ -12,6 +14,7 @@
 #include "model/pod.h"
 #include "rules/framework/compiled_pod.h"
 #include "rules/framework/findings.h"
+#include "rules/framework/node_classes.h"
 
 namespace lodestone {
 
@@ -27,6 +30,28 @@ struct Influence {
 
   bool helps = false;
   bool hinders = false;
+};
+
+// Nodes to be scored, which are some or all of those that passed the filters.
+class FeasibleNodes {
+ public:
+  // `nodes` must outlive this. Those that are left out of it must score as one
+  // of those in it.
+  FeasibleNodes(absl::Span<const NodeId> nodes, NodeSet all)
+      : nodes_(nodes), all_(std::move(all)) {}
+  explicit FeasibleNodes(absl::Span<const NodeId> nodes) : nodes_(nodes) {
+    for (const NodeId node : nodes) all_.Insert(node);
+  }
+
+  size_t size() const { return nodes_.size(); }
+  NodeId operator[](size_t i) const { return nodes_[i]; }
+  auto begin() const { return nodes_.begin(); }
+  auto end() const { return nodes_.end(); }
+  const NodeSet& all() const { return all_; }
+
+ private:
+  absl::Span<const NodeId> nodes_;
+  NodeSet all_;
 };
 
 // One placement rule. Each function may be null. Each does its work on the pod
@@ -63,8 +88,14 @@ struct Rule {
   bool kubelet_checks = false;
 
   // Sets scores[i], zero on entry, to at most kMaxScore for feasible[i].
-  void (*score)(const CompiledPod&, absl::Span<const NodeId> feasible,
+  void (*score)(const CompiledPod&, const FeasibleNodes& feasible,
                 absl::Span<int64_t> scores) = nullptr;
+  // Parts the nodes that `score` would score differently. A score needs either
+  // this or the next.
+  void (*split)(const CompiledPod&, NodeClasses&) = nullptr;
+  // The filter and score of a node depend only on that node, its pods, the
+  // profile and the pod's requests.
+  bool reads_only_demand = false;
   int64_t default_weight = 0;
 };
 

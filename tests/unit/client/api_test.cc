@@ -24,6 +24,7 @@
 #include "client/dispatcher.h"
 #include "client/list.h"
 #include "client/watcher.h"
+#include "scheduler/failure.h"
 #include "tests/unit/client/encoding.h"
 #include "tests/unit/client/scripted_server.h"
 
@@ -44,8 +45,8 @@ using testing::Not;
 using testing::StartsWith;
 
 constexpr auto& kHangUp = ScriptedServer::kHangUp;
-constexpr ApiClusterOptions kPatient = {.bind_timeout = absl::Minutes(1),
-                                        .write_timeout = absl::Minutes(1)};
+const ApiClusterOptions kPatient = {.bind_timeout = absl::Minutes(1),
+                                    .write_timeout = absl::Minutes(1)};
 
 std::string Http(int status, const std::string& body = "") {
   return ScriptedServer::Http(status, body);

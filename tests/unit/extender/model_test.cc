@@ -291,8 +291,10 @@ class Model final : public Cluster {
     requests_.emplace_back([=, this, name = pod.name] { done(Delete(name)); });
   }
 
-  void RecordEvent(const PodRef&, const std::string&,
-                   const std::string&) override {}
+  void RecordEvent(const PodEvent&, Done) override {}
+  void PatchObject(const Object&, const std::string&, Done) override {
+    ADD_FAILURE() << "the extender binds no claims";
+  }
 
   // The rules.
 

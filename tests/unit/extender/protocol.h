@@ -25,64 +25,9 @@
 #include "extender/verbs.h"
 #include "tests/support/fake_clock.h"
 #include "tests/support/objects.h"
+#include "tests/support/pending_requests.h"
 
 namespace lodestone {
-
-// Keeps each request until the test answers it, in an order of its choosing.
-class PendingRequests : public Cluster {
- public:
-  void Bind(const PodRef& pod, const std::string& node, Done done) override {
-    Keep(absl::StrCat("bind ", pod.name, " ", node), std::move(done));
-  }
-  void GetPod(const PodRef& pod,
-              std::function<void(absl::StatusOr<PodPtr>)> done) override {
-    log_.push_back("get " + pod.name);
-    reads_.push_back(std::move(done));
-  }
-  void PatchStatus(const PodRef& pod, const StatusPatch& patch,
-                   Done done) override {
-    Keep(patch.nominated_node.empty()
-             ? absl::StrCat(patch.reason, " ", pod.name)
-             : absl::StrCat("nominate ", pod.name, " ", patch.nominated_node),
-         std::move(done));
-  }
-  void DeletePod(const PodRef& pod, absl::Duration timeout,
-                 Done done) override {
-    delete_timeout_ = timeout;
-    Keep("delete " + pod.name, std::move(done));
-  }
-  void RecordEvent(const PodRef& pod, const std::string& reason,
-                   const std::string&) override {
-    log_.push_back(absl::StrCat("event ", reason, " ", pod.name));
-  }
-
-  // The requests since the last call.
-  std::string Take() { return absl::StrJoin(std::exchange(log_, {}), "; "); }
-  absl::Duration delete_timeout() const { return delete_timeout_; }
-
-  // Each answers the oldest of its sort.
-  void AnswerWrite(const absl::Status& status = absl::OkStatus()) {
-    Answer(writes_, status);
-  }
-  void AnswerRead(const absl::StatusOr<PodPtr>& pod) { Answer(reads_, pod); }
-
- private:
-  void Keep(std::string line, Done done) {
-    log_.push_back(std::move(line));
-    writes_.push_back(std::move(done));
-  }
-  static void Answer(auto& queue, const auto& answer) {
-    ASSERT_FALSE(queue.empty());
-    const auto done = std::move(queue.front());
-    queue.pop_front();
-    done(answer);
-  }
-
-  std::vector<std::string> log_;
-  absl::Duration delete_timeout_;
-  std::deque<Done> writes_;
-  std::deque<std::function<void(absl::StatusOr<PodPtr>)>> reads_;
-};
 
 // Plays both the scheduler and the watch.
 class ProtocolTest : public ::testing::Test {

@@ -3,11 +3,14 @@
 
 #include <gtest/gtest.h>
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/time/time.h"
+#include "absl/types/span.h"
 #include "rules/framework/evaluate.h"
 #include "tests/support/objects.h"
 
@@ -59,7 +62,8 @@ class RulesTest : public ::testing::Test {
                               absl::string_view rule_name) {
     const PodPtr pod = MakePod(yaml);
     std::vector<int64_t> result;
-    RunScores({index_, profile_, *pod, now_}, index_.nodes().all().ToVector(),
+    RunScores({index_, profile_, *pod, now_},
+              FeasibleNodes(index_.nodes().all().ToVector()),
               [&](const Rule& rule, absl::Span<const int64_t> scores) {
                 if (rule.name == rule_name)
                   result.assign(scores.begin(), scores.end());

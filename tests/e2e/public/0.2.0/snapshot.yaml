@@ -133,6 +133,16 @@ items:
   metadata: {name: extended, namespace: shop}
   spec: {containers: [{name: main, resources: {requests: {example.com/gpu: "2"}}}]}
 
+# Profiles, and Kubernetes' own gangs.
+- apiVersion: v1
+  kind: Pod
+  metadata: {name: packed, namespace: shop, generation: 2}
+  spec:
+    schedulerName: packer
+    workloadRef: {}
+    schedulingGroup: {}
+    containers: [{name: main, resources: {requests: {cpu: "2"}}}]
+
 # Admission.
 - {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: usual}, value: 5, globalDefault: true, preemptionPolicy: Never}
 - apiVersion: node.k8s.io/v1
@@ -145,7 +155,8 @@ items:
   metadata: {name: bounds, namespace: shop}
   spec:
     limits:
-    - {type: Container, min: {cpu: 100m}, max: {cpu: "4"}, default: {cpu: "2"}, defaultRequest: {cpu: "1"}, maxLimitRequestRatio: {cpu: "2"}}
+    - {type: Container, min: {cpu: 100m}, max: {cpu: "4"},
+       default: {cpu: "2"}, defaultRequest: {cpu: "1"}, maxLimitRequestRatio: {cpu: "2"}}
 - apiVersion: v1
   kind: ResourceQuota
   metadata: {name: team, namespace: shop}

@@ -23,6 +23,11 @@ extended:
   b: scores 398
   c: DynamicResources
   passes the filter: a b c
+packed:
+  a: scores 465
+  b: scores 465
+  c: scores 465
+  passes the filter: a b c
 Deployment web:
   fits:
   - c

@@ -1,0 +1,54 @@
+{{- $api := "" }}
+{{- range list "v1alpha1" "v1beta1" "v1" }}
+{{- if $.Capabilities.APIVersions.Has (printf "admissionregistration.k8s.io/%s/MutatingAdmissionPolicy" .) }}
+{{- $api = printf "admissionregistration.k8s.io/%s" . }}
+{{- end }}
+{{- end }}
+{{- if and $api (dig "namespaceOptIn" "enabled" true .Values.AsMap) (not .Values.extenderOnly.enabled) }}
+apiVersion: {{ $api }}
+kind: MutatingAdmissionPolicy
+metadata:
+  name: {{ include "lodestone.clusterName" . }}
+  labels:
+    {{- include "lodestone.labels" . | nindent 4 }}
+spec:
+  # A fault in this policy must never stop the cluster from creating pods.
+  failurePolicy: Ignore
+  reinvocationPolicy: Never
+  matchConstraints:
+    namespaceSelector:
+      matchLabels:
+        lodestone.scheduling/scheduler: {{ .Values.schedulerName | quote }}
+      # Lodestone's own pods must get a node while it is down.
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [{{ .Release.Namespace | quote }}]}
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [pods]
+        operations: [CREATE]
+  matchConditions:
+    - name: names-no-scheduler-or-node
+      expression: >-
+        object.spec.?schedulerName.orValue('default-scheduler') == 'default-scheduler' &&
+        object.spec.?nodeName.orValue('') == ''
+    {{- if eq .Values.mode "standalone" }}
+    # Only kube-scheduler can allocate devices.
+    - name: claims-no-devices
+      expression: size(object.spec.?resourceClaims.orValue([])) == 0
+    {{- end }}
+  mutations:
+    - patchType: JSONPatch
+      jsonPatch:
+        expression: >-
+          [JSONPatch{op: 'add', path: '/spec/schedulerName', value: '{{ .Values.schedulerName }}'}]
+---
+apiVersion: {{ $api }}
+kind: MutatingAdmissionPolicyBinding
+metadata:
+  name: {{ include "lodestone.clusterName" . }}
+  labels:
+    {{- include "lodestone.labels" . | nindent 4 }}
+spec:
+  policyName: {{ include "lodestone.clusterName" . }}
+{{- end }}

@@ -1,0 +1,104 @@
+#include "rules/framework/demand_cache.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <utility>
+#include <vector>
+
+#include "rules/framework/evaluate.h"
+#include "rules/framework/node_classes.h"
+#include "rules/framework/rule.h"
+
+namespace lodestone {
+namespace {
+
+constexpr size_t kMaxEntries = 64;
+// For all entries' nodes together.
+constexpr size_t kMaxStandings = 1 << 20;
+constexpr NodeId kNoNode = std::numeric_limits<NodeId>::max();
+
+}  // namespace
+
+const DemandCache::Entry& DemandCache::Refresh(const CompiledPod& incoming) {
+  static const auto& filters = *new auto(RulesWhere(
+      [](const Rule& rule) { return rule.reads_only_demand && rule.filter; }));
+  const NodeTable& nodes = incoming.nodes();
+  const auto known = std::ranges::find_if(entries_, [&](const Entry& entry) {
+    return entry.profile == &incoming.profile() &&
+           entry.demand == incoming.spec().demand;
+  });
+  if (known != entries_.end()) {
+    entries_.splice(entries_.begin(), entries_, known);
+  } else {
+    if (entries_.size() >=
+        std::clamp<size_t>(kMaxStandings / (nodes.size() + 1), 4, kMaxEntries))
+      entries_.pop_back();
+    entries_.push_front({&incoming.profile(), incoming.spec().demand});
+  }
+  Entry& entry = entries_.front();
+  if (entry.version == nodes.version()) return entry;
+
+  const NodeSet changed =
+      nodes.ChangedSince(std::exchange(entry.version, nodes.version()));
+  entry.passing -= changed;
+  const std::vector<NodeId> ids = (changed & nodes.all()).ToVector();
+  if (ids.empty()) return entry;
+  const FeasibleNodes scored(ids);
+  entry.passing |= RunFilters(incoming, filters, scored.all()).passed();
+  if (entry.by_node.size() <= ids.back()) entry.by_node.resize(ids.back() + 1);
+  for (const NodeId node : ids)
+    entry.by_node[node] = {
+        .fullness = TieBreakOf(incoming.profile(), nodes[node]),
+        .name_hash = nodes[node].name.folded_hash()};
+  for (const auto& [rule, weight] : incoming.profile().scores) {
+    if (!rule->reads_only_demand) continue;
+    std::vector<int64_t> scores(ids.size());
+    rule->score(incoming, scored, absl::MakeSpan(scores));
+    for (size_t i = 0; i < ids.size(); ++i)
+      entry.by_node[ids[i]].score += weight * scores[i];
+  }
+  return entry;
+}
+
+NodeId DemandCache::Best(const CompiledPod& incoming,
+                         const Findings& findings) {
+  const std::vector<Standing>& by_node = Refresh(incoming).by_node;
+  const NodeSet preferred = findings.Preferred();
+  NodeClasses classes(findings.passed());
+  classes.Split(preferred);
+  for (const auto& [rule, weight] : incoming.profile().scores) {
+    if (!rule->reads_only_demand) rule->split(incoming, classes);
+  }
+
+  // Within a class, nodes rank as BestAmong() ranks them.
+  struct Leader {
+    int64_t score = -1;
+    double fullness = 0;
+    uint64_t scatter = 0;
+    NodeId node = kNoNode;
+  };
+  std::vector<Leader> leaders(classes.count());
+  const uint64_t seed = FoldedHash(incoming.pod().name);
+  findings.passed().ForEach([&](NodeId node) {
+    const Standing& own = by_node[node];
+    Leader& leader = leaders[classes.ClassOf(node)];
+    if (own.score < leader.score ||
+        (own.score == leader.score && own.fullness < leader.fullness))
+      return;
+    const uint64_t scatter = MixHashes(seed, own.name_hash);
+    if (own.score == leader.score && own.fullness == leader.fullness &&
+        scatter <= leader.scatter)
+      return;
+    leader = {own.score, own.fullness, scatter, node};
+  });
+  std::vector<NodeId> nodes;
+  for (const Leader& leader : leaders) {
+    if (leader.node != kNoNode) nodes.push_back(leader.node);
+  }
+  std::ranges::sort(nodes);
+  return BestAmong(incoming, {nodes, findings.passed()}, preferred);
+}
+
+}  // namespace lodestone

@@ -1,0 +1,169 @@
+#include "scheduler/failure.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "rules/dynamic_resources.h"
+#include "rules/framework/claims.h"
+#include "rules/framework/first_reasons.h"
+
+namespace lodestone {
+namespace {
+
+// For how many nodes it is worked out what would still be in the way with every
+// lesser pod gone. The others keep the reason that they have now.
+constexpr int kMaxEmptiedNodes = 200;
+
+// Nodes by kube-scheduler's text.
+class Tally {
+ public:
+  void Add(const std::string& text, size_t nodes) {
+    if (nodes > 0) counts_[text] += nodes;
+  }
+
+  void Add(const FirstReason& group, size_t nodes) {
+    for (const Reason& reason : group.reasons) Add(reason.Message(), nodes);
+  }
+
+  std::string ToString() const {
+    std::vector<std::string> entries;
+    for (const auto& [text, count] : counts_)
+      entries.push_back(absl::StrCat(count, " ", text));
+    std::ranges::sort(entries);
+    return absl::StrJoin(entries, ", ");
+  }
+
+ private:
+  absl::flat_hash_map<std::string, size_t> counts_;
+};
+
+// kube-scheduler runs no filter on the nodes that the pod's affinity rules out
+// by name, as a DaemonSet's does.
+NodeSet NamedNodes(const CompiledPod& incoming) {
+  const auto& terms = incoming.spec().required_nodes;
+  if (!terms || terms->empty()) return incoming.nodes().all();
+  NodeSet named;
+  for (const NodeTerm& term : *terms) {
+    NodeTerm names{.names = term.names};
+    std::erase_if(names.names, [](const Requirement& name) {
+      return name.op != Requirement::Operator::kIn;
+    });
+    if (names.names.empty()) return incoming.nodes().all();
+    named |= incoming.nodes().Matching(names);
+  }
+  return named;
+}
+
+// Why evicting pods helps on none of the nodes.
+Tally TallyOfPreemption(Decision& decision,
+                        const std::vector<FirstReason>& groups) {
+  Index& index = decision.index();
+  const auto is_lesser = [&](const Pod* pod) {
+    return pod->spec->priority < decision.incoming().spec().priority;
+  };
+  const bool any_lesser =
+      index.HasPodBelow(decision.incoming().spec().priority);
+  Tally tally;
+  size_t hopeless = index.nodes().size();
+  size_t without_victims = 0;
+  int emptied = 0;
+  for (const FirstReason& group : groups) {
+    if (group.remedy == Remedy::kNone) continue;
+    hopeless -= group.nodes.size();
+    size_t unchanged = 0;
+    for (const NodeId node : group.nodes) {
+      if (!any_lesser ||
+          std::ranges::none_of(index.nodes()[node].pods, is_lesser)) {
+        ++without_victims;
+      } else if (++emptied > kMaxEmptiedNodes) {
+        ++unchanged;
+      } else {
+        const Savepoint without(index);
+        for (const Pod* pod : std::vector(index.nodes()[node].pods)) {
+          if (is_lesser(pod)) index.Lift(*pod);
+        }
+        for (const FirstReason& left :
+             FirstReasons(decision.Check(AllRules(), NodeSet::Of(node))))
+          tally.Add(left, 1);
+      }
+    }
+    tally.Add(group, unchanged);
+  }
+  tally.Add("Preemption is not helpful for scheduling", hopeless);
+  tally.Add("No preemption victims found for incoming pod", without_victims);
+  return tally;
+}
+
+Failure NotJudged(const std::vector<Reason>& reasons) {
+  const bool unlisted = std::ranges::all_of(reasons, IsAboutUnlistedKind);
+  const std::string what =
+      absl::StrJoin(reasons, "; ", [](std::string* out, const Reason& reason) {
+        out->append(reason.Message());
+      });
+  return {.reason = "SchedulerError",
+          .message = unlisted
+                         ? absl::StrCat("Lodestone cannot place the pod, as ",
+                                        what, ". Let it list and watch them.")
+                         : absl::StrCat("Lodestone cannot judge ", what,
+                                        ". Recreate the pod with the "
+                                        "schedulerName default-scheduler.")};
+}
+
+}  // namespace
+
+Failure DescribeFailure(Decision& decision, Preemption preemption) {
+  const CompiledPod& incoming = decision.incoming();
+  const NodeSet& all = incoming.nodes().all();
+  if (WaitsForDeviceClaim(incoming.objects(), incoming.pod())) return {};
+  if (all.empty())
+    return {"Unschedulable", "no nodes available to schedule pods"};
+  const NodeSet named = NamedNodes(incoming);
+  const Findings findings =
+      decision.Check(AllRules(), named.empty() ? all : named);
+  const auto of_pod = std::ranges::find_if(
+      findings.rejections(), [](const Findings::Rejection& rejection) {
+        return rejection.reason.cause->of_whole_pod;
+      });
+  const bool refused_whole = of_pod != findings.rejections().end();
+  if (!findings.passed().empty())
+    return NotJudged(findings.UnjudgedOn(findings.passed()));
+  if (!refused_whole && (findings.candidates() - findings.Unjudged()).empty())
+    return NotJudged(findings.UnjudgedOn(all));
+
+  Failure failure{.reason = "Unschedulable"};
+  const std::vector<FirstReason> groups = refused_whole || named.empty()
+                                              ? std::vector<FirstReason>()
+                                              : FirstReasons(findings);
+  Tally tally;
+  tally.Add("node(s) didn't satisfy plugin(s) [NodeAffinity]",
+            (all - named).size());
+  for (const FirstReason& group : groups) {
+    tally.Add(group, group.nodes.size());
+    if (std::ranges::count(failure.rules, group.rule->name) == 0)
+      failure.rules.push_back(group.rule->name);
+  }
+  if (refused_whole) failure.rules = {of_pod->rule->name};
+  const std::string none =
+      absl::StrCat("0/", all.size(), " nodes are available: ");
+  failure.message = absl::StrCat(
+      none, refused_whole ? of_pod->reason.Message() : tally.ToString(), ".");
+  if (!incoming.spec().may_preempt) {
+    failure.message +=
+        " preemption: not eligible due to preemptionPolicy=Never.";
+  } else if (preemption == Preemption::kAwaited) {
+    failure.message +=
+        " preemption: not eligible due to a terminating pod on the nominated "
+        "node.";
+  } else if (preemption == Preemption::kNotFound) {
+    absl::StrAppend(&failure.message, " preemption: ", none,
+                    TallyOfPreemption(decision, groups).ToString(), ".");
+  }
+  return failure;
+}
+
+}  // namespace lodestone

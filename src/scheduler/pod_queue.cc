@@ -1,0 +1,90 @@
+#include "scheduler/pod_queue.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <utility>
+
+#include "absl/functional/function_ref.h"
+#include "engine/ledger.h"
+#include "glog/logging.h"
+
+namespace lodestone {
+
+PodQueue::Likeness PodQueue::LikenessOf(const QueuedPod& entry) {
+  const Pod& pod = *entry.pod;
+  const bool alone = !entry.nominated.empty() ||
+                     (pod.claims && std::ranges::any_of(pod.claims->mounts,
+                                                        &Mount::ephemeral));
+  return {pod.ns,
+          pod.labels.begin(),
+          pod.spec,
+          pod.claims,
+          pod.spec->own_rules ? pod.created : 0,
+          alone ? &entry : nullptr};
+}
+
+QueuedPod* PodQueue::Find(const PodRef& pod) {
+  const auto found = entries_.find(std::pair(Symbol(pod.ns), pod.name));
+  return found != entries_.end() && SameUid(found->second.pod->uid, pod.uid)
+             ? &found->second
+             : nullptr;
+}
+
+QueuedPod& PodQueue::Add(PodPtr pod) {
+  QueuedPod& entry = entries_[{pod->ns, pod->name}];
+  CHECK(entry.pod == nullptr) << pod->FullName();
+  entry.pod = std::move(pod);
+  SendToBack(entry);
+  Enter(entry, State::kGated);
+  return entry;
+}
+
+void PodQueue::Erase(QueuedPod& entry) {
+  Leave(entry);
+  entries_.erase(std::pair(entry.pod->ns, entry.pod->name));
+}
+
+void PodQueue::Move(QueuedPod& entry, State state, Uptime deadline) {
+  Leave(entry);
+  Enter(entry, state);
+  deadlines_.Set(&entry, deadline);
+}
+
+PodQueue::Group& PodQueue::Park(QueuedPod& entry) {
+  Leave(entry);
+  Enter(entry, State::kUnschedulable);
+  Group& group = groups_[LikenessOf(entry)];
+  group.pods[entry.order] = &entry;
+  return group;
+}
+
+PodQueue::Group* PodQueue::FindGroup(const Likeness& likeness) {
+  const auto found = groups_.find(likeness);
+  return found == groups_.end() ? nullptr : &found->second;
+}
+
+void PodQueue::ForEach(absl::FunctionRef<void(QueuedPod&)> visit) {
+  for (auto& [name, entry] : entries_) visit(entry);
+}
+
+void PodQueue::Leave(QueuedPod& entry) {
+  --counts_[static_cast<size_t>(entry.state)];
+  deadlines_.Set(&entry, kNever);
+  if (entry.state == State::kActive) active_.erase(RankOf(entry));
+  if (entry.state == State::kAwaitingClaims) awaiting_claims_.erase(&entry);
+  if (entry.state != State::kUnschedulable) return;
+  const auto group = groups_.find(LikenessOf(entry));
+  CHECK(group != groups_.end() && group->second.pods.erase(entry.order) == 1)
+      << entry.pod->FullName();
+  if (group->second.pods.empty()) groups_.erase(group);
+}
+
+void PodQueue::Enter(QueuedPod& entry, State state) {
+  entry.state = state;
+  entry.serial = ++counter_;
+  ++counts_[static_cast<size_t>(state)];
+  if (state == State::kActive) active_[RankOf(entry)] = &entry;
+  if (state == State::kAwaitingClaims) awaiting_claims_.insert(&entry);
+}
+
+}  // namespace lodestone

@@ -1,0 +1,138 @@
+#ifndef LODESTONE_SCHEDULER_POD_QUEUE_H_
+#define LODESTONE_SCHEDULER_POD_QUEUE_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/container/btree_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/container/node_hash_map.h"
+#include "absl/functional/function_ref.h"
+#include "base/deadlines.h"
+#include "client/cluster.h"
+#include "scheduler/failure.h"
+
+namespace lodestone {
+
+// A pending pod that the loop is to place.
+struct QueuedPod {
+  enum class State : uint8_t {
+    kGated,
+    kActive,
+    // It is active again at its deadline.
+    kBackoff,
+    // It waits, among its likes, for a change that helps.
+    kUnschedulable,
+    // It has a reservation, and its claims are being bound.
+    kAwaitingClaims,
+    // Its Binding is in flight, or the watch has yet to show it.
+    kBinding,
+  };
+
+  // As the watch last showed it.
+  PodPtr pod;
+  State state = State::kGated;
+  // Its place among pods of its priority.
+  uint64_t order = 0;
+  // Changes with the state, so that a late reply can tell that it is late.
+  uint64_t serial = 0;
+
+  Uptime arrived;
+  Uptime attempt_began;
+  int attempts = 0;
+  int errors = 0;
+
+  // The node that it has preempted for, or empty.
+  Symbol nominated;
+  std::vector<PodRef> victims;
+  Uptime evicted_at;
+
+  // Of kAwaitingClaims: the writes that have had no reply.
+  int writes = 0;
+
+  // Of its last FailedScheduling event.
+  size_t event_hash = 0;
+  Uptime event_at = kLongAgo;
+};
+
+// Keeps the pending pods in the order in which they are to be tried. Not
+// thread-safe.
+class PodQueue {
+ public:
+  using State = QueuedPod::State;
+
+  // Pods that fit, or do not, alike. Labels are interned, so where they start
+  // tells them apart. The last two are set only where they matter: a pod's age
+  // for a rule that relaxes, and the pod itself if it is nominated or owns a
+  // claim.
+  using Likeness = std::tuple<Symbol, const Label*, Interned<PodSpec>,
+                              Interned<PodClaims>, int64_t, const QueuedPod*>;
+
+  // The unschedulable pods of one likeness.
+  struct Group {
+    QueuedPod& first() const { return *pods.begin()->second; }
+
+    // Never empty. By their order.
+    std::map<uint64_t, QueuedPod*> pods;
+    Failure failure;
+    // The engine's version and the time at which that was found.
+    uint64_t version = 0;
+    Uptime since;
+  };
+
+  static Likeness LikenessOf(const QueuedPod& entry);
+
+  // Null if there is none of that name and UID.
+  QueuedPod* Find(const PodRef& pod);
+  // It starts as kGated.
+  QueuedPod& Add(PodPtr pod);
+  void Erase(QueuedPod& entry);
+
+  // For any state but kUnschedulable. An entry's pod may change in its
+  // likeness, and its nomination may change, only outside that state.
+  void Move(QueuedPod& entry, State state, Uptime deadline = kNever);
+  Group& Park(QueuedPod& entry);
+  // Puts a pod that is neither active nor unschedulable behind the others.
+  void SendToBack(QueuedPod& entry) { entry.order = ++counter_; }
+
+  // The most important active pod, or null.
+  QueuedPod* Next() const {
+    return active_.empty() ? nullptr : active_.begin()->second;
+  }
+  QueuedPod* PopDue(Uptime now) { return deadlines_.PopDue(now); }
+
+  Group* FindGroup(const Likeness& likeness);
+  const absl::node_hash_map<Likeness, Group>& groups() const { return groups_; }
+  const absl::flat_hash_set<QueuedPod*>& awaiting_claims() const {
+    return awaiting_claims_;
+  }
+  int64_t Count(State state) const {
+    return counts_[static_cast<size_t>(state)];
+  }
+  void ForEach(absl::FunctionRef<void(QueuedPod&)> visit);
+
+ private:
+  static std::pair<int64_t, uint64_t> RankOf(const QueuedPod& entry) {
+    return {-int64_t{entry.pod->spec->priority}, entry.order};
+  }
+  void Leave(QueuedPod& entry);
+  void Enter(QueuedPod& entry, State state);
+
+  absl::node_hash_map<std::pair<Symbol, std::string>, QueuedPod> entries_;
+  absl::btree_map<std::pair<int64_t, uint64_t>, QueuedPod*> active_;
+  absl::node_hash_map<Likeness, Group> groups_;
+  absl::flat_hash_set<QueuedPod*> awaiting_claims_;
+  Deadlines<QueuedPod> deadlines_;
+  std::array<int64_t, 6> counts_{};
+  uint64_t counter_ = 0;
+};
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_SCHEDULER_POD_QUEUE_H_
