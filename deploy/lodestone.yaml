@@ -202,6 +202,14 @@ rules:
   - list
   - watch
 - apiGroups:
+  - scheduling.volcano.sh
+  - scheduling.x-k8s.io
+  resources:
+  - podgroups
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - ''
   resources:
   - pods

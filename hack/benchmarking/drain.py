@@ -24,6 +24,8 @@ class Contender:
 
     # A guess at its pods a second, for the size of its first backlog.
     expected_rate = 0.0
+    # The command of bench_cluster that takes its backlog away.
+    removal = "remove"
 
     def __init__(self, stage: Stage, cluster: Cluster, name: str, patience: float) -> None:
         self.run = Run(stage.scenario, name)
@@ -42,8 +44,9 @@ class Contender:
     def measure(self, drains: int, seconds: float) -> None:
         """Adds drains to `run` that last at least `seconds`, or have the largest backlog."""
         most, rate = self._stage.scenario.backlog, self.expected_rate
+        gang = self._stage.scenario.gang_size
         while len(self.run.drains) < drains:
-            backlog = min(most, math.ceil(1.25 * seconds * rate))
+            backlog = min(most, gang * math.ceil(1.25 * seconds * rate / gang))
             drain = self.drain(backlog)
             counts = drain.seconds >= seconds or backlog == most or drain.faulty
             if counts:
@@ -104,7 +107,7 @@ class Contender:
                 raise RuntimeError(f"{len(times)} pods were seen bound, but {len(placed)} listed")
             lines = "".join(f"{pod} {node}\n" for pod, node in placed.items())
             verdict = json.loads(stage.handle_backlog("check", lines))
-        stage.remove_backlog()
+        stage.remove_backlog(self.removal)
         return Drain(len(times), stage.backlog - len(times), ended - times[0], cpu, **verdict)
 
     def _finish(self) -> None:

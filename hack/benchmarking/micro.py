@@ -46,6 +46,19 @@ def _own_loop(micro: dict[str, Json]) -> Iterator[list[str]]:
             yield [label, f"{row['per_s']:,.0f}", f"{row['heap_mib']:,.0f}"]
 
 
+def _gangs(micro: dict[str, Json]) -> Iterator[list[str]]:
+    for name, row in micro.items():
+        if name.startswith("PlanGang/"):
+            members = int(name.removeprefix("PlanGang/"))
+            yield [f"{members:,}", f"{row['real_time'] / 1000:.1f}", f"{row['longest_ms']:.1f}"]
+
+
+def _packing(micro: dict[str, Json]) -> Iterator[list[str]]:
+    for name, row in micro.items():
+        if name.startswith("Pack/"):
+            yield [name.removeprefix("Pack/"), f"{row['mean_us']:.0f}"]
+
+
 def _under_stress(micro: dict[str, Json]) -> Iterator[list[str]]:
     def row(what: str, before: float, after: float) -> list[str]:
         return [what, f"{before:,.1f}", f"{after:,.1f}", f"{after / before:.2f}"]
@@ -70,6 +83,12 @@ def micro_tables(results: Results) -> list[str]:
             ["workload, nodes / running", "pods a second", "heap MiB"],
             _own_loop(results.micro),
         ),
+        table(
+            "Planning a gang, on 5,000 nodes with 150,000 pods",
+            ["members", "mean ms", "longest ms"],
+            _gangs(results.micro),
+        ),
+        table("Packing GPUs, on 5,000 nodes", ["strategy", "µs a pod"], _packing(results.micro)),
         table(
             "One filter call, in process",
             ["workload", *sizes, "p99 µs, 150,000 pods", "sample missed"],

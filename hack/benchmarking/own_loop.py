@@ -1,5 +1,7 @@
 """The contenders that need no kube-scheduler."""
 
+import uuid
+
 from harness import Lodestone, Process
 
 from .drain import Contender
@@ -10,11 +12,12 @@ from .stage import tool
 class OwnLoop(Contender):
     """Each drain has a new process, which finds the backlog in its first list."""
 
-    expected_rate = 1200
+    expected_rate = 1100
+    removal = "bulk-remove"
 
     def drain(self, backlog: int) -> Drain:
         self._stage.begin_round(backlog)
-        self._stage.handle_backlog("submit")
+        self._stage.handle_backlog("bulk-submit")
         return self._time(self._start_lodestone)
 
     def measure_latency(self) -> None:
@@ -25,7 +28,7 @@ class OwnLoop(Contender):
     def _start_lodestone(self) -> Lodestone:
         stage = self._stage
         flags = ["--kubeconfig", str(stage.kubeconfig), "--schedule", "default-scheduler"]
-        flags += ["--lease", f"round-{stage.round}-{self.run.contender}"]
+        flags += ["--lease", f"bench-{uuid.uuid4()}"]
         if self.run.contender == "loop-events":
             flags.append("--every-event")
         lodestone = self._cluster.run(Lodestone(stage.folder, flags))
@@ -39,12 +42,13 @@ class OwnLoop(Contender):
 class BindingLimit(Contender):
     """Bindings that were decided beforehand, 128 in flight, with no watch and no Events."""
 
-    expected_rate = 1500
+    expected_rate = 1100
+    removal = "bulk-remove"
 
     def drain(self, backlog: int) -> Drain:
         stage = self._stage
         stage.begin_round(backlog)
-        stage.handle_backlog("submit")
+        stage.handle_backlog("bulk-submit")
         pods = stage.folder / "bindings.txt"
         pods.write_text(stage.handle_backlog("deal"))
         binder = Process(

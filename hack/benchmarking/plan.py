@@ -39,7 +39,8 @@ def full_matrix() -> list[Match]:
     def match(workload: str, running: int, latency: bool = False, **more: int) -> Match:
         drains = {"stock": 3, "offload": 3, "loop-short": 1, "loop": 3}
         drains |= {name.replace("_", "-"): count for name, count in more.items()}
-        return Match(Scenario(workload, 5_000, running, 20_000), drains, latency=latency)
+        scenario = Scenario(workload, 5_000, running, 20_000)
+        return Match(scenario, {"loop": 3} if scenario.gang_size > 1 else drains, latency=latency)
 
     return [
         match("mixed", 50_000, latency=True, limit=3, loop_events=3),

@@ -25,6 +25,11 @@ class Scenario:
     running: int
     backlog: int
 
+    @property
+    def gang_size(self) -> int:
+        """One for a workload of single pods."""
+        return int(self.workload.removeprefix("gangs-")) if "gangs" in self.workload else 1
+
     def __str__(self) -> str:
         return f"{self.workload}, {self.nodes:,} nodes, {self.running:,} running pods"
 

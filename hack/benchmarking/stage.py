@@ -1,12 +1,13 @@
 """A control plane that holds one scenario's cluster."""
 
+import json
 import subprocess
 import sys
 import time
 from pathlib import Path
 from urllib.parse import urlencode
 
-from harness import ControlPlane, MissingProgram, lodestone_binary, objects, wait_for
+from harness import ControlPlane, MissingProgram, lodestone_binary, wait_for
 
 from .results import Scenario
 
@@ -59,11 +60,16 @@ class Stage(ControlPlane):
     def placements(self) -> dict[str, str]:
         """The node of each of this round's pods: empty for a pending one."""
         query = urlencode({"labelSelector": self.backlog_selector(), "resourceVersion": "0"})
-        pods = self.api.request("GET", f"/api/v1/pods?{query}")["items"]
-        return {objects.name_of(pod): objects.node_of(pod) for pod in pods}
+        # A table is a small part of the size of the pods themselves.
+        headers = {**self.api.headers, "Accept": "application/json;as=Table;v=v1;g=meta.k8s.io"}
+        path = f"/api/v1/pods?{query}&includeObject=None"
+        table = json.loads(self.api.endpoint.request("GET", path, None, headers)[1])
+        column = [each["name"] for each in table["columnDefinitions"]].index("Node")
+        rows = (row["cells"] for row in table["rows"] or ())
+        return {cells[0]: cells[column].replace("<none>", "") for cells in rows}
 
-    def remove_backlog(self) -> None:
-        self.handle_backlog("remove")
+    def remove_backlog(self, command: str = "remove") -> None:
+        self.handle_backlog(command)
         wait_for(lambda: not self.placements(), "the backlog to be gone")
 
     def _load(self) -> None:

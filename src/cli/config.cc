@@ -24,6 +24,7 @@
 #include "model/labels.h"
 #include "model/spread.h"
 #include "rules/framework/profile.h"
+#include "rules/framework/resource_view.h"
 
 namespace lodestone {
 namespace {
@@ -150,11 +151,14 @@ absl::StatusOr<std::vector<Place>> ResourceList(const Place& list) {
 absl::Status ReadStrategy(const Configuration::ScoringStrategy& strategy,
                           const Place& place, Profile& profile) {
   if (const Place type = place["type"]; type.given()) {
-    RETURN_IF_ERROR(type.ExpectOneOf({"LeastAllocated", "MostAllocated"}));
-    profile.strategy = type.text() == "MostAllocated"
-                           ? Profile::Strategy::kMostAllocated
-                           : Profile::Strategy::kLeastAllocated;
+    RETURN_IF_ERROR(type.ExpectOneOf(
+        {"LeastAllocated", "MostAllocated", "LeastFragmented"}));
+    using enum Profile::Strategy;
+    profile.SetStrategy(type.text() == "MostAllocated"     ? kMostAllocated
+                        : type.text() == "LeastFragmented" ? kLeastFragmented
+                                                           : kLeastAllocated);
   }
+  const bool packs = profile.strategy == Profile::Strategy::kLeastFragmented;
   ASSIGN_OR_RETURN(const std::vector<Place> places,
                    ResourceList(place["resources"]));
   if (!places.empty()) profile.fit_resources.clear();
@@ -162,6 +166,10 @@ absl::Status ReadStrategy(const Configuration::ScoringStrategy& strategy,
   auto entry = places.begin();
   for (const Configuration::Resource& resource : strategy.resources()) {
     RETURN_IF_ERROR(AddResourceName((*entry)["name"], names));
+    RETURN_IF_ERROR((*entry)["name"].Expect(
+        !packs || ResourceView(names.back()).extended(),
+        "a device such as nvidia.com/gpu, since LeastFragmented counts cpu and "
+        "memory by itself"));
     if (resource.has_weight()) {
       RETURN_IF_ERROR(
           (*entry)["weight"].ExpectRange(resource.weight(), 1, 100));
@@ -170,7 +178,9 @@ absl::Status ReadStrategy(const Configuration::ScoringStrategy& strategy,
         {names.back(), resource.has_weight() ? resource.weight() : 1});
     ++entry;
   }
-  return absl::OkStatus();
+  return place["resources"].Expect(
+      !profile.fit_resources.empty(),
+      "the devices to pack, as in [{name: nvidia.com/gpu}]");
 }
 
 absl::Status ReadBalancedResources(const Place& list, Profile& profile) {
@@ -235,9 +245,9 @@ absl::Status ReadConstraints(const auto& config, const Place& list,
 
 absl::Status ReadScoring(const auto& config, const Place& place,
                          Profile& profile) {
-  RETURN_IF_ERROR(ReadWeights(config, place, profile));
   RETURN_IF_ERROR(ReadStrategy(config.scoringstrategy(),
                                place["scoringStrategy"], profile));
+  RETURN_IF_ERROR(ReadWeights(config, place, profile));
   RETURN_IF_ERROR(ReadBalancedResources(place["balancedResources"], profile));
   return ReadConstraints(config, place["defaultConstraints"], profile);
 }

@@ -39,6 +39,8 @@ std::vector<Flag> InquiryFlags::Describe(std::vector<Flag> own) {
   add({{"--config", &config, "FILE", "The LodestoneConfiguration to judge by"},
        {"--scheduler-name", &scheduler_names, "NAME",
         "A scheduler that calls Lodestone (repeatable)"},
+       {"--schedule", &scheduled_names, "NAME",
+        "A name that Lodestone's own loop serves (repeatable)"},
        {"--server", &remote.url, "URL", "Ask a running Lodestone instead"},
        {"--certificate-authority", &remote.authority, "FILE",
         "The CA of --server"},
@@ -68,10 +70,11 @@ absl::Status Inquiry::CheckFlags() const {
   }
   if (flags_.cluster.names_live_cluster() ||
       !flags_.cluster.snapshots.empty() || !flags_.config.empty() ||
-      !flags_.scheduler_names.empty()) {
+      !flags_.scheduler_names.empty() || !flags_.scheduled_names.empty()) {
     return Invalid(
         "--server has its own cluster and configuration: leave out --snapshot, "
-        "--kubeconfig, --context, --as, --config and --scheduler-name");
+        "--kubeconfig, --context, --as, --config, --scheduler-name and "
+        "--schedule");
   }
   return absl::OkStatus();
 }
@@ -96,6 +99,8 @@ absl::Status Inquiry::ReadCluster() {
     options_.scheduler_names = flags_.scheduler_names;
   }
 
+  options_.scheduled_names = flags_.scheduled_names;
+  options_.assumes_gangs = true;
   ASSIGN_OR_RETURN(client_, flags_.cluster.Connect());
   if (client_) {
     ns_ = client_->credentials().default_namespace;

@@ -34,6 +34,7 @@ struct InquiryFlags {
   RemoteFlags remote;
   std::string config;
   std::vector<std::string> scheduler_names;
+  std::vector<std::string> scheduled_names;
   std::string ns;
   bool all_namespaces = false;
   std::string selector;

@@ -239,17 +239,30 @@ void ApiCluster::RecordEvent(const PodEvent& event, Done done) {
 
 void ApiCluster::PatchObject(const Object& object, const std::string& patch,
                              Done done) {
-  dispatcher_->Send(
-      {.request = {.method = "PATCH",
-                   .path = absl::StrCat(
-                       CollectionPath(object.kind, object.ns.view()), "/",
-                       Segment(object.name),
-                       object.kind == Kind::kResourceClaim ? "/status" : ""),
-                   .accept = kMetadataOnly,
-                   .content_type = "application/strategic-merge-patch+json",
-                   .body = patch},
-       .timeout = options_.write_timeout,
-       .done = IgnoringBody(std::move(done))});
+  const bool custom = InfoOf(object.kind).is_custom();
+  const auto send =
+      [this, patch, custom,
+       path = absl::StrCat(CollectionPath(object.kind, object.ns.view()), "/",
+                           Segment(object.name))](absl::string_view subresource,
+                                                  Done then) {
+        dispatcher_->Send(
+            {.request = {.method = "PATCH",
+                         .path = absl::StrCat(path, subresource),
+                         .accept = custom ? "application/json" : kMetadataOnly,
+                         .content_type =
+                             custom ? "application/merge-patch+json"
+                                    : "application/strategic-merge-patch+json",
+                         .body = patch},
+             .timeout = options_.write_timeout,
+             .done = IgnoringBody(std::move(then))});
+      };
+  if (!custom)
+    return send(object.kind == Kind::kResourceClaim ? "/status" : "",
+                std::move(done));
+  // Volcano's definition has no status subresource in some versions.
+  send("/status", [send, done = std::move(done)](const absl::Status& outcome) {
+    absl::IsNotFound(outcome) ? send("", done) : done(outcome);
+  });
 }
 
 }  // namespace lodestone

@@ -73,8 +73,8 @@ class Cluster {
                          Done done) = 0;
   virtual void RecordEvent(const PodEvent& event, Done done) = 0;
 
-  // Applies a strategic merge patch to a claim or a volume, or to the status of
-  // a ResourceClaim.
+  // Applies a merge patch to a claim or a volume, or to the status of a
+  // ResourceClaim or a PodGroup.
   virtual void PatchObject(const Object& object, const std::string& patch,
                            Done done) = 0;
 };

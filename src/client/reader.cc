@@ -9,6 +9,7 @@
 #include "base/status_macros.h"
 #include "client/authenticator.h"
 #include "client/exchange.h"
+#include "client/json_wire.h"
 #include "client/url.h"
 
 namespace lodestone {
@@ -27,7 +28,10 @@ std::string PathOf(Kind kind) {
 }  // namespace
 
 Reader::Reader(ApiClient& client, Kind kind)
-    : client_(client), path_(PathOf(kind)), multi_(curl_multi_init()) {}
+    : client_(client),
+      kind_(kind),
+      path_(PathOf(kind)),
+      multi_(curl_multi_init()) {}
 
 absl::StatusOr<std::string> Reader::List(int page_size, absl::Duration silence,
                                          BytesVisitor visit) {
@@ -36,10 +40,12 @@ absl::StatusOr<std::string> Reader::List(int page_size, absl::Duration silence,
   // No resourceVersion: that makes the list consistent.
   const std::string first_page = absl::StrCat("limit=", page_size);
   std::string query = first_page;
+  const bool custom = InfoOf(kind_).is_custom();
   for (int refusals = 0;;) {
     ListReader page;
+    JsonListReader json(kind_);
     const Reply reply = Get(query, silence, [&](absl::string_view bytes) {
-      return page.Feed(bytes, visit);
+      return custom ? json.Feed(bytes) : page.Feed(bytes, visit);
     });
     // Such a page has given no item, so the list can go on from where it is.
     if ((reply.http_status == 429 || reply.http_status >= 500) &&
@@ -48,20 +54,27 @@ absl::StatusOr<std::string> Reader::List(int page_size, absl::Duration silence,
       continue;
     }
     RETURN_IF_ERROR(reply.status);
-    RETURN_IF_ERROR(page.Finish());
-    if (page.continue_token().empty()) return page.resource_version();
-    query = absl::StrCat(first_page,
-                         "&continue=", EscapeForUrl(page.continue_token()));
+    RETURN_IF_ERROR(custom ? json.Finish(visit) : page.Finish());
+    const std::string& token =
+        custom ? json.continue_token() : page.continue_token();
+    if (token.empty())
+      return custom ? json.resource_version() : page.resource_version();
+    query = absl::StrCat(first_page, "&continue=", EscapeForUrl(token));
     refusals = 0;
   }
 }
 
 absl::Status Reader::Watch(const std::string& version, absl::Duration timeout,
                            absl::Duration silence, BytesVisitor receive) {
+  JsonWatchReader json(kind_);
+  const auto translate = [&](absl::string_view bytes) {
+    return InfoOf(kind_).is_custom() ? json.Feed(bytes, receive)
+                                     : receive(bytes);
+  };
   return Get(absl::StrCat("watch=true&allowWatchBookmarks=true&timeoutSeconds=",
                           absl::ToInt64Seconds(timeout),
                           "&resourceVersion=", EscapeForUrl(version)),
-             silence, receive)
+             silence, translate)
       .status;
 }
 
@@ -98,13 +111,17 @@ Reply Reader::Get(const std::string& query, absl::Duration silence,
 Reply Reader::GetAs(const IdentityPtr& identity, const std::string& query,
                     absl::Duration silence, BytesVisitor receive) {
   Uptime deadline = UptimeNow() + silence;
-  Transfer transfer(multi_.get(), client_.credentials(), identity,
-                    {.path = path_ + query}, [&](absl::string_view bytes) {
-                      if (cancelled_) return absl::CancelledError("stopping");
-                      absl::Status status = receive(bytes);
-                      deadline = UptimeNow() + silence;
-                      return status;
-                    });
+  Transfer transfer(
+      multi_.get(), client_.credentials(), identity,
+      {.path = path_ + query,
+       .accept = std::string(InfoOf(kind_).is_custom() ? "application/json"
+                                                       : kProtobufType)},
+      [&](absl::string_view bytes) {
+        if (cancelled_) return absl::CancelledError("stopping");
+        absl::Status status = receive(bytes);
+        deadline = UptimeNow() + silence;
+        return status;
+      });
   while (!cancelled_) {
     int count = 0;
     curl_multi_perform(multi_.get(), &count);

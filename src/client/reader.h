@@ -49,6 +49,7 @@ class Reader {
   absl::StatusOr<IdentityPtr> AwaitIdentity();
 
   ApiClient& client_;
+  const Kind kind_;
   // Ends where more of the query can be appended.
   const std::string path_;
   const Multi multi_;

@@ -103,7 +103,10 @@ class Watcher::Reflector {
       sink_.EndList(kind_);
     }
     sink_.Unlisted(kind_);
-    LOG_IF(WARNING, !std::exchange(refused_, true))
+    // Most clusters lack the custom resources.
+    const bool expected =
+        InfoOf(kind_).is_custom() && absl::IsNotFound(refusal);
+    LOG_IF(WARNING, !expected && !std::exchange(refused_, true))
         << "cannot read " << resource()
         << ", so what depends on them is not judged: " << refusal.message();
     reader_.Sleep(Between(options_.max_backoff / 2, options_.max_backoff));

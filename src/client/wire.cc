@@ -17,8 +17,6 @@
 namespace lodestone {
 namespace {
 
-constexpr absl::string_view kMagic("k8s\0", 4);
-
 absl::Status Malformed(absl::string_view what) {
   return absl::DataLossError(absl::StrCat("the API server sent ", what));
 }

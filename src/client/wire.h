@@ -19,6 +19,9 @@ class MessageLite;
 
 namespace lodestone {
 
+// What every body begins with.
+inline constexpr absl::string_view kMagic("k8s\0", 4);
+
 // The most bytes that one object may take. By default etcd stores 1.5 MiB.
 inline constexpr size_t kMaxObjectBytes = size_t{32} << 20;
 

@@ -155,8 +155,18 @@ void Transaction::FinishBind(const PodRef& pod, const Symbol& node,
   if (reservation && (absl::IsUnknown(outcome) || absl::IsAborted(outcome))) {
     return Settle(*reservation, failure, done);
   }
-  if (reservation) state_.ledger.Release(*reservation, now_);
+  if (reservation) Unbind(*reservation);
   Answer(done, failure);
+}
+
+void Transaction::Unbind(Reservation& reservation) {
+  const PodPtr pod = FindPod(RefOf(*reservation.pod));
+  if (!pod || !pod->pending || pod->terminating ||
+      !options().KeepsGangOf(*pod->spec))
+    return state_.ledger.Release(reservation, now_);
+  SetDeadline(state_.ledger.Put(*reservation.pod, reservation.node(),
+                                Phase::kReserved, now_),
+              kWatchPatience);
 }
 
 void Transaction::NoteBound(const PodRef& pod, const Symbol& node) {
@@ -195,7 +205,7 @@ void Transaction::Settle(Reservation& reservation, const absl::Status& failure,
     if (!read.ok() && !absl::IsNotFound(read.status())) {
       ledger.deadlines().Set(unsettled, later.now_.uptime + kRetryInterval);
     } else if (bound_to.empty()) {
-      ledger.Release(*unsettled, later.now_);
+      later.Unbind(*unsettled);
     } else {
       later.AwaitWatch(*unsettled, bound_to);
     }

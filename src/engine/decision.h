@@ -35,8 +35,10 @@ class Decision {
 
   // All must outlive this. `demands` serves only `index`.
   Decision(Index& index, DemandCache& demands, const Profile& profile,
-           const Pod& pod, absl::Time now)
-      : index_(index), demands_(demands), incoming_(index, profile, pod, now) {}
+           const Pod& pod, absl::Time now, bool in_gang)
+      : index_(index),
+        demands_(demands),
+        incoming_(index, profile, pod, now, in_gang) {}
 
   // A node passes only if it does so both with and without the pods that may or
   // may not come: those that Lodestone holds any node for, and those of at

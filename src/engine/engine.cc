@@ -87,9 +87,12 @@ void Engine::SetUnlisted(const KindSet& kinds) {
 }
 
 void Engine::UpdateUnlisted() {
-  if (cluster_)
-    state_.index.SetUnlisted(state_.freshness.Unlisted(options_.clock().uptime,
-                                                       options_.max_staleness));
+  if (!cluster_) return;
+  const KindSet unlisted = state_.freshness.Unlisted(options_.clock().uptime,
+                                                     options_.max_staleness);
+  if (unlisted == state_.index.objects().unlisted()) return;
+  state_.index.SetUnlisted(unlisted);
+  state_.ledger.NoteChange();
 }
 
 bool Engine::HasListedSince(Uptime time) {

@@ -72,6 +72,8 @@ struct Reservation {
   uint64_t serial = 0;
   // The cluster has changed in a way that calls for a fresh check at bind.
   bool needs_check = false;
+  // It ends at its deadline.
+  bool lapses = false;
 };
 
 // Keeps the reservations, and keeps the index in step with them. Not
@@ -101,6 +103,8 @@ class Ledger {
   size_t size() const { return reservations_.size(); }
   // Rises whenever room may have appeared.
   uint64_t version() const { return version_; }
+  // For a change that is not of one object.
+  void NoteChange() { ++version_; }
 
  private:
   using Phase = Reservation::Phase;
@@ -116,7 +120,8 @@ class Ledger {
   CompiledPod Compile(const Reservation& reservation,
                       const Instant& now) const {
     return {index_, options_.ProfileOf(*reservation.pod->spec),
-            *reservation.pod, now.wall};
+            *reservation.pod, now.wall,
+            options_.KeepsGangOf(*reservation.pod->spec)};
   }
   Influence InfluenceOn(const CompiledPod& incoming, const Pod& other) const {
     return InfluenceOf(incoming, options_.FiltersOf(incoming.spec()), other);

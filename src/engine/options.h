@@ -24,6 +24,17 @@ struct EngineOptions {
   bool Schedules(const PodSpec& spec) const {
     return std::ranges::count(scheduled_names, spec.scheduler_name.view()) > 0;
   }
+  // Whether the pod is in a gang that is placed whole.
+  bool KeepsGangOf(const PodSpec& spec) const {
+    if (spec.gang.name.empty()) return false;
+    if (Schedules(spec)) return true;
+    return assumes_gangs &&
+           std::ranges::count(scheduler_names, spec.scheduler_name.view()) ==
+               0 &&
+           (spec.gang.is_in_annotation() ||
+            spec.scheduler_name != "default-scheduler");
+  }
+
   const Profile& ProfileOf(const PodSpec& spec) const {
     const auto own = profiles.find(spec.scheduler_name);
     return own == profiles.end() ? profile : own->second;
@@ -37,6 +48,9 @@ struct EngineOptions {
   std::vector<std::string> scheduler_names;
   // Those whose pods Lodestone places by itself.
   std::vector<std::string> scheduled_names;
+  // For a question from outside the cluster: a scheduler that is not known to
+  // call the extender is taken to keep gangs whole.
+  bool assumes_gangs = false;
 
   Profile profile = Profile::Default();
   // For the schedulerNames that score otherwise. Their filters are those above.

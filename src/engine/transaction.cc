@@ -70,8 +70,18 @@ void Transaction::Hold(const Pod& pod, NodeId node) {
       kNewPodPatience);
 }
 
+void Transaction::HoldFor(const Pod& pod, NodeId node, absl::Duration time) {
+  Reservation& hold =
+      state_.ledger.Put(pod, index().nodes()[node].name, Phase::kHeld, now_);
+  hold.lapses = true;
+  state_.ledger.deadlines().Set(&hold, now_.uptime + time);
+}
+
 void Transaction::Reserve(const Pod& pod, NodeId node) {
-  ++state_.counters.reservations;
+  const Reservation* known = state_.ledger.Find(pod);
+  if (!known || known->phase != Phase::kReserved ||
+      known->node() != index().nodes()[node].name)
+    ++state_.counters.reservations;
   SetDeadline(state_.ledger.Put(pod, index().nodes()[node].name,
                                 Phase::kReserved, now_),
               kNewPodPatience);
@@ -98,6 +108,7 @@ bool Transaction::IsUnwatched(const Reservation& reservation) const {
 }
 
 void Transaction::Review(Reservation& reservation) {
+  if (reservation.lapses) return state_.ledger.Release(reservation, now_);
   if (reservation.phase == Phase::kReserved &&
       now_.uptime - reservation.since >= options().reservation_timeout) {
     ++state_.counters.reservations_expired;

@@ -13,6 +13,7 @@
 #include "base/clock.h"
 #include "base/symbol.h"
 #include "client/cluster.h"
+#include "engine/decider.h"
 #include "engine/decision.h"
 #include "engine/freshness.h"
 #include "engine/ledger.h"
@@ -75,15 +76,17 @@ class Transaction {
   }
 
   // `pod` must outlive the decision, and the decision must end with this.
-  Decision Decide(const Pod& pod) {
-    return {state_.index, state_.demands, options().ProfileOf(*pod.spec), pod,
-            now_.wall};
+  Decision Decide(const Pod& pod) { return decider()(pod); }
+  Decider decider() {
+    return {state_.index, state_.demands, options(), now_.wall};
   }
 
   // Each replaces any reservation of the pod. A hold lasts until it is
   // released; the other also ends after the reservation timeout.
   void Hold(const Pod& pod, NodeId node);
   void Reserve(const Pod& pod, NodeId node);
+  // A hold for a pod that does not exist. It ends by itself.
+  void HoldFor(const Pod& pod, NodeId node, absl::Duration time);
   // Safe to call with none made.
   void Release(const Pod& pod);
 
@@ -161,6 +164,8 @@ class Transaction {
   absl::Status CheckFit(const Pod& pod, const std::string& node);
   void FinishBind(const PodRef& pod, const Symbol& node,
                   const absl::Status& outcome, const Cluster::Done& done);
+  // For a pod whose Binding has failed. A member of a gang keeps its node.
+  void Unbind(Reservation& reservation);
   void NoteBound(const PodRef& pod, const Symbol& node);
   void AwaitWatch(const Reservation& reservation, const Symbol& node);
   // Reads the pod, and moves its reservation by the answer. `done`, if set,

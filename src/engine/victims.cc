@@ -44,27 +44,6 @@ auto HarmOf(const Eviction& eviction) {
                     eviction.victims.size(), -StartOf(top));
 }
 
-// Those of `pods` whose eviction, in that order, would exceed a budget.
-absl::flat_hash_set<const Pod*> OverBudget(
-    const Index& index, const std::vector<const Pod*>& pods) {
-  absl::flat_hash_set<const Pod*> over_budget;
-  absl::flat_hash_map<const Object*, int32_t> spent;
-  for (const Pod* pod : pods) {
-    if (pod->labels == Labels()) continue;
-    for (const Object* object :
-         index.Selecting(Kind::kPodDisruptionBudget, *pod)) {
-      const auto& budget = static_cast<const DisruptionBudget&>(*object);
-      // To kube-scheduler, an empty selector protects nobody.
-      if (!budget.selector.requirements.empty() &&
-          std::ranges::count(budget.disrupted_pods, pod->name) == 0 &&
-          ++spent[&budget] > budget.disruptions_allowed) {
-        over_budget.insert(pod);
-      }
-    }
-  }
-  return over_budget;
-}
-
 // Candidates with some hope, each with the lowest priority that runs on it.
 std::vector<std::pair<int32_t, NodeId>> Screen(Decision& decision,
                                                const NodeSet& candidates) {
@@ -99,6 +78,26 @@ std::vector<std::pair<int32_t, NodeId>> Screen(Decision& decision,
 
 }  // namespace
 
+absl::flat_hash_set<const Pod*> OverBudget(
+    const Index& index, const std::vector<const Pod*>& pods) {
+  absl::flat_hash_set<const Pod*> over_budget;
+  absl::flat_hash_map<const Object*, int32_t> spent;
+  for (const Pod* pod : pods) {
+    if (pod->labels == Labels()) continue;
+    for (const Object* object :
+         index.Selecting(Kind::kPodDisruptionBudget, *pod)) {
+      const auto& budget = static_cast<const DisruptionBudget&>(*object);
+      // To kube-scheduler, an empty selector protects nobody.
+      if (!budget.selector.requirements.empty() &&
+          std::ranges::count(budget.disrupted_pods, pod->name) == 0 &&
+          ++spent[&budget] > budget.disruptions_allowed) {
+        over_budget.insert(pod);
+      }
+    }
+  }
+  return over_budget;
+}
+
 bool IsMilder(const Eviction& a, const Eviction& b) {
   return HarmOf(a) < HarmOf(b);
 }
@@ -115,15 +114,22 @@ void SortByImportance(std::vector<const Pod*>& pods) {
 std::optional<Eviction> FindVictims(Decision& decision, NodeId node,
                                     absl::Span<const Pod* const> doomed) {
   const Decision::Scope scope(decision);
-  Index& index = decision.index();
-  std::vector<const Pod*> lesser = index.nodes()[node].pods;
+  std::vector<const Pod*> lesser = decision.index().nodes()[node].pods;
   std::erase_if(lesser, [&](const Pod* pod) {
     return pod->spec->priority >= decision.incoming().spec().priority;
   });
+  SortByImportance(lesser);
+  return FindVictimsAmong(decision, node, std::move(lesser), doomed);
+}
+
+std::optional<Eviction> FindVictimsAmong(Decision& decision, NodeId node,
+                                         std::vector<const Pod*> lesser,
+                                         absl::Span<const Pod* const> doomed) {
+  Index& index = decision.index();
+  const Savepoint without(index);
   for (const Pod* pod : lesser) index.Lift(*pod);
   if (lesser.empty() || !decision.Fits(AllRules(), node)) return std::nullopt;
 
-  SortByImportance(lesser);
   const absl::flat_hash_set<const Pod*> over_budget = OverBudget(index, lesser);
   std::ranges::stable_partition(
       lesser, [&](const Pod* pod) { return over_budget.contains(pod); });

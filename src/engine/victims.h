@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/types/span.h"
 #include "engine/decision.h"
 #include "index/node_set.h"
@@ -26,6 +27,10 @@ struct Eviction {
 // victim, a lower sum of priorities, fewer victims, and last a later start.
 bool IsMilder(const Eviction& a, const Eviction& b);
 
+// Those of `pods` whose eviction, in that order, would exceed a budget.
+absl::flat_hash_set<const Pod*> OverBudget(const Index& index,
+                                           const std::vector<const Pod*>& pods);
+
 void SortByImportance(std::vector<const Pod*>& pods);
 
 // Takes away every less important pod on `node`, then spares as many as can be:
@@ -33,6 +38,12 @@ void SortByImportance(std::vector<const Pod*>& pods);
 // Nothing if that does not make room, or if no victim is needed.
 std::optional<Eviction> FindVictims(Decision& decision, NodeId node,
                                     absl::Span<const Pod* const> doomed = {});
+
+// The same among `lesser`, which count on the node and are spared in their own
+// order.
+std::optional<Eviction> FindVictimsAmong(
+    Decision& decision, NodeId node, std::vector<const Pod*> lesser,
+    absl::Span<const Pod* const> doomed = {});
 
 // The mildest among `candidates`. Like kube-scheduler, it stops looking when it
 // has many to choose from.

@@ -8,6 +8,7 @@
 #include "absl/status/status.h"
 #include "absl/time/time.h"
 #include "base/clock.h"
+#include "engine/decider.h"
 #include "engine/decision.h"
 #include "engine/options.h"
 #include "index/index.h"
@@ -37,9 +38,8 @@ class View {
   absl::Time now() const { return began_.wall; }
 
   // `pod` must outlive the decision. A view's time stands still.
-  Decision Decide(const Pod& pod) {
-    return {index_, demands_, options_.ProfileOf(*pod.spec), pod, began_.wall};
-  }
+  Decision Decide(const Pod& pod) { return decider()(pod); }
+  Decider decider() { return {index_, demands_, options_, began_.wall}; }
 
   // The pods for which `wanted` holds, by namespace and name.
   std::vector<PodPtr> Pods(absl::FunctionRef<bool(const Pod&)> wanted =

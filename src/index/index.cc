@@ -110,6 +110,13 @@ void Index::CountScheduler(const Pod& pod, int by) {
 void Index::ApplyPod(const Pod* before, const Pod* after) {
   if (before) CountScheduler(*before, -1);
   if (after) CountScheduler(*after, 1);
+  const bool same_spec = before && after && before->spec == after->spec;
+  for (const auto& [pod, by] : {std::pair(after, 1), std::pair(before, -1)}) {
+    if (!pod) continue;
+    if (!same_spec) mix_.Count(pod->spec->demand.requests, by);
+    if (pod->pending && !pod->spec->gang.name.empty())
+      gangs_.CountPending(*pod, by);
+  }
   if (before && !before->pending) {
     Place(*before, -1);
   } else if (before && !before->pending->nominated_node.empty()) {
@@ -207,6 +214,8 @@ void Index::CountOn(NodeId node, const Pod& pod, int by) {
   }
   counts_.Update(pod, traits, node, by);
   terms_.Update(pod, node, by);
+  if (!pod.spec->gang.name.empty())
+    gangs_.CountOn(node, pod, held_.contains(&pod), by);
   if (pod.claims) {
     CountMounts(pod, by);
     volumes_.Forget(node);

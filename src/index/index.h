@@ -14,11 +14,13 @@
 #include "absl/types/span.h"
 #include "base/symbol.h"
 #include "index/attached_volumes.h"
+#include "index/gang_table.h"
 #include "index/node_set.h"
 #include "index/node_table.h"
 #include "index/object_store.h"
 #include "index/pod_counts.h"
 #include "index/pod_postings.h"
+#include "index/request_mix.h"
 #include "index/selector_map.h"
 #include "index/term_index.h"
 #include "model/kind.h"
@@ -119,6 +121,9 @@ class Index {
   }
 
   const TermIndex& terms() const { return terms_; }
+  const GangTable& gangs() const { return gangs_; }
+  // Of the snapshot's pods, bound or pending.
+  RequestMix& mix() const { return mix_; }
 
   // The Services or PodDisruptionBudgets that select `pod`, by name.
   std::vector<const SelectorObject*> Selecting(Kind kind, const Pod& pod) const;
@@ -166,6 +171,8 @@ class Index {
   PodPostings postings_;
   mutable PodCounts counts_{objects_, nodes_, postings_};
   mutable AttachedVolumes volumes_;
+  mutable RequestMix mix_;
+  GangTable gangs_;
   TermIndex terms_{objects_, nodes_, postings_};
   SelectorMap<const SelectorObject> services_{postings_};
   SelectorMap<const SelectorObject> budgets_{postings_};

@@ -73,6 +73,10 @@ class NodeTable {
 
   // Empty if no node has the key. The empty key makes each node a domain.
   const Topology& topology(const Symbol& key) const;
+  // By each key that some node has.
+  const absl::node_hash_map<Symbol, Topology>& topologies() const {
+    return topologies_;
+  }
   // The domain of `key` around `nodes`, if they are just one node and it holds
   // fewer than `max_pods`. Scanning it can then stand in for a wider search.
   std::optional<NodeSet> SmallDomain(const Symbol& key, const NodeSet& nodes,

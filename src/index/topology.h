@@ -37,6 +37,9 @@ class Topology {
     const auto it = ids_.find(value);
     return it == ids_.end() ? kNoDomain : it->second;
   }
+  // How many domains there are.
+  size_t size() const { return ids_.size(); }
+
   // By id. An unused id has no nodes.
   const std::vector<Domain>& domains() const { return domains_; }
   // The nodes of the domain that `node` is in; none if it lacks the key.

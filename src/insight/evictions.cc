@@ -18,6 +18,7 @@
 #include "base/symbol.h"
 #include "engine/decision.h"
 #include "index/index.h"
+#include "insight/gangs.h"
 #include "insight/placement.h"
 #include "insight/remarks.h"
 #include "insight/violations.h"
@@ -124,17 +125,6 @@ void NoteBudgets(const std::vector<Evictee>& evictees, const Index& index,
       ". Wide and JSON output list them all."));
 }
 
-// As kube-scheduler puts it in a pod's events.
-std::string CountByCause(const Findings& findings) {
-  std::map<std::string, size_t> counts;
-  for (const FirstReason& reason : FirstReasons(findings)) {
-    counts[reason.Message()] += reason.nodes.size();
-  }
-  return absl::StrJoin(counts, ", ", [](std::string* out, const auto& entry) {
-    absl::StrAppend(out, entry.second, " ", entry.first);
-  });
-}
-
 // Reports the pods that have left their nodes, and places their replacements.
 class Replacer {
  public:
@@ -153,6 +143,7 @@ class Replacer {
     Pod successor = pod;
     successor.node_name = Symbol();
     successor.created = 0;
+    JoinGang(view_, successor);
     waiting_.emplace_back(std::move(successor), &eviction);
   }
 

@@ -20,6 +20,9 @@ std::set<Symbol> TopologyKeysOf(const PodSpec& spec) {
   std::set<Symbol> keys;
   for (const AffinityTerm& term : spec.terms) keys.insert(term.topology_key);
   for (const SpreadConstraint& c : spec.spread) keys.insert(c.topology_key);
+  for (const Symbol& key : {spec.gang.required_key, spec.gang.preferred_key}) {
+    if (!key.empty()) keys.insert(key);
+  }
   if (!spec.own_rules) return keys;
   const OwnRules& own = *spec.own_rules;
   for (const auto* rules : {&own.max_per_domain, &own.affinity}) {
@@ -29,6 +32,18 @@ std::set<Symbol> TopologyKeysOf(const PodSpec& spec) {
     keys.insert(rule.constraint.topology_key);
   }
   return keys;
+}
+
+// Null for a pod that has a node or a gang.
+const AffinityTerm* SelfAffinityOf(const View& view, const Pod& pod) {
+  if (!pod.node_name.empty() || view.options().KeepsGangOf(*pod.spec))
+    return nullptr;
+  for (const AffinityTerm& term : pod.spec->terms) {
+    if (term.type == AffinityTerm::Type::kRequiredAffinity &&
+        view.objects().Selects(*term.selector, pod))
+      return &term;
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -44,6 +59,15 @@ std::vector<Trap> TrapsOf(const View& view, const PodSpec& spec) {
              spec.scheduler_name.view(), " and not ",
              absl::StrJoin(view.options().scheduler_names, " or "))});
   }
+  if (!spec.gang.name.empty() && !spec.gang.is_in_annotation() &&
+      view.options().Serves(spec) && !view.options().KeepsGangOf(spec)) {
+    traps.push_back(
+        {"IgnoredGang",
+         absl::StrCat(
+             "the PodGroup ", spec.gang.name.view(),
+             " is ignored: kube-scheduler and the extender place one pod at a "
+             "time, and only Lodestone's own loop keeps gangs whole")});
+  }
   for (const Symbol& key : TopologyKeysOf(spec)) {
     if (nodes.size() == 0 || !nodes.topology(key).nodes().empty()) continue;
     traps.push_back(
@@ -57,6 +81,15 @@ std::vector<std::string> NotesOn(const View& view, const Pod& pod) {
   std::vector<std::string> notes;
   for (const Trap& trap : TrapsOf(view, *pod.spec))
     notes.push_back(AsSentence(trap.message));
+  if (const AffinityTerm* term = SelfAffinityOf(view, pod)) {
+    notes.push_back(absl::StrCat(
+        "These pods require each other but are placed one at a time, so the "
+        "first can pick a ",
+        term->topology_key.view(),
+        " with no room for the rest. To place them together, give them gang: "
+        "{name: NAME, minPods: COUNT} in the annotation ",
+        kRulesAnnotation, ", under Lodestone's own loop."));
+  }
   if (const absl::Status scorable = CheckScorable(*pod.spec); !scorable.ok()) {
     notes.push_back(
         absl::StrCat("Scheduling fails whenever several nodes fit, because ",

@@ -16,6 +16,7 @@
 #include "index/node_set.h"
 #include "index/object_store.h"
 #include "index/savepoint.h"
+#include "insight/gangs.h"
 #include "lodestone/v1/insight.pb.h"
 #include "model/devices.h"
 #include "model/kind.h"
@@ -64,6 +65,13 @@ std::optional<Placement> Preempt(View& view, Decision& decision,
       decision.Check(candidates.rules, NodeSet::Of(eviction->node))
           .UnjudgedOn(eviction->node);
   return placement;
+}
+
+const Pod* ReservationInGang(View& view, const Pod& pod) {
+  const Pod* assumed = view.options().KeepsGangOf(*pod.spec)
+                           ? view.index().FindAssumed(pod)
+                           : nullptr;
+  return view.index().held().contains(assumed) ? nullptr : assumed;
 }
 
 void FreeVolumes(View& view, const Pod& pod) {
@@ -133,6 +141,10 @@ void Placement::WriteTo(v1::SimulateResponse::Placement& to) const {
 std::optional<Placement> FindPlacement(View& view, const Pod& pod,
                                        const Candidates& candidates,
                                        Resort resort) {
+  if (const Pod* reserved = ReservationInGang(view, pod))
+    return Placement{.node = reserved->node_name};
+  if (std::optional<GangVerdict> gang = JudgeGang(view, pod, resort))
+    return std::move(gang->placement);
   Decision decision = view.Decide(pod);
   const Findings findings = decision.Check(candidates.rules, candidates.nodes);
   if (const std::optional<NodeId> node = decision.Choose(findings))
@@ -154,10 +166,18 @@ std::optional<Placement> FindPlacement(View& view, const Pod& pod,
 
 void Place(View& view, const Pod& pod, const Placement& placement) {
   for (const PodPtr& victim : placement.victims) Remove(view, *victim);
-  const NodeId node = view.nodes().Find(placement.node.view()).value();
-  for (ObjectPtr& object : view.Decide(pod).Takes(node))
-    view.index().Upsert(std::move(object));
+  for (const auto& [member, node] : placement.gang)
+    Reserve(view, *member, node);
+  if (!ReservationInGang(view, pod)) Reserve(view, pod, placement.node);
+  view.index().Forget(pod);
   view.index().Upsert(pod.On(placement.node));
+}
+
+void Reserve(View& view, const Pod& pod, const Symbol& node) {
+  for (ObjectPtr& object :
+       view.Decide(pod).Takes(view.nodes().Find(node.view()).value()))
+    view.index().Upsert(std::move(object));
+  view.index().Assume(pod.On(node));
 }
 
 void Remove(View& view, const Pod& pod) {

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "absl/time/time.h"
@@ -45,6 +46,9 @@ struct Placement {
   // Until a rule relaxes.
   absl::Duration wait;
   std::vector<Reason> unjudged;
+  // The pod and the rest of its gang, with their nodes, in the order of the
+  // plan.
+  std::vector<std::pair<PodPtr, Symbol>> gang;
 };
 
 // Where the scheduler would put `pod`. Changes nothing.
@@ -52,8 +56,12 @@ std::optional<Placement> FindPlacement(View& view, const Pod& pod,
                                        const Candidates& candidates,
                                        Resort resort);
 
-// Removes the victims, binds the pod, and uses up its volumes and devices.
+// Removes the victims, binds the pod, and uses up its volumes and devices. The
+// rest of its gang are reserved their nodes.
 void Place(View& view, const Pod& pod, const Placement& placement);
+
+// Gives the pod its volumes and devices on `node`, and counts it there.
+void Reserve(View& view, const Pod& pod, const Symbol& node);
 
 // Erases the pod, and frees its attachments and devices. Its ephemeral claims
 // are left as new, for a successor.

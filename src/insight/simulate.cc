@@ -41,6 +41,9 @@ absl::Status CheckLimit(int64_t count, int64_t limit, absl::string_view noun) {
 
 void CountReservationsAsBound(Index& index) {
   for (const auto& [pod, standing] : index.AssumedPods()) {
+    // A gang holds nodes that other pods have yet to leave.
+    if (standing == Index::Standing::kHeld && !pod->spec->gang.name.empty())
+      continue;
     index.Forget(*pod);
     const Pod* known = index.FindPod(pod->ns, pod->name);
     if (!known || known->pending) index.Upsert(pod->On(pod->node_name));

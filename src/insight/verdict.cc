@@ -16,6 +16,7 @@
 #include "index/savepoint.h"
 #include "insight/explanation.h"
 #include "insight/fixes.h"
+#include "insight/gangs.h"
 #include "insight/notes.h"
 #include "insight/outcome.h"
 #include "insight/placement.h"
@@ -46,6 +47,19 @@ void NoteVolumes(const Decision& decision, const std::string& node,
   }
 }
 
+// Where the gang fits, the pod is then judged beside the rest of it.
+void ApplyGang(View& view, const Pod& pod, const GangVerdict& gang,
+               std::vector<std::string>& obstacles, Remarks& remarks) {
+  if (!gang.judged) return remarks.NotJudged(gang.text);
+  if (!gang.placement) return obstacles.push_back(gang.text);
+  remarks.Note(gang.text);
+  remarks.NotJudged(gang.placement->unjudged);
+  if (!gang.placement->victims.empty()) return;
+  for (const auto& [member, node] : gang.placement->gang) {
+    if (member->name != pod.name) Reserve(view, *member, node);
+  }
+}
+
 }  // namespace
 
 Outcome OutcomeOf(const Placement& placement) {
@@ -67,6 +81,11 @@ absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
   }
   response.set_pod(pod.FullName());
   for (std::string& note : NotesOn(view, pod)) remarks.Note(std::move(note));
+  const std::optional<GangVerdict> gang =
+      JudgeGang(view, pod, Resort::kPreemption);
+  const Savepoint with_gang(view.index());
+  if (gang) ApplyGang(view, pod, *gang, obstacles, remarks);
+
   const bool counts_only =
       how.omit_details() || (how.omit_nodes() && how.omit_summary());
   Decision decision = view.Decide(pod);
@@ -79,7 +98,11 @@ absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
   v1::Summary summary;
   explanation.WriteSummary(summary);
   Outcome outcome = Outcome::kFits;
-  if (!findings.passed().empty()) {
+  if (gang && gang->placement && !gang->placement->victims.empty()) {
+    outcome = Outcome::kFitsByPreemption;
+    gang->placement->WriteTo(*summary.mutable_eventually());
+    summary.mutable_eventually()->set_pod(pod.FullName());
+  } else if (!findings.passed().empty()) {
     remarks.NotJudged(findings.UnjudgedOn(findings.passed()));
     if (!summary.best().empty())
       NoteVolumes(decision, summary.best(0).name(), remarks);

@@ -13,6 +13,7 @@
 #include "k8s/devices.pb.h"
 #include "k8s/workloads.pb.h"
 #include "kube/convert_devices.h"
+#include "kube/convert_gangs.h"
 #include "kube/convert_parts.h"
 #include "kube/convert_storage.h"
 #include "kube/redact.h"
@@ -141,6 +142,8 @@ const Converter& ConverterOf(Kind kind) {
       Via<k8s::Job, Controller>(),
       Via<k8s::CronJob, Controller>(),
       Via<k8s::HorizontalPodAutoscaler>(),
+      Via<k8s::PodGroup, PodGroup>(),
+      Via<k8s::PodGroup, PodGroup>(),
   };
   return kConverters[static_cast<size_t>(kind)];
 }

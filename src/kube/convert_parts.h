@@ -76,7 +76,8 @@ void ReadCattleService(const k8s::ObjectMeta& metadata, const Pod& pod,
 absl::Status ReadCattleRules(const k8s::ObjectMeta& metadata, const Pod& pod,
                              const PodSpec& spec, OwnRules& rules);
 absl::Status ReadRulesAnnotation(const k8s::ObjectMeta& metadata,
-                                 const Pod& pod, OwnRules& rules);
+                                 const Pod& pod, OwnRules& rules,
+                                 GangRef& gang);
 
 }  // namespace lodestone
 

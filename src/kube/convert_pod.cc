@@ -11,6 +11,7 @@
 #include "base/status_macros.h"
 #include "kube/convert.h"
 #include "kube/convert_devices.h"
+#include "kube/convert_gangs.h"
 #include "kube/convert_parts.h"
 #include "kube/convert_storage.h"
 #include "model/pod_claims.h"
@@ -140,7 +141,8 @@ absl::Status ReadOwnRules(const k8s::ObjectMeta& metadata, const Pod& pod,
                           PodSpec& spec) {
   OwnRules rules;
   absl::Status status = ReadCattleRules(metadata, pod, spec, rules);
-  status.Update(ReadRulesAnnotation(metadata, pod, rules));
+  status.Update(ReadRulesAnnotation(metadata, pod, rules, spec.gang));
+  ReadGang(metadata, spec.gang);
   if (rules != OwnRules())
     spec.own_rules = Interned<OwnRules>::Of(std::move(rules));
   return status;

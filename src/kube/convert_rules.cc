@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <utility>
@@ -168,12 +169,27 @@ absl::Status ReadAll(absl::string_view field, const Entries& entries,
   return absl::OkStatus();
 }
 
-absl::Status ReadRules(const std::string& text, const Pod& pod,
-                       OwnRules& rules) {
+absl::Status Read(const v1::Gang& from, GangRef& gang) {
+  if (!IsDnsSubdomain(from.name()))
+    return Invalid("name: ", Quoted(from.name()),
+                   " is not a DNS name in lower case");
+  if (from.minpods() < 1) return Invalid("minPods: must be at least 1");
+  if (from.has_topologykey())
+    RETURN_IF_ERROR(At("topologyKey", CheckLabel(from.topologykey())));
+  gang = {.name = Symbol(from.name()),
+          .min_pods = from.minpods(),
+          .required_key = Symbol(from.topologykey())};
+  return absl::OkStatus();
+}
+
+absl::Status ReadRules(const std::string& text, const Pod& pod, OwnRules& rules,
+                       GangRef& gang) {
   rules.fingerprint =
       MixHashes(rules.fingerprint, FoldedHash(text) + pod.ns.folded_hash());
   const absl::StatusOr<v1::Rules>& parsed = Parse(text);
   RETURN_IF_ERROR(parsed.status());
+  if (parsed->has_gang())
+    RETURN_IF_ERROR(InField("gang", Read(parsed->gang(), gang)));
   rules.strict_preferences = parsed->strictpreferences();
   RETURN_IF_ERROR(ReadAll("maxPerDomain", parsed->maxperdomain(), pod,
                           rules.max_per_domain));
@@ -187,14 +203,15 @@ absl::Status ReadRules(const std::string& text, const Pod& pod,
 }  // namespace
 
 absl::Status ReadRulesAnnotation(const k8s::ObjectMeta& metadata,
-                                 const Pod& pod, OwnRules& rules) {
+                                 const Pod& pod, OwnRules& rules,
+                                 GangRef& gang) {
   for (const auto& [key, text] : metadata.annotations()) {
     if (!absl::StartsWith(key, "lodestone.scheduling/rule")) continue;
     // A near miss of the key would otherwise switch every rule off unnoticed.
     RETURN_IF_ERROR(At(key, CheckAnnotationSize(text)));
     RETURN_IF_ERROR(
         At(key, key == kRulesAnnotation
-                    ? ReadRules(text, pod, rules)
+                    ? ReadRules(text, pod, rules, gang)
                     : Invalid("did you mean ", kRulesAnnotation, "?")));
   }
   return absl::OkStatus();

@@ -9,6 +9,7 @@
 #include "google/protobuf/message.h"
 #include "k8s/cluster.pb.h"
 #include "k8s/workloads.pb.h"
+#include "kube/convert_gangs.h"
 #include "kube/convert_parts.h"
 #include "kube/stored.h"
 #include "kube/template_digest.h"
@@ -31,9 +32,10 @@ constexpr auto kAnnotations = std::to_array<absl::string_view>(
 void RedactMetadata(k8s::ObjectMeta& metadata) {
   auto& annotations = *metadata.mutable_annotations();
   for (auto entry = annotations.begin(); entry != annotations.end();) {
-    const bool read = std::ranges::any_of(kAnnotations, [&](auto prefix) {
-      return absl::StartsWithIgnoreCase(entry->first, prefix);
-    });
+    const bool read = IsGangAnnotation(entry->first) ||
+                      std::ranges::any_of(kAnnotations, [&](auto prefix) {
+                        return absl::StartsWithIgnoreCase(entry->first, prefix);
+                      });
     entry = read ? std::next(entry) : annotations.erase(entry);
   }
   metadata.clear_resourceversion();

@@ -53,7 +53,8 @@ KindSet SnapshotKinds::Unlisted() const {
   for (const KindInfo& info : kKinds) {
     const bool if_absent =
         stated_ ? (*stated_)[info.kind]
-                : info.need != Need::kRequired && !seen_[Kind::kServiceAccount];
+                : info.is_custom() || (info.need != Need::kRequired &&
+                                       !seen_[Kind::kServiceAccount]);
     unlisted[info.kind] = if_absent && !seen_[info.kind];
   }
   return unlisted;

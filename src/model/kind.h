@@ -41,6 +41,8 @@ enum class Kind : uint8_t {
   kJob,
   kCronJob,
   kHorizontalPodAutoscaler,
+  kCoschedulingPodGroup,
+  kVolcanoPodGroup,
 };
 
 // What a kind is needed for.
@@ -54,7 +56,14 @@ enum class Need : uint8_t {
 };
 
 struct KindInfo {
+  bool is_custom() const { return name.find('.') != name.npos; }
+  // What an object has as its `kind`.
+  absl::string_view short_name() const {
+    return name.substr(0, name.find('.'));
+  }
+
   Kind kind;
+  // That of a custom resource ends in its group.
   absl::string_view name;
   absl::string_view api_version;
   absl::string_view resource;
@@ -63,7 +72,7 @@ struct KindInfo {
 };
 
 // In the order of Kind.
-inline constexpr std::array<KindInfo, 29> kKinds = {{
+inline constexpr std::array<KindInfo, 31> kKinds = {{
     {Kind::kNamespace, "Namespace", "v1", "namespaces", false},
     {Kind::kNode, "Node", "v1", "nodes", false},
     {Kind::kPod, "Pod", "v1", "pods", true},
@@ -114,6 +123,10 @@ inline constexpr std::array<KindInfo, 29> kKinds = {{
     {Kind::kCronJob, "CronJob", "batch/v1", "cronjobs", true, Need::kQuestions},
     {Kind::kHorizontalPodAutoscaler, "HorizontalPodAutoscaler",
      "autoscaling/v2", "horizontalpodautoscalers", true, Need::kQuestions},
+    {Kind::kCoschedulingPodGroup, "PodGroup.scheduling.x-k8s.io",
+     "scheduling.x-k8s.io/v1alpha1", "podgroups", true, Need::kRules},
+    {Kind::kVolcanoPodGroup, "PodGroup.scheduling.volcano.sh",
+     "scheduling.volcano.sh/v1beta1", "podgroups", true, Need::kRules},
 }};
 
 constexpr const KindInfo& InfoOf(Kind kind) {

@@ -13,6 +13,7 @@
 #include "absl/time/time.h"
 #include "base/interned.h"
 #include "base/symbol.h"
+#include "model/gang.h"
 #include "model/kind.h"
 #include "model/labels.h"
 #include "model/object.h"
@@ -115,7 +116,7 @@ struct PodSpec {
     return H::combine(std::move(hash), s.priority, s.demand.requests,
                       s.node_selector, s.preferred_nodes, s.tolerations,
                       s.ports, s.images, s.terms, s.spread, s.own_rules,
-                      s.owner_name, s.service, s.invalid);
+                      s.owner_name, s.service, s.gang.name, s.invalid);
   }
 
   Symbol scheduler_name;
@@ -146,6 +147,7 @@ struct PodSpec {
   Symbol service;
   // A DaemonSet's pod or a mirror pod.
   bool tied_to_node = false;
+  GangRef gang;
   // Of Kubernetes' own API for gangs.
   bool in_scheduling_group = false;
   PodDetails details;
@@ -188,6 +190,9 @@ struct Pod : Object {
     if (created == 0) return absl::ZeroDuration();
     return std::max(absl::ZeroDuration(), now - absl::FromUnixSeconds(created));
   }
+
+  // All pods that are in no gang have an empty name in this.
+  GangId gang() const { return {ns, spec->gang.source, spec->gang.name}; }
 
   bool operator==(const Pod&) const = default;
 

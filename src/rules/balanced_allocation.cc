@@ -67,6 +67,7 @@ extern const Rule kBalancedAllocation = {
     .name = "NodeResourcesBalancedAllocation",
     .score = Score,
     .reads_only_demand = true,
-    .default_weight = 1};
+    .default_weight = 1,
+    .yields_to_packing = true};
 
 }  // namespace lodestone

@@ -58,6 +58,7 @@ void Score(const CompiledPod& incoming, const FeasibleNodes& feasible,
 extern const Rule kImageLocality = {.name = "ImageLocality",
                                     .score = Score,
                                     .split = Split,
-                                    .default_weight = 1};
+                                    .default_weight = 1,
+                                    .yields_to_packing = true};
 
 }  // namespace lodestone

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -15,6 +16,7 @@
 #include "rules/framework/claims.h"
 #include "rules/framework/compiled_pod.h"
 #include "rules/framework/findings.h"
+#include "rules/framework/fragmentation.h"
 #include "rules/framework/profile.h"
 #include "rules/framework/reason.h"
 #include "rules/framework/resource_view.h"
@@ -108,8 +110,22 @@ Influence InfluenceOf(const CompiledPod& incoming, const Pod& other) {
   return {.hinders = incoming.MayShareNodeWith(other)};
 }
 
+// It falls as more is wasted, most steeply near zero. The step there is wider
+// than what default spreading can add.
+int64_t ScoreOfWaste(double added) {
+  const double size = std::abs(added) / (std::abs(added) + 0.5);
+  return static_cast<int64_t>(added > 0 ? 45 * (1 - size) : 50 * (1 + size));
+}
+
 void Score(const CompiledPod& incoming, const FeasibleNodes& feasible,
            absl::Span<int64_t> scores) {
+  if (incoming.profile().strategy == Profile::Strategy::kLeastFragmented) {
+    const Fragmentation fragmentation(incoming);
+    for (size_t i = 0; i < feasible.size(); ++i)
+      scores[i] =
+          ScoreOfWaste(fragmentation.AddedOn(incoming.nodes()[feasible[i]]));
+    return;
+  }
   const bool pack =
       incoming.profile().strategy == Profile::Strategy::kMostAllocated;
   std::vector<int64_t> weights(feasible.size());

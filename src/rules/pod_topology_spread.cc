@@ -14,6 +14,7 @@
 #include "model/spread.h"
 #include "rules/framework/compiled_pod.h"
 #include "rules/framework/findings.h"
+#include "rules/framework/fragmentation.h"
 #include "rules/framework/reason.h"
 #include "rules/framework/rule.h"
 #include "rules/framework/skew.h"
@@ -66,11 +67,14 @@ Influence InfluenceOf(const CompiledPod& incoming, const Pod& other) {
   return {.helps = counted, .hinders = counted};
 }
 
+bool HasBuiltInConstraints(const CompiledPod& incoming) {
+  return incoming.spec().spread.empty() &&
+         incoming.profile().system_default_constraints;
+}
+
 // The others score zero.
 NodeSet ScoredNodes(const CompiledPod& incoming) {
-  const bool keys_are_optional = incoming.spec().spread.empty() &&
-                                 incoming.profile().system_default_constraints;
-  return keys_are_optional
+  return HasBuiltInConstraints(incoming)
              ? incoming.nodes().all()
              : NodesWithEveryKey(incoming, incoming.Spread(/*required=*/false));
 }
@@ -139,6 +143,12 @@ void Score(const CompiledPod& incoming, const FeasibleNodes& feasible,
            absl::Span<int64_t> scores) {
   const Constraints& constraints = incoming.Spread(/*required=*/false);
   if (constraints.empty()) return;
+  // The built-in constraints only break ties of LeastFragmented, and never for
+  // a pod that takes its devices.
+  const bool yields =
+      incoming.profile().strategy == Profile::Strategy::kLeastFragmented &&
+      HasBuiltInConstraints(incoming);
+  if (yields && Fragmentation(incoming).takes_devices()) return;
   const NodeSet eligible = ScoredNodes(incoming);
   std::vector<NodeId> nodes(feasible.begin(), feasible.end());
   std::erase_if(nodes, [&](NodeId node) { return !eligible.Contains(node); });
@@ -158,6 +168,7 @@ void Score(const CompiledPod& incoming, const FeasibleNodes& feasible,
     scores[i] = highest == 0
                     ? kMaxScore
                     : kMaxScore * (highest + lowest - crowding) / highest;
+    if (yields) scores[i] /= kMaxScore / 2;
   }
 }
 

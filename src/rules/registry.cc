@@ -37,6 +37,7 @@ Rules AllRules() {
       RULE(kIndependentAffinity),
       RULE(kRelaxingSpread),
       RULE(kStrictPreferences),
+      RULE(kGang),
   };
   return rules;
 }

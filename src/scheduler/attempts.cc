@@ -167,8 +167,24 @@ void Attempts::Bind(QueuedPod& entry, const Symbol& node,
   transaction.BindThen(*pod, node.str(), Track(entry, transaction, on_reply));
 }
 
+void Attempts::CountDecision(const Pod& pod, bool fits,
+                             const Transaction& transaction) {
+  const absl::Duration taken =
+      transaction.options().clock().uptime - transaction.now().uptime;
+  stats_.decisions.Add(absl::ToDoubleSeconds(taken));
+  if (!fits) Count(pod, "unschedulable", taken);
+}
+
 void Attempts::Preempt(QueuedPod& entry, Eviction eviction,
                        Transaction& transaction) {
+  entry.nominated = transaction.index().nodes()[eviction.node].name;
+  entry.victims.clear();
+  transaction.Hold(*entry.pod, eviction.node);
+  Evict(entry, *entry.pod, std::move(eviction), transaction);
+}
+
+void Attempts::Evict(QueuedPod& entry, const Pod& holder, Eviction eviction,
+                     Transaction& transaction) {
   const Index& index = transaction.index();
   const Symbol node = index.nodes()[eviction.node].name;
   // Lesser pods that only mean to go there lose their place, and are not
@@ -188,15 +204,12 @@ void Attempts::Preempt(QueuedPod& entry, Eviction eviction,
       displaced.push_back(RefOf(*other.pod));
   }
 
-  entry.nominated = node;
   entry.evicted_at = transaction.now().uptime;
-  entry.victims.clear();
   for (const Pod* victim : eviction.victims)
     entry.victims.push_back(RefOf(*victim));
-  transaction.Hold(*entry.pod, eviction.node);
   if (!eviction.victims.empty()) {
     stats_.victims.Add(static_cast<double>(eviction.victims.size()));
-    transaction.Evict(*entry.pod, eviction);
+    transaction.Evict(holder, eviction);
   }
   for (const PodRef& pod : displaced) {
     QueuedPod& other = *queue_.Find(pod);
@@ -225,7 +238,9 @@ void Attempts::Park(QueuedPod& entry, Failure failure,
 void Attempts::Fail(QueuedPod& entry, const absl::Status& error,
                     Transaction& transaction) {
   Count(*entry.pod, "error", transaction.now().uptime - entry.attempt_began);
-  if (transaction.CheckUnbound(RefOf(*entry.pod)).ok())
+  // The rest of a gang may be bound, so a member keeps its node.
+  if (transaction.CheckUnbound(RefOf(*entry.pod)).ok() &&
+      !transaction.options().KeepsGangOf(*entry.pod->spec))
     transaction.Release(*entry.pod);
   BackOff(entry, error, transaction);
   if (absl::IsAborted(error) || absl::IsNotFound(error)) return;
@@ -250,6 +265,9 @@ void Attempts::BackOff(QueuedPod& entry, const absl::Status& error,
 }
 
 void Attempts::Expire(QueuedPod& entry, Transaction& transaction) {
+  if (entry.state == State::kUnschedulable)
+    return Tell(entry, queue_.FindGroup(PodQueue::LikenessOf(entry))->failure,
+                transaction);
   if (entry.state != State::kAwaitingClaims)
     return queue_.Move(entry, State::kActive);
   Fail(entry,

@@ -36,6 +36,19 @@ class Attempts {
   // For a pod whose deadline has come.
   void Expire(QueuedPod& entry, Transaction& transaction);
 
+  // These are steps of Begin() that a gang's plan takes too.
+  void Reserve(QueuedPod& entry, const Decision& decision, NodeId node,
+               Transaction& transaction);
+  void Preempt(QueuedPod& entry, Eviction eviction, Transaction& transaction);
+  // Evicts for `holder`, which holds the node, and has `entry` await the
+  // victims.
+  void Evict(QueuedPod& entry, const Pod& holder, Eviction eviction,
+             Transaction& transaction);
+  void BackOff(QueuedPod& entry, const absl::Status& error,
+               const Transaction& transaction);
+  // Counts the time since the transaction began.
+  void CountDecision(const Pod& pod, bool fits, const Transaction& transaction);
+
  private:
   // Gets the entry, unless that has moved on meanwhile.
   using Then =
@@ -44,16 +57,13 @@ class Attempts {
   Transaction::Then Track(const QueuedPod& entry,
                           const Transaction& transaction, Then then);
 
-  void Reserve(QueuedPod& entry, const Decision& decision, NodeId node,
-               Transaction& transaction);
   void Bind(QueuedPod& entry, const Symbol& node, Transaction& transaction);
-  void Preempt(QueuedPod& entry, Eviction eviction, Transaction& transaction);
+
   void Park(QueuedPod& entry, Failure failure, Transaction& transaction);
   // Gives the pod's node up, and tries again later.
   void Fail(QueuedPod& entry, const absl::Status& error,
             Transaction& transaction);
-  void BackOff(QueuedPod& entry, const absl::Status& error,
-               const Transaction& transaction);
+
   // Writes the condition, the nomination and an event, as far as they are new.
   void Tell(QueuedPod& entry, const Failure& failure, Transaction& transaction);
   void Count(const Pod& pod, const char* result, absl::Duration taken);

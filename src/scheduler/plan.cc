@@ -17,6 +17,15 @@ bool HasJustEvicted(const QueuedPod& entry, const Transaction& transaction) {
 
 }  // namespace
 
+bool AwaitsVictims(const QueuedPod& entry, const Transaction& transaction) {
+  const NodeTable& nodes = transaction.index().nodes();
+  const std::optional<NodeId> node = entry.nominated.empty()
+                                         ? std::nullopt
+                                         : nodes.Find(entry.nominated.view());
+  return node && (HasJustEvicted(entry, transaction) ||
+                  HasVictimsLeaving(nodes[*node], *entry.pod->spec));
+}
+
 Plan PlanFor(const QueuedPod& entry, Decision& decision,
              const Transaction& transaction) {
   const NodeTable& nodes = transaction.index().nodes();
@@ -36,10 +45,7 @@ Plan PlanFor(const QueuedPod& entry, Decision& decision,
 
   const PodSpec& spec = *entry.pod->spec;
   if (may_fit || !spec.may_preempt || !transaction.live()) return {};
-  if (nominated &&
-      (HasJustEvicted(entry, transaction) ||
-       HasVictimsLeaving(nodes[*nominated], spec)) &&
-      !IsHopeless(decision, *nominated))
+  if (AwaitsVictims(entry, transaction) && !IsHopeless(decision, *nominated))
     return {.awaits_victims = true};
   if (!transaction.index().HasPodBelow(spec.priority)) return {};
   return {

@@ -17,6 +17,9 @@ struct Plan {
   bool awaits_victims = false;
 };
 
+// Whether the pod is nominated to a node that its victims have yet to leave.
+bool AwaitsVictims(const QueuedPod& entry, const Transaction& transaction);
+
 // Judges every node, and changes nothing. No node is planned on which anything
 // is unjudged. `decision` is for the entry's pod.
 Plan PlanFor(const QueuedPod& entry, Decision& decision,

@@ -12,6 +12,8 @@ namespace lodestone {
 
 PodQueue::Likeness PodQueue::LikenessOf(const QueuedPod& entry) {
   const Pod& pod = *entry.pod;
+  if (entry.waits_with_gang)
+    return {Symbol(), nullptr, {}, {}, 0, nullptr, pod.gang()};
   const bool alone = !entry.nominated.empty() ||
                      (pod.claims && std::ranges::any_of(pod.claims->mounts,
                                                         &Mount::ephemeral));
@@ -20,7 +22,8 @@ PodQueue::Likeness PodQueue::LikenessOf(const QueuedPod& entry) {
           pod.spec,
           pod.claims,
           pod.spec->own_rules ? pod.created : 0,
-          alone ? &entry : nullptr};
+          alone ? &entry : nullptr,
+          GangId()};
 }
 
 QueuedPod* PodQueue::Find(const PodRef& pod) {
@@ -65,6 +68,20 @@ PodQueue::Group* PodQueue::FindGroup(const Likeness& likeness) {
 
 void PodQueue::ForEach(absl::FunctionRef<void(QueuedPod&)> visit) {
   for (auto& [name, entry] : entries_) visit(entry);
+}
+
+void PodQueue::Reorder(
+    absl::FunctionRef<std::pair<bool, int64_t>(const Pod&)> rank) {
+  std::vector<std::tuple<std::pair<bool, int64_t>, uint64_t, QueuedPod*>>
+      ranked;
+  for (auto& [name, entry] : entries_)
+    ranked.emplace_back(rank(*entry.pod), entry.order, &entry);
+  std::ranges::sort(ranked);
+  for (const auto& [place, order, entry] : ranked) {
+    Leave(*entry);
+    SendToBack(*entry);
+    Enter(*entry, entry->state);
+  }
 }
 
 void PodQueue::Leave(QueuedPod& entry) {

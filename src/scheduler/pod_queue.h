@@ -48,6 +48,10 @@ struct QueuedPod {
   int attempts = 0;
   int errors = 0;
 
+  // Of kUnschedulable: it waits with its whole gang, and is told why at its
+  // deadline.
+  bool waits_with_gang = false;
+
   // The node that it has preempted for, or empty.
   Symbol nominated;
   std::vector<PodRef> victims;
@@ -68,11 +72,12 @@ class PodQueue {
   using State = QueuedPod::State;
 
   // Pods that fit, or do not, alike. Labels are interned, so where they start
-  // tells them apart. The last two are set only where they matter: a pod's age
-  // for a rule that relaxes, and the pod itself if it is nominated or owns a
-  // claim.
-  using Likeness = std::tuple<Symbol, const Label*, Interned<PodSpec>,
-                              Interned<PodClaims>, int64_t, const QueuedPod*>;
+  // tells them apart. The last three are set only where they matter: a pod's
+  // age for a rule that relaxes, the pod itself if it is nominated or owns a
+  // claim, and a gang that waits as one.
+  using Likeness =
+      std::tuple<Symbol, const Label*, Interned<PodSpec>, Interned<PodClaims>,
+                 int64_t, const QueuedPod*, GangId>;
 
   // The unschedulable pods of one likeness.
   struct Group {
@@ -101,6 +106,16 @@ class PodQueue {
   // Puts a pod that is neither active nor unschedulable behind the others.
   void SendToBack(QueuedPod& entry) { entry.order = ++counter_; }
 
+  void SetDeadline(QueuedPod& entry, Uptime deadline) {
+    deadlines_.Set(&entry, deadline);
+  }
+  // Puts the pods of each priority in the order of `rank`. None may be
+  // unschedulable.
+  void Reorder(absl::FunctionRef<std::pair<bool, int64_t>(const Pod&)> rank);
+
+  bool HasActiveAhead(const QueuedPod& entry) const {
+    return !active_.empty() && active_.begin()->first < RankOf(entry);
+  }
   // The most important active pod, or null.
   QueuedPod* Next() const {
     return active_.empty() ? nullptr : active_.begin()->second;

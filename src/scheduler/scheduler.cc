@@ -27,8 +27,15 @@ Scheduler::Scheduler(Engine& engine, const SchedulerOptions& options)
 }
 
 void Scheduler::Lead(bool fence) {
-  engine_.Transact([&](Transaction& /*transaction*/) {
+  engine_.Transact([&](Transaction& transaction) {
     leading_ = true;
+    // A list is in no useful order. A gang that the last leader left partly
+    // bound goes first.
+    queue_.Reorder([&](const Pod& pod) {
+      return std::pair(pod.spec->gang.name.empty() ||
+                           transaction.index().gangs().Of(pod).placed.empty(),
+                       pod.created);
+    });
     queue_.ForEach([&](QueuedPod& entry) {
       entry.nominated = entry.pod->pending->nominated_node;
       if (fence && entry.state != State::kGated) fence_.Add(*entry.pod);
@@ -40,6 +47,7 @@ void Scheduler::Lead(bool fence) {
 void Scheduler::OnChange(Transaction& transaction,
                          const Index::Change& change) {
   const Kind kind = change.latest().kind;
+  phases_.OnChange(change);
   if (kind == Kind::kPod) {
     OnPod(static_cast<const Pod*>(change.before.get()),
           std::static_pointer_cast<const Pod>(change.after), transaction);
@@ -68,8 +76,14 @@ void Scheduler::OnPod(const Pod* before, const PodPtr& after,
     if (after && after->pending &&
         transaction.CheckUnbound(RefOf(*before)).ok())
       transaction.Release(*before);
+    if (entry->waits_with_gang && entry->state == State::kUnschedulable)
+      waker_.NoteOtherChange();
     queue_.Erase(*std::exchange(entry, nullptr));
   }
+  if (leading_ && before && !before->pending &&
+      (!after || after->uid != before->uid) &&
+      transaction.options().KeepsGangOf(*before->spec))
+    gangs_.NoteLost(*before, transaction);
   if (!wanted) return;
   if (!entry) entry = &queue_.Add(after);
   const bool differs =
@@ -96,6 +110,7 @@ bool Scheduler::Step() {
 bool Scheduler::Work(Transaction& transaction) {
   if (!fence_.Advance(transaction, [this] { Signal(); })) return false;
   WriteEvents(transaction);
+  if (transaction.Ready().ok()) phases_.Step(transaction, [this] { Signal(); });
   const bool events_lag =
       options_.every_event && events_.size() > kEventsAbreast;
   if (!attempts_.window().has_room() || events_lag || !transaction.Ready().ok())
@@ -123,6 +138,7 @@ bool Scheduler::Work(Transaction& transaction) {
   if (waker_.Step(transaction)) return true;
   QueuedPod* next = queue_.Next();
   if (!next) return claims_changed_ && !queue_.awaiting_claims().empty();
+  if (gangs_.Begin(*next, transaction)) return true;
   const PodQueue::Likeness likeness = PodQueue::LikenessOf(*next);
   const PodRef pod = RefOf(*next->pod);
   attempts_.Begin(*next, transaction);

@@ -9,6 +9,8 @@
 #include "engine/engine.h"
 #include "scheduler/attempts.h"
 #include "scheduler/fence.h"
+#include "scheduler/gang_attempts.h"
+#include "scheduler/volcano_phases.h"
 #include "scheduler/waker.h"
 
 namespace lodestone {
@@ -62,7 +64,9 @@ class Scheduler final : private Observer {
   PodQueue queue_;
   EventQueue events_{[this] { Signal(); }};
   Attempts attempts_{queue_, events_, stats_, [this] { Signal(); }};
-  Waker waker_{queue_};
+  GangAttempts gangs_{queue_, attempts_, [this] { waker_.NoteOtherChange(); }};
+  Waker waker_{queue_, gangs_};
+  VolcanoPhases phases_;
   Fence fence_;
 
   // It is taken after the engine's lock.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "rules/framework/clauses.h"
 #include "scheduler/plan.h"
 
 namespace lodestone {
@@ -46,8 +47,9 @@ void Waker::BeginRound(const Transaction& transaction) {
   std::vector<std::tuple<int32_t, int64_t, const PodQueue::Likeness*>> order;
   for (const auto& [likeness, group] : queue_.groups()) {
     const QueuedPod& first = group.first();
-    const bool timed = first.pod->spec->own_rules || !first.nominated.empty() ||
-                       now - group.since >= kLongestWait;
+    const bool timed =
+        HasStrictPreferences(*first.pod->spec) || !first.nominated.empty() ||
+        (!first.waits_with_gang && now - group.since >= kLongestWait);
     if (changed || timed)
       order.emplace_back(first.pod->spec->priority,
                          -static_cast<int64_t>(first.order), &likeness);
@@ -58,6 +60,7 @@ void Waker::BeginRound(const Transaction& transaction) {
 
 void Waker::Review(PodQueue::Group& group, Transaction& transaction) {
   QueuedPod& first = group.first();
+  if (first.waits_with_gang) return gangs_.Review(group, transaction);
   const PodPtr pod = first.pod;
   Decision decision = transaction.Decide(*pod);
   const Plan plan = PlanFor(first, decision, transaction);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/transaction.h"
+#include "scheduler/gang_attempts.h"
 #include "scheduler/pod_queue.h"
 
 namespace lodestone {
@@ -17,8 +18,8 @@ namespace lodestone {
 // share of the time.
 class Waker {
  public:
-  // `queue` must outlive this.
-  explicit Waker(PodQueue& queue) : queue_(queue) {}
+  // Both must outlive this.
+  Waker(PodQueue& queue, GangAttempts& gangs) : queue_(queue), gangs_(gangs) {}
 
   // Something other than a pod has changed, so what pods were told may be out
   // of date.
@@ -37,6 +38,7 @@ class Waker {
   void Review(PodQueue::Group& group, Transaction& transaction);
 
   PodQueue& queue_;
+  GangAttempts& gangs_;
   // The next is last.
   std::vector<PodQueue::Likeness> due_;
   // Of the engine, when the last round began.

@@ -9,8 +9,8 @@ target_link_libraries(bench_null_extender lodestone_server)
 add_executable(bench_binder binder.cc)
 target_link_libraries(bench_binder lodestone_client)
 
-add_executable(bench_micro micro.cc rig.cc)
-target_link_libraries(bench_micro lodestone_server test_workload
+add_executable(bench_micro micro.cc packing.cc rig.cc)
+target_link_libraries(bench_micro lodestone_server test_support test_workload
                       benchmark::benchmark)
 
 # What hack/bench runs, besides Lodestone itself.

@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "base/clock.h"
 #include "base/status_macros.h"
@@ -31,7 +32,10 @@ submit   writes the backlog
 trickle  writes 100 of its pods a second, and prints each one's name and time
 deal     prints the backlog, dealt out over the nodes, for bench_binder
 remove   deletes the backlog
-check    reads lines of "POD NODE", and prints the verdict as JSON)";
+check    reads lines of "POD NODE", and prints the verdict as JSON
+
+bulk-submit and bulk-remove are quicker. Many pods then share a revision, so a
+watch that resumes meanwhile could miss some.)";
 
 struct Job {
   int nodes = 0;
@@ -59,9 +63,9 @@ absl::Status Load(const Workload& workload, const Job& job) {
   return etcd.Flush();
 }
 
-absl::Status WriteBacklog(const Workload& workload, const Job& job,
-                          bool remove) {
-  EtcdWriter etcd(job.etcd_url, 1);
+absl::Status WriteBacklog(const Workload& workload, const Job& job, bool remove,
+                          bool in_bulk) {
+  EtcdWriter etcd(job.etcd_url, in_bulk ? 128 : 1);
   for (int i = 0; i < job.backlog; ++i) {
     const k8s::Pod pod = workload.Pending(i, job.round).message;
     if (remove) {
@@ -145,9 +149,10 @@ absl::Status Run(const std::vector<std::string>& args) {
   if (command == "trickle") return Trickle(*workload, job);
   if (command == "deal") return Deal(*workload, job);
   if (command == "check") return Check(*workload, job);
-  if (command == "submit" || command == "remove") {
-    return WriteBacklog(*workload, job, command == "remove");
-  }
+  absl::string_view write = command;
+  const bool in_bulk = absl::ConsumePrefix(&write, "bulk-");
+  if (write == "submit" || write == "remove")
+    return WriteBacklog(*workload, job, write == "remove", in_bulk);
   return absl::InvalidArgumentError(kUsage);
 }
 

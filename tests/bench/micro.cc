@@ -115,6 +115,20 @@ void Schedule(benchmark::State& state, const std::string& workload, Size size) {
   state.counters["heap_mib"] = MebibytesSince(empty);
 }
 
+void PlanGang(benchmark::State& state, const std::string& workload,
+              int members) {
+  Rig rig(workload, 5'000, 150'000,
+          members * static_cast<int>(state.max_iterations),
+          Rig::FrontEnd::kLoop);
+  double longest = 0;
+  while (state.KeepRunning()) {
+    const double taken = rig.ScheduleGang();
+    state.SetIterationTime(taken);
+    longest = std::max(longest, taken);
+  }
+  state.counters["longest_ms"] = 1e3 * longest;
+}
+
 // Another thread plays the watch: 2,000 times a second it decodes a running
 // pod, and deletes it or puts it back.
 void ChooseUnderEvents(benchmark::State& state) {
@@ -206,12 +220,22 @@ void Register() {
   };
   constexpr Size kLight{5'000, 15'000};
   constexpr Size kFull{5'000, 150'000};
-  for (const std::string& workload : workload::Workload::Names()) {
+  std::vector<std::string> singles = workload::Workload::Names();
+  std::erase_if(singles, [](const std::string& name) {
+    return name.starts_with("gangs");
+  });
+  for (const int members : {8, 64, 1000}) {
+    const std::string size = std::to_string(members);
+    timed(benchmark::RegisterBenchmark(("PlanGang/" + size).c_str(), PlanGang,
+                                       "gangs-" + size, members),
+          20);
+  }
+  for (const std::string& workload : singles) {
     timed(benchmark::RegisterBenchmark(("Choose/" + workload).c_str(), Choose,
                                        workload, kLight, kFull),
           workload == "mixed" ? 10'000 : 4'000);
   }
-  for (const std::string& workload : workload::Workload::Names())
+  for (const std::string& workload : singles)
     timed(benchmark::RegisterBenchmark(("Schedule/" + workload).c_str(),
                                        Schedule, workload, kFull),
           4'000);

@@ -134,4 +134,19 @@ double Rig::Schedule() {
   return elapsed.count();
 }
 
+double Rig::ScheduleGang() {
+  if (!scheduler_) scheduler_.emplace(engine_).Lead(/*fence=*/false);
+  for (int i = 0; i < workload_.GangSize(); ++i)
+    engine_.Upsert(ToPod(workload_.Pending(decided_++, /*round=*/0).message));
+  const auto start = std::chrono::steady_clock::now();
+  scheduler_->Step();
+  const std::chrono::duration<double> elapsed =
+      std::chrono::steady_clock::now() - start;
+  CHECK_EQ(engine_.GetStats().open_reservations, workload_.GangSize());
+  while (scheduler_->Step()) {
+  }
+  CHECK_EQ(engine_.GetStats().binds, decided_);
+  return elapsed.count();
+}
+
 }  // namespace lodestone

@@ -43,6 +43,10 @@ class Rig {
   // seconds from the pod's arrival to its Binding in memory. It needs kLoop.
   double Schedule();
 
+  // Places the backlog's next gang, and returns the seconds that planning and
+  // reserving it took. It needs kLoop.
+  double ScheduleGang();
+
   Engine& engine() { return engine_; }
   Extender& extender() { return extender_; }
   const workload::Workload& workload() const { return workload_; }

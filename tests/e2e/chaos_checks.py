@@ -7,8 +7,8 @@ import collections
 import dataclasses
 import re
 
-from chaos_workload import CPUS, GPU_APPS, GPU_COUNT
-from harness.objects import ZONE, condition, name_of, node_of
+from chaos_workload import CPUS, GANG_SIZE, GPU_APPS, GPU_COUNT
+from harness.objects import RACK, ZONE, condition, name_of, node_of
 
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _DECISION = re.compile(rb"\] (reserved|released) \S+ (\S+)(?: on (\S+))?$", re.M)
@@ -32,19 +32,29 @@ def _spreads(pod):
     return "topologySpreadConstraints" in pod["spec"]
 
 
+def _in_gang(pod):
+    return _app(pod).startswith("gang")
+
+
+def _uses_gpu(pod):
+    return _app(pod) in GPU_APPS or _in_gang(pod)
+
+
 def _broken_rule(pod, node, others, labels):
     """Why `pod` may not run on `node` beside the bound pods `others`, spread aside."""
 
     def beside(other, key):
         return labels[node_of(other)][key] == labels[node][key]
 
-    uses_gpu = _app(pod) in GPU_APPS
+    uses_gpu = _uses_gpu(pod)
     if not pod["spec"].get("nodeSelector", {}).items() <= labels[node].items():
         return "its node selector"
-    rivals = [o for o in others if node_of(o) == node and (_app(o) in GPU_APPS) == uses_gpu]
+    rivals = [o for o in others if node_of(o) == node and _uses_gpu(o) == uses_gpu]
     # The anchor alone requests nothing.
     if sum(_app(other) != "anchor" for other in rivals) >= (1 if uses_gpu else CPUS):
         return "the node's room"
+    if _in_gang(pod) and any(_app(o) == _app(pod) and not beside(o, RACK) for o in others):
+        return "its gang's rack"
     for app, key in _terms(pod, "podAffinity"):
         if not any(_app(other) == app and beside(other, key) for other in others):
             return f"its affinity to {app}"
@@ -155,7 +165,7 @@ def placeable(pods, labels):
     running = [pod for pod in pods if node_of(pod) in labels]
     zones = {node[ZONE] for node in labels.values()}
     found = {}
-    for pod in (pod for pod in pods if not node_of(pod)):
+    for pod in (pod for pod in pods if not node_of(pod) and not _in_gang(pod)):
         peers = [labels[node_of(other)][ZONE] for other in running if _app(other) == _app(pod)]
         fewest = min(map(peers.count, zones))
         for node in labels:
@@ -163,6 +173,21 @@ def placeable(pods, labels):
             if not skewed and not _broken_rule(pod, node, running, labels):
                 found[name_of(pod)] = node
                 break
+    return found
+
+
+def unfinished_gangs(pods, labels, started_only=False):
+    """Each gang with all its members, or some bound, for whose pending ones a rack has room."""
+    running = [pod for pod in pods if node_of(pod) in labels]
+    found = []
+    for app in {_app(pod) for pod in pods if _in_gang(pod)}:
+        pending = [pod for pod in pods if _app(pod) == app and not node_of(pod)]
+        started = any(_app(pod) == app for pod in running)
+        if not pending or not (started or (len(pending) == GANG_SIZE and not started_only)):
+            continue
+        free = [labels[n][RACK] for n in labels if not _broken_rule(pending[0], n, running, labels)]
+        if any(free.count(rack) >= len(pending) for rack in free):
+            found.append(app)
     return found
 
 

@@ -34,6 +34,10 @@ GPU_APPS = {
     "batch": (18, {}),
     "urgent": (6, {"priorityClassName": "priority-100-preemptlowerpriority"}),
 }
+# Gangs have a rack's GPUs to themselves, but for the stable node's. Only one fits in a rack.
+GANG_SIZE = 5
+GANG_RACKS = {"gangs": "yes"}
+MOST_GANGS = 4
 GPU_COUNT = NODE_COUNT // RACK_SIZE
 CPUS = 50
 PODS_PER_SPREAD_GROUP = 24
@@ -42,6 +46,11 @@ SECONDS_PER_CHANGE = 0.1
 
 def app_pod(app, name):
     """Any app of no table above spreads over zones. The request makes each pod show in scores."""
+    if app.startswith("gang"):
+        rules = {"gang": {"name": app, "minPods": GANG_SIZE, "topologyKey": RACK}}
+        pod = objects.pod(name, {"app": app}, rules=rules, nodeSelector=GANG_RACKS)
+        pod["spec"]["containers"][0]["resources"] = {"limits": {GPU: "1"}}
+        return pod
     if app in GPU_APPS:
         pod = objects.pod(name, {"app": app}, nodeSelector=STABLE, **GPU_APPS[app][1])
         pod["spec"]["containers"][0]["resources"] = {"limits": {GPU: "1"}}
@@ -59,6 +68,8 @@ def make_node(slot, name):
     labels = {RACK: f"rack-{rack}", ZONE: f"zone-{rack % 3}"}
     if slot % RACK_SIZE == 0:
         labels |= STABLE
+    elif rack < 3:
+        labels |= GANG_RACKS
     if slot % 21 == 1:
         labels |= SMALL
     return objects.node(name, labels, allocatable={"cpu": str(CPUS), GPU: "1"})
@@ -70,7 +81,7 @@ class Workload:
     `log_size` tells how far Lodestone's log has come.
     """
 
-    def __init__(self, plane, seed, log_size, apps=APPS):
+    def __init__(self, plane, seed, log_size, apps=APPS, gangs=False):
         # Every node that there ever was. No name is used twice.
         self.labels = {}
         # For a deleted node, a revision of etcd from just before.
@@ -79,6 +90,7 @@ class Workload:
         self.pod_gone_after = {}
         self.spread_group = "spread-0"
         self._apps = apps
+        self._gangs = [] if gangs else None
         self._plane = plane
         self._api = plane.api
         self._log_size = log_size
@@ -101,6 +113,15 @@ class Workload:
             finally:
                 stop.set()
                 churn.result()
+
+    def paused(self):
+        return self._lock
+
+    def end_gangs(self):
+        """One that waits would go on holding nodes."""
+        for pod in self._api.list("Pod"):
+            if pod["metadata"]["labels"]["app"].startswith("gang"):
+                self.delete_pod(pod)
 
     def add_pod(self, app):
         with self._lock:
@@ -155,7 +176,24 @@ class Workload:
                 if error.status < 500 and error.status != 403:
                     raise
 
+    def _change_gang(self):
+        """Starts a gang, ends one, or replaces a member. An outage may leave one short."""
+        if len(self._gangs) >= MOST_GANGS:
+            app = self._random.choice(self._gangs)
+            members = self._api.list("Pod", labelSelector=f"app={app}")
+            if len(members) == GANG_SIZE and self._random.random() < 0.3:
+                self.recreate_pod(objects.name_of(members[0]))
+                return
+            for member in members:
+                self.delete_pod(member)
+            self._gangs.remove(app)
+        self._gangs.append(f"gang-{next(self._serial)}")
+        for _ in range(GANG_SIZE):
+            self.add_pod(self._gangs[-1])
+
     def _change(self):
+        if self._gangs is not None and self._random.random() < 0.1:
+            self._change_gang()
         app = self._random.choice([*self._apps, self.spread_group, self.spread_group])
         pods = self._api.list("Pod", labelSelector=f"app={app}")
         if app in self._apps:
@@ -175,7 +213,7 @@ class Workload:
 
     def _retire_spread_groups(self):
         """Starts a new group, and deletes all but the last. This bounds the cluster."""
-        keep = [*self._apps, ANCHOR["app"], self.spread_group]
+        keep = [*self._apps, *(self._gangs or ()), ANCHOR["app"], self.spread_group]
         self.spread_group = f"spread-{next(self._serial)}"
         self._spread_pods = 0
         for pod in self._api.list("Pod", labelSelector=f"app notin ({','.join(keep)})"):

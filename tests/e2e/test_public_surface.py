@@ -124,7 +124,7 @@ def test_the_releases_files_use_every_field():
                 visit(inner, [m for x in members for m in (x if isinstance(x, list) else [x])])
 
     items = [item for release in RELEASES for item in read(release, "snapshot.yaml")["items"]]
-    for kind in re.findall(r'\{Kind::k\w+,\s+"(\w+)"', *surface.sources("src/model/kind.h")):
+    for kind in re.findall(r'\{Kind::k\w+,\s+"(\w+)[".]', *surface.sources("src/model/kind.h")):
         message = "ReplicaSet" if kind == "Deployment" else kind
         visit(f"lodestone.k8s.{message}", [item for item in items if item["kind"] == kind])
     rules = [item["metadata"].get("annotations", {}).get(RULES) for item in items]

@@ -4,6 +4,7 @@ It takes the variables of test_chaos.py.
 """
 
 import contextlib
+import functools
 import signal
 import threading
 import time
@@ -11,7 +12,7 @@ import time
 import chaos_checks as checks
 from chaos_workload import APPS, GPU_APPS, Workload
 from fault_proxy import Action, FaultProxy
-from harness import Cluster, ControlPlane, Lodestone, objects, wait_for
+from harness import ApiError, Cluster, ControlPlane, Lodestone, objects, wait_for
 from rotating_token import RotatingToken
 from test_chaos import API_SERVER_FLAGS, SECONDS, SEED, Faults, check_comes_to_rest, check_settles
 from webhook import webhook
@@ -65,11 +66,33 @@ class Replicas:
 class LoopFaults(Faults):
     def __init__(self, cluster, workload, history, token, behind, replicas):
         super().__init__(cluster, workload, history, token, behind, front=None)
+        self.api = cluster.api
         self.replicas = replicas
         self.admission_is_slow = threading.Event()
         self.slowed = 0
 
     def all(self):
+        return [self._checked(fault) for fault in self._faults()]
+
+    def _checked(self, fault):
+        """After the fault, the gangs that are partly bound with room for the rest must settle."""
+
+        def partly_bound():
+            with contextlib.suppress(ConnectionError, ApiError):
+                pods, nodes = self.api.list("Pod"), self.api.list("Node")
+                labels = {objects.name_of(node): node["metadata"]["labels"] for node in nodes}
+                return checks.unfinished_gangs(pods, labels, started_only=True)
+            return "no answer"
+
+        @functools.wraps(fault)
+        def run():
+            fault()
+            with self.workload.paused():
+                check_settles(partly_bound, f"gangs to be whole after {fault.__name__}")
+
+        return run
+
+    def _faults(self):
         return [
             self.api_server_restart,
             self.throttling,
@@ -150,13 +173,18 @@ def test_chaos_breaks_no_rule_strands_no_pod_and_evicts_none_needlessly(tmp_path
         replicas = Replicas(cluster, tmp_path, flags)
         cluster.lodestone = replicas.all[0]
         history = cluster.watch_pods(reap=True)
-        workload = Workload(plane, SEED, lambda: replicas.log_path.stat().st_size, APPS | GPU_APPS)
+        workload = Workload(
+            plane, SEED, lambda: replicas.log_path.stat().st_size, APPS | GPU_APPS, gangs=True
+        )
         faults = LoopFaults(cluster, workload, history, token, behind, replicas)
         with replicas.supervised(), webhook(plane, "pods/binding", faults.admit):
             with workload.churning():
                 faults.run(SECONDS)
             cluster.lodestone = replicas.leader()
             check_settles(lambda: checks.could_preempt(plane.api.list("Pod")), "urgent pods")
+            labels = {objects.name_of(n): n["metadata"]["labels"] for n in plane.api.list("Node")}
+            check_settles(lambda: checks.unfinished_gangs(plane.api.list("Pod"), labels), "gangs")
+            workload.end_gangs()
             check_comes_to_rest(cluster, workload)
         last = cluster.api.create(objects.pod("last", {"app": "last"}, schedulerName="none"))
         wait_for(lambda: history.events[-1][1] == last, "the history to be whole")
@@ -168,4 +196,5 @@ def test_chaos_breaks_no_rule_strands_no_pod_and_evicts_none_needlessly(tmp_path
     assert list(checks.spread_violations(decided, history.events, workload)) == []
     assert list(checks.needless_evictions(history.events)) == []
     assert victims
+    assert any(pod["metadata"]["labels"]["app"].startswith("gang") for pod in bound)
     assert {pod["metadata"]["labels"]["app"] for pod in bound} > set(APPS | GPU_APPS)

@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(property_test ${sources})
 target_link_libraries(property_test lodestone_extender lodestone_insight test_reference
-                      test_workload GTest::gmock_main)
+                      test_support test_workload GTest::gmock_main)
 target_compile_options(property_test PRIVATE -O0)
 add_test(NAME property COMMAND property_test
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

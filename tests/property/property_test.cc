@@ -287,6 +287,9 @@ TEST(CheckPlacements, CountsThePodsThatBreakARequiredRule) {
       {"node-affinity", {0, 1, 2}, 1},
       {"own-rules", {0, 1, 2}, 0},
       {"own-rules", {0, 3}, 2},
+      {"gangs-8", {0, 3, 6, 9, 12, 15, 18, 21}, 0},
+      {"gangs-8", {0, 3, 6, 9, 12, 15, 18, 1}, 1},
+      {"gangs-8", {0, 3}, 1},
   };
   for (const auto& each : cases) {
     EXPECT_EQ(Check(each.workload, each.nodes).violations.size(),

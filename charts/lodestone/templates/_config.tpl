@@ -33,8 +33,8 @@ get the scoring of .Values.config. Takes that value.
   {{- end -}}
 {{- end -}}
 {{- $args := dict -}}
-{{- with .scoringStrategy -}}
-  {{- $_ := set $args "NodeResourcesFit" (dict "scoringStrategy" .) -}}
+{{- if and .scoringStrategy (ne .scoringStrategy.type "LeastFragmented") -}}
+  {{- $_ := set $args "NodeResourcesFit" (dict "scoringStrategy" .scoringStrategy) -}}
 {{- end -}}
 {{- with .balancedResources -}}
   {{- $resources := list -}}

@@ -14,7 +14,9 @@ args:
   # kube-scheduler takes the same one in the other modes, so an upgrade never has two leaders.
   - --lease={{ .Release.Namespace }}/{{ include "lodestone.fullname" . }}
   {{- else }}
-  - --placement={{ ternary "choose" "rank" (eq .Values.mode "offload") }}
+  {{- /* kube-scheduler cannot score by LeastFragmented, so Lodestone then picks the node. */}}
+  {{- $packs := contains `"type":"LeastFragmented"` (toJson .Values.config) }}
+  - --placement={{ ternary "choose" "rank" (or $packs (eq .Values.mode "offload")) }}
   {{- if .Values.steer }}
   - --steer
   {{- end }}

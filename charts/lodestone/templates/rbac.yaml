@@ -46,7 +46,7 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses]
     verbs: [list, watch]
-  # What depends on the kinds of these seven rules is not judged without them.
+  # What depends on the kinds of these eight rules is not judged without them.
   - apiGroups: [storage.k8s.io]
     resources: [csidrivers, csinodes, csistoragecapacities, volumeattachments]
     verbs: [list, watch]
@@ -67,6 +67,9 @@ rules:
     verbs: [list, watch]
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.volcano.sh, scheduling.x-k8s.io]
+    resources: [podgroups]
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [pods]
@@ -90,6 +93,9 @@ rules:
     verbs: [patch]
   - apiGroups: [resource.k8s.io]
     resources: [resourceclaims/binding, resourceclaims/status]
+    verbs: [patch]
+  - apiGroups: [scheduling.volcano.sh]
+    resources: [podgroups, podgroups/status]
     verbs: [patch]
   {{- else if .Values.preempt }}
   - apiGroups: [""]

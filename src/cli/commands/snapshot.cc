@@ -43,7 +43,7 @@ class SnapshotWriter {
     copy->CopyFrom(message);
     Redact(kind, *copy);
     const EncodeOptions options = {.api_version = InfoOf(kind).api_version,
-                                   .kind = InfoOf(kind).name};
+                                   .kind = InfoOf(kind).short_name()};
     items_.push_back(yaml_ ? PrintableLines(EncodeYaml(*copy, options))
                            : EncodeJson(*copy, options));
     ++counts_[kind];

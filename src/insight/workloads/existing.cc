@@ -251,6 +251,13 @@ Existing FindExisting(const ObjectStore& objects, const Blueprint& blueprint,
           existing.revision.empty() || blueprint.kind() == Kind::kJob;
       ReadConditions(stored, existing, remarks);
     }
+    if (same != true && stored.kind() == Kind::kDeployment &&
+        stored.has_template() && running == stored.replicas() && running > 0 &&
+        existing.replicas > running) {
+      existing.scaled_revision = RevisionOf(objects, stored, pods);
+      existing.gained = existing.replicas - running;
+      existing.scaled = stored;
+    }
   }
   if (blueprint.kind() == Kind::kJob) {
     if (applied.job().spec().suspend())

@@ -3,6 +3,7 @@
 #ifndef LODESTONE_INSIGHT_WORKLOADS_EXISTING_H_
 #define LODESTONE_INSIGHT_WORKLOADS_EXISTING_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,12 @@ struct Existing {
   std::string revision;
   // Every pod has it, whatever its labels say.
   bool all_current = false;
+  // A Deployment that gets both more replicas and a new template is first
+  // scaled up as it was. These are its old form, that
+  // form's revision, and how many pods it gains.
+  std::optional<Blueprint> scaled;
+  std::string scaled_revision;
+  int gained = 0;
   // Why the controller says that it cannot create pods, or empty.
   std::string failure;
 };

@@ -49,9 +49,9 @@ absl::Status AddObject(Kind kind, JsonValue object, ManifestSet& set) {
     return absl::OkStatus();
   }
   Redact(kind, *message);
-  set.objects.push_back(EncodeJson(
-      *message,
-      {.api_version = InfoOf(kind).api_version, .kind = InfoOf(kind).name}));
+  set.objects.push_back(
+      EncodeJson(*message, {.api_version = InfoOf(kind).api_version,
+                            .kind = InfoOf(kind).short_name()}));
   set.applied.emplace(kind, MetadataOf(*message).name());
   return absl::OkStatus();
 }

@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "engine/view.h"
+#include "insight/gangs.h"
 #include "insight/obstacles.h"
 #include "insight/placement.h"
 #include "insight/remarks.h"
@@ -22,7 +23,9 @@ namespace lodestone {
 namespace {
 
 bool Alike(const Pod& a, const Pod& b) {
-  return a.spec == b.spec && a.labels == b.labels && a.claims == b.claims;
+  // The members of a gang fail together.
+  return a.spec == b.spec && (!a.spec->gang.name.empty() ||
+                              (a.labels == b.labels && a.claims == b.claims));
 }
 
 }  // namespace
@@ -53,7 +56,9 @@ bool Replicas::Create(Replica& replica) {
   if (!obstacles_)
     obstacles_ = ObstaclesOf(simulation_->view, *replica.pod, remarks);
   replica.obstacles = *obstacles_;
-  if (replica.obstacles.empty()) waiting_.push_back(replica.index);
+  if (!replica.obstacles.empty()) return true;
+  waiting_.push_back(replica.index);
+  JoinGang(simulation_->view, *replica.pod);
   return true;
 }
 

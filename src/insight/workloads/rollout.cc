@@ -94,6 +94,30 @@ void WritePlacement(const View& view, const Placement& placement,
   }
 }
 
+// Adds the pods that the old template gains, which get to the scheduler before
+// any new one.
+void ScaleOldPods(const Existing& existing, Simulation& simulation,
+                  std::vector<PodPtr>& pods) {
+  Remarks ignored;
+  const PodMaker maker(*existing.scaled, existing.scaled_revision, "",
+                       simulation, ignored);
+  Replicas gained(maker, simulation, {});
+  for (int i = 0; i < existing.gained; ++i) {
+    Replica& replica = gained.all.emplace_back(Replica{
+        i, absl::StrCat(existing.scaled->metadata().name(), "#old-", i + 1)});
+    if (!gained.Create(replica)) break;
+  }
+  gained.Schedule(Resort::kPreemption, nullptr);
+  for (const Replica& replica : gained.all) {
+    if (!replica.pod) continue;
+    auto pod = std::make_shared<Pod>(
+        replica.placement ? *replica.pod->On(replica.placement->node)
+                          : *replica.pod);
+    pod->created = absl::ToUnixSeconds(simulation.view.now());
+    pods.push_back(std::move(pod));
+  }
+}
+
 v1::ExplainRequest SummaryOnly() {
   v1::ExplainRequest how;
   how.set_omit_nodes(true);
@@ -164,6 +188,9 @@ absl::StatusOr<std::unique_ptr<Rollout>> Rollout::Begin(
                           : Replica{i, blueprint.NameOf(i)});
   }
   rollout->strategy_ = blueprint.StrategyFor(count);
+  if (existing.scaled &&
+      rollout->strategy_.type == Strategy::Type::kRollingUpdate)
+    ScaleOldPods(existing, simulation, pods);
   if (blueprint.has_template() && (daemons || kind == Kind::kStatefulSet)) {
     rollout->AssignByName(existing, pods);
   } else {

@@ -41,8 +41,12 @@ LabelSelector SiblingSelector(const Index& index, const Pod& pod) {
 }  // namespace
 
 CompiledPod::CompiledPod(const Index& index, const Profile& profile,
-                         const Pod& pod, absl::Time now)
-    : index_(index), profile_(profile), pod_(pod), now_(now) {
+                         const Pod& pod, absl::Time now, bool in_gang)
+    : index_(index),
+      profile_(profile),
+      pod_(pod),
+      now_(now),
+      in_gang_(in_gang) {
   for (const Rule* rule : AllRules()) {
     if (rule->filter && (!rule->applies || rule->applies(*this)))
       filters_.push_back(rule);

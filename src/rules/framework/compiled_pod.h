@@ -27,9 +27,10 @@ struct Rule;
 // Pods may come and go while this lives, but no other object may change.
 class CompiledPod {
  public:
-  // All three must outlive this.
+  // All three must outlive this. `in_gang` says that the pod has a gang, and
+  // that it is kept whole.
   CompiledPod(const Index& index, const Profile& profile, const Pod& pod,
-              absl::Time now);
+              absl::Time now, bool in_gang = false);
 
   const Index& index() const { return index_; }
   const NodeTable& nodes() const { return index_.nodes(); }
@@ -42,6 +43,7 @@ class CompiledPod {
   const PodClaims& claims() const;
   const ObjectStore& objects() const { return index_.objects(); }
   absl::Time now() const { return now_; }
+  bool in_gang() const { return in_gang_; }
 
   // False if the rule's filter would pass every node.
   bool Needs(const Rule& rule) const {
@@ -72,6 +74,7 @@ class CompiledPod {
   const Profile& profile_;
   const Pod& pod_;
   const absl::Time now_;
+  const bool in_gang_;
   absl::InlinedVector<const Rule*, 8> filters_;
   // Each is worked out when it is first asked for.
   mutable std::optional<NodeSet> affine_;

@@ -38,6 +38,10 @@ const DemandCache::Entry& DemandCache::Refresh(const CompiledPod& incoming) {
     entries_.push_front({&incoming.profile(), incoming.spec().demand});
   }
   Entry& entry = entries_.front();
+  if (incoming.profile().strategy == Profile::Strategy::kLeastFragmented) {
+    const uint64_t mix = incoming.index().mix().Learn();
+    if (std::exchange(entry.mix_version, mix) != mix) entry.version = 0;
+  }
   if (entry.version == nodes.version()) return entry;
 
   const NodeSet changed =
@@ -48,10 +52,10 @@ const DemandCache::Entry& DemandCache::Refresh(const CompiledPod& incoming) {
   const FeasibleNodes scored(ids);
   entry.passing |= RunFilters(incoming, filters, scored.all()).passed();
   if (entry.by_node.size() <= ids.back()) entry.by_node.resize(ids.back() + 1);
+  const TieBreak tie_break(incoming);
   for (const NodeId node : ids)
-    entry.by_node[node] = {
-        .fullness = TieBreakOf(incoming.profile(), nodes[node]),
-        .name_hash = nodes[node].name.folded_hash()};
+    entry.by_node[node] = {.fullness = tie_break.Of(nodes[node]),
+                           .name_hash = nodes[node].name.folded_hash()};
   for (const auto& [rule, weight] : incoming.profile().scores) {
     if (!rule->reads_only_demand) continue;
     std::vector<int64_t> scores(ids.size());

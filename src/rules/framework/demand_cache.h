@@ -35,8 +35,9 @@ class DemandCache {
   struct Entry {
     const Profile* profile;
     Demand demand;
-    // Of the node table.
+    // Of the node table, and of the RequestMix.
     uint64_t version = 0;
+    uint64_t mix_version = 0;
     NodeSet passing;
     std::vector<Standing> by_node;
   };

@@ -93,9 +93,26 @@ NodeId BestNode(const CompiledPod& incoming, const Findings& findings) {
   return BestAmong(incoming, {nodes, findings.passed()}, preferred);
 }
 
-double TieBreakOf(const Profile& profile, const NodeState& node) {
-  return (profile.strategy == Profile::Strategy::kMostAllocated ? 1 : -1) *
-         Fullness(profile, node);
+TieBreak::TieBreak(const CompiledPod& incoming) : profile_(incoming.profile()) {
+  if (profile_.strategy == Profile::Strategy::kLeastFragmented)
+    fragmentation_.emplace(incoming);
+}
+
+double TieBreak::Of(const NodeState& node) const {
+  if (!fragmentation_)
+    return (profile_.strategy == Profile::Strategy::kMostAllocated ? 1 : -1) *
+           Fullness(profile_, node);
+  // Of nodes that waste alike, that with the least left over. A device counts
+  // as sixteen CPUs.
+  constexpr double kMillicoresPerDevice = 16'000;
+  constexpr double kBelowAnyShare = 1e-9;
+  double left =
+      static_cast<double>(node.allocatable.cpu - node.used.requests.cpu) /
+      kMillicoresPerDevice;
+  for (const auto& [name, weight] : profile_.fit_resources)
+    left += static_cast<double>(node.allocatable.Get(name) -
+                                node.used.requests.Get(name));
+  return -fragmentation_->AddedOn(node) - kBelowAnyShare * left;
 }
 
 NodeId BestAmong(const CompiledPod& incoming, const FeasibleNodes& nodes,
@@ -108,10 +125,11 @@ NodeId BestAmong(const CompiledPod& incoming, const FeasibleNodes& nodes,
   const uint64_t seed = FoldedHash(incoming.pod().name);
   std::optional<std::pair<double, uint64_t>> best_rank;
   NodeId best = nodes[0];
+  const TieBreak tie_break(incoming);
   for (size_t i = 0; i < nodes.size(); ++i) {
     if (totals[i] != highest) continue;
     const NodeState& state = incoming.nodes()[nodes[i]];
-    const std::pair rank(TieBreakOf(incoming.profile(), state),
+    const std::pair rank(tie_break.Of(state),
                          MixHashes(seed, state.name.folded_hash()));
     if (rank > best_rank) {
       best_rank = rank;

@@ -4,6 +4,7 @@
 #define LODESTONE_RULES_FRAMEWORK_EVALUATE_H_
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -13,6 +14,7 @@
 #include "model/pod.h"
 #include "rules/framework/compiled_pod.h"
 #include "rules/framework/findings.h"
+#include "rules/framework/fragmentation.h"
 #include "rules/framework/rule.h"
 
 namespace lodestone {
@@ -45,8 +47,17 @@ NodeId BestNode(const CompiledPod& incoming, const Findings& findings);
 NodeId BestAmong(const CompiledPod& incoming, const FeasibleNodes& nodes,
                  const NodeSet& preferred);
 
-// Of nodes with equal totals, that with the highest of this wins.
-double TieBreakOf(const Profile& profile, const NodeState& node);
+// Of nodes with equal totals, that with the highest of this wins. It reads only
+// the pod's requests.
+class TieBreak {
+ public:
+  explicit TieBreak(const CompiledPod& incoming);
+  double Of(const NodeState& node) const;
+
+ private:
+  const Profile& profile_;
+  std::optional<Fragmentation> fragmentation_;
+};
 
 // For scores: 100 * score / highest, or all zero if the highest is.
 void ScaleToHighest(absl::Span<int64_t> scores);

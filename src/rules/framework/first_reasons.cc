@@ -2,8 +2,11 @@
 #include "rules/framework/first_reasons.h"
 
 #include <algorithm>
+#include <cstddef>
+#include <map>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 
 namespace lodestone {
@@ -38,6 +41,16 @@ std::vector<FirstReason> FirstReasons(const Findings& findings) {
   std::erase_if(groups,
                 [](const FirstReason& group) { return group.nodes.empty(); });
   return groups;
+}
+
+std::string CountByCause(const Findings& findings) {
+  std::map<std::string, size_t> counts;
+  for (const FirstReason& reason : FirstReasons(findings)) {
+    counts[reason.Message()] += reason.nodes.size();
+  }
+  return absl::StrJoin(counts, ", ", [](std::string* out, const auto& entry) {
+    absl::StrAppend(out, entry.second, " ", entry.first);
+  });
 }
 
 }  // namespace lodestone

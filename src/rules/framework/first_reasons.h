@@ -26,6 +26,9 @@ struct FirstReason {
 // Each rejected node is in exactly one.
 std::vector<FirstReason> FirstReasons(const Findings& findings);
 
+// The nodes of each, as kube-scheduler puts it in a pod's events.
+std::string CountByCause(const Findings& findings);
+
 }  // namespace lodestone
 
 #endif  // LODESTONE_RULES_FRAMEWORK_FIRST_REASONS_H_

@@ -1,6 +1,7 @@
 #include "rules/framework/profile.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/str_join.h"
@@ -71,6 +72,16 @@ absl::Status Profile::SetWeight(absl::string_view name, int64_t weight) {
   std::erase_if(scores,
                 [](const WeightedRule& score) { return score.weight == 0; });
   return absl::OkStatus();
+}
+
+void Profile::SetStrategy(Strategy next) {
+  const bool packs = next == Strategy::kLeastFragmented;
+  if ((std::exchange(strategy, next) == Strategy::kLeastFragmented) == packs)
+    return;
+  fit_resources =
+      packs ? std::vector<WeightedResource>() : Default().fit_resources;
+  for (const Rule* rule : RulesWhere(&Rule::yields_to_packing))
+    SetWeight(rule->name, packs ? 0 : rule->default_weight).IgnoreError();
 }
 
 }  // namespace lodestone

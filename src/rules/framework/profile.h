@@ -16,7 +16,7 @@ struct Rule;
 
 // Which rules decide, and how scores are made.
 struct Profile {
-  enum class Strategy { kLeastAllocated, kMostAllocated };
+  enum class Strategy { kLeastAllocated, kMostAllocated, kLeastFragmented };
 
   struct WeightedRule {
     const Rule* rule;
@@ -35,6 +35,10 @@ struct Profile {
   absl::Status SelectFilters(const std::vector<std::string>& names);
   // Weighs the named score; zero turns it off. An unknown name is an error.
   absl::Status SetWeight(absl::string_view name, int64_t weight);
+
+  // Going to or from kLeastFragmented also resets the resources, and the
+  // weights of the scores that would outvote it.
+  void SetStrategy(Strategy next);
 
   // What is checked on the nodes that the scheduler offers, in filter order.
   // Explanations, steering and preemption check every rule, since the

@@ -94,9 +94,11 @@ struct Rule {
   // this or the next.
   void (*split)(const CompiledPod&, NodeClasses&) = nullptr;
   // The filter and score of a node depend only on that node, its pods, the
-  // profile and the pod's requests.
+  // profile, the pod's requests and the RequestMix.
   bool reads_only_demand = false;
   int64_t default_weight = 0;
+  // No pod asks for this score, so it is off by default under LeastFragmented.
+  bool yields_to_packing = false;
 };
 
 using Rules = absl::Span<const Rule* const>;

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <deque>
 #include <map>
+#include <set>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "tests/support/reference/reference.h"
@@ -107,6 +110,18 @@ Outcome CheckPlacements(const Workload& workload,
     outcome.violations.push_back(
         absl::StrCat(reference::FullName(pod.metadata()), " on ",
                      pod.spec().nodename(), " breaks ", review.broken[0].rule));
+  }
+  for (const auto& [name, pods] : by_service) {
+    if (!workload.GangKey()) break;
+    std::set<std::string> domains;
+    for (const k8s::Pod* pod : pods)
+      domains.insert(cluster.nodes.at(pod->spec().nodename())
+                         .metadata()
+                         .labels()
+                         .at(workload.GangKey()));
+    if (domains.size() > 1 || std::ssize(pods) < workload.GangSize())
+      outcome.violations.push_back(
+          absl::StrCat("the gang ", name, " is not whole in one domain"));
   }
   MeasureSpread(cluster, by_service, outcome);
   outcome.cpu_deviation = CpuDeviation(cluster, std::move(cpu));

@@ -3,10 +3,14 @@
 #include <glog/logging.h>
 
 #include <algorithm>
+#include <cstdint>
 
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "glog/logging.h"
+#include "insight/workloads/replicas.h"
 #include "tests/support/workload/shapes.h"
 
 namespace lodestone::workload {
@@ -23,6 +27,9 @@ struct Recipe {
   // The backlog adds a pod to each running service, rather than new services.
   bool joins_running = false;
   bool unique_selectors = false;
+  // If set, each service of the backlog is a gang that keeps to a domain of
+  // this key.
+  const char* gang_key = nullptr;
 };
 
 namespace {
@@ -59,6 +66,18 @@ const std::vector<Recipe>& Recipes() {
       {.name = "namespace-selector",
        .shapes = {kNamespaceSelector},
        .namespaces = 100},
+      {.name = "gangs-8",
+       .shapes = {kPlain, kHostAntiAffinity},
+       .replicas = 8,
+       .gang_key = kRack},
+      {.name = "gangs-64",
+       .shapes = {kPlain, kHostAntiAffinity},
+       .replicas = 64,
+       .gang_key = kZone},
+      {.name = "gangs-1000",
+       .shapes = {kPlain, kHostAntiAffinity},
+       .replicas = 1000,
+       .gang_key = kZone},
   };
   return recipes;
 }
@@ -166,9 +185,21 @@ PendingPod Workload::Pending(int index, int round) const {
   if (recipe_->unique_selectors) {
     service.spec = UniqueAntiAffinity(service, replica.uid);
   }
+  if (recipe_->gang_key) {
+    service.annotations = {
+        {"lodestone.scheduling/rules",
+         absl::StrCat("gang: {name: ", service.name, ", minPods: ", size,
+                      ", topologyKey: ", recipe_->gang_key, "}")}};
+  }
   const Fields fields = PodFields(service, replica);
   return {absl::StrCat("{", fields.json, "}"), Parse<k8s::Pod>(fields)};
 }
+
+int Workload::GangSize() const {
+  return recipe_->gang_key ? recipe_->replicas : 0;
+}
+
+const char* Workload::GangKey() const { return recipe_->gang_key; }
 
 int Workload::RunningServices() const {
   return (running_ + recipe_->replicas - 1) / recipe_->replicas;

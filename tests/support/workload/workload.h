@@ -7,6 +7,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "insight/workloads/replicas.h"
 #include "k8s/cluster.pb.h"
 #include "k8s/pod.pb.h"
 #include "k8s/workloads.pb.h"
@@ -43,6 +44,10 @@ class Workload {
   // The backlog's pod `index`. Rounds differ only in UIDs and in kRoundLabel,
   // and where selectors must be new.
   PendingPod Pending(int index, int round) const;
+
+  // Zero and null unless the backlog is of gangs, one after the other.
+  int GangSize() const;
+  const char* GangKey() const;
 
  private:
   Workload(const Recipe& recipe, int nodes, int running)

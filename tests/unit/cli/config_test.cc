@@ -7,6 +7,9 @@
 #include <utility>
 #include <vector>
 
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
 #include "base/text_file.h"
 
 namespace lodestone {
@@ -84,6 +87,10 @@ TEST(ConfigTest, RefusesWhatIsWrongByNameAndChangesNothing) {
        "schedulerNames[0]: expected one scheduler's name"},
       {"scoringStrategy: {type: Packed}",
        "scoringStrategy.type: expected LeastAllocated or MostAllocated"},
+      {"scoringStrategy: {type: LeastFragmented}",
+       "scoringStrategy.resources: missing; expected the devices to pack"},
+      {"scoringStrategy: {type: LeastFragmented, resources: [{name: cpu}]}",
+       "resources[0].name: expected a device"},
       {"scoringStrategy: {resources: [{name: cpu, weight: 101}]}",
        "resources[0].weight: expected 1 to 100"},
       {"balancedResources: [cpu, cpu]",

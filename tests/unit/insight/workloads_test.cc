@@ -112,6 +112,18 @@ TEST_F(WorkloadsTest,
   EXPECT_EQ(result.outcome(), "fits nowhere");
 }
 
+TEST_F(WorkloadsTest, ADeploymentScalesItsOldTemplateBeforeItRollsOutTheNew) {
+  Add(Kind::kDeployment,
+      absl::StrCat("metadata: {name: web}, spec: {replicas: 1, selector: "
+                   "{matchLabels: {app: web}}, template: {metadata: {labels: "
+                   "{app: web}}, spec: {containers: [{name: main, image: old, "
+                   "resources: {requests: {cpu: 4}}}]}}}"));
+  AddOldPods(1, Requesting("cpu: 4"));
+  const auto result = Result(Manifest("Deployment", "replicas: 2"));
+  EXPECT_EQ(result.placed_count(), 0);
+  EXPECT_EQ(result.old_count(), 2);
+}
+
 TEST_F(WorkloadsTest, ReplicasUseUpVolumesAndClaimsGetTheDefaultClass) {
   Add(Kind::kStorageClass,
       "metadata: {name: local, annotations: "

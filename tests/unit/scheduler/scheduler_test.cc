@@ -195,6 +195,51 @@ TEST_F(SchedulerTest, NoMoreWritesAreInFlightThanTheWindowAllows) {
   EXPECT_EQ(scheduler_.GetStats().write_limit, first.write_limit / 2);
 }
 
+PodYaml Member(const std::string& name, int size,
+               const std::string& node = "") {
+  PodYaml pod = Taking(2, name, node);
+  pod.annotations = RulesAnnotation(absl::StrCat(
+      "gang: {name: ", name.substr(0, 1), ", minPods: ", size, "}"));
+  return pod;
+}
+
+TEST_F(SchedulerTest, AGangIsToldOnlyOnceItsLastMemberIsOverdue) {
+  See(Member("a0", 2));
+  EXPECT_EQ(Lead(), "");
+  EXPECT_EQ(Run(absl::Seconds(1)), "Unschedulable a0");
+  See(Member("a1", 2));
+  EXPECT_EQ(Run(), "bind a0 n0; bind a1 n0");
+}
+
+TEST_F(SchedulerTest, ALostMembersPlaceIsKeptOnlyForAWhile) {
+  See(Member("a0", 2, "n0"));
+  See(Member("a1", 2, "n0"));
+  See(Taking(2, "stranger"));
+  EXPECT_EQ(Lead(), "Unschedulable stranger");
+  engine_.Erase(*MakePod(Member("a1", 2)));
+  EXPECT_EQ(Run(absl::Seconds(19)), "");
+  EXPECT_EQ(Run(absl::Seconds(2)), "bind stranger n0");
+}
+
+TEST_F(SchedulerTest, AGangThatWasLeftPartlyBoundGoesFirstAfterATakeover) {
+  See(Taking(2, "older"));
+  See(Member("a0", 2, "n0"));
+  See(Member("a1", 2));
+  EXPECT_EQ(Lead(), "bind a1 n0; Unschedulable older");
+}
+
+TEST_F(SchedulerTest, AMemberWhoseBindingsKeepFailingTriesAnotherNode) {
+  See(Member("a0", 1));
+  EXPECT_EQ(Lead(), "bind a0 n0");
+  engine_.Upsert(MakeNode({.name = "n1"}));
+  for (const char* next : {"bind a0 n0", "bind a0 n0", "bind a0 n1"}) {
+    api_.AnswerWrite(absl::PermissionDeniedError("no"));
+    api_.AnswerWrite();
+    EXPECT_EQ(engine_.GetStats().open_reservations, 1);
+    EXPECT_THAT(Run(absl::Seconds(10)), HasSubstr(next));
+  }
+}
+
 TEST(EventQueueTest, AFullQueueDropsSuccessesBeforeFailures) {
   PendingRequests api;
   Engine engine({}, &api);

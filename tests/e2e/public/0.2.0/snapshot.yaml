@@ -218,3 +218,20 @@ items:
         volumes: [{name: work, ephemeral: {volumeClaimTemplate: {metadata: {labels: {use: work}}, spec: *small}}}]
   status: {succeeded: 2, conditions: [{type: Suspended, status: "True"}]}
 - {apiVersion: batch/v1, kind: CronJob, metadata: {name: report, namespace: shop}, spec: {jobTemplate: {spec: *job}}}
+- apiVersion: scheduling.volcano.sh/v1beta1
+  kind: PodGroup
+  metadata: {name: train, namespace: shop}
+  spec: {minMember: 2, minResources: {cpu: "2"}, minTaskMember: {worker: 2}, networkTopology: {mode: soft}}
+  status: {phase: Inqueue}
+- apiVersion: scheduling.x-k8s.io/v1alpha1
+  kind: PodGroup
+  metadata: {name: train, namespace: shop}
+  spec: {minMember: 2}
+- apiVersion: v1
+  kind: Pod
+  metadata:
+    name: member
+    namespace: shop
+    annotations:
+      lodestone.scheduling/rules: 'gang: {name: train, minPods: 2, topologyKey: topology.kubernetes.io/zone}'
+  spec: {containers: [{name: main, image: app}]}

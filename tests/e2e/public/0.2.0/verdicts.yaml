@@ -28,6 +28,10 @@ packed:
   b: scores 465
   c: scores 465
   passes the filter: a b c
+member:
+  a: Gang
+  b: Gang
+  c: Gang
 Deployment web:
   fits:
   - c

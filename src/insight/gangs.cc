@@ -1,0 +1,100 @@
+#include "insight/gangs.h"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "engine/gangs/planner.h"
+#include "insight/remarks.h"
+
+namespace lodestone {
+namespace {
+
+bool HasNode(const Index& index, const Pod& pod) {
+  const Pod* known = index.FindPod(pod.ns, pod.name);
+  const Pod* assumed = index.FindAssumed(pod);
+  return (known && !known->pending) ||
+         (assumed && !index.held().contains(assumed));
+}
+
+// `pod` comes first, so that it is not the one to be left out.
+std::vector<PodPtr> WaitingWith(const View& view, const Index& index,
+                                const Pod& pod) {
+  std::vector<PodPtr> waiting;
+  for (const Pod* other : index.gangs().Of(pod).pending) {
+    if (other->name != pod.name && !other->terminating &&
+        other->spec->details.gates.empty() && !HasNode(index, *other) &&
+        view.options().KeepsGangOf(*other->spec))
+      waiting.push_back(std::make_shared<Pod>(*other));
+  }
+  std::ranges::sort(waiting, {}, &Pod::name);
+  waiting.insert(waiting.begin(), std::make_shared<Pod>(pod));
+  return waiting;
+}
+
+// Such as " in rack r2", if all the members share a domain of a key that they
+// name.
+std::string WhereIs(const NodeTable& nodes, const Gang& gang,
+                    const GangPlan& plan) {
+  for (const Symbol& key :
+       {gang.preferred_key, gang.affinity_key, gang.required_key}) {
+    const auto value_on = [&](const GangPlan::Assignment& each) {
+      const Symbol* value = nodes[each.node].node->labels.Find(key);
+      return value ? *value : Symbol();
+    };
+    const Symbol value = value_on(plan.assignments.front());
+    if (!value.empty() &&
+        std::ranges::count(plan.assignments, value, value_on) ==
+            std::ssize(plan.assignments))
+      return absl::StrCat(" in ", key.view(), " ", value.view());
+  }
+  return "";
+}
+
+}  // namespace
+
+void JoinGang(View& view, const Pod& pod) {
+  if (!view.options().KeepsGangOf(*pod.spec) || !pod.node_name.empty()) return;
+  auto member = std::make_shared<Pod>(pod);
+  if (!member->pending) member->pending = std::make_shared<PendingStatus>();
+  view.index().Upsert(std::move(member));
+}
+
+std::optional<GangVerdict> JudgeGang(View& view, const Pod& pod,
+                                     Resort resort) {
+  Index& index = view.index();
+  if (!view.options().KeepsGangOf(*pod.spec) || !pod.node_name.empty() ||
+      HasNode(index, pod) || IsWhole(index, pod))
+    return std::nullopt;
+  const Gang gang = Gang::Of(index, WaitingWith(view, index, pod));
+  if (gang.obstacle != Gang::Obstacle::kNone)
+    return GangVerdict{.text = AsSentence(gang.why),
+                       .judged = gang.obstacle != Gang::Obstacle::kNotJudged};
+  GangPlanner planner(view.decider(), gang, IfUnjudged::kPass);
+  std::optional<GangPlan> plan = planner.Fit();
+  if (!plan && resort != Resort::kNothing) plan = planner.Preempt();
+  if (!plan)
+    return GangVerdict{
+        .text = AsSentence(planner.Explain().ToString(/*discreet=*/false))};
+
+  Placement placement{.unjudged = plan->unjudged};
+  for (const Pod* victim : plan->Victims())
+    placement.victims.push_back(victim->On(victim->node_name));
+  for (const auto& [member, node, victims] : plan->assignments) {
+    if (IsStandIn(*member)) continue;
+    placement.gang.emplace_back(member, index.nodes()[node].name);
+    if (member->name == pod.name) placement.node = index.nodes()[node].name;
+  }
+  const std::string fits =
+      absl::StrCat("The gang ", pod.spec->gang.name.view(), " fits",
+                   WhereIs(index.nodes(), gang, *plan));
+  if (placement.node.empty())
+    return GangVerdict{.text = fits + ", but without this pod."};
+  return GangVerdict{std::move(placement), fits + "."};
+}
+
+}  // namespace lodestone

@@ -1,0 +1,31 @@
+// Asks the gang planner what the own loop would do.
+
+#ifndef LODESTONE_INSIGHT_GANGS_H_
+#define LODESTONE_INSIGHT_GANGS_H_
+
+#include <optional>
+#include <string>
+
+#include "engine/view.h"
+#include "insight/placement.h"
+
+namespace lodestone {
+
+// Makes a pod that is yet to be placed known to the other members of its gang,
+// if it has one.
+void JoinGang(View& view, const Pod& pod);
+
+struct GangVerdict {
+  // The pod's own, with its fellows'.
+  std::optional<Placement> placement;
+  // A sentence: where the gang goes, or why it goes nowhere.
+  std::string text;
+  bool judged = true;
+};
+
+// Nothing for a pod that is placed alone. Changes nothing.
+std::optional<GangVerdict> JudgeGang(View& view, const Pod& pod, Resort resort);
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_INSIGHT_GANGS_H_
