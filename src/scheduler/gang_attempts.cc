@@ -102,8 +102,11 @@ bool GangAttempts::Begin(QueuedPod& entry, Transaction& transaction) {
 
 void GangAttempts::Review(PodQueue::Group& group, Transaction& transaction) {
   const PodPtr member = group.first().pod;
+  // A webhook call can reserve a node for any pod.
+  const bool waits = !transaction.FindReservation(RefOf(*member)) ||
+                     HasPhase(transaction, *member, Phase::kHeld);
   // Pods that are ahead in the queue get their turn first.
-  if (!IsWhole(transaction.index(), *member) &&
+  if (waits && !IsWhole(transaction.index(), *member) &&
       !queue_.HasActiveAhead(group.first()))
     return Plan(*member, transaction);
   for (const auto& [order, entry] : std::map(group.pods))

@@ -225,16 +225,16 @@ std::optional<GangPlan> GangPlanner::PreemptIn(const GangDomain& domain,
     if (!trial.is_enough()) return std::nullopt;
     plan = trial.plan();
   }
-  return Verify(plan);
+  return Verify(plan, domain);
 }
 
-std::optional<GangPlan> GangPlanner::Verify(const GangPlan& plan) {
+std::optional<GangPlan> GangPlanner::Verify(const GangPlan& plan,
+                                            const GangDomain& domain) {
   GangTrial trial(decide_, gang_, if_unjudged_);
   const std::vector<const Pod*> victims = plan.Victims();
   for (const Pod* victim : victims) index_.Lift(*victim);
   // Nobody is evicted for the members that minResources stands for.
-  if (victims.empty() ||
-      Room(decide_, gang_).ShortOfMinimum(index_.nodes().all().ToVector()))
+  if (victims.empty() || Room(decide_, gang_).ShortOfMinimum(domain.nodes))
     return std::nullopt;
   for (const GangPlan::Assignment& each : plan.assignments) {
     if (!trial.BestFor(*each.pod, NodeSet::Of(each.node))) return std::nullopt;

@@ -30,11 +30,14 @@ bool IsOrderFree(const Gang& gang) {
   const auto terms = [&](AffinityTerm::Type type) {
     return std::ranges::count(spec.terms, type, &AffinityTerm::type);
   };
+  int clauses = 0;
+  if (spec.own_rules)
+    spec.own_rules->ForEachClause([&](const Clause&) { ++clauses; });
   return std::ranges::all_of(gang.waiting,
                              [&](const PodPtr& pod) {
                                return pod->spec == first.spec && !pod->claims;
                              }) &&
-         !spec.own_rules &&
+         clauses == 0 &&
          std::ranges::none_of(spec.spread, &SpreadConstraint::required) &&
          terms(AffinityTerm::Type::kRequiredAffinity) == 0 &&
          terms(AffinityTerm::Type::kRequiredAntiAffinity) <= 1;

@@ -79,7 +79,8 @@ class GangPlanner {
   std::optional<GangPlan> PreemptIn(const GangDomain& domain, const Room& room,
                                     const Removable& removable);
   // Nothing unless each member fits with all the victims gone.
-  std::optional<GangPlan> Verify(const GangPlan& plan);
+  std::optional<GangPlan> Verify(const GangPlan& plan,
+                                 const GangDomain& domain);
 
   const Decider decide_;
   Index& index_;
