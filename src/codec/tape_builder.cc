@@ -30,7 +30,7 @@ absl::Status TapeBuilder::Scalar(size_t offset, JsonType type,
   } else if (options_.keys_as_in_kubectl && AwaitsKey() &&
              type == JsonType::kNumber) {
     text = strings_.emplace_back(NumberInJson(text));
-  } else if (text.data() != kMergeKey.data()) {
+  } else if (text.data() != kMergeKey) {
     text = strings_.emplace_back(text);
   }
   tape_.push_back({.data = text.data(),
@@ -112,7 +112,7 @@ absl::Status TapeBuilder::ResolveKeys(size_t mapping) {
     const JsonToken& key = tape_[i];
     if (options_.keys_as_in_kubectl && tape_[i + 1].type == JsonType::kNull)
       plain = false;
-    if (key.data == kMergeKey.data()) {
+    if (key.data == kMergeKey) {
       plain = false;
     } else if (!keys.insert(key.text()).second) {
       plain = false;
@@ -140,7 +140,7 @@ absl::Status TapeBuilder::KeepOneValueForEachKey(size_t mapping) {
   };
   for (const JsonToken* key = written.data();
        key < written.data() + written.size(); key = next(key)) {
-    if (key->data != kMergeKey.data()) {
+    if (key->data != kMergeKey) {
       put(key, true);
       continue;
     }
@@ -190,7 +190,7 @@ absl::Status TapeBuilder::Finish(const Node& node) {
   if (tape_[parent.index].type == JsonType::kArray) return absl::OkStatus();
   parent.has_key = !parent.has_key;
   if (!parent.has_key) return absl::OkStatus();
-  parent.merges |= value.text().data() == kMergeKey.data();
+  parent.merges |= value.text().data() == kMergeKey;
   if (value.is_scalar()) return absl::OkStatus();
   return Refuse(value.offset(),
                 value.is_null() ? "a key is missing"

@@ -21,8 +21,9 @@ namespace lodestone {
 // the stream.
 class TapeBuilder {
  public:
-  // A bare `<<` is told from a quoted one by being this very string.
-  static constexpr absl::string_view kMergeKey = "<<";
+  // A bare `<<` is told from a quoted one by being this very string. It is an
+  // array because a literal may have another address in each file.
+  static constexpr char kMergeKey[] = "<<";
 
   // `language` is for errors, and `size` is that of the text.
   TapeBuilder(absl::string_view language, size_t size, ValueVisitor visit,
