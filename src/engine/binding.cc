@@ -161,12 +161,26 @@ void Transaction::FinishBind(const PodRef& pod, const Symbol& node,
 
 void Transaction::Unbind(Reservation& reservation) {
   const PodPtr pod = FindPod(RefOf(*reservation.pod));
-  if (!pod || !pod->pending || pod->terminating ||
-      !options().KeepsGangOf(*pod->spec))
+  if (!pod || !pod->pending || pod->terminating)
     return state_.ledger.Release(reservation, now_);
-  SetDeadline(state_.ledger.Put(*reservation.pod, reservation.node(),
-                                Phase::kReserved, now_),
-              kWatchPatience);
+  const PodSpec& spec = *pod->spec;
+  // The rest of a gang may be bound, so a member keeps its node.
+  const bool is_member = options().KeepsGangOf(spec);
+  // A lesser pod that took the room would only be evicted on the next try.
+  const bool outranks = options().Schedules(spec) && spec.may_preempt &&
+                        index().HasPodBelow(spec.priority);
+  if (!is_member && !outranks) return state_.ledger.Release(reservation, now_);
+  SetDeadline(
+      state_.ledger.Put(*reservation.pod, reservation.node(),
+                        is_member ? Phase::kReserved : Phase::kHeld, now_),
+      kWatchPatience);
+}
+
+void Transaction::GiveUpBinding(const Pod& pod) {
+  Reservation* reservation = state_.ledger.Find(pod);
+  if (reservation && reservation->phase == Phase::kReserved &&
+      !options().KeepsGangOf(*pod.spec))
+    Unbind(*reservation);
 }
 
 void Transaction::NoteBound(const PodRef& pod, const Symbol& node) {

@@ -89,6 +89,9 @@ class Transaction {
   void HoldFor(const Pod& pod, NodeId node, absl::Duration time);
   // Safe to call with none made.
   void Release(const Pod& pod);
+  // For a reserved pod that will be tried again. Frees its room, unless it is
+  // of a gang or could preempt whoever took the room.
+  void GiveUpBinding(const Pod& pod);
 
   // Unavailable if the pod's Binding has been written, or may have been.
   absl::Status CheckUnbound(const PodRef& pod) const;

@@ -83,7 +83,7 @@ void Attempts::Begin(QueuedPod& entry, Transaction& transaction) {
     entry.nominated = Symbol();
     transaction.Release(*pod);
   }
-  Park(entry, std::move(failure), transaction);
+  Park(entry, failure, transaction);
 }
 
 void Attempts::Reserve(QueuedPod& entry, const Decision& decision, NodeId node,
@@ -219,7 +219,7 @@ void Attempts::Evict(QueuedPod& entry, const Pod& holder, Eviction eviction,
   }
 }
 
-void Attempts::Park(QueuedPod& entry, Failure failure,
+void Attempts::Park(QueuedPod& entry, const Failure& failure,
                     Transaction& transaction) {
   const Uptime now = transaction.now().uptime;
   Count(*entry.pod,
@@ -238,10 +238,7 @@ void Attempts::Park(QueuedPod& entry, Failure failure,
 void Attempts::Fail(QueuedPod& entry, const absl::Status& error,
                     Transaction& transaction) {
   Count(*entry.pod, "error", transaction.now().uptime - entry.attempt_began);
-  // The rest of a gang may be bound, so a member keeps its node.
-  if (transaction.CheckUnbound(RefOf(*entry.pod)).ok() &&
-      !transaction.options().KeepsGangOf(*entry.pod->spec))
-    transaction.Release(*entry.pod);
+  transaction.GiveUpBinding(*entry.pod);
   BackOff(entry, error, transaction);
   if (absl::IsAborted(error) || absl::IsNotFound(error)) return;
   LOG(WARNING) << "could not schedule " << entry.pod->FullName() << ": "

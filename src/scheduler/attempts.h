@@ -59,7 +59,7 @@ class Attempts {
 
   void Bind(QueuedPod& entry, const Symbol& node, Transaction& transaction);
 
-  void Park(QueuedPod& entry, Failure failure, Transaction& transaction);
+  void Park(QueuedPod& entry, const Failure& failure, Transaction& transaction);
   // Gives the pod's node up, and tries again later.
   void Fail(QueuedPod& entry, const absl::Status& error,
             Transaction& transaction);

@@ -102,6 +102,21 @@ TEST_F(SchedulerTest, ABindingOfUnknownOutcomeKeepsItsRoomUntilARead) {
   EXPECT_EQ(Run(), "SchedulerError a; bind b n0");
 }
 
+TEST_F(SchedulerTest, AFailedBindingLeavesNoRoomToAPodThatWouldThenBeEvicted) {
+  See(Taking(0, "lesser", "n0"));
+  See(Taking(4, "urgent", "", 9));
+  See(Taking(4, "batch"));
+  EXPECT_EQ(Lead(), "bind urgent n0; Unschedulable batch");
+  api_.AnswerWrite(absl::UnavailableError("busy"));
+  EXPECT_EQ(Run(), "SchedulerError urgent");
+  EXPECT_EQ(Run(absl::Seconds(2)), "bind urgent n0");
+  api_.AnswerWrite();
+  api_.AnswerWrite();
+  api_.AnswerWrite(absl::UnavailableError("busy"));
+  engine_.Erase(*MakePod(Taking(4, "urgent", "", 9)));
+  EXPECT_THAT(Run(), HasSubstr("bind batch n0"));
+}
+
 TEST_F(SchedulerTest, FreedRoomGoesToThePodThatWaitedAndWakesNoOther) {
   See(Taking(4, "running", "n0"));
   for (const char* name : {"first", "second"}) See(Taking(4, name));
@@ -264,13 +279,20 @@ TEST(ConcurrentSchedulerTest,
   scheduler.Lead(/*fence=*/false);
   const std::jthread loop(
       [&](const std::stop_token& stop) { scheduler.Run(stop); });
+  // These are made on one thread, since ThreadSanitizer cannot see how the
+  // prebuilt Protobuf guards its first use.
+  std::vector<ObjectPtr> nodes;
+  std::vector<ObjectPtr> pods;
+  for (int i = 0; i < kPods; ++i) {
+    nodes.push_back(MakeNode({.name = absl::StrCat("n", i)}));
+    pods.push_back(MakePod(Taking(3, absl::StrCat("p", i))));
+  }
+  const auto add = [&](const std::vector<ObjectPtr>& objects) {
+    for (const ObjectPtr& object : objects) engine.Upsert(object);
+  };
   {
-    const std::jthread nodes([&] {
-      for (int i = 0; i < kPods; ++i)
-        engine.Upsert(MakeNode({.name = absl::StrCat("n", i)}));
-    });
-    for (int i = 0; i < kPods; ++i)
-      engine.Upsert(MakePod(Taking(3, absl::StrCat("p", i))));
+    const std::jthread other([&] { add(nodes); });
+    add(pods);
   }
   const Uptime deadline = UptimeNow() + absl::Minutes(1);
   while (engine.GetStats().binds < kPods && UptimeNow() < deadline)
