@@ -53,6 +53,12 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
   $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>
   $<$<BOOL:${LODESTONE_WERROR}>:-Werror>)
 
+if(LODESTONE_SANITIZE)
+  # Most of the time goes on headers, so a folder's files are compiled together.
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
+endif()
+
 add_subdirectory(src)
 include(hack/packaging.cmake)
 

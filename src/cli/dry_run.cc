@@ -30,7 +30,7 @@ namespace lodestone {
 namespace {
 
 // The API server itself gives up after one.
-constexpr absl::Duration kTimeout = absl::Minutes(2);
+constexpr absl::Duration kDryRunTimeout = absl::Minutes(2);
 
 // A pod as a controller makes it. Of `workload`, only a StatefulSet's claim
 // templates are read.
@@ -115,7 +115,7 @@ class DryRun {
                                 name.empty() ? "" : "/", EscapeForUrl(name),
                                 "?dryRun=All&fieldValidation=Strict");
     request.accept = "application/json";
-    return Exchange(client_, request, kTimeout);
+    return Exchange(client_, request, kDryRunTimeout);
   }
 
   Reply SendWorkload(Kind kind, const std::string& object) {

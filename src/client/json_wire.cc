@@ -21,10 +21,6 @@ namespace {
 // Far above a page of PodGroups.
 constexpr size_t kMaxPageBytes = 4 * kMaxObjectBytes;
 
-absl::Status Malformed(absl::string_view what) {
-  return absl::DataLossError(absl::StrCat("the API server sent ", what));
-}
-
 // An object that cannot be decoded keeps its name, and is malformed after that.
 std::string MessageOf(Kind kind, JsonValue object, bool name_is_enough) {
   const std::unique_ptr<google::protobuf::Message> message = NewMessage(kind);

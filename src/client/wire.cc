@@ -17,10 +17,6 @@
 namespace lodestone {
 namespace {
 
-absl::Status Malformed(absl::string_view what) {
-  return absl::DataLossError(absl::StrCat("the API server sent ", what));
-}
-
 absl::Status NotProtobuf() {
   return Malformed("a body that is not Kubernetes protobuf");
 }
@@ -132,6 +128,10 @@ std::optional<absl::string_view> FieldOf(absl::string_view message,
 }
 
 }  // namespace
+
+absl::Status Malformed(absl::string_view what) {
+  return absl::DataLossError(absl::StrCat("the API server sent ", what));
+}
 
 bool ParseMessage(absl::string_view bytes,
                   google::protobuf::MessageLite& message) {

@@ -28,6 +28,9 @@ inline constexpr size_t kMaxObjectBytes = size_t{32} << 20;
 // Takes bytes that are valid only during the call. An error ends the stream.
 using BytesVisitor = absl::FunctionRef<absl::Status(absl::string_view)>;
 
+// The error for input that cannot be read. `what` is like "an oversized list".
+absl::Status Malformed(absl::string_view what);
+
 // Replaces `message` with what `bytes` hold. False if they are malformed.
 bool ParseMessage(absl::string_view bytes,
                   google::protobuf::MessageLite& message);

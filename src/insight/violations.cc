@@ -20,7 +20,7 @@
 namespace lodestone {
 namespace {
 
-constexpr int kMaxExamples = 3;
+constexpr int kMaxExamplePods = 3;
 
 // Kubernetes' own taints tell of a node's condition, which comes and goes.
 bool IsDeliberate(const Taint& taint) {
@@ -87,7 +87,7 @@ void Report::Add(const Pod& pod, Fault fault,
   v1::Finding& finding = findings_[{fault.severity, std::move(fault.subject),
                                     fault.check, std::move(fault.message)}];
   finding.set_pod_count(finding.pod_count() + 1);
-  if (finding.examples_size() == kMaxExamples) return;
+  if (finding.examples_size() == kMaxExamplePods) return;
   v1::Finding::Example& example = *finding.add_examples();
   example.set_pod(pod.FullName());
   example.set_node_name(pod.node_name.str());

@@ -24,7 +24,7 @@ namespace {
 using Operator = Requirement::Operator;
 
 // In the order of Operator. Only node affinity has the last two.
-constexpr std::array<absl::string_view, 6> kOperators = {
+constexpr std::array<absl::string_view, 6> kOperatorNames = {
     "In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"};
 
 template <typename Strings>
@@ -37,12 +37,12 @@ std::vector<Symbol> SortedSymbols(const Strings& strings) {
 
 absl::StatusOr<Requirement> ToRequirement(
     const k8s::LabelSelectorRequirement& from, bool for_nodes) {
-  const auto* end = kOperators.end() - (for_nodes ? 0 : 2);
-  const auto* name = std::find(kOperators.begin(), end, from.operator_());
+  const auto* end = kOperatorNames.end() - (for_nodes ? 0 : 2);
+  const auto* name = std::find(kOperatorNames.begin(), end, from.operator_());
   if (name == end) {
     return Invalid(Quoted(from.operator_()), " is not a valid operator");
   }
-  const auto op = static_cast<Operator>(name - kOperators.begin());
+  const auto op = static_cast<Operator>(name - kOperatorNames.begin());
   RETURN_IF_ERROR(CheckLabel(from.key()));
   for (const std::string& value : from.values()) {
     RETURN_IF_ERROR(CheckLabel(from.key(), value));

@@ -32,7 +32,7 @@ using Names = std::set<std::string>;
 
 constexpr int kSteps = 400;
 
-const Names& OwnRules() {
+const Names& OwnRuleNames() {
   static const Names& rules =
       *new Names{"ValidRules",  "Cattle",         "MaxPerDomain",
                  "NodeVersion", "RelaxingSpread", "IndependentAffinity"};
@@ -46,7 +46,7 @@ Names Summarise(const std::vector<reference::Reason>& reasons) {
     const std::string& rule = reason.rule;
     // Nothing else need be said of a pod whose rules cannot be read.
     if (rule == "ValidRules") return {rule};
-    lines.insert(OwnRules().contains(rule)
+    lines.insert(OwnRuleNames().contains(rule)
                      ? rule
                      : absl::StrCat(rule, ": ", reason.message,
                                     reason.resolvable ? " [R]" : " [U]"));
@@ -157,7 +157,8 @@ void ExpectFailuresToAgree(const FilterResult& result, const Verdicts& want) {
       ++listed;
       const auto& reasons = want.at(node).reasons;
       ASSERT_THAT(reasons, ::testing::Not(IsEmpty())) << node;
-      if (!OwnRules().contains(reasons.back().rule) && reasons.size() == 1) {
+      if (!OwnRuleNames().contains(reasons.back().rule) &&
+          reasons.size() == 1) {
         EXPECT_THAT(failure.message, HasSubstr(reasons[0].message)) << node;
         EXPECT_EQ(failure.resolvable, reasons[0].resolvable) << node;
       }
