@@ -97,8 +97,9 @@ void Engine::UpdateUnlisted() {
 
 bool Engine::HasListedSince(Uptime time) {
   const MutexLock lock(mutex_);
+  const Freshness& freshness = state_.freshness;
   return std::ranges::all_of(kKinds, [&](const KindInfo& info) {
-    const Freshness::Watch& watch = state_.freshness[info.kind];
+    const Freshness::Watch& watch = freshness[info.kind];
     return watch.failed ||
            (!watch.listing && watch.lists > 0 && watch.list_began_at >= time);
   });

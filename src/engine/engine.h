@@ -80,7 +80,7 @@ class Engine final : public ObjectSink {
   template <typename Then>
   auto Later(Then then) {
     return [this, then = std::move(then)](const auto& outcome) {
-      Transact([&](Transaction& later) { then(later, outcome); });
+      this->Transact([&](Transaction& later) { then(later, outcome); });
     };
   }
 

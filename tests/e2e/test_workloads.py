@@ -95,7 +95,7 @@ def observed(api, scenario):
 
 
 @pytest.mark.parametrize("first", range(FIRST, FIRST + COUNT, BATCH))
-def test_what_is_said_of_a_workload_comes_true(cluster, tmp_path, first, record_property):
+def test_what_is_said_of_a_workload_comes_true(cluster, tmp_path, first):
     api = cluster.api
     scenarios = [Generator(seed).run() for seed in range(first, first + BATCH)]
     set_up(cluster, first // BATCH, scenarios, tmp_path)
@@ -125,7 +125,6 @@ def test_what_is_said_of_a_workload_comes_true(cluster, tmp_path, first, record_
 
     apply(cluster, write(tmp_path / "all.yaml", [o for each in scenarios for o in each.manifest]))
     run_until_settled(api, lambda: not differences(), quiet=6)
-    record_property("outcomes", dict(outcomes))
     print(dict(outcomes))
     wrong = differences()
     for name in wrong:

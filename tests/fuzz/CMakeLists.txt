@@ -10,7 +10,7 @@ function(lodestone_fuzzer name library)
 endfunction()
 
 lodestone_fuzzer(objects lodestone_kube)
-lodestone_fuzzer(files "lodestone_extender;lodestone_compose" cli/config.cc)
+lodestone_fuzzer(files "lodestone_engine;lodestone_compose" cli/config.cc)
 lodestone_fuzzer(wire lodestone_client)
 lodestone_fuzzer(webhooks lodestone_kube server/http/webhook_args.cc)
 lodestone_fuzzer(engine "lodestone_extender;lodestone_insight"

@@ -13,7 +13,7 @@
 #include "client/kubeconfig.h"
 #include "codec/decode.h"
 #include "compose/compose.h"
-#include "extender/options.h"
+#include "engine/options.h"
 #include "k8s/workloads.pb.h"
 #include "kube/manifest.h"
 #include "tests/fuzz/fuzzer.h"
@@ -35,7 +35,7 @@ void Manifest(absl::string_view input) {
 }
 
 void Config(absl::string_view input) {
-  ExtenderOptions options;
+  EngineOptions options;
   CheckNamesItsFile(ParseConfig(input, "file", options));
 }
 

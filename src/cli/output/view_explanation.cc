@@ -205,8 +205,7 @@ void ShowLabelled(absl::string_view label,
 
 std::string WhereItFits(const v1::Summary& summary) {
   const int fitting = summary.feasible_count();
-
-  const std::string text =
+  std::string text =
       absl::StrCat(fitting == 0 ? "none" : Grouped(fitting), " of ",
                    Several(summary.node_count(), "node"));
   if (summary.best().empty()) return text;
