@@ -20,7 +20,7 @@ class KubeScheduler(Contender):
 
     def __init__(self, stage: Stage, cluster: Cluster, name: str, patience: float, gate: Gate):
         super().__init__(stage, cluster, name, patience)
-        self.expected_rate = 40 if name.startswith("stock") else 250
+        self.expected_rate = 20 if name.startswith("stock") else 250
         self._gate = gate
         self._lodestone: Lodestone | None = None
 

@@ -42,11 +42,12 @@ def full_matrix() -> list[Match]:
         scenario = Scenario(workload, 5_000, running, 20_000)
         return Match(scenario, {"loop": 3} if scenario.gang_size > 1 else drains, latency=latency)
 
+    others = sorted(workload_names()[1:], key=lambda name: not name.startswith("gangs"))
     return [
         match("mixed", 50_000, latency=True, limit=3, loop_events=3),
         match("mixed", 5_000, latency=True, limit=3, loop_events=3),
         match("mixed", 150_000, limit=3, loop_events=3),
-        *(match(name, 50_000) for name in workload_names()[1:]),
+        *(match(name, 50_000) for name in others),
     ]
 
 
