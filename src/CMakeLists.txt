@@ -11,6 +11,6 @@ endfunction()
 
 # From the bottom up. hack/lib/includes.py says which may include which.
 foreach(folder base model codec index kube rules client engine extender scheduler
-               insight compose server cli)
+               rebalance insight compose server cli)
   add_subdirectory(${folder})
 endforeach()

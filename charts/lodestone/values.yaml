@@ -23,6 +23,13 @@ steer: true
 # Evict lower-priority pods for rules that the scheduler cannot see.
 preempt: true
 
+# Evict the pods that opt in, to bring them back to their rules.
+rebalance:
+  enabled: false
+  movesPerMinute: 30
+# How often to audit the cluster for lodestone_audit_violations, such as 10m. Empty is never.
+auditInterval: ""
+
 # Scoring and timeouts: scores, scoringStrategy, balancedResources,
 # hardPodAffinityWeight, defaultConstraints, profiles, reservationTimeout,
 # maxStaleness.

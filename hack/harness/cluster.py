@@ -140,7 +140,9 @@ class Cluster:
             self.scheduler.wait_ready()
         return self.scheduler
 
-    def start_controller_manager(self, controllers: Sequence[str] = CONTROLLERS) -> Process:
+    def start_controller_manager(
+        self, controllers: Sequence[str] = CONTROLLERS, flags: Sequence[str] = ()
+    ) -> Process:
         argv = [
             str(find_program("kube-controller-manager")),
             f"--kubeconfig={self.plane.kubeconfig}",
@@ -149,6 +151,7 @@ class Cluster:
             "--secure-port=0",
             "--kube-api-qps=500",
             "--kube-api-burst=500",
+            *flags,
         ]
         return self.run(Process(argv, self.plane.folder / "kube-controller-manager.log"))
 

@@ -13,7 +13,7 @@ ROWS = [
     ["rules"],
     ["client"],
     ["engine"],
-    ["extender", "scheduler", "insight", "compose"],
+    ["extender", "scheduler", "rebalance", "insight", "compose"],
     ["server"],
     ["cli"],
 ]

@@ -149,6 +149,7 @@ absl::StatusOr<Response> Inquiry::Put(
     RETURN_IF_ERROR(remote_->Post(path, request, response));
   } else {
     View view(index_, options_);
+    view.OnTick([this] { progress_.Tick(); });
     ASSIGN_OR_RETURN(response, answer(view, request));
   }
   if (!caveat_.empty()) response.add_notes(caveat_);
@@ -168,6 +169,11 @@ absl::StatusOr<v1::SimulateResponse> Inquiry::Ask(
 absl::StatusOr<v1::AuditResponse> Inquiry::Ask(
     const v1::AuditRequest& request) {
   return Put("/audit", request, &Audit);
+}
+
+absl::StatusOr<v1::RebalanceResponse> Inquiry::Ask(
+    const v1::RebalanceRequest& request) {
+  return Put("/rebalance", request, &Rebalance);
 }
 
 void Inquiry::PrintNames(const std::vector<std::string>& names) {

@@ -1,5 +1,5 @@
-// What explain, simulate and audit share: their flags, the way to the engine,
-// and the way out to the user.
+// What explain, simulate, audit and rebalance share: their flags, the way to
+// the engine, and the way out to the user.
 
 #ifndef LODESTONE_CLI_INQUIRY_H_
 #define LODESTONE_CLI_INQUIRY_H_
@@ -65,6 +65,8 @@ class Inquiry {
   absl::StatusOr<v1::ExplainResponse> Ask(const v1::ExplainRequest& request);
   absl::StatusOr<v1::SimulateResponse> Ask(const v1::SimulateRequest& request);
   absl::StatusOr<v1::AuditResponse> Ask(const v1::AuditRequest& request);
+  absl::StatusOr<v1::RebalanceResponse> Ask(
+      const v1::RebalanceRequest& request);
 
   // Prints `answer` in the form that -o asks for, or else what `show` draws.
   template <typename Answer>

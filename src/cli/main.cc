@@ -13,9 +13,10 @@ int main(int argc, char** argv) {
   lodestone::StartLogging();
 
   std::vector<lodestone::Command> commands = {
-      lodestone::ServeCommand(),    lodestone::ExplainCommand(),
-      lodestone::SimulateCommand(), lodestone::AuditCommand(),
-      lodestone::SnapshotCommand(), lodestone::ConvertCommand(),
+      lodestone::ServeCommand(),     lodestone::ExplainCommand(),
+      lodestone::SimulateCommand(),  lodestone::AuditCommand(),
+      lodestone::RebalanceCommand(), lodestone::SnapshotCommand(),
+      lodestone::ConvertCommand(),
   };
   commands.push_back(lodestone::CompletionCommand(commands));
   return static_cast<int>(lodestone::RunCommandLine(commands, argc, argv));

@@ -218,6 +218,22 @@ void ApiCluster::DeletePod(const PodRef& pod, absl::Duration timeout,
                      .done = IgnoringBody(std::move(done))});
 }
 
+void ApiCluster::EvictPod(const PodRef& pod, absl::Duration timeout,
+                          Done done) {
+  JsonWriter body;
+  body.BeginObject()
+      .Member("apiVersion", "policy/v1")
+      .Member("kind", "Eviction");
+  body.Key("metadata").BeginObject().Member("name", pod.name).EndObject();
+  body.Key("deleteOptions").BeginObject().Key("preconditions").BeginObject();
+  body.Member("uid", pod.uid).EndObject().EndObject().EndObject();
+  dispatcher_->Send({.request = {.method = "POST",
+                                 .path = PodPath(pod) + "/eviction",
+                                 .body = body.Take()},
+                     .timeout = std::min(timeout, options_.write_timeout),
+                     .done = IgnoringBody(std::move(done))});
+}
+
 void ApiCluster::RecordEvent(const PodEvent& event, Done done) {
   const bool core = options_.reporting_instance.empty();
   dispatcher_->Send(

@@ -64,6 +64,7 @@ class ApiCluster final : public Cluster {
   void PatchStatus(const PodRef& pod, const StatusPatch& patch,
                    Done done) override;
   void DeletePod(const PodRef& pod, absl::Duration timeout, Done done) override;
+  void EvictPod(const PodRef& pod, absl::Duration timeout, Done done) override;
   void RecordEvent(const PodEvent& event, Done done) override;
   void PatchObject(const Object& object, const std::string& patch,
                    Done done) override;

@@ -71,6 +71,9 @@ class Cluster {
   // Deletes with the pod's own grace period, and no later than `timeout`.
   virtual void DeletePod(const PodRef& pod, absl::Duration timeout,
                          Done done) = 0;
+  // The same through the Eviction API, which refuses what a budget forbids.
+  virtual void EvictPod(const PodRef& pod, absl::Duration timeout,
+                        Done done) = 0;
   virtual void RecordEvent(const PodEvent& event, Done done) = 0;
 
   // Applies a merge patch to a claim or a volume, or to the status of a

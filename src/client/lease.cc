@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/status/status.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/clock.h"
@@ -36,6 +37,23 @@ int64_t NumberOr(JsonValue value, int64_t otherwise) {
 }
 
 }  // namespace
+
+absl::StatusOr<bool> IsHeldByHost(ApiClient& client, const LeaseOptions& lease,
+                                  absl::string_view host) {
+  const Reply reply =
+      Exchange(client, {.path = PathOf(lease), .accept = "application/json"},
+               kRequestTimeout);
+  RETURN_IF_ERROR(reply.status);
+  ASSIGN_OR_RETURN(const JsonDocument read, JsonDocument::Parse(reply.body));
+  const JsonValue spec = read.root()["spec"];
+  // The holder shares this host's clock, so its times can be believed.
+  absl::Time renewed;
+  return absl::StartsWith(spec["holderIdentity"].text(),
+                          absl::StrCat(host, "_")) &&
+         absl::ParseTime(absl::RFC3339_full, spec["renewTime"].text(), &renewed,
+                         nullptr) &&
+         absl::Now() - renewed < lease.renew_deadline;
+}
 
 Lease::Lease(ApiClient& client, LeaseOptions options)
     : client_(client), options_(std::move(options)) {

@@ -29,6 +29,11 @@ struct LeaseOptions {
   std::function<void()> on_lost;
 };
 
+// Whether a process of this host holds the Lease, and has renewed it in time.
+// It blocks on one request.
+absl::StatusOr<bool> IsHeldByHost(ApiClient& client, const LeaseOptions& lease,
+                                  absl::string_view host);
+
 // Stands for election on a thread of its own, and then keeps the Lease. It is
 // never taken a second time. Thread-safe.
 class Lease {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "engine/stand_in.h"
 #include "rules/dynamic_resources.h"
 #include "rules/framework/evaluate.h"
 #include "rules/keep_clear.h"
@@ -29,7 +30,8 @@ Decision::Scope::Scope(Decision& decision) : savepoint_(decision.index_) {
   if (known && !known->pending) index.Lift(*known);
   if (const Pod* assumed = index.FindAssumed(pod)) index.Lift(*assumed);
   for (const Pod* held : index.held()) {
-    if (held->spec->priority < pod.spec->priority) index.Lift(*held);
+    if (held->spec->priority < pod.spec->priority || KeepsPlaceFor(*held, pod))
+      index.Lift(*held);
   }
 }
 
@@ -50,6 +52,17 @@ Findings Decision::FindFeasible(const NodeSet& candidates) {
       RunFilters(incoming_, others, candidates & demands_.Passing(incoming_));
   CheckAgainstUnboundPods(AllRules(), findings);
   return findings;
+}
+
+std::optional<NodeId> Decision::FindKeptPlace() {
+  std::optional<NodeId> node;
+  for (const Pod* held : index_.held()) {
+    if (KeepsPlaceFor(*held, incoming_.pod()))
+      node = index_.nodes().Find(held->node_name.view());
+  }
+  if (node && Check(AllRules(), NodeSet::Of(*node)).Judged().empty())
+    node.reset();
+  return node;
 }
 
 void Decision::CheckAgainstUnboundPods(Rules rules, Findings& findings) {

@@ -23,8 +23,8 @@ namespace lodestone {
 class Decision {
  public:
   // While this lives, the index is as the pod must see it: without the pod
-  // itself, and without the nodes held for less important pods. It is a
-  // savepoint, so whatever else is tried meanwhile is undone with it.
+  // itself or its stand-in, and without the nodes held for less important pods.
+  // It is a savepoint, so whatever else is tried meanwhile is undone with it.
   class Scope {
    public:
     explicit Scope(Decision& decision);
@@ -54,6 +54,10 @@ class Decision {
   // nodes, but may not say why
   // the others fail.
   Findings FindFeasible(const NodeSet& candidates);
+
+  // The node that a move keeps for this pod, if the pod passes every rule
+  // there.
+  std::optional<NodeId> FindKeptPlace();
 
   // The best of the nodes that passed, if any did.
   std::optional<NodeId> Choose(const Findings& findings);

@@ -105,6 +105,9 @@ class Transaction {
   // deleted once that hold has ended, or after kEvictionPatience.
   void Evict(const Pod& pod, const Eviction& eviction);
 
+  // Asks the Eviction API, no later than kEvictionPatience from now.
+  void RequestEviction(const PodRef& pod, Then then);
+
   // Logs and counts a failure. The transaction must be live().
   void PatchStatus(const PodRef& pod, const StatusPatch& patch, Then then);
 

@@ -1,7 +1,10 @@
 #ifndef LODESTONE_ENGINE_VIEW_H_
 #define LODESTONE_ENGINE_VIEW_H_
 
+#include <cstdint>
+#include <functional>
 #include <stop_token>
+#include <utility>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -31,6 +34,7 @@ class View {
   ~View() { index_.StopCountingIf(nullptr); }
 
   Index& index() { return index_; }
+  const Index& index() const { return index_; }
   const NodeTable& nodes() const { return index_.nodes(); }
   const EngineOptions& options() const { return options_; }
 
@@ -44,6 +48,17 @@ class View {
   // The pods for which `wanted` holds, by namespace and name.
   std::vector<PodPtr> Pods(absl::FunctionRef<bool(const Pod&)> wanted =
                                [](const Pod&) { return true; }) const;
+
+  // Long work calls Tick() for each pod that it is done with, and `listener`
+  // hears of it.
+  void OnTick(std::function<void()> listener) {
+    on_tick_ = std::move(listener);
+  }
+  void Tick() {
+    ++ticks_;
+    if (on_tick_) on_tick_();
+  }
+  int64_t ticks() const { return ticks_; }
 
   // Cancelled once the asker has left, and ResourceExhausted after kTimeLimit.
   // From then on decisions are quick and wrong, so check this before answering.
@@ -59,6 +74,8 @@ class View {
   const Instant began_;
   const Savepoint savepoint_;
   DemandCache demands_;
+  std::function<void()> on_tick_;
+  int64_t ticks_ = 0;
 };
 
 }  // namespace lodestone

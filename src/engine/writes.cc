@@ -96,6 +96,10 @@ void Transaction::DeleteVictim(const PodRef& victim, const Reservation& hold) {
           }));
 }
 
+void Transaction::RequestEviction(const PodRef& pod, Then then) {
+  cluster_->EvictPod(pod, kEvictionPatience, engine_.Later(std::move(then)));
+}
+
 void Transaction::RecordEvent(const PodEvent& event, Then then) {
   cluster_->RecordEvent(event, engine_.Later(std::move(then)));
 }

@@ -16,6 +16,7 @@
 #include "client/cluster.h"
 #include "engine/decision.h"
 #include "engine/ledger.h"
+#include "engine/stand_in.h"
 #include "extender/options.h"
 #include "extender/preempting.h"
 #include "extender/record.h"
@@ -87,8 +88,10 @@ class FilterCall {
 
   absl::StatusOr<FilterResult> Run() {
     ReviewLastAttempt();
-    const Findings findings =
+    if (auto result = TakeKeptPlace()) return *std::move(result);
+    Findings findings =
         decision_.Check(step_.engine().options().profile.filters, offer_.nodes);
+    LeaveRoomForMoves(findings);
     const std::vector<FirstReason> reasons = FirstReasons(findings);
     for (const FirstReason& reason : reasons) {
       step_.counters().rejections[reason.rule->name] +=
@@ -117,6 +120,36 @@ class FilterCall {
     if (record_.phase == Phase::kSteered && !at_nomination_)
       NoteIfPassedOver(step_, record_);
     if (record_.phase != Phase::kPreempting) step_.Release(record_);
+  }
+
+  // The scheduler's own filters do not know of the room that a move holds.
+  void LeaveRoomForMoves(Findings& findings) {
+    static const auto& rules = *new auto(RulesWhere([](const Rule& rule) {
+      return rule.kubelet_checks && rule.use != Rule::Use::kNever;
+    }));
+    for (const Pod* held : decision_.index().held()) {
+      const std::optional<NodeId> node = nodes_.Find(held->node_name.view());
+      if (node && IsStandIn(*held) && findings.passed().Contains(*node))
+        findings.Merge(decision_.Check(rules, NodeSet::Of(*node)));
+    }
+  }
+
+  // Nothing unless a move keeps a node for the pod, and the pod can be got
+  // there.
+  std::optional<absl::StatusOr<FilterResult>> TakeKeptPlace() {
+    const std::optional<NodeId> node = decision_.FindKeptPlace();
+    if (!node) return std::nullopt;
+    if (offer_.nodes.Contains(*node)) {
+      Reserve(*node);
+      return FilterResult{
+          .passed = {offer_.PositionsOf(NodeSet::Of(*node)).front()}};
+    }
+    if (!sampled_ || !step_.options().steer || !MaySteer(record_) ||
+        record_.backoff.nodes.Contains(*node))
+      return std::nullopt;
+    return Steer(
+        step_, record_, *node,
+        "the node that is kept for the pod is outside the scheduler's sample");
   }
 
   // The scheduler has not vetted these nodes, so every rule applies.

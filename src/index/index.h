@@ -120,6 +120,7 @@ class Index {
     counts_.StopIf(std::move(stopped));
   }
 
+  const PodPostings& postings() const { return postings_; }
   const TermIndex& terms() const { return terms_; }
   const GangTable& gangs() const { return gangs_; }
   // Of the snapshot's pods, bound or pending.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -14,6 +15,7 @@
 #include "base/interned.h"
 #include "base/status_macros.h"
 #include "base/symbol.h"
+#include "engine/moves/running_pod.h"
 #include "engine/view.h"
 #include "index/index.h"
 #include "index/node_table.h"
@@ -27,6 +29,7 @@
 #include "model/object.h"
 #include "model/other_objects.h"
 #include "model/pod.h"
+#include "rules/framework/clauses.h"
 
 namespace lodestone {
 namespace {
@@ -49,6 +52,33 @@ void FindTraps(View& view, const std::vector<PodPtr>& pods, Report& report) {
       report.Add(*pod, {Severity::kWarning, "UnknownNode",
                         "the node does not exist, so no rule was checked"});
     }
+  }
+}
+
+// Pods that were placed against a preference or a relaxed rule, and need not be
+// any longer.
+void FindUnmetPreferences(View& view, const std::vector<PodPtr>& pods,
+                          Report& report) {
+  for (const PodPtr& pod : pods) {
+    const std::optional<NodeId> node = view.nodes().Find(pod->node_name.view());
+    if (!node || pod->terminating || !HasStrictPreferences(*pod->spec) ||
+        !view.CheckStopped().ok())
+      continue;
+    const Misfit misfit = Misfit::Of(view, *pod);
+    if (misfit.shortfall == 0 || !misfit.broken.empty()) continue;
+    const Pod replacement = ReplacementOf(*pod);
+    Decision decision = view.Decide(replacement);
+    const Findings better = FindBetterNodes(decision, *node, misfit);
+    if (better.passed().empty()) continue;
+    report.Add(*pod,
+               {Severity::kWarning, "CouldBeMet",
+                "another node now meets more of the pod's relaxed rules or "
+                "strict preferences"},
+               [&] {
+                 return absl::StrCat(
+                     "it could run on ",
+                     view.nodes()[decision.Choose(better).value()].name.view());
+               });
   }
 }
 
@@ -135,6 +165,7 @@ absl::StatusOr<v1::AuditResponse> Audit(View& view,
   FindSingleDomains(view, pods, scope, keys, report);
   std::erase_if(pods, [&](const PodPtr& pod) { return !scope.Contains(*pod); });
   FindTraps(view, pods, report);
+  FindUnmetPreferences(view, pods, report);
   RETURN_IF_ERROR(FindViolations(
       view, pods, [&](const Violation& violation) { report.Add(violation); }));
 

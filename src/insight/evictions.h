@@ -4,27 +4,23 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "engine/view.h"
 #include "index/node_set.h"
-#include "insight/remarks.h"
-#include "lodestone/v1/insight.pb.h"
+#include "insight/replacer.h"
 
 namespace lodestone {
 
+// The nodes whose pods must go. They are cordoned or tainted already.
 struct Disruption {
-  NodeSet drained;
+  // They are emptied in this order.
+  std::vector<NodeSet> drains;
   // The nodes that were given a NoExecute taint.
   NodeSet tainted;
+  NodeSet failed;
 };
 
-// Takes away the pods that `disruption` evicts, and places what their
-// controllers would make instead. Fills in the response's evictions and notes.
-absl::Status Evict(const Disruption& disruption, View& view, Remarks& remarks,
-                   v1::SimulateResponse& response);
-
-// The same for pods that were preempted, and are gone already.
-absl::Status ReplaceVictims(const std::vector<PodPtr>& victims, View& view,
-                            Remarks& remarks, v1::SimulateResponse& response);
+// Takes away the pods that `disruption` evicts, and has `replacer` place what
+// their controllers would make instead.
+absl::Status Evict(const Disruption& disruption, Replacer& replacer);
 
 }  // namespace lodestone
 

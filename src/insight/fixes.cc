@@ -23,6 +23,7 @@
 #include "index/node_table.h"
 #include "index/savepoint.h"
 #include "insight/concessions.h"
+#include "insight/node_edits.h"
 #include "model/node.h"
 #include "model/object.h"
 #include "model/resources.h"
@@ -230,6 +231,26 @@ class FixFinder {
   std::set<std::string>& tried_;
 };
 
+// A new node like the first of `closest` for which that helps.
+std::optional<v1::Summary::Fix> FindNodeToAdd(
+    View& view, const Pod& pod, const std::vector<NodeId>& closest) {
+  for (const NodeId node : closest) {
+    const NodeTemplate like = NodeTemplate::Of(view.index(), node);
+    const Savepoint added(view.index());
+    int serial = 1;
+    const Symbol name = like.FreeName(view.nodes(), serial);
+    const NodeId copy = like.AddCopy(view.index(), name);
+    if (view.Decide(pod).Check(AllRules(), NodeSet::Of(copy)).Judged().empty())
+      continue;
+    v1::Summary::Fix fix;
+    fix.add_changes("add a node like " + like.node.name);
+    fix.set_feasible_count(1);
+    fix.set_node_name(name.str());
+    return fix;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void WriteFixes(View& view, const Pod& pod, const Explanation& explanation,
@@ -237,7 +258,9 @@ void WriteFixes(View& view, const Pod& pod, const Explanation& explanation,
   if (!explanation.findings().passed().empty()) return;
   std::vector<v1::Summary::Fix> fixes;
   std::set<std::string> tried;
-  for (const NodeId node : ClosestNodes(view.nodes(), *pod.spec, explanation)) {
+  const std::vector<NodeId> closest =
+      ClosestNodes(view.nodes(), *pod.spec, explanation);
+  for (const NodeId node : closest) {
     Decision decision = view.Decide(pod);
     const Decision::Scope scope(decision);
     std::vector<Concession> edits = EditsFor(decision.incoming(), node);
@@ -265,6 +288,10 @@ void WriteFixes(View& view, const Pod& pod, const Explanation& explanation,
       *summary.add_fixes() = fix;
     }
   }
+  // It is the last resort, and no answer to a question about one node.
+  if (explanation.findings().candidates().size() < view.nodes().size()) return;
+  if (auto fix = FindNodeToAdd(view, pod, closest))
+    *summary.add_fixes() = *std::move(fix);
 }
 
 }  // namespace lodestone

@@ -22,6 +22,9 @@ absl::StatusOr<v1::SimulateResponse> Simulate(
 absl::StatusOr<v1::AuditResponse> Audit(View& view,
                                         const v1::AuditRequest& request);
 
+absl::StatusOr<v1::RebalanceResponse> Rebalance(
+    View& view, const v1::RebalanceRequest& request);
+
 }  // namespace lodestone
 
 #endif  // LODESTONE_INSIGHT_INSIGHT_H_

@@ -138,6 +138,18 @@ void Placement::WriteTo(v1::SimulateResponse::Placement& to) const {
       absl::ToInt64Seconds(absl::Ceil(wait, absl::Seconds(1))));
 }
 
+bool FailsAlike(const Pod& a, const Pod& b) {
+  const auto is_nominee = [](const Pod& pod) {
+    return pod.pending && !pod.pending->nominated_node.empty();
+  };
+  if (a.spec != b.spec || a.ns != b.ns || is_nominee(a) || is_nominee(b) ||
+      (a.spec->own_rules && a.created != b.created))
+    return false;
+  // The members of a gang fail together.
+  return !a.spec->gang.name.empty() ||
+         (a.labels == b.labels && a.claims == b.claims);
+}
+
 std::optional<Placement> FindPlacement(View& view, const Pod& pod,
                                        const Candidates& candidates,
                                        Resort resort) {
@@ -146,7 +158,11 @@ std::optional<Placement> FindPlacement(View& view, const Pod& pod,
   if (std::optional<GangVerdict> gang = JudgeGang(view, pod, resort))
     return std::move(gang->placement);
   Decision decision = view.Decide(pod);
-  const Findings findings = decision.Check(candidates.rules, candidates.nodes);
+  const bool whole = candidates.rules.size() == AllRules().size() &&
+                     candidates.nodes.size() > 1;
+  const Findings findings =
+      whole ? decision.FindFeasible(candidates.nodes)
+            : decision.Check(candidates.rules, candidates.nodes);
   if (const std::optional<NodeId> node = decision.Choose(findings))
     return Placement{.node = view.nodes()[*node].name,
                      .unjudged = findings.UnjudgedOn(*node)};
@@ -171,6 +187,7 @@ void Place(View& view, const Pod& pod, const Placement& placement) {
   if (!ReservationInGang(view, pod)) Reserve(view, pod, placement.node);
   view.index().Forget(pod);
   view.index().Upsert(pod.On(placement.node));
+  view.Tick();
 }
 
 void Reserve(View& view, const Pod& pod, const Symbol& node) {

@@ -51,6 +51,9 @@ struct Placement {
   std::vector<std::pair<PodPtr, Symbol>> gang;
 };
 
+// Whether `b` gets no node if `a` has just got none.
+bool FailsAlike(const Pod& a, const Pod& b);
+
 // Where the scheduler would put `pod`. Changes nothing.
 std::optional<Placement> FindPlacement(View& view, const Pod& pod,
                                        const Candidates& candidates,

@@ -47,6 +47,13 @@ absl::StatusOr<Scope> Scope::Of(const v1::PodScope& scope,
   return Scope{Symbol(scope.namespace_()), std::move(selector)};
 }
 
+absl::Status CheckTopologyKey(const std::string& key, const NodeTable& nodes) {
+  if (!key.empty() && !nodes.topology(Symbol(key)).nodes().empty())
+    return absl::OkStatus();
+  return absl::NotFoundError(
+      absl::StrCat("no node has the topology key ", Quoted(key)));
+}
+
 absl::StatusOr<std::vector<Symbol>> TopologyKeys(
     const google::protobuf::RepeatedPtrField<std::string>& asked,
     const NodeTable& nodes) {
@@ -55,10 +62,7 @@ absl::StatusOr<std::vector<Symbol>> TopologyKeys(
   }
   std::vector<Symbol> keys;
   for (const std::string& key : asked) {
-    if (key.empty() || nodes.topology(Symbol(key)).nodes().empty()) {
-      return absl::NotFoundError(
-          absl::StrCat("no node has the topology key ", Quoted(key)));
-    }
+    RETURN_IF_ERROR(CheckTopologyKey(key, nodes));
     keys.emplace_back(key);
   }
   if (!keys.empty()) return keys;

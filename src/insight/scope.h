@@ -32,6 +32,9 @@ struct Scope {
 // NotFound if nothing shows that the namespace exists.
 absl::Status CheckNamespace(const ObjectStore& objects, const Symbol& ns);
 
+// NotFound if no node has the label.
+absl::Status CheckTopologyKey(const std::string& key, const NodeTable& nodes);
+
 // The keys asked for, each of which some node must have. If there are none, the
 // zone and any label called "rack", of those that nodes have.
 absl::StatusOr<std::vector<Symbol>> TopologyKeys(

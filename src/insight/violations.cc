@@ -4,17 +4,14 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "engine/decision.h"
+#include "engine/moves/running_pod.h"
 #include "index/node_set.h"
 #include "model/node.h"
-#include "model/spread.h"
 #include "model/taint.h"
-#include "rules/framework/evaluate.h"
 #include "rules/framework/findings.h"
-#include "rules/framework/profile.h"
 #include "rules/taint_toleration.h"
 
 namespace lodestone {
@@ -22,48 +19,21 @@ namespace {
 
 constexpr int kMaxExamplePods = 3;
 
-// Kubernetes' own taints tell of a node's condition, which comes and goes.
-bool IsDeliberate(const Taint& taint) {
-  return taint.KeepsPodsOff() &&
-         !absl::StartsWith(taint.key.view(), "node.kubernetes.io/");
-}
-
 bool MindsTaints(const Pod& pod, const Node& node) {
   // No scheduler placed a static pod.
   if (!node.taints || pod.spec->owner_kind_name == "Node") return false;
   return std::ranges::any_of(*node.taints, [&](const Taint& taint) {
-    return IsDeliberate(taint) && !Tolerates(pod.spec->tolerations, taint);
+    return !taint.IsOfCondition() && pod.spec->IsKeptOffBy(taint);
   });
-}
-
-// Spares most pods a check.
-bool HasRules(const Pod& pod, const Node& node, const Profile& profile) {
-  const PodSpec& spec = *pod.spec;
-  return !spec.node_selector.requirements.empty() || spec.required_nodes ||
-         spec.own_rules || !node.require_any.empty() ||
-         std::ranges::any_of(spec.spread, &SpreadConstraint::required) ||
-         std::ranges::any_of(profile.default_constraints,
-                             &SpreadConstraint::required) ||
-         std::ranges::any_of(spec.terms, [](const AffinityTerm& term) {
-           return term.type != AffinityTerm::Type::kPreferred;
-         });
 }
 
 void CheckPod(View& view, const Pod& pod, NodeId node, ViolationVisitor visit) {
   const Node& host = *view.nodes()[node].node;
   const bool minds_taints = MindsTaints(pod, host);
-  if (!minds_taints &&
-      !HasRules(pod, host, view.options().ProfileOf(*pod.spec)))
-    return;
+  if (!minds_taints && !HasRules(view, pod, node)) return;
 
-  // Nominees may never come, so the filters run on the index as it is.
   Decision decision = view.Decide(pod);
-  const Decision::Scope scope(decision);
-  const auto run = [&](Details details) {
-    return RunFilters(decision.incoming(), AllRules(), NodeSet::Of(node),
-                      details);
-  };
-  const Findings findings = run(Details::kOmit);
+  const Findings findings = CheckWhereItRuns(decision, node);
   absl::flat_hash_set<Reason> seen;
   for (const Findings::Rejection& rejection : findings.rejections()) {
     const Reason& reason = rejection.reason;
@@ -72,7 +42,8 @@ void CheckPod(View& view, const Pod& pod, NodeId node, ViolationVisitor visit) {
         !seen.insert(reason).second)
       continue;
     const auto detail = [&] {
-      return run(Details::kKeep).DetailOf(reason, node);
+      return CheckWhereItRuns(decision, node, Details::kKeep)
+          .DetailOf(reason, node);
     };
     visit({pod, *rejection.rule, reason,
            taint ? Severity::kWarning : Severity::kViolation, detail});
@@ -87,6 +58,7 @@ void Report::Add(const Pod& pod, Fault fault,
   v1::Finding& finding = findings_[{fault.severity, std::move(fault.subject),
                                     fault.check, std::move(fault.message)}];
   finding.set_pod_count(finding.pod_count() + 1);
+  finding.add_pods(pod.FullName());
   if (finding.examples_size() == kMaxExamplePods) return;
   v1::Finding::Example& example = *finding.add_examples();
   example.set_pod(pod.FullName());

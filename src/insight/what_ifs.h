@@ -1,18 +1,23 @@
 #ifndef LODESTONE_INSIGHT_WHAT_IFS_H_
 #define LODESTONE_INSIGHT_WHAT_IFS_H_
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "engine/view.h"
-#include "insight/remarks.h"
+#include "insight/evictions.h"
 #include "lodestone/v1/insight.pb.h"
 
 namespace lodestone {
 
-// Changes the view's nodes as `request` asks, evicts the pods that must go,
-// and places their replacements. Fills in the response's changes, evictions,
-// findings and notes.
-absl::Status ApplyWhatIfs(const v1::SimulateRequest& request, View& view,
-                          Remarks& remarks, v1::SimulateResponse& response);
+// Adds, labels, taints and cordons the view's nodes as `request` asks, and says
+// so in the response's changes. No pod is evicted yet.
+absl::StatusOr<Disruption> ApplyWhatIfs(const v1::SimulateRequest& request,
+                                        View& view,
+                                        v1::SimulateResponse& response);
+
+// The same for the request's failures, which come last.
+absl::StatusOr<NodeSet> ApplyFailures(const v1::SimulateRequest& request,
+                                      View& view,
+                                      v1::SimulateResponse& response);
 
 }  // namespace lodestone
 

@@ -80,6 +80,10 @@ void Read(const k8s::ServiceAccount& /*from*/, Object& /*to*/) {}
 void Read(const k8s::PodDisruptionBudget& from, DisruptionBudget& to) {
   to.selector = GroupSelector(from.spec());
   to.disruptions_allowed = from.status().disruptionsallowed();
+  to.current_healthy = from.status().currenthealthy();
+  to.desired_healthy = from.status().desiredhealthy();
+  to.always_allows_unready =
+      from.spec().unhealthypodevictionpolicy() == "AlwaysAllow";
   for (const auto& [pod, time] : from.status().disruptedpods()) {
     to.disrupted_pods.push_back(pod);
   }

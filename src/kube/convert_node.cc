@@ -14,6 +14,7 @@
 #include "base/quantity.h"
 #include "k8s/cluster.pb.h"
 #include "kube/convert.h"
+#include "kube/convert_eviction.h"
 #include "kube/convert_parts.h"
 #include "model/node.h"
 
@@ -117,6 +118,7 @@ NodePtr ToNode(const k8s::Node& message) {
   node->labels = Labels::From(message.metadata().labels());
   node->taints = ToTaints(message.spec());
   node->unschedulable = message.spec().unschedulable();
+  node->opt_out = OptOutOfNode(message.metadata());
   ReadAllocatable(message.status(), *node);
   node->images = ToImages(message.status());
 

@@ -77,7 +77,7 @@ absl::Status ReadCattleRules(const k8s::ObjectMeta& metadata, const Pod& pod,
                              const PodSpec& spec, OwnRules& rules);
 absl::Status ReadRulesAnnotation(const k8s::ObjectMeta& metadata,
                                  const Pod& pod, OwnRules& rules,
-                                 GangRef& gang);
+                                 PodSpec& spec);
 
 }  // namespace lodestone
 

@@ -11,6 +11,7 @@
 #include "base/status_macros.h"
 #include "kube/convert.h"
 #include "kube/convert_devices.h"
+#include "kube/convert_eviction.h"
 #include "kube/convert_gangs.h"
 #include "kube/convert_parts.h"
 #include "kube/convert_storage.h"
@@ -141,7 +142,7 @@ absl::Status ReadOwnRules(const k8s::ObjectMeta& metadata, const Pod& pod,
                           PodSpec& spec) {
   OwnRules rules;
   absl::Status status = ReadCattleRules(metadata, pod, spec, rules);
-  status.Update(ReadRulesAnnotation(metadata, pod, rules, spec.gang));
+  status.Update(ReadRulesAnnotation(metadata, pod, rules, spec));
   ReadGang(metadata, spec.gang);
   if (rules != OwnRules())
     spec.own_rules = Interned<OwnRules>::Of(std::move(rules));
@@ -184,6 +185,7 @@ PodSpec ToSpec(const k8s::Pod& message, const Pod& pod) {
   }
   ReadNodeAffinity(from, spec);
   ReadOwner(message.metadata(), spec);
+  ReadEvictionWishes(message, spec.eviction);
   ReadCattleService(message.metadata(), pod, spec);
 
   absl::Status status = ReadDemand(message, spec);
@@ -241,6 +243,7 @@ PodPtr ToPod(const k8s::Pod& message) {
   pod->created = metadata.creationtimestamp().seconds();
   pod->started = status.starttime().seconds();
   pod->terminating = metadata.has_deletiontimestamp();
+  pod->starting = status.phase() == "Pending";
   pod->finished = status.phase() == "Succeeded" || status.phase() == "Failed";
   for (const k8s::PodCondition& condition : status.conditions()) {
     pod->unready |=

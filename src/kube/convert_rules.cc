@@ -183,13 +183,14 @@ absl::Status Read(const v1::Gang& from, GangRef& gang) {
 }
 
 absl::Status ReadRules(const std::string& text, const Pod& pod, OwnRules& rules,
-                       GangRef& gang) {
+                       PodSpec& spec) {
   rules.fingerprint =
       MixHashes(rules.fingerprint, FoldedHash(text) + pod.ns.folded_hash());
   const absl::StatusOr<v1::Rules>& parsed = Parse(text);
   RETURN_IF_ERROR(parsed.status());
   if (parsed->has_gang())
-    RETURN_IF_ERROR(InField("gang", Read(parsed->gang(), gang)));
+    RETURN_IF_ERROR(InField("gang", Read(parsed->gang(), spec.gang)));
+  spec.eviction.rebalance = parsed->rebalance();
   rules.strict_preferences = parsed->strictpreferences();
   RETURN_IF_ERROR(ReadAll("maxPerDomain", parsed->maxperdomain(), pod,
                           rules.max_per_domain));
@@ -204,14 +205,14 @@ absl::Status ReadRules(const std::string& text, const Pod& pod, OwnRules& rules,
 
 absl::Status ReadRulesAnnotation(const k8s::ObjectMeta& metadata,
                                  const Pod& pod, OwnRules& rules,
-                                 GangRef& gang) {
+                                 PodSpec& spec) {
   for (const auto& [key, text] : metadata.annotations()) {
     if (!absl::StartsWith(key, "lodestone.scheduling/rule")) continue;
     // A near miss of the key would otherwise switch every rule off unnoticed.
     RETURN_IF_ERROR(At(key, CheckAnnotationSize(text)));
     RETURN_IF_ERROR(
         At(key, key == kRulesAnnotation
-                    ? ReadRules(text, pod, rules, gang)
+                    ? ReadRules(text, pod, rules, spec)
                     : Invalid("did you mean ", kRulesAnnotation, "?")));
   }
   return absl::OkStatus();

@@ -9,6 +9,7 @@
 #include "google/protobuf/message.h"
 #include "k8s/cluster.pb.h"
 #include "k8s/workloads.pb.h"
+#include "kube/convert_eviction.h"
 #include "kube/convert_gangs.h"
 #include "kube/convert_parts.h"
 #include "kube/stored.h"
@@ -33,6 +34,7 @@ void RedactMetadata(k8s::ObjectMeta& metadata) {
   auto& annotations = *metadata.mutable_annotations();
   for (auto entry = annotations.begin(); entry != annotations.end();) {
     const bool read = IsGangAnnotation(entry->first) ||
+                      IsEvictionAnnotation(entry->first) ||
                       std::ranges::any_of(kAnnotations, [&](auto prefix) {
                         return absl::StartsWithIgnoreCase(entry->first, prefix);
                       });

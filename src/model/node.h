@@ -25,6 +25,8 @@ struct Node : Object {
   Labels labels;
   TaintSet taints;
   bool unschedulable = false;
+  // The annotation that asks autoscalers to leave the node alone, if any.
+  Symbol opt_out;
   Resources allocatable;
   int64_t max_pods = 0;
   // Null if there are none. No name repeats.

@@ -25,6 +25,10 @@ struct SelectorObject : Object {
 
 struct DisruptionBudget : SelectorObject {
   int32_t disruptions_allowed = 0;
+  int32_t current_healthy = 0;
+  int32_t desired_healthy = 0;
+  // unhealthyPodEvictionPolicy is AlwaysAllow.
+  bool always_allows_unready = false;
   // Pods whose eviction the budget has already counted.
   std::vector<std::string> disrupted_pods;
 };

@@ -103,6 +103,19 @@ struct PodDetails {
   bool crosses_namespaces = false;
 };
 
+// What a pod says about being evicted by choice, and not by need.
+struct EvictionWishes {
+  bool operator==(const EvictionWishes&) const = default;
+
+  // It has opted in to `serve --rebalance`.
+  bool rebalance = false;
+  // The annotation by which it opts out, and for how long after it has started.
+  Symbol opt_out;
+  absl::Duration opt_out_for = absl::InfiniteDuration();
+  // A volume whose data would be lost, and is not declared disposable.
+  Symbol local_volume;
+};
+
 // The part of a pod that its fellow replicas share.
 struct PodSpec {
   bool IsKeptOffBy(const Taint& taint) const {
@@ -151,6 +164,7 @@ struct PodSpec {
   // Of Kubernetes' own API for gangs.
   bool in_scheduling_group = false;
   PodDetails details;
+  EvictionWishes eviction;
 
   // What could not be understood, naming the field. Such a pod is never placed,
   // but the rest of it counts once it runs.
@@ -191,6 +205,11 @@ struct Pod : Object {
     return std::max(absl::ZeroDuration(), now - absl::FromUnixSeconds(created));
   }
 
+  // A pod that was written by hand, with no status, counts as ready.
+  bool IsReady() const {
+    return !pending && !starting && !unready && !terminating;
+  }
+
   // All pods that are in no gang have an empty name in this.
   GangId gang() const { return {ns, spec->gang.source, spec->gang.name}; }
 
@@ -211,6 +230,8 @@ struct Pod : Object {
   bool terminating = false;
   // Succeeded or Failed.
   bool finished = false;
+  // Its phase is Pending, whether or not it has a node.
+  bool starting = false;
   // Its condition Ready is false.
   bool unready = false;
   // Marked as the victim of a preemption.

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/types/span.h"
 #include "base/interned.h"
 #include "base/symbol.h"
@@ -24,7 +25,14 @@ enum class Effect : uint8_t {
 
 Effect ParseEffect(absl::string_view name);
 
+inline constexpr absl::string_view kUnreachableTaint =
+    "node.kubernetes.io/unreachable";
+
 struct Taint {
+  // Kubernetes' own taints tell of a node's condition, which comes and goes.
+  bool IsOfCondition() const {
+    return absl::StartsWith(key.view(), "node.kubernetes.io/");
+  }
   bool KeepsPodsOff() const {
     return effect == Effect::kNoSchedule || effect == Effect::kNoExecute;
   }

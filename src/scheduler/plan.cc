@@ -36,6 +36,9 @@ Plan PlanFor(const QueuedPod& entry, Decision& decision,
       !decision.Check(AllRules(), NodeSet::Of(*nominated)).Judged().empty())
     return {.node = nominated};
 
+  if (const std::optional<NodeId> kept = decision.FindKeptPlace())
+    return {.node = kept};
+
   Findings findings = decision.FindFeasible(nodes.all());
   // Then another scheduler might place the pod with no victim.
   const bool may_fit = !findings.passed().empty();

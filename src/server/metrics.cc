@@ -24,8 +24,9 @@ namespace lodestone {
 namespace {
 
 // In the order of Verb.
-constexpr std::array kVerbNames = {"filter",  "prioritize", "bind", "preempt",
-                                   "explain", "simulate",   "audit"};
+constexpr std::array kVerbNames = {"filter",  "prioritize", "bind",
+                                   "preempt", "explain",    "simulate",
+                                   "audit",   "rebalance"};
 
 // From a usual filter call up to the 5 s that the scheduler waits.
 constexpr std::array kBuckets = {0.0001, 0.00025, 0.0005, 0.001, 0.0025,

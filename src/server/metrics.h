@@ -22,6 +22,7 @@ enum class Verb : uint8_t {
   kExplain,
   kSimulate,
   kAudit,
+  kRebalance,
 };
 
 // The Prometheus metrics of one server. Thread-safe.

@@ -161,3 +161,16 @@ tests:
       - expr: count by (pod) (ALERTS{alertname="LodestoneThrottled",alertstate="firing"})
         eval_time: 29m
         exp_samples: [{labels: '{pod="a"}', value: 1}]
+
+  - name: rebalancing is stalled only once a replacement has been overdue for a while
+    interval: 1m
+    input_series:
+      - series: 'lodestone_rebalance_stalled{job="lodestone",pod="a"}'
+        values: 0+0x5 1+0x10
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="LodestoneRebalancingStalled",alertstate="firing"})
+        eval_time: 8m
+        exp_samples: []
+      - expr: count by (pod) (ALERTS{alertname="LodestoneRebalancingStalled",alertstate="firing"})
+        eval_time: 14m
+        exp_samples: [{labels: '{pod="a"}', value: 1}]

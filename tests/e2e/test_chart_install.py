@@ -1,5 +1,6 @@
 """The chart and deploy/, installed on the real API server and run with their own credentials."""
 
+import contextlib
 import itertools
 import json
 import re
@@ -18,6 +19,7 @@ from harness import ApiError, Cluster, ControlPlane, SchedulerConfig, objects, w
 from harness.api import resource_path
 from harness.objects import HOSTNAME, RACK, ZONE
 from harness.scheduler import scheduler_version
+from test_rebalance import Kubelets, lose_zone_c, set_unreachable, start_controllers, wait_zones
 from test_scheduler import late_class, local_volume, stateful_set
 
 RESTRICTED = {"pod-security.kubernetes.io/enforce": "restricted"}
@@ -164,6 +166,24 @@ def test_standalone_has_its_own_priority_levels_and_binds_volumes(cluster, relea
         return cluster.plane.metrics().total(name, flow_schema=schema, priority_level=level)
 
     wait_for(lambda: dispatched("leader-election") and dispatched("workload-high"), "both to match")
+
+
+@pytest.mark.parametrize("mode", ["offload", "standalone"])
+def test_rebalancing_works_with_the_rights_that_its_value_grants(cluster, release, mode):
+    release.apply(mode=mode)
+    assert not release.may("create", "", "pods/eviction")
+    release.apply(mode=mode, rebalance={"enabled": True}, auditInterval="10m")
+    wait_for(lambda: release.may("create", "", "pods/eviction"), "the new right")
+    # The release's own pods would otherwise be made, and count among the cluster's.
+    cluster.api.patch("Deployment", "lodestone", {"spec": {"replicas": 0}}, release.namespace)
+    start_controllers(cluster)
+    replica = release.start_replica()
+    with contextlib.closing(Kubelets(cluster.api)):
+        lose_zone_c(cluster, 6)
+        set_unreachable(cluster, ["c-0", "c-1"], down=False)
+        wait_zones(cluster, 2, 2, 2)
+    wait_for(lambda: cluster.api.list("Event", fieldSelector="reason=Rebalanced"), "an event")
+    assert "is forbidden" not in replica.extender.log()
 
 
 def test_a_labelled_namespace_gets_the_scheduler_where_the_cluster_can_mutate():

@@ -52,7 +52,10 @@ def lodestone(serve, tmp_path, address):
 def test_grpcurl_lists_the_methods_and_checks_health(lodestone, address):
     assert {SERVICE, "grpc.health.v1.Health"} <= set(grpcurl(address, "list").split())
     methods = {name.rpartition(".")[2] for name in grpcurl(address, "list", SERVICE).split()}
-    assert methods == {"Filter", "Prioritize", "Bind", "Preempt", "Explain", "Simulate", "Audit"}
+    assert methods == {
+        *("Filter", "Prioritize", "Bind", "Preempt"),
+        *("Explain", "Simulate", "Audit", "Rebalance"),
+    }
     for service in ["", SERVICE]:
         reply = grpcurl(address, "grpc.health.v1.Health/Check", body={"service": service})
         assert json.loads(reply) == {"status": "SERVING"}
@@ -99,6 +102,10 @@ def test_grpc_and_http_give_the_same_answers(serve, tmp_path, address, seed):
     audited = http.post("/audit", {})
     assert audited["podCount"] > 0
     assert plain(call(address, "Audit", {})) == plain(audited)
+
+    planned = http.post("/rebalance", {})
+    assert planned["podCount"] > 0
+    assert plain(call(address, "Rebalance", {})) == plain(planned)
 
 
 def test_filter_takes_whole_nodes_and_preempt_agrees_with_http(lodestone, address):

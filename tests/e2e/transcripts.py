@@ -18,8 +18,9 @@ from harness.process import REPOSITORY
 
 SHOP = REPOSITORY / "docs/examples/shop"
 GOLDEN = REPOSITORY / "tests/golden"
-PAGES = [REPOSITORY / f"docs/{name}.md" for name in ("explain", "simulate", "audit")]
-TRANSCRIPTS = [GOLDEN / f"{page.stem}.txt" for page in PAGES] + PAGES
+COMMANDS = ("explain", "simulate", "audit")
+PAGES = [REPOSITORY / f"docs/{name}.md" for name in (*COMMANDS, "capacity", "rebalance")]
+TRANSCRIPTS = [GOLDEN / f"{name}.txt" for name in COMMANDS] + PAGES
 _ENTRY = re.compile(r"^\$ (.*)\n(?:(?!\$ |```).*\n)*", re.MULTILINE)
 
 

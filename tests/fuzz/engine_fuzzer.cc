@@ -107,5 +107,6 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       {Question<lodestone::HandleExplain>,
        Question<lodestone::HandleExplainManifest>,
        Question<lodestone::HandleSimulate>, Question<lodestone::HandleAudit>,
-       lodestone::Calls, lodestone::KubectlSyntax});
+       lodestone::Calls, lodestone::KubectlSyntax,
+       Question<lodestone::HandleRebalance>});
 }

@@ -41,6 +41,10 @@ class PendingRequests : public Cluster {
     delete_timeout_ = timeout;
     Keep("delete " + pod.name, std::move(done));
   }
+  void EvictPod(const PodRef& pod, absl::Duration /*timeout*/,
+                Done done) override {
+    Keep("evict " + pod.name, std::move(done));
+  }
   void RecordEvent(const PodEvent& event, Done) override {
     log_.push_back(absl::StrCat("event ", event.reason, " ", event.pod.name));
   }

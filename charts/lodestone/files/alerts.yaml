@@ -69,3 +69,9 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Pods wait because the API server is slow to take the Bindings of {{ $labels.pod }}."
+      - alert: LodestoneRebalancingStalled
+        expr: lodestone_rebalance_stalled{job="lodestone"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.pod }} evicted a pod whose replacement has got no node."

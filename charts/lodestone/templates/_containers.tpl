@@ -24,6 +24,18 @@ args:
   - --preempt
   {{- end }}
   {{- end }}
+  {{- if dig "rebalance" "enabled" false .Values.AsMap }}
+  - --rebalance
+  - --moves-per-minute={{ dig "rebalance" "movesPerMinute" 30 .Values.AsMap }}
+  {{- if include "lodestone.hasScheduler" . }}
+  - --scheduler-lease={{ .Release.Namespace }}/{{ include "lodestone.fullname" . }}
+  {{- else if $only }}
+  - --lease={{ .Release.Namespace }}/{{ include "lodestone.fullname" . }}
+  {{- end }}
+  {{- end }}
+  {{- with .Values.auditInterval }}
+  - --audit-interval={{ . }}
+  {{- end }}
   - --http={{ include "lodestone.hostPort" (list (ternary .Values.bindAddress "127.0.0.1" $only) $extender.port) }}
   - --health={{ include "lodestone.hostPort" (list .Values.bindAddress $extender.healthPort) }}
   {{- if $only }}

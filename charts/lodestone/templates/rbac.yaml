@@ -23,6 +23,7 @@ roleRef:
 
 {{- if .Values.rbac.create }}
 {{- $name := include "lodestone.clusterName" . }}
+{{- $rebalances := dig "rebalance" "enabled" false .Values.AsMap }}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -103,6 +104,11 @@ rules:
     verbs: [delete]
   - apiGroups: [""]
     resources: [events]
+    verbs: [create]
+  {{- end }}
+  {{- if $rebalances }}
+  - apiGroups: [""]
+    resources: [pods/eviction{{ if ne .Values.mode "standalone" }}, events{{ end }}]
     verbs: [create]
   {{- end }}
 ---
@@ -193,7 +199,7 @@ rules:
 {{ include "lodestone.clusterRoleBinding" (list . "kube-scheduler" "system:kube-scheduler") }}
 {{- end }}
 {{- end }}
-{{- if not .Values.extenderOnly.enabled }}
+{{- if or $rebalances (not .Values.extenderOnly.enabled) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

@@ -13,6 +13,7 @@ Command ServeCommand();
 Command ExplainCommand();
 Command SimulateCommand();
 Command AuditCommand();
+Command RebalanceCommand();
 Command SnapshotCommand();
 Command ConvertCommand();
 // `commands` must outlive it, and may come to hold it.

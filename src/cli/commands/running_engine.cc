@@ -1,15 +1,10 @@
 #include "cli/commands/running_engine.h"
 
-#include <unistd.h>
-
-#include <array>
-#include <climits>
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
 #include <utility>
 
-#include "absl/random/random.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
@@ -50,19 +45,12 @@ std::unique_ptr<Lease> NewLease(const RunOptions& options, ApiClient* client) {
   if (!client || options.engine.scheduled_names.empty()) return nullptr;
   WarnOfNewerKubernetes(*client);
   LeaseOptions lease = options.lease;
-  if (lease.ns.empty()) lease.ns = client->credentials().default_namespace;
-  std::array<char, HOST_NAME_MAX + 1> host{};
-  gethostname(host.data(), HOST_NAME_MAX);
-  lease.identity = absl::StrCat(
-      host.data(), "_", absl::Hex(absl::Uniform<uint64_t>(absl::BitGen())));
   lease.on_lost = [] {
     LOG(ERROR)
         << "lost the Lease; exiting, so that a fresh process can stand by";
     std::_Exit(static_cast<int>(ExitCode::kError));
   };
-  LOG(INFO) << "standing for the Lease " << lease.ns << "/" << lease.name
-            << " as " << lease.identity;
-  return std::make_unique<Lease>(*client, std::move(lease));
+  return StandFor(std::move(lease), *client);
 }
 
 std::unique_ptr<Scheduler> NewScheduler(Engine& engine,
@@ -91,7 +79,16 @@ RunningEngine::RunningEngine(const RunOptions& options,
       cluster_(NewCluster(client_.get(), lease_.get())),
       engine_(options.engine, cluster_.get()),
       extender_(engine_, options.extender),
-      scheduler_(NewScheduler(engine_, options.scheduler, lease_.get())) {}
+      scheduler_(NewScheduler(engine_, options.scheduler, lease_.get())) {
+  if (!options.rebalance) return;
+  if (!lease_)
+    election_.emplace(*client_, options.lease, options.follows_lease);
+  RebalanceOptions rebalance = *options.rebalance;
+  rebalance.is_active = [this] {
+    return election_ ? election_->IsActive() : leading_ && lease_->IsHeld();
+  };
+  rebalancer_.emplace(engine_, std::move(rebalance));
+}
 
 void RunningEngine::Start() {
   // If the Lease was free, the first list is also that of the takeover.
@@ -104,10 +101,15 @@ void RunningEngine::Start() {
   if (scheduler_)
     loop_ = std::jthread(
         [this](const std::stop_token& stop) { scheduler_->Run(stop); });
+  if (rebalancer_)
+    mover_.emplace(Engine::kTickInterval,
+                   [this] { rebalancer_->Step(stopping_.get_token()); });
   ticker_.emplace(Engine::kTickInterval, [this] { Tick(); });
 }
 
 RunningEngine::~RunningEngine() {
+  stopping_.request_stop();
+  mover_.reset();
   loop_ = {};
   ticker_.reset();
   watcher_.reset();

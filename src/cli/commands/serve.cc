@@ -1,5 +1,6 @@
 #include <glog/logging.h>
 
+#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -32,6 +33,7 @@
 #include "model/object.h"
 #include "server/backend.h"
 #include "server/client_limits.h"
+#include "server/drift_metrics.h"
 #include "server/grpc/grpc_server.h"
 #include "server/http/http_server.h"
 #include "server/http/routes.h"
@@ -93,6 +95,28 @@ std::function<void()> TlsReloader(TlsIdentity& tls, Metrics& metrics) {
   };
 }
 
+// A task that audits once the snapshot is ready, and then after each
+// `interval`. It queues with the other questions, and never has two audits
+// among them.
+std::function<void()> Auditor(absl::Duration interval, Backend& backend,
+                              AuditMetrics& audits) {
+  return [interval, &backend, &audits,
+          due = std::make_shared<std::atomic<double>>(0)] {
+    const auto after = [](absl::Duration wait) {
+      return absl::ToDoubleSeconds(UptimeNow() + wait);
+    };
+    if (after(absl::ZeroDuration()) < *due) return;
+    *due = after(absl::InfiniteDuration());
+    backend.Ask(
+        {},
+        [=, &audits](View& view) {
+          audits.Update(view);
+          *due = after(interval);
+        },
+        [due](const absl::Status& /*why*/) { *due = 0; });
+  };
+}
+
 // Returns after a stop signal, once every request under way has its answer.
 absl::Status Listen(const ServeAddresses& addresses, const TlsIdentity* tls,
                     Backend& backend, RunningEngine& running) {
@@ -149,7 +173,11 @@ absl::StatusOr<ExitCode> Serve(const ServeFlags& flags) {
   const std::string host = client ? client->credentials().server : "";
   RunningEngine running(options, std::move(client));
   RETURN_IF_ERROR(LoadSnapshots(flags, running.extender().engine()));
+  AuditMetrics audits;
   metrics.AddSource([&](Scrape& scrape) {
+    audits.AddTo(scrape);
+    if (running.rebalancer())
+      AddRebalanceMetrics(running.rebalancer()->GetStats(), scrape);
     if (running.scheduler())
       AddSchedulerMetrics(running.scheduler()->GetStats(), options.lease.name,
                           scrape);
@@ -161,6 +189,10 @@ absl::StatusOr<ExitCode> Serve(const ServeFlags& flags) {
   const Periodic tidier(kTidyInterval, [&] {
     if (backend.FreeIfIdle()) ReleaseFreeMemory();
   });
+  std::optional<Periodic> auditor;
+  if (options.audit_interval > absl::ZeroDuration())
+    auditor.emplace(absl::Seconds(1),
+                    Auditor(options.audit_interval, backend, audits));
   RETURN_IF_ERROR(Listen(addresses, tls.get(), backend, running));
   return ExitCode::kOk;
 }

@@ -30,6 +30,35 @@ absl::StatusOr<Address> ParseGuardedAddress(const ServeFlags& flags,
       "that with --allow-unauthenticated");
 }
 
+absl::Status ReadLease(absl::string_view flag, const std::string& text,
+                       LeaseOptions& lease) {
+  const size_t slash = text.find('/');
+  lease.name = text.substr(slash + 1);
+  if (slash != std::string::npos) lease.ns = text.substr(0, slash);
+  if (IsDnsSubdomain(lease.name) &&
+      (slash == std::string::npos || IsDnsLabel(lease.ns)))
+    return absl::OkStatus();
+  return Invalid(flag, ": ", Quoted(text),
+                 " is neither NAME nor NAMESPACE/NAME");
+}
+
+absl::Status ReadRebalancing(const ServeFlags& flags, RunOptions& options) {
+  if (flags.moves_per_minute < 1 || flags.moves_per_minute > 60)
+    return Invalid("--moves-per-minute must be from 1 to 60");
+  if (!flags.scheduler_lease.empty() &&
+      (!flags.rebalance || !flags.schedule.empty() || !flags.lease.empty()))
+    return Invalid(
+        "--scheduler-lease needs --rebalance, and neither --schedule nor "
+        "--lease");
+  if (!flags.rebalance) return absl::OkStatus();
+  if (!flags.snapshots.empty())
+    return Invalid(
+        "--rebalance evicts from a live cluster; for a snapshot, `lodestone "
+        "rebalance` prints the plan");
+  options.rebalance = {.interval = absl::Minutes(1) / flags.moves_per_minute};
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 std::vector<Flag> ServeFlags::Describe() {
@@ -56,6 +85,14 @@ std::vector<Flag> ServeFlags::Describe() {
        "order)"},
       {"--every-event", &every_event, "",
        "Slow Bindings down rather than drop Events"},
+      {"--rebalance", &rebalance, "",
+       "Evict pods that opt in, to bring them back to their rules"},
+      {"--moves-per-minute", &moves_per_minute, "COUNT",
+       "The most that --rebalance evicts"},
+      {"--scheduler-lease", &scheduler_lease, "[NAMESPACE/]NAME",
+       "Rebalance only while this host's kube-scheduler holds this Lease"},
+      {"--audit-interval", &audit_interval, "DURATION",
+       "Audit the cluster this often, for the metrics"},
       {"--http", &http, "HOST:PORT", "Serve the webhooks and the page here"},
       {"--grpc", &grpc, "HOST:PORT", "Serve the gRPC API here"},
       {"--health", &health, "HOST:PORT",
@@ -103,26 +140,33 @@ absl::StatusOr<RunOptions> OptionsOf(const ServeFlags& flags) {
                      .scheduler = {.every_event = flags.every_event}};
   if (!flags.config.empty())
     RETURN_IF_ERROR(LoadConfig(flags.config, options.engine));
-  if (flags.schedule.empty()) {
-    if (flags.lease.empty() && !flags.every_event) return options;
+  if (!flags.audit_interval.empty() &&
+      (!absl::ParseDuration(flags.audit_interval, &options.audit_interval) ||
+       options.audit_interval < absl::Seconds(1) ||
+       options.audit_interval > absl::Hours(24)))
+    return Invalid("--audit-interval: ", Quoted(flags.audit_interval),
+                   " is not a duration from 1s to 24h");
+  RETURN_IF_ERROR(ReadRebalancing(flags, options));
+  if (flags.schedule.empty() &&
+      (flags.every_event || (!flags.lease.empty() && !flags.rebalance)))
     return Invalid("--lease and --every-event need --schedule");
-  }
   for (const std::string& name : flags.schedule) {
     if (!IsDnsSubdomain(name))
       return Invalid("--schedule: ", Quoted(name),
                      " is not a DNS name in lower case");
   }
   options.engine.scheduled_names = flags.schedule;
-  const std::string lease =
-      flags.lease.empty() ? std::ranges::min(flags.schedule) : flags.lease;
-  const size_t slash = lease.find('/');
-  options.lease.name = lease.substr(slash + 1);
-  if (slash != std::string::npos) options.lease.ns = lease.substr(0, slash);
-  if (IsDnsSubdomain(options.lease.name) &&
-      (slash == std::string::npos || IsDnsLabel(options.lease.ns)))
-    return options;
-  return Invalid("--lease: ", Quoted(lease),
-                 " is neither NAME nor NAMESPACE/NAME");
+  options.follows_lease = !flags.scheduler_lease.empty();
+  RETURN_IF_ERROR(
+      options.follows_lease
+          ? ReadLease("--scheduler-lease", flags.scheduler_lease, options.lease)
+          : ReadLease("--lease",
+                      !flags.lease.empty() ? flags.lease
+                      : flags.schedule.empty()
+                          ? "lodestone-rebalance"
+                          : std::ranges::min(flags.schedule),
+                      options.lease));
+  return options;
 }
 
 }  // namespace lodestone

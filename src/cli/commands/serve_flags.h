@@ -28,6 +28,10 @@ struct ServeFlags {
   std::vector<std::string> schedule;
   std::string lease;
   bool every_event = false;
+  bool rebalance = false;
+  int moves_per_minute = 30;
+  std::string scheduler_lease;
+  std::string audit_interval;
 
   std::string http = "127.0.0.1:8888";
   std::string grpc;

@@ -15,6 +15,7 @@
 #include "cli/inquiry.h"
 #include "cli/manifests.h"
 #include "cli/output/views.h"
+#include "insight/capacity/trials.h"
 #include "kube/syntax.h"
 
 namespace lodestone {
@@ -25,6 +26,10 @@ using Edit = v1::SimulateRequest::Edit;
 struct SimulateFlags {
   ManifestFlags manifests;
   std::vector<std::string> drains;
+  std::vector<std::string> failures;
+  std::string fail_each;
+  std::string grow;
+  std::string shrink;
   std::vector<std::string> taints;
   std::vector<std::string> labels;
   std::vector<std::string> copies;
@@ -72,22 +77,40 @@ absl::Status ReadWhatIfs(const SimulateFlags& flags,
     RETURN_IF_ERROR(ParseTaintChange(edit.change()).status());
   }
   for (const std::string& nodes : flags.drains) request.add_drains(nodes);
+  for (const std::string& nodes : flags.failures) request.add_failures(nodes);
+  if (!flags.grow.empty() && !flags.shrink.empty())
+    return Invalid("give either --grow or --shrink, not both");
+  request.set_fail_each(flags.fail_each);
+  request.set_grow(flags.grow);
+  request.set_shrink(flags.shrink);
   return absl::OkStatus();
 }
 
-Outcome WorstOutcome(const v1::SimulateResponse& answer) {
+// Whether a drain or an outage loses a pod for good, or a drain cannot finish.
+bool FailsStrictly(const v1::SimulateResponse& answer) {
+  return !answer.drain_obstacles().empty() ||
+         std::ranges::any_of(
+             answer.outages(),
+             [](const auto& outage) { return !outage.losses().empty(); }) ||
+         std::ranges::any_of(answer.evictions(), [](const auto& eviction) {
+           return !eviction.replaced() &&
+                  (eviction.cause() == Replacer::kDrain ||
+                   eviction.cause() == Replacer::kOutage);
+         });
+}
+
+Outcome WorstOutcome(const SimulateFlags& flags,
+                     const v1::SimulateResponse& answer) {
+  Harm harm = Harm::Of(answer);
+  // Only --grow is asked to find room for the pods that were pending already.
+  if (flags.grow.empty()) harm.pending = 0;
+  if (harm.PodsWithoutNode() > 0 || !answer.findings().empty() ||
+      (flags.manifests.strict && FailsStrictly(answer)))
+    return Outcome::kFitsNowhere;
   Outcome worst =
       answer.not_judged().empty() ? Outcome::kFits : Outcome::kNotJudged;
-  if (!answer.findings().empty()) return Outcome::kFitsNowhere;
-  for (const auto& eviction : answer.evictions()) {
-    if (eviction.replaced() && eviction.new_node_name().empty())
-      return Outcome::kFitsNowhere;
-  }
-  for (const auto& result : answer.results()) {
-    if (result.placed_count() < result.placements_size())
-      return Outcome::kFitsNowhere;
+  for (const auto& result : answer.results())
     worst = std::max(worst, OutcomeNamed(result.outcome()));
-  }
   return worst;
 }
 
@@ -97,8 +120,8 @@ absl::StatusOr<ExitCode> RunSimulate(const SimulateFlags& flags) {
   if (flags.manifests.paths.empty()) {
     if (request.ByteSizeLong() == 0) {
       return Invalid(
-          "nothing to simulate: give -f, --drain, --taint, --label or "
-          "--add-nodes");
+          "nothing to simulate: give -f, --drain, --fail, --fail-each, "
+          "--taint, --label, --add-nodes, --grow or --shrink");
     }
     if (flags.headroom || !flags.inquiry.selector.empty()) {
       return Invalid("--headroom and -l apply to the manifests of -f");
@@ -115,9 +138,10 @@ absl::StatusOr<ExitCode> RunSimulate(const SimulateFlags& flags) {
   inquiry.progress().Begin("Simulating");
   ASSIGN_OR_RETURN(v1::SimulateResponse answer, inquiry.Ask(request));
   if (!manifests.passed_over.empty()) answer.add_notes(manifests.Note());
-  inquiry.Print(answer,
-                [&](Screen& screen) { ShowSimulation(answer, screen); });
-  return CodeFor(WorstOutcome(answer), flags.manifests, manifests, inquiry);
+  inquiry.Print(
+      answer, [&](Screen& screen) { ShowSimulation(request, answer, screen); });
+  return CodeFor(WorstOutcome(flags, answer), flags.manifests, manifests,
+                 inquiry);
 }
 
 }  // namespace
@@ -129,6 +153,13 @@ Command SimulateCommand() {
       own.end(),
       {{"--headroom", &flags->headroom, "", "Count how many more pods fit"},
        {"--drain", &flags->drains, "NODES", "Cordon and empty these nodes"},
+       {"--fail", &flags->failures, "NODES", "Make these nodes unreachable"},
+       {"--fail-each", &flags->fail_each, "KEY",
+        "Try an outage of each domain of this label"},
+       {"--grow", &flags->grow, "NODES",
+        "Find how many nodes like these to add"},
+       {"--shrink", &flags->shrink, "NODES",
+        "Find which of these can be removed"},
        {"--taint", &flags->taints, "TAINT@NODES",
         "Add KEY=VALUE:EFFECT, or remove KEY-"},
        {"--label", &flags->labels, "LABEL@NODES",
@@ -144,10 +175,13 @@ Command SimulateCommand() {
           "NODES is a node's name or a label selector. What-ifs can be "
           "repeated.\n"
           "Exits with 1 if a pod is left without a node or against its rules, "
-          "and 2 on\nan error.\n\n"
+          "and 2 on\nan error. With --strict, also if a pod is lost for good "
+          "or a drain cannot finish.\n\n"
           "Examples:\n"
           "  lodestone simulate -f web.yaml --headroom\n"
           "  lodestone simulate --drain topology.kubernetes.io/zone=east\n"
+          "  lodestone simulate --fail-each topology.kubernetes.io/zone\n"
+          "  lodestone simulate -f web.yaml --grow pool=general\n"
           "  lodestone simulate --taint repair=soon:NoExecute@rack=r2",
       .flags = flags->inquiry.Describe(std::move(own)),
       .run = [flags] { return RunSimulate(*flags); },

@@ -80,6 +80,9 @@ std::vector<std::string> NamesIn(const v1::Explanations& answers) {
 
 std::vector<std::string> NamesIn(const v1::SimulateResponse& answer) {
   std::vector<std::string> names;
+  for (const std::string& node : answer.removable_nodes())
+    names.push_back("node/" + node);
+  if (answer.has_removable_at_most()) return names;
   for (const auto& eviction : answer.evictions())
     names.push_back(NameAsInKubectl("Pod", eviction.pod()));
   for (const auto& result : answer.results())
@@ -96,6 +99,13 @@ std::vector<std::string> NamesIn(const v1::AuditResponse& answer) {
     if (seen.insert(finding.subject()).second)
       names.push_back(NameAsInKubectl(subject.first, subject.second));
   }
+  return names;
+}
+
+std::vector<std::string> NamesIn(const v1::RebalanceResponse& answer) {
+  std::vector<std::string> names;
+  for (const auto& move : answer.moves())
+    names.push_back(NameAsInKubectl("Pod", move.pod()));
   return names;
 }
 

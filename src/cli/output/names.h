@@ -22,6 +22,7 @@ std::vector<std::string> NamesIn(const v1::ExplainResponse& answer);
 std::vector<std::string> NamesIn(const v1::Explanations& answers);
 std::vector<std::string> NamesIn(const v1::SimulateResponse& answer);
 std::vector<std::string> NamesIn(const v1::AuditResponse& answer);
+std::vector<std::string> NamesIn(const v1::RebalanceResponse& answer);
 
 }  // namespace lodestone
 

@@ -27,17 +27,12 @@ constexpr size_t kMaxRows = 10;
 constexpr size_t kMaxChanges = 5;
 constexpr size_t kMaxPodNames = 3;
 
-// "topology.kubernetes.io/zone" gives "ZONE".
-std::string TitleOf(absl::string_view key) {
-  return absl::AsciiStrToUpper(key.substr(key.rfind('/') + 1));
-}
-
 // Where a workload's pods land, at each depth of the topology.
 class Landing {
  public:
   Landing(const Result& result, const Repeated<std::string>& keys)
       : levels_(keys.size() + 1) {
-    for (const std::string& key : keys) titles_.push_back(TitleOf(key));
+    for (const std::string& key : keys) titles_.push_back(TitleOfKey(key));
     titles_.emplace_back("NODE");
     for (const auto& placement : result.placements()) {
       if (placement.node_name().empty()) continue;
@@ -219,14 +214,16 @@ Fate FateOf(const Eviction& eviction) {
 
 Cell ReplacementOf(const Eviction& eviction) {
   const std::string& node = eviction.new_node_name();
-  if (!eviction.replaced()) return {"none will be made", Tone::kWarning};
+  if (!eviction.replaced())
+    return {absl::StrCat("none will be made",
+                         eviction.why_not().empty() ? "" : ": ",
+                         eviction.why_not()),
+            Tone::kWarning};
   if (node == eviction.node_name()) {
     return {"on " + node + " again", Tone::kWarning};
   }
   if (!node.empty()) return {"on " + node};
-  return {"fits nowhere: " +
-              absl::StrReplaceAll(eviction.why_not(), {{" node(s)", ""}}),
-          Tone::kBad};
+  return FitsNowhere(eviction.why_not());
 }
 
 Row RowOf(const Eviction& eviction) {
@@ -269,6 +266,17 @@ void ShowEvictions(const Repeated<Eviction>& evictions, Screen& screen) {
   ShowOmitted(evictions.size() - order.size(), "pod", screen);
 }
 
+void ShowDrainObstacles(const Repeated<std::string>& obstacles,
+                        Screen& screen) {
+  if (obstacles.empty()) return;
+  screen.Gap();
+  screen.Line("The drain cannot finish:", Tone::kBad);
+  const size_t shown = screen.Shown(obstacles.size(), kMaxChanges);
+  for (size_t i = 0; i < shown; ++i)
+    screen.Line(obstacles[static_cast<int>(i)], Tone::kPlain, 2);
+  ShowOmitted(obstacles.size() - shown, "obstacle", screen);
+}
+
 void ShowBudgets(const Repeated<v1::SimulateResponse::Budget>& budgets,
                  Screen& screen) {
   if (budgets.empty()) return;
@@ -283,6 +291,15 @@ void ShowBudgets(const Repeated<v1::SimulateResponse::Budget>& budgets,
 }
 
 }  // namespace
+
+std::string TitleOfKey(absl::string_view key) {
+  return absl::AsciiStrToUpper(key.substr(key.rfind('/') + 1));
+}
+
+Cell FitsNowhere(absl::string_view why_not) {
+  return {"fits nowhere: " + absl::StrReplaceAll(why_not, {{" node(s)", ""}}),
+          Tone::kBad};
+}
 
 void ShowWorkload(const Result& result, Screen& screen) {
   const bool whole = result.placed_count() == result.placements_size();
@@ -303,13 +320,17 @@ void ShowWorkload(const Result& result, Screen& screen) {
                 Tone::kPlain, 2);
 }
 
-void ShowSimulation(const v1::SimulateResponse& answer, Screen& screen) {
+void ShowSimulation(const v1::SimulateRequest& request,
+                    const v1::SimulateResponse& answer, Screen& screen) {
   const size_t shown = screen.Shown(answer.changes_size(), kMaxChanges);
   for (size_t i = 0; i < shown; ++i) {
     screen.Line(answer.changes(static_cast<int>(i)));
   }
   ShowOmitted(answer.changes_size() - shown, "change", screen);
+  if (!request.grow().empty()) ShowGrowth(answer, screen);
+  if (!request.shrink().empty()) ShowShrinking(answer, screen);
   ShowEvictions(answer.evictions(), screen);
+  ShowDrainObstacles(answer.drain_obstacles(), screen);
   if (screen.wide()) ShowBudgets(answer.budgets(), screen);
   screen.Gap();
   if (!answer.findings().empty()) {
@@ -320,9 +341,11 @@ void ShowSimulation(const v1::SimulateResponse& answer, Screen& screen) {
     screen.Line("No running pod is evicted or left against its rules.",
                 Tone::kGood);
   }
+  ShowPendingPods(answer.pending(), screen);
   for (const Result& result : answer.results()) {
     ShowResult(result, answer.topology_keys(), screen);
   }
+  ShowOutages(request.fail_each(), answer.outages(), screen);
   ShowNotJudged(answer.not_judged(), screen);
   ShowNotes(answer.notes(), screen);
 }

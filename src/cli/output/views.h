@@ -23,12 +23,29 @@ void ShowExplanation(const v1::ExplainResponse& answer, absl::string_view node,
 // A line for each of the pending pods' `groups`, which `answers` explain.
 void ShowPending(const Repeated<v1::ExplainResponse::Replicas>& groups,
                  const Repeated<v1::ExplainResponse>& answers, Screen& screen);
-void ShowSimulation(const v1::SimulateResponse& answer, Screen& screen);
+void ShowSimulation(const v1::SimulateRequest& request,
+                    const v1::SimulateResponse& answer, Screen& screen);
 // `scope` is such as "in the cluster".
 void ShowAudit(const v1::AuditResponse& answer, absl::string_view scope,
                Screen& screen);
+void ShowMoves(const v1::RebalanceResponse& answer, absl::string_view scope,
+               Screen& screen);
 
 // The parts that those share.
+
+// The nodes that a search found to add or to remove.
+void ShowGrowth(const v1::SimulateResponse& answer, Screen& screen);
+void ShowShrinking(const v1::SimulateResponse& answer, Screen& screen);
+void ShowPendingPods(const Repeated<v1::SimulateResponse::PendingPod>& pods,
+                     Screen& screen);
+void ShowOutages(absl::string_view key,
+                 const Repeated<v1::SimulateResponse::Outage>& outages,
+                 Screen& screen);
+// A column's title for a node label: "topology.kubernetes.io/zone" gives
+// "ZONE".
+std::string TitleOfKey(absl::string_view key);
+// "fits nowhere: 2 Insufficient cpu".
+Cell FitsNowhere(absl::string_view why_not);
 
 // An older Lodestone names no outcome, but its counts tell.
 Outcome OutcomeOf(const v1::ExplainResponse& answer);

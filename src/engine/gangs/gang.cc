@@ -23,7 +23,6 @@ namespace {
 using Obstacle = Gang::Obstacle;
 
 // No real pod's name can have it.
-constexpr absl::string_view kStandInMark = "#stand-in-";
 // A PodGroup cannot make Lodestone invent more pods than this.
 constexpr int kMaxStandIns = 10'000;
 
@@ -189,18 +188,6 @@ bool Gang::IsEnough(const std::vector<const Pod*>& members) const {
                     return pod->spec->gang.task;
                   }) >= task.second;
          });
-}
-
-PodPtr StandInFor(const Pod& member, int number) {
-  return std::make_shared<Pod>(
-      Pod{{.ns = member.ns,
-           .name = absl::StrCat(member.name, kStandInMark, number)},
-          member.labels,
-          member.spec});
-}
-
-bool IsStandIn(const Pod& pod) {
-  return absl::StrContains(pod.name, kStandInMark);
 }
 
 }  // namespace lodestone

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/stand_in.h"
 #include "index/index.h"
 
 namespace lodestone {
@@ -53,11 +54,6 @@ struct Gang {
   Obstacle obstacle = Obstacle::kNone;
   std::string why;
 };
-
-// A pod like `member` that exists nowhere, and keeps the place of one that is
-// yet to be created.
-PodPtr StandInFor(const Pod& member, int number = 0);
-bool IsStandIn(const Pod& pod);
 
 }  // namespace lodestone
 

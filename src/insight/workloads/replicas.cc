@@ -20,15 +20,6 @@
 #include "rules/framework/claims.h"
 
 namespace lodestone {
-namespace {
-
-bool Alike(const Pod& a, const Pod& b) {
-  // The members of a gang fail together.
-  return a.spec == b.spec && (!a.spec->gang.name.empty() ||
-                              (a.labels == b.labels && a.claims == b.claims));
-}
-
-}  // namespace
 
 void Replicas::Adopt(Replica& replica, PodPtr pod) {
   replica.pod = std::move(pod);
@@ -89,7 +80,7 @@ bool Replicas::Schedule(Resort resort, const Listener& listener) {
   const Pod* failed = nullptr;
   return std::erase_if(waiting_, [&](int index) {
            Replica& replica = all[index];
-           if ((failed && Alike(*failed, *replica.pod)) ||
+           if ((failed && FailsAlike(*failed, *replica.pod)) ||
                !view.CheckStopped().ok())
              return false;
            std::optional<Placement> placement =
@@ -106,6 +97,16 @@ bool Replicas::Schedule(Resort resort, const Listener& listener) {
            ++placed_;
            return true;
          }) > 0;
+}
+
+bool Replicas::AnyWaiting(absl::FunctionRef<bool(const Pod&)> test) const {
+  const Pod* last = nullptr;
+  return std::ranges::any_of(waiting_, [&](int index) {
+    const Pod& pod = *all[index].pod;
+    if (last && FailsAlike(*last, pod)) return false;
+    last = &pod;
+    return test(pod);
+  });
 }
 
 void Replicas::ForgetVictims() {

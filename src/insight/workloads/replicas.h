@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "base/symbol.h"
 #include "insight/placement.h"
 #include "insight/remarks.h"
@@ -58,6 +59,9 @@ class Replicas {
   void Delete(PodPtr& pod);
   // Tries the pods that have no node. True if any found one.
   bool Schedule(Resort resort, const Listener& listener);
+  // Whether `test` holds for a pod that has no node. It sees one of those that
+  // fail alike.
+  bool AnyWaiting(absl::FunctionRef<bool(const Pod&)> test) const;
   // Notices the pods that other workloads have preempted.
   void ForgetVictims();
 

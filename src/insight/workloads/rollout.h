@@ -34,6 +34,8 @@ class Rollout {
 
   int64_t size() const { return std::ssize(replicas_.all); }
 
+  const Replicas& replicas() const { return replicas_; }
+
   // Runs the controller and the scheduler until neither has more to do. True if
   // either did anything.
   bool Advance(Resort resort);

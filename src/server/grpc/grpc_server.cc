@@ -170,6 +170,12 @@ class Service final : public v1::Lodestone::CallbackService {
     return Ask(Verb::kAudit, &lodestone::Audit, context, request, response);
   }
 
+  Reactor* Rebalance(Context* context, const v1::RebalanceRequest* request,
+                     v1::RebalanceResponse* response) override {
+    return Ask(Verb::kRebalance, &lodestone::Rebalance, context, request,
+               response);
+  }
+
  private:
   // Ends the call, and counts it from now.
   Cluster::Done Finisher(Verb verb, Reactor* reactor) const {

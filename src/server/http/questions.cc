@@ -79,6 +79,12 @@ HttpResponse HandleAudit(View& view, absl::string_view body) {
                          &ReadRequest<v1::AuditRequest>));
 }
 
+HttpResponse HandleRebalance(View& view, absl::string_view body) {
+  return Answer(view, &Rebalance,
+                ReadArgs(JsonDocument::Parse(body.empty() ? "{}" : body),
+                         &ReadRequest<v1::RebalanceRequest>));
+}
+
 HttpResponse HandleExplainManifest(View& view, absl::string_view text) {
   return Answer<absl::string_view>(view, &ExplainText, text);
 }

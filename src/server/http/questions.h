@@ -1,5 +1,6 @@
-// /explain, /simulate and /audit: the messages of insight.proto as JSON, from a
-// request's bytes to the reply's. All are thread-safe, and may be slow.
+// /explain, /simulate, /audit and /rebalance: the messages of insight.proto as
+// JSON, from a request's bytes to the reply's. All are thread-safe, and may be
+// slow.
 
 #ifndef LODESTONE_SERVER_HTTP_QUESTIONS_H_
 #define LODESTONE_SERVER_HTTP_QUESTIONS_H_
@@ -13,6 +14,7 @@ namespace lodestone {
 HttpResponse HandleExplain(View& view, absl::string_view body);
 HttpResponse HandleSimulate(View& view, absl::string_view body);
 HttpResponse HandleAudit(View& view, absl::string_view body);
+HttpResponse HandleRebalance(View& view, absl::string_view body);
 
 // Explains the one workload in `text`, a manifest in YAML or JSON.
 HttpResponse HandleExplainManifest(View& view, absl::string_view text);

@@ -102,6 +102,8 @@ constexpr auto kRoutes = std::to_array<Route>({
     {"POST", "/simulate", Audience::kPerson, &Ask<HandleSimulate>,
      Verb::kSimulate},
     {"POST", "/audit", Audience::kPerson, &Ask<HandleAudit>, Verb::kAudit},
+    {"POST", "/rebalance", Audience::kPerson, &Ask<HandleRebalance>,
+     Verb::kRebalance},
     {"GET", "/page/cluster", Audience::kPerson, &Ask<HandlePageCluster>},
     {"POST", "/page/manifest", Audience::kPerson, &Ask<HandleExplainManifest>,
      Verb::kExplain},

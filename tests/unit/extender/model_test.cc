@@ -279,6 +279,11 @@ class Model final : public Cluster {
     });
   }
 
+  void EvictPod(const PodRef& pod, absl::Duration /*timeout*/,
+                Done /*done*/) override {
+    ADD_FAILURE() << "the extender evicts " << pod.name;
+  }
+
   void DeletePod(const PodRef& pod, absl::Duration /*timeout*/,
                  Done done) override {
     met_.insert("deleted a victim");

@@ -14,7 +14,7 @@
 #include "codec/decode.h"
 #include "codec/encode.h"
 #include "kube/syntax.h"
-#include "tests/support/objects.h"
+#include "tests/support/questions.h"
 
 namespace lodestone {
 namespace {
@@ -27,21 +27,8 @@ constexpr char kOwned[] =
     "ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web, "
     "controller: true}]";
 
-class InsightTest : public ::testing::Test {
+class InsightTest : public QuestionTest {
  protected:
-  void AddNode(const NodeYaml& node) { index_.Upsert(MakeNode(node)); }
-  void AddPod(const PodYaml& pod) { index_.Upsert(MakePod(pod)); }
-
-  template <typename Request, typename Response>
-  absl::StatusOr<Response> Ask(
-      absl::StatusOr<Response> (*answer)(View&, const Request&),
-      absl::string_view yaml) {
-    Request request;
-    EXPECT_EQ(DecodeText(yaml, request), absl::OkStatus());
-    View view(index_, options_);
-    return answer(view, request);
-  }
-
   std::vector<std::string> Fixes() {
     const auto answer = Ask(&ExplainPod, "podName: pod").value();
     std::vector<std::string> fixes;
@@ -60,9 +47,6 @@ class InsightTest : public ::testing::Test {
     }
     return findings;
   }
-
-  Index index_;
-  EngineOptions options_;
 };
 
 TEST_F(InsightTest, AFixHasEveryChangeThatIsNeededAndNoOther) {
@@ -79,7 +63,8 @@ TEST_F(InsightTest, APodIsMovedOnlyIfAnotherNodeTakesIt) {
   AddNode({.name = "n1"});
   AddPod({.name = "small", .node = "n1", .spec = Requesting("cpu: 1")});
   AddPod({.spec = Requesting("cpu: 4")});
-  EXPECT_THAT(Fixes(), ElementsAre("lower the cpu request from 4 to 3"));
+  EXPECT_THAT(Fixes(), ElementsAre("lower the cpu request from 4 to 3",
+                                   "add a node like n1"));
 
   AddNode({.name = "n2", .allocatable = "cpu: 1, memory: 1Gi, pods: 9"});
   EXPECT_THAT(Fixes(), ::testing::Contains("move default/small from n1 to n2"));

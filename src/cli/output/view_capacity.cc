@@ -1,0 +1,170 @@
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "base/counts.h"
+#include "cli/output/views.h"
+#include "insight/capacity/trials.h"
+
+namespace lodestone {
+namespace {
+
+using Outage = v1::SimulateResponse::Outage;
+
+constexpr size_t kMaxCapacityRows = 10;
+constexpr size_t kMaxLosses = 3;
+
+std::string FirstOf(const Repeated<std::string>& names, size_t room,
+                    const Screen& screen) {
+  const auto shown = static_cast<int>(screen.Shown(names.size(), room));
+  return SomeOf({names.begin(), names.begin() + shown}, names.size());
+}
+
+// `rows` begin with a header.
+void ShowFirstRows(std::vector<Row> rows, absl::string_view noun,
+                   Screen& screen) {
+  const size_t count = rows.size() - 1;
+  if (count == 0) return;
+  rows.resize(1 + screen.Shown(count, kMaxCapacityRows));
+  screen.Gap();
+  screen.Table(rows);
+  ShowOmitted(count - (rows.size() - 1), noun, screen);
+}
+
+void AddLosses(const Outage& outage, const Screen& screen,
+               std::vector<Row>& rows) {
+  const auto shown =
+      static_cast<int>(screen.Shown(outage.losses_size(), kMaxLosses));
+  for (int i = 0; i < shown; ++i) {
+    const Outage::Loss& loss = outage.losses(i);
+    rows.push_back({{i == 0 ? outage.domain() : ""},
+                    {loss.subject()},
+                    Number(loss.pod_count()),
+                    loss.replaced() ? FitsNowhere(loss.why())
+                                    : Cell{"none will be made: " + loss.why(),
+                                           Tone::kWarning}});
+  }
+  if (shown < outage.losses_size())
+    rows.push_back(
+        {{},
+         {"and " + Several(outage.losses_size() - shown, "more workload"),
+          Tone::kFaint}});
+}
+
+}  // namespace
+
+void ShowGrowth(const v1::SimulateResponse& answer, Screen& screen) {
+  const int64_t left = Harm::Of(answer).PodsWithoutNode();
+  const int needed = answer.nodes_needed();
+  screen.Gap();
+  if (needed > 0) {
+    screen.Line(
+        absl::StrCat(
+            "Add ", Several(needed, "node"), ". ",
+            answer.nodes_needed_at_least() == needed
+                ? "No fewer will do."
+                : absl::StrCat("Fewer may do, but not fewer than ",
+                               Grouped(answer.nodes_needed_at_least()), ".")),
+        Tone::kStrong);
+  } else if (left == 0) {
+    screen.Line("No node needs to be added.", Tone::kGood);
+  }
+  if (left > 0)
+    screen.Line(absl::StrCat("No number of such nodes helps ",
+                             Several(left, "pod"), "."),
+                Tone::kBad);
+
+  std::vector<std::string> titles = {"COUNT", "LIKE"};
+  for (const std::string& key : answer.topology_keys())
+    titles.push_back(TitleOfKey(key));
+  std::vector<Row> rows = {Header(titles)};
+  rows[0][0].number = true;
+  for (const auto& added : answer.new_nodes()) {
+    Row& row = rows.emplace_back(Row{Number(added.count()), {added.like()}});
+    for (const std::string& domain : added.domains())
+      row.push_back({domain.empty() ? "<none>" : domain});
+  }
+  ShowFirstRows(std::move(rows), "row", screen);
+}
+
+void ShowShrinking(const v1::SimulateResponse& answer, Screen& screen) {
+  const int count = answer.removable_nodes_size();
+  const std::string bound =
+      answer.removable_at_most() == count
+          ? (count == 0 ? "" : " No more can.")
+          : absl::StrCat(" More may be possible, but not more than ",
+                         Grouped(answer.removable_at_most()), ".");
+  screen.Gap();
+  screen.Line(absl::StrCat(count == 0 ? "No node" : Several(count, "node"),
+                           " can be removed.", bound),
+              Tone::kStrong);
+  if (count > 0)
+    screen.Line(
+        absl::StrCat(
+            count == 1 ? "Drain "
+                       : "Cordon them all, and then drain them in this order: ",
+            FirstOf(answer.removable_nodes(), kMaxCapacityRows, screen), "."),
+        Tone::kPlain, 2);
+  std::vector<Row> rows = {Header({"KEPT", "BECAUSE"})};
+  for (const auto& kept : answer.kept_nodes())
+    rows.push_back(
+        {{FirstOf(kept.node_names(), kMaxLosses, screen)}, {kept.why()}});
+  ShowFirstRows(std::move(rows), "reason", screen);
+}
+
+void ShowPendingPods(const Repeated<v1::SimulateResponse::PendingPod>& pods,
+                     Screen& screen) {
+  if (pods.empty()) return;
+  std::vector<Row> rows = {Header({"POD", "GOES"})};
+  for (const auto& pod : pods) {
+    if (pod.node_name().empty())
+      rows.push_back({{pod.pod()}, FitsNowhere(pod.why_not())});
+  }
+  const int64_t placed = pods.size() - (std::ssize(rows) - 1);
+  for (const auto& pod : pods) {
+    if (!pod.node_name().empty())
+      rows.push_back({{pod.pod()}, {"on " + pod.node_name()}});
+  }
+  screen.Gap();
+  screen.Line(absl::StrCat("Of ", Several(pods.size(), "pending pod"), ", ",
+                           placed == 0 ? "none" : Grouped(placed),
+                           placed <= 1 ? " gets" : " get", " a node."),
+              placed == pods.size() ? Tone::kGood : Tone::kWarning);
+  ShowFirstRows(std::move(rows), "pod", screen);
+}
+
+void ShowOutages(absl::string_view key, const Repeated<Outage>& outages,
+                 Screen& screen) {
+  if (outages.empty()) return;
+  std::vector<const Outage*> harmful;
+  Repeated<std::string> needed;
+  for (const Outage& outage : outages) {
+    if (!outage.losses().empty()) harmful.push_back(&outage);
+    if (!outage.survivable()) *needed.Add() = outage.domain();
+  }
+  const std::string domains =
+      absl::StrCat(Several(outages.size(), "domain"), " of ", key);
+  screen.Gap();
+  screen.Line(
+      needed.empty()
+          ? absl::StrCat("Any one of the ", domains, " can be lost.")
+          : absl::StrCat("Of the ", domains, ", ", Grouped(needed.size()),
+                         " cannot be lost: ",
+                         FirstOf(needed, kMaxCapacityRows, screen), "."),
+      needed.empty() ? Tone::kGood : Tone::kBad);
+  if (harmful.empty()) return;
+  std::ranges::stable_sort(harmful, {}, &Outage::survivable);
+  const size_t shown = screen.Shown(harmful.size(), kMaxCapacityRows / 2);
+  std::vector<Row> rows = {
+      Header({TitleOfKey(key), "WORKLOAD", "PODS", "REPLACEMENT"})};
+  for (size_t i = 0; i < shown; ++i) AddLosses(*harmful[i], screen, rows);
+  screen.Gap();
+  screen.Table(rows);
+  ShowOmitted(harmful.size() - shown, "domain", screen);
+}
+
+}  // namespace lodestone

@@ -1,0 +1,128 @@
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
+#include "base/counts.h"
+#include "base/status_macros.h"
+#include "insight/capacity/bounds.h"
+#include "insight/capacity/node_supply.h"
+#include "insight/capacity/searches.h"
+#include "insight/capacity/trials.h"
+
+namespace lodestone {
+namespace {
+
+class Growth {
+ public:
+  explicit Growth(Simulator& simulator)
+      : view_(simulator.view()),
+        request_(simulator.request()),
+        trials_(simulator),
+        supply_(view_, request_) {
+    view_.objects().ForEach(Kind::kPod, [&](const ObjectPtr& pod) {
+      known_pods_.insert(pod.get());
+    });
+  }
+
+  absl::StatusOr<v1::SimulateResponse> Run() && {
+    RETURN_IF_ERROR(AddUntilEnough());
+    supply_.Close();
+    for (NodeSupply::Sort& sort : supply_.sorts())
+      RETURN_IF_ERROR(TakeBack(sort));
+    WriteAnswer();
+    return std::move(best_);
+  }
+
+ private:
+  // A run adds a node whenever a pod fits nowhere. With those nodes there from
+  // the start the scheduler chooses differently, so only a run that adds none
+  // is an answer.
+  absl::Status AddUntilEnough() {
+    for (int64_t before = -1; before != supply_.size();) {
+      before = supply_.size();
+      ASSIGN_OR_RETURN(best_,
+                       trials_.Run({.supply = &supply_},
+                                   [&](const v1::SimulateResponse& response) {
+                                     if (before > 0 && before == supply_.size())
+                                       FindBound(response);
+                                     return absl::OkStatus();
+                                   }));
+      if (supply_.ran_out())
+        return absl::ResourceExhaustedError(
+            absl::StrCat("more than ", Several(kMaxNewNodes, "node"),
+                         " would be needed, which is the limit"));
+    }
+    return absl::OkStatus();
+  }
+
+  void FindBound(const v1::SimulateResponse& response) {
+    const bool survives = std::ranges::all_of(
+        response.outages(),
+        [](const auto& outage) { return outage.losses().empty(); });
+    // The first run has shown that none is too few.
+    at_least_ = std::clamp<int64_t>(
+        FewestNodesToAdd(
+            view_, supply_.sorts(),
+            [&](const Pod& pod) { return !known_pods_.contains(&pod); },
+            survives ? Symbol(request_.fail_each()) : Symbol()),
+        1, supply_.size());
+  }
+
+  // Takes back copies of one sort, in growing steps, as long as no pod misses
+  // them.
+  absl::Status TakeBack(NodeSupply::Sort& sort) {
+    for (int64_t step = 1; trials_.MayRefine();) {
+      step =
+          std::min({step, std::ssize(sort.copies), supply_.size() - at_least_});
+      if (step <= 0) break;
+      const std::vector<Symbol> had = sort.copies;
+      sort.copies.resize(had.size() - step);
+      ASSIGN_OR_RETURN(v1::SimulateResponse response,
+                       trials_.Run({.supply = &supply_}));
+      if (!Harm::Of(response).LeavesMorePodsThan(Harm::Of(best_))) {
+        best_ = std::move(response);
+        step *= 2;
+        continue;
+      }
+      sort.copies = had;
+      if (std::exchange(step, 1) == 1) break;
+    }
+    return absl::OkStatus();
+  }
+
+  void WriteAnswer() {
+    for (const NodeSupply::Sort& sort : supply_.sorts()) {
+      if (sort.copies.empty()) continue;
+      v1::SimulateResponse::NewNodes& added = *best_.add_new_nodes();
+      added.set_like(sort.like.node.name);
+      added.set_count(static_cast<int>(sort.copies.size()));
+      for (const std::string& key : best_.topology_keys()) {
+        const Symbol* value = sort.like.node.labels.Find(Symbol(key));
+        added.add_domains(value ? value->str() : "");
+      }
+    }
+    if (supply_.size() == 0 && Harm::Of(best_).PodsWithoutNode() > 0) return;
+    best_.set_nodes_needed(static_cast<int>(supply_.size()));
+    best_.set_nodes_needed_at_least(static_cast<int>(at_least_));
+  }
+
+  View& view_;
+  const v1::SimulateRequest& request_;
+  Trials trials_;
+  NodeSupply supply_;
+  absl::flat_hash_set<const Object*> known_pods_;
+  v1::SimulateResponse best_;
+  int64_t at_least_ = 0;
+};
+
+}  // namespace
+
+absl::StatusOr<v1::SimulateResponse> FindNodesToAdd(Simulator& simulator) {
+  return Growth(simulator).Run();
+}
+
+}  // namespace lodestone

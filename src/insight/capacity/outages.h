@@ -1,0 +1,21 @@
+#ifndef LODESTONE_INSIGHT_CAPACITY_OUTAGES_H_
+#define LODESTONE_INSIGHT_CAPACITY_OUTAGES_H_
+
+#include "absl/status/status.h"
+#include "base/symbol.h"
+#include "engine/view.h"
+#include "insight/capacity/node_supply.h"
+#include "insight/remarks.h"
+#include "lodestone/v1/insight.pb.h"
+
+namespace lodestone {
+
+// Fails each domain of `key` in turn, and fills in the response's outages. The
+// view is left as it was, but for the nodes that `supply` adds. That may be
+// null.
+absl::Status FailEachDomain(const Symbol& key, View& view, NodeSupply* supply,
+                            Remarks& remarks, v1::SimulateResponse& response);
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_INSIGHT_CAPACITY_OUTAGES_H_

@@ -1,0 +1,60 @@
+#ifndef LODESTONE_INSIGHT_CAPACITY_TRIALS_H_
+#define LODESTONE_INSIGHT_CAPACITY_TRIALS_H_
+
+#include <cstdint>
+#include <functional>
+
+#include "absl/status/statusor.h"
+#include "insight/simulator.h"
+#include "lodestone/v1/insight.pb.h"
+
+namespace lodestone {
+
+// What is wrong at the end of a simulation, counted by sort.
+struct Harm {
+  static Harm Of(const v1::SimulateResponse& response);
+
+  int64_t PodsWithoutNode() const {
+    return stranded + pending + unplaced + stranded_by_outages;
+  }
+  bool LeavesMorePodsThan(const Harm& other) const;
+  bool IsWorseThan(const Harm& other) const;
+
+  // Replacements, pods that were pending, and pods of the workloads.
+  int64_t stranded = 0;
+  int64_t pending = 0;
+  int64_t unplaced = 0;
+  int64_t stranded_by_outages = 0;
+  // Pods that are preempted or never replaced.
+  int64_t sacrificed = 0;
+  // Findings, obstacles to the drain, and what is not judged.
+  int64_t doubts = 0;
+};
+
+// Runs variations of a simulation, undoing each, and keeps count of the work.
+class Trials {
+ public:
+  explicit Trials(Simulator& simulator) : simulator_(simulator) {}
+
+  // `then` sees the view as the run has left it.
+  absl::StatusOr<v1::SimulateResponse> Run(
+      const Variation& variation,
+      const std::function<absl::Status(const v1::SimulateResponse&)>& then =
+          nullptr);
+
+  // Whether there is time to try for a better answer. It goes by the work done,
+  // and not by the clock, so that an answer does not depend on the machine.
+  bool MayRefine() const { return work_ < kRefinementWork; }
+
+ private:
+  // In pods placed, each run counting as so many as the cluster has nodes, and
+  // a tenth of its pods.
+  static constexpr int64_t kRefinementWork = 100'000;
+
+  Simulator& simulator_;
+  int64_t work_ = 0;
+};
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_INSIGHT_CAPACITY_TRIALS_H_

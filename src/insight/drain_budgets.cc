@@ -1,0 +1,96 @@
+#include "insight/drain_budgets.h"
+
+#include <algorithm>
+#include <set>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
+#include "base/counts.h"
+#include "engine/moves/budgets.h"
+
+namespace lodestone {
+namespace {
+
+constexpr int kMaxBudgetNotes = 5;
+
+// What a drain does to the pods of one budget.
+struct Usage {
+  // The evictions that use up a disruption, and those of them that are never
+  // made good.
+  int charged = 0;
+  int lost = 0;
+  // Pods that were not ready, and whose replacements get a node.
+  int gained = 0;
+};
+
+// Empty if the drain can finish, one pod at a time if need be.
+std::string ObstacleOf(const DisruptionBudget& budget, const Usage& usage) {
+  const int spare =
+      usage.gained +
+      (budget.disruptions_allowed > 0
+           ? budget.disruptions_allowed
+           : std::min(0, budget.current_healthy - budget.desired_healthy));
+  if (usage.charged == 0 || (spare > 0 && usage.lost <= spare)) return "";
+  const std::string name = "The PodDisruptionBudget " + budget.FullName();
+  if (spare <= 0)
+    return name +
+           " allows no disruption, and the drain does nothing to change that.";
+  return absl::StrCat(name, " can spare ", Several(spare, "pod"), ", but ",
+                      usage.lost, " would not come back.");
+}
+
+void NoteWaits(v1::SimulateResponse& response) {
+  auto& exceeded = *response.mutable_budgets();
+  std::sort(exceeded.pointer_begin(), exceeded.pointer_end(),
+            [](const auto* a, const auto* b) {
+              const int more = (a->evicted_count() - a->allowed_count()) -
+                               (b->evicted_count() - b->allowed_count());
+              return more != 0 ? more > 0 : a->name() < b->name();
+            });
+  for (int i = 0; i < std::min(exceeded.size(), kMaxBudgetNotes); ++i) {
+    response.add_notes(absl::StrCat("The drain would have to wait: it evicts ",
+                                    Several(exceeded[i].evicted_count(), "pod"),
+                                    " of the PodDisruptionBudget ",
+                                    exceeded[i].name(), ", which allows ",
+                                    exceeded[i].allowed_count(), " now."));
+  }
+  if (exceeded.size() <= kMaxBudgetNotes) return;
+  response.add_notes(absl::StrCat(
+      "It would also wait for ",
+      Several(exceeded.size() - kMaxBudgetNotes, "more PodDisruptionBudget"),
+      ". Wide and JSON output list them all."));
+}
+
+}  // namespace
+
+void JudgeBudgets(Replacer& replacer) {
+  absl::flat_hash_map<const DisruptionBudget*, Usage> usages;
+  std::set<std::string> obstacles;
+  for (const auto& [pod, eviction] : replacer.evicted()) {
+    if (eviction->cause() != Replacer::kDrain) continue;
+    const BudgetCharge charge = BudgetCharge::Of(replacer.view().index(), *pod);
+    if (charge.other) obstacles.insert(AsSentence(charge.Refusal()));
+    if (!charge.budget || charge.other) continue;
+    Usage& usage = usages[charge.budget];
+    const bool comes_back = !eviction->new_node_name().empty();
+    if (!charge.free) ++usage.charged;
+    if (!charge.free && !comes_back) ++usage.lost;
+    if (pod->unready && comes_back && charge.free) ++usage.gained;
+  }
+
+  v1::SimulateResponse& response = replacer.response();
+  for (const auto& [budget, usage] : usages) {
+    obstacles.insert(ObstacleOf(*budget, usage));
+    if (usage.charged <= budget->disruptions_allowed) continue;
+    v1::SimulateResponse::Budget& entry = *response.add_budgets();
+    entry.set_name(budget->FullName());
+    entry.set_evicted_count(usage.charged);
+    entry.set_allowed_count(budget->disruptions_allowed);
+  }
+  obstacles.erase("");
+  response.mutable_drain_obstacles()->Add(obstacles.begin(), obstacles.end());
+  NoteWaits(response);
+}
+
+}  // namespace lodestone
