@@ -235,3 +235,16 @@ items:
     annotations:
       lodestone.scheduling/rules: 'gang: {name: train, minPods: 2, topologyKey: topology.kubernetes.io/zone}'
   spec: {containers: [{name: main, image: app}]}
+
+# Evictions.
+- apiVersion: v1
+  kind: Pod
+  metadata: {name: local, namespace: shop, annotations: {lodestone.scheduling/rules: 'rebalance: true'}}
+  spec:
+    containers: [{name: main, image: app}]
+    volumes: [{name: logs, hostPath: {path: /var/log}}, {name: scratch, emptyDir: {medium: Memory}}]
+- apiVersion: policy/v1
+  kind: PodDisruptionBudget
+  metadata: {name: web, namespace: shop}
+  spec: {selector: {matchLabels: {app: web}}, unhealthyPodEvictionPolicy: AlwaysAllow}
+  status: {currentHealthy: 2, desiredHealthy: 1, disruptionsAllowed: 1}

@@ -32,6 +32,10 @@ member:
   a: Gang
   b: Gang
   c: Gang
+local:
+  a: scores 398
+  b: scores 398
+  c: scores 398
 Deployment web:
   fits:
   - c
