@@ -165,7 +165,7 @@ tests:
   - name: rebalancing is stalled only once a replacement has been overdue for a while
     interval: 1m
     input_series:
-      - series: 'lodestone_rebalance_stalled{job="lodestone",pod="a"}'
+      - series: 'lodestone_rebalance_stalled{job="lodestone",namespace="ops",pod="a"}'
         values: 0+0x5 1+0x10
     promql_expr_test:
       - expr: count(ALERTS{alertname="LodestoneRebalancingStalled",alertstate="firing"})

@@ -176,8 +176,9 @@ absl::StatusOr<ExitCode> Serve(const ServeFlags& flags) {
   AuditMetrics audits;
   metrics.AddSource([&](Scrape& scrape) {
     audits.AddTo(scrape);
-    if (running.rebalancer())
-      AddRebalanceMetrics(running.rebalancer()->GetStats(), scrape);
+    AddRebalanceMetrics(running.rebalancer() ? running.rebalancer()->GetStats()
+                                             : RebalanceStats(),
+                        scrape);
     if (running.scheduler())
       AddSchedulerMetrics(running.scheduler()->GetStats(), options.lease.name,
                           scrape);

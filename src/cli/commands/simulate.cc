@@ -27,9 +27,10 @@ struct SimulateFlags {
   ManifestFlags manifests;
   std::vector<std::string> drains;
   std::vector<std::string> failures;
-  std::string fail_each;
-  std::string grow;
-  std::string shrink;
+  // These are lists so that an empty or a second value can be refused.
+  std::vector<std::string> fail_each;
+  std::vector<std::string> grow;
+  std::vector<std::string> shrink;
   std::vector<std::string> taints;
   std::vector<std::string> labels;
   std::vector<std::string> copies;
@@ -50,6 +51,15 @@ absl::StatusOr<Edit> SplitEdit(absl::string_view flag, const std::string& text,
   edit.set_change(text.substr(0, at));
   edit.set_nodes(text.substr(at + 1));
   return edit;
+}
+
+// Empty if the flag was not given.
+absl::StatusOr<std::string> OnlyValueOf(
+    absl::string_view flag, const std::vector<std::string>& values) {
+  if (values.empty()) return "";
+  if (values.size() > 1) return Invalid(flag, " can be given only once");
+  if (values[0].empty()) return Invalid(flag, " is empty");
+  return values[0];
 }
 
 // Finds slips before a large cluster is read.
@@ -80,9 +90,11 @@ absl::Status ReadWhatIfs(const SimulateFlags& flags,
   for (const std::string& nodes : flags.failures) request.add_failures(nodes);
   if (!flags.grow.empty() && !flags.shrink.empty())
     return Invalid("give either --grow or --shrink, not both");
-  request.set_fail_each(flags.fail_each);
-  request.set_grow(flags.grow);
-  request.set_shrink(flags.shrink);
+  ASSIGN_OR_RETURN(*request.mutable_fail_each(),
+                   OnlyValueOf("--fail-each", flags.fail_each));
+  ASSIGN_OR_RETURN(*request.mutable_grow(), OnlyValueOf("--grow", flags.grow));
+  ASSIGN_OR_RETURN(*request.mutable_shrink(),
+                   OnlyValueOf("--shrink", flags.shrink));
   return absl::OkStatus();
 }
 
@@ -175,7 +187,7 @@ Command SimulateCommand() {
           "NODES is a node's name or a label selector. What-ifs can be "
           "repeated.\n"
           "Exits with 1 if a pod is left without a node or against its rules, "
-          "and 2 on\nan error. With --strict, also if a pod is lost for good "
+          "and 2 on\nan error. With --strict, also if a pod is lost "
           "or a drain cannot finish.\n\n"
           "Examples:\n"
           "  lodestone simulate -f web.yaml --headroom\n"
