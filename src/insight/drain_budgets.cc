@@ -1,8 +1,11 @@
 #include "insight/drain_budgets.h"
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
@@ -12,7 +15,9 @@
 namespace lodestone {
 namespace {
 
-constexpr int kMaxBudgetNotes = 5;
+using Budget = v1::SimulateResponse::Budget;
+
+constexpr size_t kMaxBudgetNotes = 5;
 
 // What a drain does to the pods of one budget.
 struct Usage {
@@ -40,26 +45,30 @@ std::string ObstacleOf(const DisruptionBudget& budget, const Usage& usage) {
                       usage.lost, " would not come back.");
 }
 
-void NoteWaits(v1::SimulateResponse& response) {
-  auto& exceeded = *response.mutable_budgets();
-  std::sort(exceeded.pointer_begin(), exceeded.pointer_end(),
-            [](const auto* a, const auto* b) {
-              const int more = (a->evicted_count() - a->allowed_count()) -
-                               (b->evicted_count() - b->allowed_count());
-              return more != 0 ? more > 0 : a->name() < b->name();
-            });
-  for (int i = 0; i < std::min(exceeded.size(), kMaxBudgetNotes); ++i) {
-    response.add_notes(absl::StrCat("The drain would have to wait: it evicts ",
-                                    Several(exceeded[i].evicted_count(), "pod"),
-                                    " of the PodDisruptionBudget ",
-                                    exceeded[i].name(), ", which allows ",
-                                    exceeded[i].allowed_count(), " now."));
+bool IsMoreExceeded(const Budget* a, const Budget* b) {
+  const int more = (a->evicted_count() - a->allowed_count()) -
+                   (b->evicted_count() - b->allowed_count());
+  return more != 0 ? more > 0 : a->name() < b->name();
+}
+
+// `exceeded` are the budgets that only slow the drain down, the most exceeded
+// first.
+void NoteWaits(const std::vector<const Budget*>& exceeded,
+               v1::SimulateResponse& response) {
+  const size_t named = std::min(exceeded.size(), kMaxBudgetNotes);
+  for (size_t i = 0; i < named; ++i) {
+    response.add_notes(
+        absl::StrCat("The drain would have to wait: it evicts ",
+                     Several(exceeded[i]->evicted_count(), "pod"),
+                     " of the PodDisruptionBudget ", exceeded[i]->name(),
+                     ", which allows ", exceeded[i]->allowed_count(), " now."));
   }
-  if (exceeded.size() <= kMaxBudgetNotes) return;
-  response.add_notes(absl::StrCat(
-      "It would also wait for ",
-      Several(exceeded.size() - kMaxBudgetNotes, "more PodDisruptionBudget"),
-      ". Wide and JSON output list them all."));
+  if (named == exceeded.size()) return;
+  response.add_notes(
+      absl::StrCat("It would also wait for ",
+                   Several(static_cast<int64_t>(exceeded.size() - named),
+                           "more PodDisruptionBudget"),
+                   ". Wide and JSON output list them all."));
 }
 
 }  // namespace
@@ -80,17 +89,22 @@ void JudgeBudgets(Replacer& replacer) {
   }
 
   v1::SimulateResponse& response = replacer.response();
+  std::vector<const Budget*> waits;
   for (const auto& [budget, usage] : usages) {
-    obstacles.insert(ObstacleOf(*budget, usage));
+    const std::string obstacle = ObstacleOf(*budget, usage);
+    if (!obstacle.empty()) obstacles.insert(obstacle);
     if (usage.charged <= budget->disruptions_allowed) continue;
-    v1::SimulateResponse::Budget& entry = *response.add_budgets();
+    Budget& entry = *response.add_budgets();
     entry.set_name(budget->FullName());
     entry.set_evicted_count(usage.charged);
     entry.set_allowed_count(budget->disruptions_allowed);
+    if (obstacle.empty()) waits.push_back(&entry);
   }
-  obstacles.erase("");
   response.mutable_drain_obstacles()->Add(obstacles.begin(), obstacles.end());
-  NoteWaits(response);
+  std::sort(response.mutable_budgets()->pointer_begin(),
+            response.mutable_budgets()->pointer_end(), IsMoreExceeded);
+  std::ranges::sort(waits, IsMoreExceeded);
+  NoteWaits(waits, response);
 }
 
 }  // namespace lodestone

@@ -155,16 +155,21 @@ def test_deep_nesting_is_refused_in_the_rules_annotation(serve, small, size, cau
     assert cause in reply["FailedAndUnresolvableNodes"][NAMES[0]]
 
 
-def test_a_drain_names_a_few_budgets_and_lists_them_all_on_request(tmp_path):
+@pytest.mark.parametrize(("allowed", "rest"), [(0, "obstacles"), (1, "PodDisruptionBudgets")])
+def test_a_drain_names_a_few_budgets_and_lists_them_all_on_request(tmp_path, allowed, rest):
     items = objects.nodes(2)
     for i in range(40):
         selector = {"matchLabels": {"app": f"a{i}"}}
-        items.append(objects.pod(f"p{i}", selector["matchLabels"], nodeName=NAMES[0]))
-        items.append(objects.resource("PodDisruptionBudget", f"b{i}", spec={"selector": selector}))
+        for name in (f"p{i}", f"q{i}"):
+            items.append(objects.pod(name, selector["matchLabels"], nodeName=NAMES[0]))
+            owner = {"kind": "ReplicaSet", "name": f"a{i}", "controller": True}
+            items[-1]["metadata"]["ownerReferences"] = [owner]
+        fields = {"spec": {"selector": selector}, "status": {"disruptionsAllowed": allowed}}
+        items.append(objects.resource("PodDisruptionBudget", f"b{i}", **fields))
     drain = ["simulate", "--drain", NAMES[0], "--snapshot", write_snapshot(tmp_path, items)]
     brief = run(*drain).stdout
     assert brief.count("default/b") == 5
-    assert "35 more PodDisruptionBudgets" in brief
+    assert f"35 more {rest}" in brief
     assert "default/b39" in run(*drain, "-o", "wide").stdout
     assert len(json.loads(run(*drain, "-o", "json").stdout)["budgets"]) == 40
 
