@@ -20,7 +20,7 @@ using Budget = v1::SimulateResponse::Budget;
 constexpr size_t kMaxBudgetNotes = 5;
 
 // What a drain does to the pods of one budget.
-struct Usage {
+struct BudgetUse {
   // The evictions that use up a disruption, and those of them that are never
   // made good.
   int charged = 0;
@@ -30,7 +30,7 @@ struct Usage {
 };
 
 // Empty if the drain can finish, one pod at a time if need be.
-std::string ObstacleOf(const DisruptionBudget& budget, const Usage& usage) {
+std::string ObstacleOf(const DisruptionBudget& budget, const BudgetUse& usage) {
   const int spare =
       usage.gained +
       (budget.disruptions_allowed > 0
@@ -49,6 +49,19 @@ bool IsMoreExceeded(const Budget* a, const Budget* b) {
   const int more = (a->evicted_count() - a->allowed_count()) -
                    (b->evicted_count() - b->allowed_count());
   return more != 0 ? more > 0 : a->name() < b->name();
+}
+
+void NoteObstacles(v1::SimulateResponse& response) {
+  const size_t count = response.drain_obstacles_size();
+  const size_t named = std::min(count, kMaxBudgetNotes);
+  response.mutable_notes()->Add(
+      response.drain_obstacles().begin(),
+      response.drain_obstacles().begin() + static_cast<int>(named));
+  if (named == count) return;
+  response.add_notes(absl::StrCat(
+      "The drain has ",
+      Several(static_cast<int64_t>(count - named), "more obstacle"),
+      ". JSON output lists them all."));
 }
 
 // `exceeded` are the budgets that only slow the drain down, the most exceeded
@@ -74,14 +87,14 @@ void NoteWaits(const std::vector<const Budget*>& exceeded,
 }  // namespace
 
 void JudgeBudgets(Replacer& replacer) {
-  absl::flat_hash_map<const DisruptionBudget*, Usage> usages;
+  absl::flat_hash_map<const DisruptionBudget*, BudgetUse> usages;
   std::set<std::string> obstacles;
   for (const auto& [pod, eviction] : replacer.evicted()) {
     if (eviction->cause() != Replacer::kDrain) continue;
     const BudgetCharge charge = BudgetCharge::Of(replacer.view().index(), *pod);
     if (charge.other) obstacles.insert(AsSentence(charge.Refusal()));
     if (!charge.budget || charge.other) continue;
-    Usage& usage = usages[charge.budget];
+    BudgetUse& usage = usages[charge.budget];
     const bool comes_back = !eviction->new_node_name().empty();
     if (!charge.free) ++usage.charged;
     if (!charge.free && !comes_back) ++usage.lost;
@@ -104,6 +117,7 @@ void JudgeBudgets(Replacer& replacer) {
   std::sort(response.mutable_budgets()->pointer_begin(),
             response.mutable_budgets()->pointer_end(), IsMoreExceeded);
   std::ranges::sort(waits, IsMoreExceeded);
+  NoteObstacles(response);
   NoteWaits(waits, response);
 }
 

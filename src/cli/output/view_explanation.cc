@@ -361,7 +361,7 @@ void ShowWhyNot(const v1::SimulateResponse::Result& result, Screen& screen) {
 std::string CausesInBrief(const v1::Summary& summary, const Screen& screen) {
   if (!summary.obstacles().empty()) return summary.obstacles(0);
   std::vector<std::string> parts;
-  for (const Cause& cause : summary.causes()) {
+  for (const auto& cause : summary.causes()) {
     parts.push_back(absl::StrCat(Grouped(cause.node_count()), " ",
                                  WithoutSubject(cause.message())));
   }

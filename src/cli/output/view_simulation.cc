@@ -266,17 +266,6 @@ void ShowEvictions(const Repeated<Eviction>& evictions, Screen& screen) {
   ShowOmitted(evictions.size() - order.size(), "pod", screen);
 }
 
-void ShowDrainObstacles(const Repeated<std::string>& obstacles,
-                        Screen& screen) {
-  if (obstacles.empty()) return;
-  screen.Gap();
-  screen.Line("The drain cannot finish:", Tone::kBad);
-  const size_t shown = screen.Shown(obstacles.size(), kMaxChanges);
-  for (size_t i = 0; i < shown; ++i)
-    screen.Line(obstacles[static_cast<int>(i)], Tone::kPlain, 2);
-  ShowOmitted(obstacles.size() - shown, "obstacle", screen);
-}
-
 void ShowBudgets(const Repeated<v1::SimulateResponse::Budget>& budgets,
                  Screen& screen) {
   if (budgets.empty()) return;
@@ -330,7 +319,10 @@ void ShowSimulation(const v1::SimulateRequest& request,
   if (!request.grow().empty()) ShowGrowth(answer, screen);
   if (!request.shrink().empty()) ShowShrinking(answer, screen);
   ShowEvictions(answer.evictions(), screen);
-  ShowDrainObstacles(answer.drain_obstacles(), screen);
+  if (!answer.drain_obstacles().empty()) {
+    screen.Gap();
+    screen.Line("The drain cannot finish. The notes say why.", Tone::kBad);
+  }
   if (screen.wide()) ShowBudgets(answer.budgets(), screen);
   screen.Gap();
   if (!answer.findings().empty()) {

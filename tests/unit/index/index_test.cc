@@ -63,10 +63,13 @@ TEST(IndexTest, TalliesAreBoundedAndADroppedOneIsRebuilt) {
 
 TEST(IndexTest, AnUpdateThatChangesNothingKeepsTheObject) {
   Index index;
-  const PodPtr pod = MakePod({.node = "n1", .status = "phase: Pending"});
+  const PodPtr pod = MakePod({.node = "n1", .status = "phase: Running"});
   index.Upsert(pod);
-  const Index::Change change =
-      index.Upsert(MakePod({.node = "n1", .status = "phase: Running"}));
+  const Index::Change change = index.Upsert(MakePod(
+      {.node = "n1",
+       .metadata = "resourceVersion: '2'",
+       .status =
+           "phase: Running, conditions: [{type: Ready, status: 'True'}]"}));
   EXPECT_EQ(change.before, pod);
   EXPECT_EQ(change.after, pod);
   EXPECT_EQ(
