@@ -22,7 +22,6 @@ namespace {
 
 using Obstacle = Gang::Obstacle;
 
-// No real pod's name can have it.
 // A PodGroup cannot make Lodestone invent more pods than this.
 constexpr int kMaxStandIns = 10'000;
 
