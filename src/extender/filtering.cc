@@ -128,8 +128,9 @@ class FilterCall {
       return rule.kubelet_checks && rule.use != Rule::Use::kNever;
     }));
     for (const Pod* held : decision_.index().held()) {
+      if (!IsStandIn(*held)) continue;
       const std::optional<NodeId> node = nodes_.Find(held->node_name.view());
-      if (node && IsStandIn(*held) && findings.passed().Contains(*node))
+      if (node && findings.passed().Contains(*node))
         findings.Merge(decision_.Check(rules, NodeSet::Of(*node)));
     }
   }
@@ -139,11 +140,7 @@ class FilterCall {
   std::optional<absl::StatusOr<FilterResult>> TakeKeptPlace() {
     const std::optional<NodeId> node = decision_.FindKeptPlace();
     if (!node) return std::nullopt;
-    if (offer_.nodes.Contains(*node)) {
-      Reserve(*node);
-      return FilterResult{
-          .passed = {offer_.PositionsOf(NodeSet::Of(*node)).front()}};
-    }
+    if (offer_.nodes.Contains(*node)) return PassOnly(*node);
     if (!sampled_ || !step_.options().steer || !MaySteer(record_) ||
         record_.backoff.nodes.Contains(*node))
       return std::nullopt;
@@ -160,6 +157,12 @@ class FilterCall {
   void Reserve(NodeId node) {
     step_.Move(record_, Phase::kAsked);
     step_.engine().Reserve(*pod_, node);
+  }
+
+  // Reserves an offered node, and leaves the scheduler no other.
+  FilterResult PassOnly(NodeId node) {
+    Reserve(node);
+    return {.passed = {offer_.PositionsOf(NodeSet::Of(node)).front()}};
   }
 
   absl::StatusOr<FilterResult> Choose(const Findings& findings) {
@@ -181,9 +184,7 @@ class FilterCall {
                      "pod's strict rules");
       }
     }
-    Reserve(best);
-    return FilterResult{
-        .passed = {offer_.PositionsOf(NodeSet::Of(best)).front()}};
+    return PassOnly(best);
   }
 
   // A rejection starts preemption and marks the pod for autoscalers, so it is

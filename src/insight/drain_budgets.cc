@@ -98,7 +98,7 @@ void JudgeBudgets(Replacer& replacer) {
     const bool comes_back = !eviction->new_node_name().empty();
     if (!charge.free) ++usage.charged;
     if (!charge.free && !comes_back) ++usage.lost;
-    if (pod->unready && comes_back && charge.free) ++usage.gained;
+    if (charge.free && comes_back) ++usage.gained;
   }
 
   v1::SimulateResponse& response = replacer.response();

@@ -57,10 +57,9 @@ void ChangeTaint(const TaintChange& change, Node& node) {
   node.taints = taints.empty() ? TaintSet() : TaintSet::Of(std::move(taints));
 }
 
-void SetCordon(bool cordoned, Node& node) {
-  node.unschedulable = cordoned;
-  ChangeTaint({{.key = Symbol("node.kubernetes.io/unschedulable")}, !cordoned},
-              node);
+void Cordon(Node& node) {
+  node.unschedulable = true;
+  ChangeTaint({{.key = Symbol("node.kubernetes.io/unschedulable")}}, node);
 }
 
 void SetUnreachable(Node& node) {

@@ -34,7 +34,7 @@ NodeSet EditNodes(Index& index, const NodeSet& nodes,
 void SetLabel(const Symbol& key, const Symbol* value, Node& node);
 void ChangeTaint(const TaintChange& change, Node& node);
 // The node controller gives a cordoned node a taint too.
-void SetCordon(bool cordoned, Node& node);
+void Cordon(Node& node);
 // Taints it as the node controller does. It takes no pod, even one that
 // tolerates that.
 void SetUnreachable(Node& node);

@@ -177,7 +177,7 @@ absl::Status Simulator::Disrupt(const Variation& variation,
     disruption.drains.push_back(NodeSet::Of(view_.nodes().Find(name).value()));
     removed |= disruption.drains.back();
   }
-  EditNodes(view_.index(), removed, [](Node& node) { SetCordon(true, node); });
+  EditNodes(view_.index(), removed, Cordon);
   RETURN_IF_ERROR(Evict(disruption, replacer));
   if (may_break_rules) RETURN_IF_ERROR(ReportNewViolations(response));
   for (const NodeId node : removed)

@@ -93,7 +93,7 @@ class NodeEditor {
 
   absl::Status Drain(const std::string& which) {
     ASSIGN_OR_RETURN(const NodeSet nodes, SelectNodes(nodes_, which));
-    EditNodes(index_, nodes, [](Node& node) { SetCordon(true, node); });
+    EditNodes(index_, nodes, Cordon);
     disruption_.drains.push_back(nodes);
     response_.add_changes(
         absl::StrCat("Drained ", Describe(nodes_, nodes), "."));

@@ -15,6 +15,7 @@
 #include "cli/inquiry.h"
 #include "cli/manifests.h"
 #include "cli/output/views.h"
+#include "insight/capacity/outages.h"
 #include "insight/capacity/trials.h"
 #include "kube/syntax.h"
 
@@ -100,10 +101,7 @@ absl::Status ReadWhatIfs(const SimulateFlags& flags,
 
 // Whether a drain or an outage loses a pod for good, or a drain cannot finish.
 bool FailsStrictly(const v1::SimulateResponse& answer) {
-  return !answer.drain_obstacles().empty() ||
-         std::ranges::any_of(
-             answer.outages(),
-             [](const auto& outage) { return !outage.losses().empty(); }) ||
+  return !answer.drain_obstacles().empty() || !OutagesLoseNothing(answer) ||
          std::ranges::any_of(answer.evictions(), [](const auto& eviction) {
            return !eviction.replaced() &&
                   (eviction.cause() == Replacer::kDrain ||

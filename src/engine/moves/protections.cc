@@ -48,6 +48,11 @@ bool IsReplica(const PodSpec& spec) {
 
 }  // namespace
 
+std::string WhyUndrainable(const Node& node) {
+  if (node.opt_out.empty()) return "";
+  return absl::StrCat("the node has the annotation ", node.opt_out.view());
+}
+
 std::string WhyUnevictable(const View& view, const Pod& pod) {
   const PodSpec& spec = *pod.spec;
   const EvictionWishes& wishes = spec.eviction;
@@ -63,9 +68,8 @@ std::string WhyUnevictable(const View& view, const Pod& pod) {
     return absl::StrCat("the pod has local data in the volume ",
                         wishes.local_volume.view());
   if (const auto node = view.nodes().Find(pod.node_name.view())) {
-    const Symbol& opt_out = view.nodes()[*node].node->opt_out;
-    if (!opt_out.empty())
-      return absl::StrCat("the node has the annotation ", opt_out.view());
+    std::string why = WhyUndrainable(*view.nodes()[*node].node);
+    if (!why.empty()) return why;
   }
   return BudgetCharge::Of(view.index(), pod).Refusal();
 }

@@ -10,9 +10,14 @@
 #include "absl/container/flat_hash_map.h"
 #include "base/symbol.h"
 #include "engine/view.h"
+#include "model/node.h"
 #include "model/pod.h"
 
 namespace lodestone {
+
+// Why nothing evicts any pod of this node by choice, as a clause. Empty if
+// there is no reason.
+std::string WhyUndrainable(const Node& node);
 
 // Why nothing evicts this running pod by choice, as a clause: it would not come
 // back, would lose something, or has asked to be left. Empty if there is no

@@ -10,6 +10,7 @@
 #include "base/status_macros.h"
 #include "insight/capacity/bounds.h"
 #include "insight/capacity/node_supply.h"
+#include "insight/capacity/outages.h"
 #include "insight/capacity/searches.h"
 #include "insight/capacity/trials.h"
 
@@ -60,9 +61,7 @@ class Growth {
   }
 
   void FindBound(const v1::SimulateResponse& response) {
-    const bool survives = std::ranges::all_of(
-        response.outages(),
-        [](const auto& outage) { return outage.losses().empty(); });
+    const bool survives = OutagesLoseNothing(response);
     // The first run has shown that none is too few.
     at_least_ = std::clamp<int64_t>(
         FewestNodesToAdd(

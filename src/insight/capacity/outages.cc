@@ -1,5 +1,6 @@
 #include "insight/capacity/outages.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <set>
@@ -84,6 +85,12 @@ absl::Status FailEachDomain(const Symbol& key, View& view, NodeSupply* supply,
     if (added) supply->Restore();
   }
   return absl::OkStatus();
+}
+
+bool OutagesLoseNothing(const v1::SimulateResponse& response) {
+  return std::ranges::all_of(response.outages(), [](const auto& outage) {
+    return outage.losses().empty();
+  });
 }
 
 }  // namespace lodestone

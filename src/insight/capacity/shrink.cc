@@ -16,6 +16,7 @@
 #include "engine/moves/protections.h"
 #include "index/savepoint.h"
 #include "insight/capacity/bounds.h"
+#include "insight/capacity/outages.h"
 #include "insight/capacity/searches.h"
 #include "insight/capacity/trials.h"
 #include "insight/evictions.h"
@@ -37,10 +38,8 @@ using CandidateList = std::vector<Candidate>;
 
 // Empty if nothing but the lack of room could keep the node.
 std::string WhyKept(const View& view, const NodeState& state) {
-  if (!state.node->opt_out.empty())
-    return absl::StrCat("the node has the annotation ",
-                        state.node->opt_out.view());
-  std::string first;
+  std::string first = WhyUndrainable(*state.node);
+  if (!first.empty()) return first;
   for (const Pod* pod : state.pods) {
     if (pod->spec->tied_to_node || pod->terminating) continue;
     const std::string why = WhyUnevictable(view, *pod);
@@ -131,8 +130,7 @@ class Shrinking {
   // Empties one node for good, or else leaves it as it was.
   absl::StatusOr<bool> TryDrain(const std::string& name) {
     Savepoint drained(view_.index());
-    EditNodes(view_.index(), NodeNamed(name),
-              [](Node& node) { SetCordon(true, node); });
+    EditNodes(view_.index(), NodeNamed(name), Cordon);
     v1::SimulateResponse response;
     Remarks remarks;
     Replacer replacer(view_, remarks, response);
@@ -149,9 +147,7 @@ class Shrinking {
     NodeSet all;
     for (const Candidate& candidate : candidates_)
       all |= NodeNamed(candidate.name);
-    const bool survives = std::ranges::all_of(
-        response.outages(),
-        [](const auto& outage) { return outage.losses().empty(); });
+    const bool survives = OutagesLoseNothing(response);
     at_most_ = MostNodesToRemove(
         view_, all, survives ? Symbol(request_.fail_each()) : Symbol());
 
@@ -160,8 +156,7 @@ class Shrinking {
     absl::flat_hash_map<std::string, ObjectPtr> uncordoned;
     for (const std::string& name : first) {
       uncordoned[name] = view_.objects().Get(Kind::kNode, Symbol(), name);
-      EditNodes(view_.index(), NodeNamed(name),
-                [](Node& node) { SetCordon(true, node); });
+      EditNodes(view_.index(), NodeNamed(name), Cordon);
     }
     absl::flat_hash_set<std::string> emptied;
     for (const std::string& name : first) {
