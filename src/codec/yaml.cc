@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/hash/hash.h"
 #include "absl/status/status.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -135,10 +136,13 @@ absl::Status ReadYaml(absl::string_view text, ValueVisitor visit,
                             "control character " + Quoted(text.substr(i, 1)));
   }
 
-  // After a mend the parser starts over, and repeats the events so far.
+  // After a mend the parser starts over. If it does not repeat the kinds of
+  // event that the builder has had, the mend has changed the structure before
+  // the fault, and the error stands.
   YamlMender mender(text);
   LineStarts lines(text);
-  for (size_t added = 0;;) {
+  absl::Status error;
+  for (size_t added = 0, added_digest = 0;;) {
     yaml_parser_t parser;
     if (yaml_parser_initialize(&parser) == 0)
       return absl::ResourceExhaustedError("out of memory");
@@ -147,16 +151,22 @@ absl::Status ReadYaml(absl::string_view text, ValueVisitor visit,
     yaml_parser_set_input_string(
         &parser, reinterpret_cast<const uint8_t*>(input.data()), input.size());
     yaml_event_t event;
-    for (size_t seen = 0; yaml_parser_parse(&parser, &event) != 0; ++seen) {
+    for (size_t seen = 0, digest = 0; yaml_parser_parse(&parser, &event) != 0;
+         ++seen) {
       const absl::Cleanup forget = [&] { yaml_event_delete(&event); };
-      if (event.type == YAML_STREAM_END_EVENT) return absl::OkStatus();
+      if (seen == added && digest != added_digest) return error;
+      if (event.type == YAML_STREAM_END_EVENT)
+        return seen < added ? error : absl::OkStatus();
+      digest = absl::HashOf(digest, event.type);
       if (seen < added) continue;
       ++added;
+      added_digest = digest;
       RETURN_IF_ERROR(
           AddEvent(event, lines.Of(event.start_mark.line), builder));
     }
+    error = SyntaxError(parser, text, builder);
     if (!mender.Mend(TextOf(parser.problem), parser.problem_mark.index))
-      return SyntaxError(parser, text, builder);
+      return error;
   }
 }
 
