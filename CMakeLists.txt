@@ -1,9 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(lodestone VERSION 0.1.0 LANGUAGES C CXX
+project(lodestone VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "A kube-scheduler extender on an incremental index")
 
 option(LODESTONE_TESTS "Build the tests and benchmarks" OFF)
 option(LODESTONE_WERROR "Treat warnings as errors" OFF)
+option(LODESTONE_UNITY "Compile several files of a folder as one" ON)
 set(LODESTONE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -50,14 +51,13 @@ add_subdirectory(proto)
 # Generated code is built above, without our warnings.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>  # False alarms: GCC bug 105329.
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>  # Takes a unity build's files for headers.
   $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>
   $<$<BOOL:${LODESTONE_WERROR}>:-Werror>)
 
-if(LODESTONE_SANITIZE)
-  # Most of the time goes on headers, so a folder's files are compiled together.
-  set(CMAKE_UNITY_BUILD ON)
-  set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
-endif()
+# Most of the time goes on headers, so a folder's files are compiled together.
+set(CMAKE_UNITY_BUILD ${LODESTONE_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
 
 add_subdirectory(src)
 include(hack/packaging.cmake)

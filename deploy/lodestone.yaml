@@ -14,7 +14,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 value: 1000000000
 description: Keeps Lodestone running ahead of the pods that it places.
 ---
@@ -27,7 +27,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   minAvailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -46,7 +46,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 automountServiceAccountToken: false
 ---
 apiVersion: v1
@@ -58,7 +58,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 data:
   lodestone.yaml: |
     apiVersion: lodestone.scheduling/v1
@@ -104,7 +104,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
 - apiGroups:
   - ''
@@ -250,7 +250,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   annotations:
     lodestone.scheduling/scheduler-name: lodestone
 rules:
@@ -419,7 +419,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -437,7 +437,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -456,7 +456,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
 - apiGroups:
   - coordination.k8s.io
@@ -483,7 +483,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -502,7 +502,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   selector:
     app.kubernetes.io/name: lodestone
@@ -523,7 +523,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   replicas: 2
   strategy:
@@ -542,7 +542,7 @@ spec:
         app.kubernetes.io/component: scheduler
         app.kubernetes.io/instance: lodestone
         app.kubernetes.io/name: lodestone
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
       annotations:
         checksum/config: 39708492b028288fb3ccad7b8f73f4a9aba99357d4ed876df1791699b26e2ba4
         kubectl.kubernetes.io/default-container: lodestone
@@ -560,7 +560,7 @@ spec:
           type: RuntimeDefault
       initContainers:
       - name: lodestone
-        image: lodestone:0.1.0
+        image: lodestone:0.2.0
         imagePullPolicy: IfNotPresent
         args:
         - serve
@@ -685,7 +685,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   failurePolicy: Ignore
   matchConstraints:
@@ -771,7 +771,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   policyName: lodestone.lodestone-system
   validationActions:

@@ -1,3 +1,4 @@
 lodestone_library(lodestone_index)
 # Every rule gives its functions the same names.
-set_target_properties(lodestone_rules PROPERTIES UNITY_BUILD OFF)
+file(GLOB rules *.cc)
+set_source_files_properties(${rules} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

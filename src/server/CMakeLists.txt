@@ -13,4 +13,6 @@ foreach(file ${page_files})
   string(APPEND entries "{\"/${file}\", R\"embedded(${text})embedded\"},\n")
 endforeach()
 file(CONFIGURE OUTPUT page_files.inc CONTENT "@entries@" @ONLY)
+# On its own, it is quick to compile again after an edit of the page.
+set_source_files_properties(page/page.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(lodestone_server PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
