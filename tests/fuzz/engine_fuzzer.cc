@@ -1,6 +1,8 @@
 // Whole requests, answered from the manual's example cluster.
 
 #include <glog/logging.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -9,11 +11,11 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/time.h"
 #include "codec/json.h"
 #include "engine/index_replica.h"
-#include "glog/logging.h"
 #include "kube/snapshot_file.h"
 #include "kube/syntax.h"
 #include "server/http/questions.h"
@@ -65,6 +67,28 @@ void Question(absl::string_view input) {
   CHECK(replica.Ask({}, is_unchanged).ok());
 }
 
+// Adds a snapshot file to the cluster, and asks about all that is then in it.
+void Snapshot(absl::string_view input) {
+  const int file = memfd_create("snapshot", 0);
+  CHECK_EQ(write(file, input.data(), input.size()), std::ssize(input));
+  const auto engine = NewEngine();
+  SnapshotKinds kinds;
+  const absl::Status read = ReadSnapshotFile(
+      absl::StrCat("/proc/self/fd/", file), kinds,
+      [&](ObjectPtr object) { engine->Upsert(std::move(object)); });
+  close(file);
+  if (!read.ok()) return;
+  IndexReplica replica(*engine);
+  const auto ask = [&](auto handle, absl::string_view body) {
+    CHECK(replica.Ask({}, [&](View& view) { CheckReply(handle(view, body)); })
+              .ok());
+  };
+  ask(HandleExplain, R"({"pending":{}})");
+  ask(HandleAudit, "");
+  ask(HandleRebalance, "");
+  ask(HandleSimulate, R"({"grow":"rack"})");
+}
+
 // A call on each line, whose first letter is that of the verb, or "r" for rank.
 void Calls(absl::string_view input) {
   const auto engine = NewEngine();
@@ -108,5 +132,5 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
        Question<lodestone::HandleExplainManifest>,
        Question<lodestone::HandleSimulate>, Question<lodestone::HandleAudit>,
        lodestone::Calls, lodestone::KubectlSyntax,
-       Question<lodestone::HandleRebalance>});
+       Question<lodestone::HandleRebalance>, lodestone::Snapshot});
 }

@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "client/exec_plugin.h"
+#include "client/json_wire.h"
 #include "client/wire.h"
+#include "model/kind.h"
 #include "tests/fuzz/fuzzer.h"
 
 namespace lodestone {
@@ -46,6 +48,28 @@ void List(absl::string_view input) {
   whole.Finish().IgnoreError();
 }
 
+void JsonWatch(absl::string_view input) {
+  JsonWatchReader whole(Kind::kVolcanoPodGroup);
+  JsonWatchReader pieces(Kind::kVolcanoPodGroup);
+  const std::vector<std::string> events = Feed(whole, input, input.size());
+  CHECK(events == Feed(pieces, input, 1 + input.size() % 7));
+  for (const std::string& event : events) {
+    FrameReader frames;
+    CHECK_EQ(Feed(frames, event, event.size()).size(), 1U);
+    Watch(event);
+  }
+}
+
+void JsonList(absl::string_view input) {
+  JsonListReader reader(Kind::kVolcanoPodGroup);
+  CHECK(reader.Feed(input).ok());
+  const absl::Status status = reader.Finish([](absl::string_view item) {
+    CHECK(!NameInMessage(item).empty());
+    return absl::OkStatus();
+  });
+  CHECK(!status.ok() || !reader.resource_version().empty());
+}
+
 void Body(absl::string_view input) {
   OpenEnvelope(input).IgnoreError();
   ParseWatchEvent(input).IgnoreError();
@@ -62,7 +86,8 @@ void Credential(absl::string_view input) {
 }  // namespace lodestone
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  return lodestone::RunDecoder(data, size,
-                               {lodestone::Watch, lodestone::List,
-                                lodestone::Body, lodestone::Credential});
+  return lodestone::RunDecoder(
+      data, size,
+      {lodestone::Watch, lodestone::List, lodestone::Body,
+       lodestone::Credential, lodestone::JsonWatch, lodestone::JsonList});
 }
