@@ -13,6 +13,7 @@
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "engine/moves/protections.h"
 #include "insight/insight.h"
 #include "insight/obstacles.h"
 #include "insight/outcome.h"
@@ -20,6 +21,7 @@
 #include "insight/remarks.h"
 #include "insight/scope.h"
 #include "insight/verdict.h"
+#include "insight/workloads/existing.h"
 #include "kube/convert.h"
 #include "model/pod_claims.h"
 
@@ -72,6 +74,18 @@ absl::StatusOr<v1::ExplainResponse> ExplainManifest(
   *simulate.mutable_explain() = request;
   ASSIGN_OR_RETURN(v1::SimulateResponse response, Simulate(view, simulate));
   return std::move(*response.mutable_explanations(0));
+}
+
+void NameController(const View& view, const Pod& pod,
+                    v1::ExplainResponse& response) {
+  const WorkloadId id = WorkloadId::Of(view.objects(), pod);
+  v1::Workload workload;
+  v1::Workload::Reference& named = *workload.mutable_existing();
+  named.set_kind(id.kind.str());
+  named.set_namespace_(id.ns.str());
+  named.set_name(id.name.str());
+  if (Resolve(view.objects(), workload, "").ok())
+    *response.mutable_controller() = named;
 }
 
 // The scheduler's word stands where Lodestone could not judge. Where it could,
@@ -142,6 +156,7 @@ absl::StatusOr<v1::ExplainResponse> ExplainPod(
   Remarks remarks;
   RETURN_IF_ERROR(ExplainStoredPod(view, *pod, request, remarks, response));
   remarks.WriteTo(response);
+  if (!request.pod_name().empty()) NameController(view, *pod, response);
   return response;
 }
 

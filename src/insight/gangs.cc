@@ -55,6 +55,28 @@ std::string WhereIs(const NodeTable& nodes, const Gang& gang,
   return "";
 }
 
+void Describe(const NodeTable& nodes, const Gang& gang, GangPlanner& planner,
+              const std::optional<GangPlan>& plan,
+              v1::ExplainResponse::Gang& to) {
+  to.set_name(gang.first().spec->gang.name.str());
+  to.set_needed(gang.needed);
+  for (const DomainShare& share : planner.Survey()) {
+    to.set_topology_key(share.key.str());
+    v1::ExplainResponse::Gang::Domain& domain = *to.add_domains();
+    domain.set_value(share.value.str());
+    domain.set_taken(share.taken);
+    domain.set_enough(share.is_enough);
+  }
+  if (!plan) return;
+  for (const auto& [member, node, victims] : plan->assignments) {
+    if (IsStandIn(*member)) continue;
+    v1::SimulateResponse::Placement& placement = *to.add_placements();
+    placement.set_pod(member->FullName());
+    placement.set_node_name(nodes[node].name.str());
+    for (const Pod* victim : victims) placement.add_victims(victim->FullName());
+  }
+}
+
 }  // namespace
 
 void JoinGang(View& view, const Pod& pod) {
@@ -64,8 +86,8 @@ void JoinGang(View& view, const Pod& pod) {
   view.index().Upsert(std::move(member));
 }
 
-std::optional<GangVerdict> JudgeGang(View& view, const Pod& pod,
-                                     Resort resort) {
+std::optional<GangVerdict> JudgeGang(View& view, const Pod& pod, Resort resort,
+                                     v1::ExplainResponse* response) {
   Index& index = view.index();
   if (!view.options().KeepsGangOf(*pod.spec) || !pod.node_name.empty() ||
       HasNode(index, pod) || IsWhole(index, pod))
@@ -77,6 +99,8 @@ std::optional<GangVerdict> JudgeGang(View& view, const Pod& pod,
   GangPlanner planner(view.decider(), gang, IfUnjudged::kPass);
   std::optional<GangPlan> plan = planner.Fit();
   if (!plan && resort != Resort::kNothing) plan = planner.Preempt();
+  if (response)
+    Describe(index.nodes(), gang, planner, plan, *response->mutable_gang());
   if (!plan)
     return GangVerdict{
         .text = AsSentence(planner.Explain().ToString(/*discreet=*/false))};

@@ -8,6 +8,7 @@
 
 #include "engine/view.h"
 #include "insight/placement.h"
+#include "lodestone/v1/insight.pb.h"
 
 namespace lodestone {
 
@@ -23,8 +24,10 @@ struct GangVerdict {
   bool judged = true;
 };
 
-// Nothing for a pod that is placed alone. Changes nothing.
-std::optional<GangVerdict> JudgeGang(View& view, const Pod& pod, Resort resort);
+// Nothing for a pod that is placed alone. Changes nothing. If the gang can be
+// planned, it is also described in `response`, which may be null.
+std::optional<GangVerdict> JudgeGang(View& view, const Pod& pod, Resort resort,
+                                     v1::ExplainResponse* response = nullptr);
 
 }  // namespace lodestone
 

@@ -82,7 +82,8 @@ absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
   response.set_pod(pod.FullName());
   for (std::string& note : NotesOn(view, pod)) remarks.Note(std::move(note));
   const std::optional<GangVerdict> gang =
-      JudgeGang(view, pod, Resort::kPreemption);
+      JudgeGang(view, pod, Resort::kPreemption,
+                how.omit_nodes() || how.omit_details() ? nullptr : &response);
   const Savepoint with_gang(view.index());
   if (gang) ApplyGang(view, pod, *gang, obstacles, remarks);
 

@@ -9,11 +9,22 @@ from harness import MissingProgram, Process, free_port, wait_for
 from harness.web import Endpoint
 
 # WebDriver's codes for keys.
-TAB, ENTER, END, RIGHT, DOWN = "\ue004", "\ue007", "\ue010", "\ue014", "\ue015"
+TAB, ENTER, ALT, END = "\ue004", "\ue007", "\ue00a", "\ue010"
+LEFT, RIGHT, DOWN = "\ue012", "\ue014", "\ue015"
+
+# Whether the element's top and bottom edges are on the screen, with nothing over them.
+_IS_IN_VIEW = """((element) => {
+  const {left, top, bottom} = element.getBoundingClientRect();
+  const isAt = (y) => element.contains(document.elementFromPoint(left + 3, y));
+  return isAt(top + 3) && isAt(bottom - 3);
+})(document.querySelector(arguments[0]))"""
 
 
 class Browser:
-    """Runs inside a `with` block. Elements are named by CSS selectors."""
+    """Runs inside a `with` block. Elements are named by CSS selectors.
+
+    `folder` is its home. It takes any server's certificate.
+    """
 
     def __init__(self, folder):
         driver = shutil.which("chromedriver")
@@ -21,7 +32,8 @@ class Browser:
             raise MissingProgram("chromedriver is not installed; hack/test installs it")
         port = free_port()
         self._folder = folder
-        self._driver = Process([driver, f"--port={port}"], folder / "chromedriver.log")
+        home = {"HOME": str(folder)}
+        self._driver = Process([driver, f"--port={port}"], folder / "chromedriver.log", home)
         self._endpoint = Endpoint(f"http://127.0.0.1:{port}")
         self._session = ""
 
@@ -43,7 +55,14 @@ class Browser:
             "--window-size=1440,1000",
             f"--user-data-dir={self._folder / 'profile'}",
         ]
-        wanted = {"goog:chromeOptions": {"args": flags}, "goog:loggingPrefs": {"browser": "ALL"}}
+        # It would otherwise ask which client certificate to show.
+        automatic = {"https://127.0.0.1:*,*": {"setting": {"filters": [{}]}}}
+        settings = {"content_settings": {"exceptions": {"auto_select_certificate": automatic}}}
+        wanted = {
+            "acceptInsecureCerts": True,
+            "goog:chromeOptions": {"args": flags, "prefs": {"profile": settings}},
+            "goog:loggingPrefs": {"browser": "ALL"},
+        }
         self._driver.start()
         self._driver.wait_until(lambda: self._command("GET", "/status")["ready"], "it is ready")
         session = self._command("POST", "/session", {"capabilities": {"alwaysMatch": wanted}})
@@ -70,6 +89,18 @@ class Browser:
     def open(self, url):
         self._command("POST", "/url", {"url": url})
 
+    def go(self, where):
+        """Presses the browser's own "back", "forward" or "refresh"."""
+        self._command("POST", f"/{where}", {})
+
+    def resize(self, width, height):
+        size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        command = {"cmd": "Emulation.setDeviceMetricsOverride", "params": size}
+        self._command("POST", "/goog/cdp/execute", command)
+
+    def is_in_view(self, selector):
+        return self.evaluate(_IS_IN_VIEW, selector)
+
     def evaluate(self, expression, *arguments):
         """Returns the value of a JavaScript expression. A promise is awaited."""
         script = {"script": f"return {expression}", "args": arguments}
@@ -85,15 +116,32 @@ class Browser:
     def wait_text(self, selector, part):
         wait_for(lambda: part in self.text(selector), f"{selector} to show {part!r}")
 
+    def wait_idle(self):
+        wait_for(lambda: self.texts("main[aria-busy=false]"), "the page to have its answer")
+
+    def rows(self, selector):
+        """The texts of a table's cells, less its headings."""
+        rows = "[...document.querySelectorAll(`${arguments[0]} tr:has(td)`)]"
+        return self.evaluate(f"{rows}.map((r) => [...r.cells].map((c) => c.textContent))", selector)
+
+    def paste(self, manifest):
+        """Has the page explain this text."""
+        self.evaluate("document.getElementById('manifest').value = arguments[0]", manifest)
+        self.click("#explain")
+        self.wait_idle()
+
     def click(self, selector):
         self._command("POST", f"{self._element(selector)}/click", {})
 
     def type(self, selector, keys):
         self._command("POST", f"{self._element(selector)}/value", {"text": keys})
 
-    def press(self, keys):
+    def press(self, keys, holding=None):
         """Types into whatever has the focus."""
         steps = [{"type": move, "value": key} for key in keys for move in ("keyDown", "keyUp")]
+        if holding:
+            steps = [{"type": "keyDown", "value": holding}, *steps]
+            steps.append({"type": "keyUp", "value": holding})
         self._command(
             "POST", "/actions", {"actions": [{"type": "key", "id": "k", "actions": steps}]}
         )

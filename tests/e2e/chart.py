@@ -31,10 +31,10 @@ def run(program, *arguments, stdin=""):
     return result.stdout
 
 
-def helm(*arguments, values=None):
+def helm(*arguments, values=None, chart=CHART):
     """Runs a Helm command on the chart, with an image named unless `values` say otherwise."""
     values = {"image": {"repository": IMAGE}, **(values or {})}
-    return run("helm", *arguments, CHART, "--values=-", stdin=json.dumps(values))
+    return run("helm", *arguments, chart, "--values=-", stdin=json.dumps(values))
 
 
 def documents(text):
@@ -56,10 +56,12 @@ class Replica:
 
     Arguments and mounted files are the API server's, but for what sharing a host
     needs: mounts move into a folder, every listener goes to a free port on
-    loopback, and the ServiceAccount's token comes in a kubeconfig.
+    loopback, and the ServiceAccount's token comes in a kubeconfig. `binary` stands
+    for Lodestone's image.
     """
 
-    def __init__(self, cluster, namespace, deployment):
+    def __init__(self, cluster, namespace, deployment, binary=None):
+        self._binary = binary or lodestone_binary()
         self._cluster = cluster
         self._namespace = namespace
         spec = cluster.api.get("Deployment", deployment, namespace)["spec"]["template"]["spec"]
@@ -109,12 +111,16 @@ class Replica:
         """Ends the containers gracefully, sidecars last, and returns their exit statuses."""
         return [process.stop() for process in reversed(self.processes.values())]
 
-    def _command(self, container):
-        for mount in container["volumeMounts"]:
+    def mount(self, name):
+        """Gives a container's files what their ConfigMaps and Secrets hold now."""
+        for mount in self._containers[name]["volumeMounts"]:
             self._mount(self._volumes[mount["name"]], Path(self._localize(mount["mountPath"])))
+
+    def _command(self, container):
+        self.mount(container["name"])
         args = [self._localize(arg) for arg in container["args"]]
         if "command" not in container:
-            return [lodestone_binary(), *args, f"--kubeconfig={self._kubeconfig}"]
+            return [self._binary, *args, f"--kubeconfig={self._kubeconfig}"]
         config_file = Path(args[0].removeprefix("--config="))
         config = yaml.safe_load(config_file.read_text())
         config["clientConnection"]["kubeconfig"] = str(self._kubeconfig)

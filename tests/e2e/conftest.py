@@ -2,7 +2,10 @@
 
 import pytest
 
+from browser import Browser
 from harness import Cluster, ControlPlane, Lodestone
+from release import Release
+from serving import write_snapshot
 
 
 @pytest.fixture(scope="session")
@@ -38,6 +41,54 @@ def serve(tmp_path):
     yield start
     for process in start.processes:
         process.kill()
+
+
+@pytest.fixture
+def new_release(cluster):
+    releases = []
+
+    def create():
+        releases.append(Release(cluster))
+        return releases[-1]
+
+    yield create
+    cluster.stop()
+    for release in releases:
+        release.helm("uninstall", "--ignore-not-found")
+
+
+@pytest.fixture
+def release(new_release):
+    return new_release()
+
+
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory):
+    with Browser(tmp_path_factory.mktemp("chromium")) as browser:
+        yield browser
+
+
+@pytest.fixture
+def browser(chromium, tmp_path):
+    """Leaves a screenshot in the test's temporary folder."""
+    chromium.open("about:blank")
+    chromium.resize(1440, 860)
+    chromium.console()
+    yield chromium
+    chromium.screenshot(tmp_path / "page.png")
+
+
+@pytest.fixture
+def show(browser, serve, tmp_path):
+    """Serves objects and opens the page on them: show(objects, "#pod=shop/db-0")."""
+
+    def start(items, address="", flags=()):
+        lodestone = serve("--snapshot", write_snapshot(tmp_path, items), *flags)
+        browser.open(f"{lodestone.url}/{address}")
+        browser.wait_idle()
+        return lodestone
+
+    return start
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -7,96 +7,22 @@ import re
 import ssl
 import subprocess
 import textwrap
-import uuid
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import yaml
 
-from chart import DEPLOY, CommandError, Replica, helm, request, run, write_secret
+from chart import DEPLOY, CommandError, Replica, request, run, write_secret
 from harness import ApiError, Cluster, ControlPlane, SchedulerConfig, objects, wait_for
 from harness.api import resource_path
 from harness.objects import HOSTNAME, RACK, ZONE
 from harness.scheduler import scheduler_version
+from release import Release, add_nodes, solitary
 from test_rebalance import Kubelets, lose_zone_c, set_unreachable, start_controllers, wait_zones
 from test_scheduler import late_class, local_volume, stateful_set
 
-RESTRICTED = {"pod-security.kubernetes.io/enforce": "restricted"}
-LINUX = {"kubernetes.io/os": "linux"}
 OPT_IN = "lodestone.scheduling/extender"
-
-
-class Release:
-    """A Helm release in a new namespace, which enforces restricted pod security."""
-
-    def __init__(self, cluster):
-        self.cluster = cluster
-        self.namespace = f"ops-{uuid.uuid4().hex[:8]}"
-        self.notes = ""
-        self.account = f"system:serviceaccount:{self.namespace}:lodestone"
-        self._flags = f"--kubeconfig={cluster.plane.kubeconfig}", f"--namespace={self.namespace}"
-        cluster.api.create(objects.resource("Namespace", self.namespace, {"labels": RESTRICTED}))
-
-    def apply(self, **values):
-        """Installs or upgrades, and returns the notes."""
-        self.notes = helm("upgrade", "--install", *self._flags, "lodestone", values=values)
-        wait_for(lambda: self.may("watch", "", "nodes"), "the roles to take effect")
-        return self.notes
-
-    def helm(self, command, *arguments):
-        return run("helm", command, *self._flags, "lodestone", *arguments)
-
-    def get(self, kind, name="lodestone"):
-        return self.cluster.api.get(kind, name, self.namespace)
-
-    def start_replica(self):
-        return Replica(self.cluster, self.namespace, "lodestone")
-
-    def leader(self):
-        lease = self.cluster.api.find("Lease", "lodestone", self.namespace)
-        return lease and lease["spec"].get("holderIdentity")
-
-    def may(self, verb, group, resource, **attributes):
-        resource, _, subresource = resource.partition("/")
-        attributes.update(verb=verb, group=group, resource=resource, subresource=subresource)
-        review = {"spec": {"user": self.account, "resourceAttributes": attributes}}
-        path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
-        return self.cluster.api.request("POST", path, review)["status"]["allowed"]
-
-
-@pytest.fixture
-def new_release(cluster):
-    releases = []
-
-    def create():
-        releases.append(Release(cluster))
-        return releases[-1]
-
-    yield create
-    cluster.stop()
-    for release in releases:
-        release.helm("uninstall", "--ignore-not-found")
-
-
-@pytest.fixture
-def release(new_release):
-    return new_release()
-
-
-def add_nodes(cluster, count, rack_size=1):
-    nodes = objects.nodes(count, rack_size=rack_size)
-    for node in nodes:
-        node["metadata"]["labels"].update(LINUX)
-        node["status"]["nodeInfo"] = {"kubeletVersion": "v1.33.4"}
-    cluster.api.create_all(nodes)
-    return {objects.name_of(node): node["metadata"]["labels"] for node in nodes}
-
-
-def solitary(name, **fields):
-    """A pod whose rule only Lodestone knows: one of its kind to a node."""
-    rules = {"maxPerDomain": [{"maxPods": 1, **objects.term({"app": "solitary"})}]}
-    return objects.pod(name, {"app": "solitary"}, rules=rules, **fields)
 
 
 def kubectl(cluster, *arguments):

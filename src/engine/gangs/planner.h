@@ -36,6 +36,15 @@ struct GangShortfall {
   int other_holders = 0;
 };
 
+// How many members one domain takes as the cluster stands.
+struct DomainShare {
+  Symbol key;
+  Symbol value;
+  int taken = 0;
+  // Whether those members make the gang whole.
+  bool is_enough = false;
+};
+
 // Finds nodes for a whole gang. While this lives, the index is without the
 // nodes that are held for the gang or for less important pods; nothing else is
 // changed. A plan is always enough to make the gang whole.
@@ -59,6 +68,10 @@ class GangPlanner {
   std::optional<GangPlan> Gather();
 
   GangShortfall Explain();
+
+  // For each domain of the narrowest level. It goes back on no choice, so Fit()
+  // may do better.
+  std::vector<DomainShare> Survey();
 
  private:
   // The nodes that the members were held on, or nominated to, if they fit there

@@ -150,4 +150,19 @@ GangShortfall GangPlanner::Explain() {
   return best;
 }
 
+std::vector<DomainShare> GangPlanner::Survey() {
+  const Room room(decide_, gang_);
+  std::vector<DomainShare> shares;
+  for (const GangDomain& domain : levels_.front()) {
+    const bool has_minimum = !room.ShortOfMinimum(domain.nodes);
+    GangTrial trial(decide_, gang_, if_unjudged_);
+    if (room.MostIn(domain.nodes) > 0) trial.FillIn(domain.Set());
+    shares.push_back({.key = domain.key,
+                      .value = domain.value,
+                      .taken = trial.size(),
+                      .is_enough = has_minimum && trial.is_enough()});
+  }
+  return shares;
+}
+
 }  // namespace lodestone

@@ -1,6 +1,6 @@
 #include "server/http/questions.h"
 
-#include <utility>
+#include <cstddef>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -11,11 +11,15 @@
 #include "codec/encode.h"
 #include "codec/json.h"
 #include "insight/insight.h"
+#include "insight/outcome.h"
 #include "insight/workloads/manifest_set.h"
 #include "server/http/webhook_args.h"
 
 namespace lodestone {
 namespace {
+
+// Each is answered for every node.
+constexpr size_t kMaxPastedWorkloads = 10;
 
 // Strict unless there is a reason: a mistyped what-if must not pass for one
 // that changes nothing.
@@ -26,25 +30,45 @@ absl::StatusOr<Request> ReadRequest(JsonValue body) {
   return request;
 }
 
-absl::StatusOr<v1::ExplainResponse> ExplainText(View& view,
-                                                const absl::string_view& text) {
+// What was not read may be a misspelt rule, so the pods only "may" fit.
+void AddWhatWasNotRead(const ManifestSet& manifests,
+                       v1::ExplainResponse& response) {
+  auto& warnings = manifests.has_unknown_fields ? *response.mutable_not_judged()
+                                                : *response.mutable_notes();
+  warnings.Add(manifests.warnings.begin(), manifests.warnings.end());
+  if (!manifests.passed_over.empty()) response.add_not_judged(manifests.Note());
+  if (!manifests.nodes.empty())
+    response.add_notes(
+        "The manifest's nodes were left out. `lodestone simulate -f` adds "
+        "them.");
+  if (!response.not_judged().empty() &&
+      !GetsNoNode(OutcomeNamed(response.outcome())))
+    response.set_outcome(NameOf(Outcome::kNotJudged));
+}
+
+absl::StatusOr<v1::Explanations> ExplainText(View& view,
+                                             const absl::string_view& text) {
   ManifestSet manifests;
   RETURN_IF_ERROR(ReadText(text, "manifest", [&](absl::string_view utf8) {
     return manifests.Read(utf8, "manifest");
   }));
-  manifests.nodes.clear();
   RETURN_IF_ERROR(At("manifest", manifests.CheckNotEmpty(), " "));
-  if (manifests.workloads.size() > 1)
-    return Invalid("manifest: give one workload at a time");
-  v1::ExplainRequest request;
-  *request.mutable_manifest() = std::move(manifests.workloads.front());
+  if (manifests.workloads.empty() ||
+      manifests.workloads.size() > kMaxPastedWorkloads)
+    return Invalid("manifest: give from 1 to ", kMaxPastedWorkloads,
+                   " workloads, or use `lodestone simulate -f`");
+  v1::SimulateRequest request;
+  request.mutable_workloads()->Add(manifests.workloads.begin(),
+                                   manifests.workloads.end());
   request.mutable_objects()->Add(manifests.objects.begin(),
                                  manifests.objects.end());
-  ASSIGN_OR_RETURN(v1::ExplainResponse response, ExplainPod(view, request));
-  response.mutable_notes()->Add(manifests.warnings.begin(),
-                                manifests.warnings.end());
-  if (!manifests.passed_over.empty()) response.add_notes(manifests.Note());
-  return response;
+  request.mutable_explain();
+  ASSIGN_OR_RETURN(v1::SimulateResponse response, Simulate(view, request));
+  v1::Explanations explanations;
+  explanations.mutable_items()->Swap(response.mutable_explanations());
+  for (v1::ExplainResponse& item : *explanations.mutable_items())
+    AddWhatWasNotRead(manifests, item);
+  return explanations;
 }
 
 template <typename Request, typename Response>

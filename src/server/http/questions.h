@@ -16,7 +16,8 @@ HttpResponse HandleSimulate(View& view, absl::string_view body);
 HttpResponse HandleAudit(View& view, absl::string_view body);
 HttpResponse HandleRebalance(View& view, absl::string_view body);
 
-// Explains the one workload in `text`, a manifest in YAML or JSON.
+// Explains each workload in `text`, a few manifests in YAML or JSON that are
+// applied together.
 HttpResponse HandleExplainManifest(View& view, absl::string_view text);
 
 }  // namespace lodestone

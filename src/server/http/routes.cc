@@ -105,6 +105,7 @@ constexpr auto kRoutes = std::to_array<Route>({
     {"POST", "/rebalance", Audience::kPerson, &Ask<HandleRebalance>,
      Verb::kRebalance},
     {"GET", "/page/cluster", Audience::kPerson, &Ask<HandlePageCluster>},
+    {"POST", "/page/pods", Audience::kPerson, &Ask<HandlePagePods>},
     {"POST", "/page/manifest", Audience::kPerson, &Ask<HandleExplainManifest>,
      Verb::kExplain},
     {"GET", "/livez", Audience::kProbe, &Live},

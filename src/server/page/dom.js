@@ -10,9 +10,51 @@ export function element(tag, className, ...children) {
   return made;
 }
 
+// A node's name in a sentence. Pressing it selects the node on the map.
+export const nodeLink = (name) => Object.assign(element("button", "link", name), {value: name});
+
+export const link = (href, ...children) => Object.assign(element("a", "", ...children), {href});
+
+export const mark = (look) => element("span", `mark ${look.style}`, look.mark);
+
+// A titled part of an answer. Without `children` there is none.
+export function section(id, title, ...children) {
+  if (!children.some(Boolean)) return null;
+  return Object.assign(element("section", "", element("h3", "", title), ...children), {id});
+}
+
+// Each item is a string, an element or an array of them. Without items there is no list.
+export function list(items) {
+  const kept = items.filter(Boolean).map((item) => element("li", "", ...[item].flat()));
+  return kept.length > 0 ? element("ul", "one-stop", ...kept) : null;
+}
+
+// A row for each of the first `limit` items, and word of the rest. Without items there is no table.
+export function table(headings, items, cellsOf, limit = 100) {
+  if (items.length === 0) return null;
+  const row = (tag, cells) => element("tr", "", ...cells.map((cell) => element(tag, "", cell)));
+  const rest = items.length - limit;
+  return element("table", "one-stop",
+                 rest > 0 && element("caption", "quiet", `and ${number(rest)} more`),
+                 row("th", headings), ...items.slice(0, limit).map((item) => row("td", cellsOf(item))));
+}
+
 export const number = (value) => value.toLocaleString("en");
 
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 
 // Puts rack-2 before rack-10.
 export const naturally = new Intl.Collator("en", {numeric: true}).compare;
+
+export const contains = (name, part) => name.toLowerCase().includes(part.toLowerCase());
+
+// A Map from each key to its items, in their order.
+export function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(item);
+  }
+  return groups;
+}

@@ -1,24 +1,14 @@
 // The map of nodes. It is one tab stop: the arrow keys move within it.
 
-import {count, element, naturally, number} from "./dom.js";
+import {drawArrows} from "./arrows.js";
+import {element, groupBy, naturally} from "./dom.js";
+import {hasModifier} from "./keyboard.js";
 
 // Up to this many nodes, each is drawn with its name.
 const MAX_NAMED_TILES = 60;
 
-// Pairs of a title and its nodes. Those without the key come last.
-function groupBy(nodes, key) {
-  const groups = new Map();
-  for (const node of nodes) {
-    const value = node.labels.get(key);
-    if (!groups.has(value)) groups.set(value, []);
-    groups.get(value).push(node);
-  }
-  return [...groups]
-      .sort(([a], [b]) => (a === undefined) - (b === undefined) || naturally(a, b))
-      .map(([value, members]) => [value === undefined ? `no ${key}` : value || '""', members]);
-}
-
 export class NodeMap {
+  // `onSelect` is called with a node's name, and whether a key is being held down.
   constructor(root, onSelect) {
     this.root = root;
     this.onSelect = onSelect;
@@ -29,18 +19,21 @@ export class NodeMap {
       if (cell) this.select(cell.value);
     });
     root.addEventListener("keydown", (event) => {
-      const next = this.neighbour(event.target, event.key);
+      const next = !hasModifier(event) && this.neighbour(event.target, event.key);
       if (!next) return;
       event.preventDefault();
-      this.select(next.value, {focus: true});
+      this.select(next.value, event.repeat);
+      next.focus();
     });
+    root.addEventListener("keyup", () => this.onSelect(this.selected, false));
+    new ResizeObserver(() => this.drawArrows()).observe(root);
   }
 
-  // `keys` are the labels to group by, outermost first. `verdicts` may be null.
-  draw(nodes, keys, verdicts, colouring) {
+  // `keys` are the labels to group by, outermost first. No node is selected afterwards.
+  draw(nodes, keys, answer, colouring) {
     const named = nodes.length <= MAX_NAMED_TILES;
     const cell = ({name}) => {
-      const look = verdicts?.look(name, colouring) ?? {style: "plain", mark: "", text: ""};
+      const look = answer.look(name, colouring);
       const made = named ?
           element("button", `node ${look.style}`, element("span", "mark", look.mark),
                   element("b", "", name), element("small", "", look.text)) :
@@ -51,41 +44,56 @@ export class NodeMap {
       this.cells.set(name, made);
       return made;
     };
-    const tally = (members) => {
-      if (!verdicts) return count(members.length, "node");
-      const fit = members.filter(({name}) => verdicts.byName.get(name)?.feasible).length;
-      return `${number(fit)} of ${number(members.length)} fit`;
-    };
     const contents = (members, depth) => {
       const box = element("div", depth === keys.length ? "cells" : "groups");
       if (depth === keys.length) {
         for (const node of members) box.append(cell(node));
         return box;
       }
-      for (const [title, group] of groupBy(members, keys[depth])) {
-        const heading = element(`h${3 + depth}`, "", element("span", "", title),
-                                element("span", "quiet", tally(group)));
-        heading.title = title;
+      const key = keys[depth];
+      // Nodes without the key come last.
+      const groups = [...groupBy(members, ({labels}) => labels.get(key))]
+          .sort(([a], [b]) => (a === undefined) - (b === undefined) || naturally(a, b));
+      for (const [value, group] of groups) {
+        const tally = answer.tally(group.map(({name}) => name), colouring, key, value);
+        const title = value === undefined ? `no ${key}` : value || '""';
+        const heading = element(`h${3 + depth}`, "", element("span", "", title), element("span", "quiet", tally));
         const small = depth === keys.length - 1 && group.length <= MAX_NAMED_TILES;
         box.append(element("section", small ? "small" : "", heading, contents(group, depth + 1)));
       }
       return box;
     };
 
+    this.answer = answer;
     this.cells.clear();
+    this.selected = undefined;
     this.root.className = named ? "named" : "dense";
     this.root.replaceChildren(contents(nodes, 0));
-    this.select(this.cells.has(this.selected) ? this.selected : this.cells.keys().next().value);
   }
 
-  select(name, {focus = false} = {}) {
+  // A name that is not on the map stands for the first node.
+  select(name, isPassing = false) {
     const previous = this.cells.get(this.selected);
     if (previous) Object.assign(previous, {tabIndex: -1, ariaCurrent: null});
-    this.selected = name;
-    const cell = this.cells.get(name);
+    this.selected = this.cells.has(name) ? name : this.cells.keys().next().value;
+    const cell = this.cells.get(this.selected);
     if (cell) Object.assign(cell, {tabIndex: 0, ariaCurrent: "true"});
-    if (focus) cell?.focus();
-    this.onSelect(name);
+    this.drawArrows();
+    this.onSelect(this.selected, isPassing);
+  }
+
+  // Scrolls the selected node to the middle, unless it can be seen already.
+  reveal() {
+    const cell = this.cells.get(this.selected);
+    if (!cell) return;
+    const {left, top, bottom, width} = cell.getBoundingClientRect();
+    const isSeen = (y) => cell.contains(document.elementFromPoint(left + width / 2, y));
+    if (!isSeen(top + 1) || !isSeen(bottom - 1)) cell.scrollIntoView({block: "center"});
+  }
+
+  focus() {
+    this.reveal();
+    this.cells.get(this.selected)?.focus();
   }
 
   // Fades every node that is not in the set `names`. With none, fades nothing.
@@ -93,6 +101,12 @@ export class NodeMap {
     for (const [name, cell] of this.cells) {
       cell.classList.toggle("faded", Boolean(names) && !names.has(name));
     }
+  }
+
+  drawArrows() {
+    const pairs = this.answer?.arrows(this.selected) ?? [];
+    drawArrows(this.root, pairs.map((pair) => pair.map((name) => this.cells.get(name)))
+                              .filter((cells) => cells.every(Boolean)));
   }
 
   neighbour(from, key) {

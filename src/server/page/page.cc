@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "codec/json_writer.h"
 #include "index/node_set.h"
@@ -15,7 +16,7 @@
 namespace lodestone {
 namespace {
 
-constexpr size_t kMaxPendingPods = 2000;
+constexpr size_t kMaxListedPods = 2000;
 
 // Only the page's own files may run, and no text may be parsed as markup.
 constexpr absl::string_view kContentSecurityPolicy =
@@ -47,10 +48,24 @@ void WriteNode(const Node& node, JsonWriter& json) {
   json.EndObject().EndObject();
 }
 
-void WritePendingPod(const Pod& pod, JsonWriter& json) {
+void WritePod(const Pod& pod, JsonWriter& json) {
   json.BeginObject().Key("name").String(pod.FullName());
   json.Key("schedulerName").String(pod.spec->scheduler_name.view());
-  json.Key("reason").String(pod.pending->failure_reason).EndObject();
+  if (pod.pending) {
+    json.Key("reason").String(pod.pending->failure_reason);
+  } else {
+    json.Key("nodeName").String(pod.node_name.view());
+  }
+  json.EndObject();
+}
+
+// How many there are, and the first of them.
+void WritePods(const std::vector<PodPtr>& pods, JsonWriter& json) {
+  json.BeginObject().Key("count").Int(std::ssize(pods));
+  json.Key("pods").BeginArray();
+  for (size_t i = 0; i < std::min(pods.size(), kMaxListedPods); ++i)
+    WritePod(*pods[i], json);
+  json.EndArray().EndObject();
 }
 
 }  // namespace
@@ -75,14 +90,27 @@ HttpResponse HandlePageCluster(View& view, absl::string_view /*body*/) {
   std::ranges::stable_sort(pending, {}, &Pod::created);
 
   JsonWriter json;
-  json.BeginObject().Key("pendingCount").Int(std::ssize(pending));
-  pending.resize(std::min(pending.size(), kMaxPendingPods));
-  json.Key("pending").BeginArray();
-  for (const PodPtr& pod : pending) WritePendingPod(*pod, json);
-  json.EndArray().Key("nodes").BeginArray();
+  WritePods(pending, json.BeginObject().Key("pending"));
+  json.Key("nodes").BeginArray();
   for (const NodeId node : view.nodes().all())
     WriteNode(*view.nodes()[node].node, json);
   return HttpResponse::Json(json.EndArray().EndObject().Take());
+}
+
+HttpResponse HandlePagePods(View& view, absl::string_view text) {
+  const std::string wanted = absl::AsciiStrToLower(text);
+  std::vector<PodPtr> found = view.Pods([&](const Pod& pod) {
+    return absl::StrContains(absl::AsciiStrToLower(pod.FullName()), wanted);
+  });
+  std::ranges::stable_partition(
+      found, [](const PodPtr& pod) { return pod->pending != nullptr; });
+  std::ranges::stable_partition(found, [&](const PodPtr& pod) {
+    return absl::EqualsIgnoreCase(pod->name, wanted) ||
+           absl::EqualsIgnoreCase(pod->FullName(), wanted);
+  });
+  JsonWriter json;
+  WritePods(found, json);
+  return HttpResponse::Json(json.Take());
 }
 
 }  // namespace lodestone

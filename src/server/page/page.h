@@ -14,9 +14,14 @@ namespace lodestone {
 // The file of page/ that is served at `path`, if there is one.
 std::optional<HttpResponse> PageFile(absl::string_view path);
 
+// These two replies serve this version's page alone, and are not an API.
+
 // Every node with its labels, and the pods that have been pending longest.
-// The shape serves this version's page alone, and is not an API.
 HttpResponse HandlePageCluster(View& view, absl::string_view body);
+
+// The pods whose "namespace/name" contains `text` in any letter case. Those
+// with just that name come first, and then the pending ones.
+HttpResponse HandlePagePods(View& view, absl::string_view text);
 
 }  // namespace lodestone
 

@@ -1,201 +1,177 @@
-// Asks the server, and shows its answers. Nothing here changes the cluster.
+// Keeps the page and its address in step. Nothing here changes the cluster.
 
-import {byId, count, element, naturally, number} from "./dom.js";
+import {currentView, parse, pushView, questionOf, replaceView} from "./address.js";
+import {Answer} from "./answer.js";
+import {Cluster} from "./cluster.js";
+import {byId, contains, count, element, list, mark, section} from "./dom.js";
+import {hasModifier, keepingFocus} from "./keyboard.js";
 import {NodeMap} from "./map.js";
-import {Verdicts} from "./verdicts.js";
+import {PodList} from "./pods.js";
+import {askAbout} from "./questions.js";
+import {ask, Unavailable} from "./server.js";
+import {setBusy, showCluster, showError} from "./status.js";
 
-const MAX_LISTED_PODS = 200;
-// A label with more values than this makes no useful map.
-const MAX_GROUPS = 1000;
+const NOT_READY_RETRY_MS = 2000;
+const CHOICES = ["group", "then", "colour"];
+// There the map scrolls with the facts, and would push them out of sight.
+const narrow = matchMedia("(max-width: 1000px)");
 
 const state = {
-  nodes: [],
-  pending: [],
-  pendingCount: 0,
-  // {pod: "namespace/name"} or {manifest: text}, and what came of it.
+  // What the address says.
+  view: {},
+  // What is on show, which lags the address while a question is under way.
   question: null,
+  cluster: null,
+  answerFor: null,
   answer: null,
-  verdicts: null,
-  // Only the latest refresh is shown.
-  refreshes: 0,
+  // What the user has set of CHOICES. It carries over to later questions.
+  chosen: {},
+  // Aborts the question under way.
+  asking: null,
 };
 const map = new NodeMap(byId("map"), showNode);
+const pods = new PodList((pod) => go({pod}));
 
-async function ask(path, body) {
-  const response = await fetch(path, body && {method: "POST", body});
-  if (!response.ok) throw new Error((await response.text()).replace(/^lodestone: /, ""));
-  return response.json();
+function go(view) {
+  pushView(view);
+  follow();
 }
 
-function explain({pod, manifest}) {
-  if (manifest) return ask("page/manifest", manifest);
-  const [podName, podNamespace] = pod.split(/\/(.*)/s, 2).reverse();
-  return ask("explain", JSON.stringify({podName, podNamespace}));
-}
-
-function setCluster({nodes, pending, pendingCount}) {
-  state.nodes = nodes.map(({name, labels}) => ({name, labels: new Map(Object.entries(labels))}))
-                    .sort((a, b) => naturally(a.name, b.name));
-  Object.assign(state, {pending, pendingCount});
-  byId("census").textContent =
-      `${count(nodes.length, "node")}, ${count(pendingCount, "pending pod")}`;
-  offerKeys();
+// Shows what the address says.
+function follow() {
+  state.view = currentView();
+  if (state.view.text !== undefined) byId("manifest").value = state.view.text;
+  byId("menu").ariaExpanded = "false";
+  if (questionOf(state.view) !== state.question) return refresh();
+  state.asking.abort();
+  setBusy(false);
+  show({keepsPlace: false});
 }
 
 async function refresh() {
-  const mine = ++state.refreshes;
-  byId("main").ariaBusy = "true";
-  let cluster, answer, question, failure;
+  state.asking?.abort();
+  const {signal} = state.asking = new AbortController();
+  const {view} = state;
+  setBusy(true);
+  let cluster, answerFor, error;
   try {
-    cluster = await ask("page/cluster");
-    question = state.question ?? (cluster.pending[0] && {pod: cluster.pending[0].name});
-    if (question) answer = await explain(question);
-  } catch (error) {
-    failure = error.message;
+    cluster = new Cluster(await ask("page/cluster", undefined, signal));
+    if (!questionOf(view)) view.pod = cluster.pending.pods[0]?.name;
+    if (view.outages === "") view.outages = cluster.zoneKey ?? cluster.rackKey ?? "kubernetes.io/hostname";
+    answerFor = await askAbout(view, cluster, signal);
+  } catch (caught) {
+    error = caught;
   }
-  if (mine !== state.refreshes) return;
-  if (cluster) setCluster(cluster);
-  Object.assign(state, {answer, verdicts: answer ? new Verdicts(answer) : null});
-  if (question) state.question = question;
-  Object.assign(byId("error"), {hidden: !failure, textContent: failure ?? ""});
-  showPending();
-  showAnswer();
-  byId("main").ariaBusy = "false";
+  if (signal.aborted) return;
+  setBusy(false);
+  showError(error);
+  if (error?.isNotReady) setTimeout(() => signal.aborted || refresh(), NOT_READY_RETRY_MS);
+
+  // An old answer is better than none, but only under its own question.
+  const keepsPlace = questionOf(view) === state.question;
+  if (keepsPlace && error instanceof Unavailable) return;
+  state.cluster = cluster ?? state.cluster;
+  state.question = error ? null : questionOf(view);
+  state.answerFor = answerFor ?? (() => new Answer());
+  if (state.cluster) show({keepsPlace});
 }
 
-// Fills the two "group by" lists, keeping the user's choice if there is one.
-function offerKeys() {
-  const values = new Map();
-  for (const {labels} of state.nodes) {
-    for (const [key, value] of labels) {
-      values.set(key, (values.get(key) ?? new Set()).add(value));
-    }
+function show({keepsPlace}) {
+  const {view, cluster} = state;
+  const answer = state.answer = state.answerFor(view);
+  const scrolled = ["content", "summary", "map", "details"].map((id) => [id, byId(id).scrollTop]);
+  const wantsNode = view.node !== undefined || answer.isAboutFirst || !narrow.matches;
+  document.title = `${answer.subject} · Lodestone`;
+  showCluster(cluster);
+  pods.show(cluster.pending, view.pod);
+  for (const link of byId("views").querySelectorAll("a")) {
+    link.ariaCurrent = Object.keys(parse(link.hash))[0] in view ? "true" : null;
   }
-  const keys = [...values.keys()].filter((key) => values.get(key).size <= MAX_GROUPS).sort();
-  for (const [id, usual] of [["outer-key", /(^|\/)zone$/], ["inner-key", /(^|[/.])rack$/]]) {
-    const list = byId(id);
-    const chosen = list.length > 1 ? list.value : keys.find((key) => usual.test(key));
-    list.replaceChildren(new Option("nothing", ""), ...keys.map((key) => new Option(key, key)));
-    list.value = keys.includes(chosen) ? chosen : "";
-  }
+  keepingFocus(() => {
+    byId("subject").textContent = answer.subject;
+    byId("verdict").replaceChildren(...answer.verdict().filter(Boolean));
+    byId("facts").replaceChildren(...answer.facts().filter(Boolean));
+    offerChoices();
+    showMap(cluster.byName.has(view.node) ? view.node : answer.first);
+  });
+  for (const [id, top] of scrolled) byId(id).scrollTop = keepsPlace ? top : 0;
+  if (!keepsPlace && wantsNode) map.reveal();
 }
 
-function showPending() {
-  const search = byId("pod-search").value.trim();
-  const matching = state.pending.filter(({name}) => name.includes(search));
-  const listed = matching.slice(0, MAX_LISTED_PODS);
-  const focused = byId("pending").contains(document.activeElement) && document.activeElement.href;
-  byId("pending").replaceChildren(...listed.map(({name, schedulerName, reason}) => {
-    const link = element("a", "", element("b", "", name),
-                         element("small", "", [schedulerName, reason].filter(Boolean).join(" · ")));
-    link.href = `#${new URLSearchParams({pod: name})}`;
-    link.ariaCurrent = name === state.question?.pod ? "true" : null;
-    return element("li", "", link);
-  }));
-  [...byId("pending").querySelectorAll("a")].find(({href}) => href === focused)?.focus();
-
-  const total = search ? matching.length : state.pendingCount;
-  let note = "";
-  if (total > listed.length) note = `Showing ${listed.length} of ${number(total)}.`;
-  if (total === 0) note = search ? "No match. Press Enter to look among all pods." : "None.";
-  byId("pending-note").textContent = note;
+// Sets each list to what the address says, or else the user has chosen, or else is usual.
+function offerChoices() {
+  const {view, cluster, answer, chosen} = state;
+  let keys = [chosen.group ?? cluster.zoneKey, chosen.then ?? cluster.rackKey];
+  if (cluster.keys.includes(answer.key) && !keys.includes(answer.key)) keys = [answer.key, ""];
+  const offer = (id, values, fallback) => {
+    byId(id).replaceChildren(...values.map((value) => new Option(value || "nothing", value)));
+    const usual = values.includes(fallback) ? fallback : values[0];
+    byId(id).value = values.includes(view[id]) ? view[id] : usual;
+    if (values.length > 0 && byId(id).value !== usual) chosen[id] ??= view[id];
+    byId(id).parentElement.hidden = values.length === 0;
+  };
+  offer("group", ["", ...cluster.keys], keys[0]);
+  offer("then", ["", ...cluster.keys], keys[1]);
+  offer("colour", answer.colourings, chosen.colour);
 }
 
-// Sentences, among values that are false.
-function remarksOn({nodeName, workload, condition, notJudged, notes}) {
-  const wanted = workload?.placements.length;
-  return [
-    nodeName && `It runs on ${nodeName}.`,
-    wanted > 1 && `Of the ${workload.kind}'s ${count(wanted, "pod")}, ` +
-        `${number(workload.placedCount)} can be placed.`,
-    workload?.oldCount > 0 && `The rollout is stuck, with ${count(workload.oldCount, "old pod")} left.`,
-    workload?.rolloutFix && `It finishes if you ${workload.rolloutFix}.`,
-    condition?.message && `The scheduler says: ${condition.message}`,
-    ...notJudged.map((sentence) => `Not judged: ${sentence}`),
-    ...notes,
-  ];
-}
+function showMap(selected) {
+  const {view, cluster: {nodes}, answer} = state;
+  const [group, then, colour] = CHOICES.map((id) => byId(id).value);
+  map.draw(nodes, [...new Set([group, then])].filter(Boolean), answer, colour);
 
-function showAnswer() {
-  const {answer, verdicts} = state;
-  byId("subject").textContent = answer?.pod ?? "The cluster";
-  byId("verdict").textContent =
-      verdicts?.summary() ?? "Choose a pod or paste a manifest to see where it fits.";
-  const notes = answer ? remarksOn(answer) : [];
-  byId("notes").replaceChildren(...notes.filter(Boolean).map((note) => element("li", "", note)));
-  byId("fixes").replaceChildren(...(answer?.summary.fixes ?? []).map(({changes, feasibleCount}) =>
-      element("li", "", `It would fit on ${count(feasibleCount, "node")} if you `,
-              element("b", "", changes.join(", and ")), ".")));
-  showMap();
-  const closest = verdicts?.closest();
-  if (closest) map.select(closest.name);
-}
-
-function showMap() {
-  const colouring = byId("colour").value;
-  const keys = new Set([byId("outer-key").value, byId("inner-key").value].filter(Boolean));
-  map.draw(state.nodes, [...keys], state.verdicts, colouring);
-
-  const buttons = (state.verdicts?.legend(colouring) ?? []).map((entry) => {
-    const button = element("button", "", element("span", `mark ${entry.style}`, entry.mark),
-                           element("b", "", entry.title),
+  const entries = answer.legend(nodes.map(({name}) => name), colour);
+  const picked = entries.find(({title}) => title === view.pick);
+  byId("legend").replaceChildren(...entries.map((entry) => {
+    const button = element("button", "", mark(entry), element("b", "", entry.title),
                            element("span", "amount", count(entry.nodes.size, "node")),
                            element("span", "quiet", entry.text));
-    button.title = entry.text;
-    button.ariaPressed = "false";
+    Object.assign(button, {value: entry.title, ariaPressed: String(entry === picked)});
     button.addEventListener("click", () => {
-      const on = button.ariaPressed === "false";
-      for (const other of buttons) other.ariaPressed = String(on && other === button);
-      map.pickOut(on ? entry.nodes : null);
-      if (on) map.select(entry.nodes.values().next().value);
+      view.pick = entry === picked ? undefined : entry.title;
+      redrawMap(entry === picked || entry.nodes.has(map.selected) ? map.selected : [...entry.nodes][0]);
     });
-    return button;
-  });
-  byId("legend").replaceChildren(...buttons.map((button) => element("li", "", button)));
+    return element("li", "", button);
+  }));
+  map.pickOut(picked?.nodes);
+  map.select(selected);
 }
 
-function table(className, rows) {
-  return element("table", className, ...rows.map(([key, value]) =>
-      element("tr", "", element("th", "", key), element("td", "", value))));
+function redrawMap(selected) {
+  keepingFocus(() => showMap(selected));
+  if (!narrow.matches) map.reveal();
 }
 
-function describeVerdict(verdict) {
-  if (!verdict.feasible) {
-    return [element("h3", "", "Does not fit"), ...verdict.reasons.map((reason) => {
-      const {style, mark} = state.verdicts.causeOf.get(reason.rule);
-      return element("div", "reason",
-                     element("h4", "", element("span", `mark ${style}`, mark), reason.rule),
-                     element("p", "", reason.message),
-                     !reason.message.includes(reason.detail) &&
-                         element("p", "detail", reason.detail),
-                     reason.resolvable && element("p", "quiet", "Evicting pods could help."));
-    })];
-  }
-  const scores = Object.entries(verdict.scores).sort(([, a], [, b]) => b - a);
-  return [
-    element("h3", "", state.verdicts.isBest(verdict) ? "Fits best" : "Fits"),
-    table("scores", [...scores, ["Total", verdict.total]].map(([k, v]) => [k, number(v)])),
-    element("p", "quiet", verdict.shortfall > 0 &&
-        `Short of the pod's strict preferences by ${number(verdict.shortfall)}. ` +
-        "The lowest shortfall wins, whatever the scores."),
-  ];
+// A node that the selection only passes is not written to the address, since browsers limit how
+// often that may change.
+function showNode(name, isPassing) {
+  const {view, cluster, answer} = state;
+  const labels = cluster.byName.get(name)?.labels;
+  keepingFocus(() => byId("details").replaceChildren(...(labels ? [
+    element("h2", "", name),
+    ...answer.describe(name),
+    section("labels", "Labels", list([...labels].map(([key, value]) => [element("span", "quiet", `${key}=`), value]))),
+  ] : []).filter(Boolean)));
+  if (isPassing || questionOf(view) !== state.question) return;
+  for (const id of CHOICES) view[id] = byId(id).length > 0 ? byId(id).value : undefined;
+  view.node = name;
+  replaceView(view);
 }
 
-function showNode(name) {
-  const node = state.nodes.find((candidate) => candidate.name === name);
-  if (!node) return byId("details").replaceChildren();
-  const verdict = state.verdicts?.byName.get(name);
-  byId("details").replaceChildren(
-      element("h2", "", name), ...(verdict ? describeVerdict(verdict) : []),
-      element("h3", "", "Labels"),
-      element("ul", "labels", ...[...node.labels].map(([key, value]) =>
-          element("li", "", element("span", "quiet", `${key}=`), value))));
+function goToNode(name) {
+  if (!map.cells.has(name)) return;
+  map.select(name);
+  map.focus();
 }
 
-function followAddress() {
-  const pod = new URLSearchParams(location.hash.slice(1)).get("pod");
-  state.question = pod ? {pod} : null;
-  refresh();
+function findNode() {
+  const box = byId("node-search");
+  const text = box.value.trim();
+  const names = [...map.cells.keys()];
+  const name = names.find((each) => each === text) ?? names.find((each) => contains(each, text));
+  if (name !== undefined) return goToNode(name);
+  box.setCustomValidity("No node has such a name.");
+  box.reportValidity();
 }
 
 function onSubmit(id, action) {
@@ -205,29 +181,35 @@ function onSubmit(id, action) {
   });
 }
 
-onSubmit("pod-form", () => {
-  const search = byId("pod-search").value.trim();
-  const match = state.pending.find(({name}) => name.includes(search));
-  const pod = search.includes("/") ? search : match?.name ?? search;
-  location.hash = new URLSearchParams({pod});
-});
 onSubmit("manifest-form", () => {
-  history.pushState(null, "", location.pathname);
-  state.question = {manifest: byId("manifest").value};
-  refresh();
+  // Even the same text is judged again, on the cluster as it is now.
+  state.question = null;
+  go({manifest: "", text: byId("manifest").value});
 });
-onSubmit("node-form", () => {
-  const box = byId("node-search");
-  const search = box.value.trim();
-  const node = state.nodes.find(({name}) => name === search) ??
-      state.nodes.find(({name}) => name.includes(search));
-  if (node) return map.select(node.name, {focus: true});
-  box.setCustomValidity("No node has such a name.");
-  box.reportValidity();
-});
+onSubmit("node-form", findNode);
 byId("node-search").addEventListener("input", ({target}) => target.setCustomValidity(""));
-byId("pod-search").addEventListener("input", showPending);
-byId("refresh").addEventListener("click", refresh);
-for (const id of ["outer-key", "inner-key", "colour"]) byId(id).addEventListener("change", showMap);
-window.addEventListener("hashchange", followAddress);
-followAddress();
+for (const id of ["refresh", "retry"]) byId(id).addEventListener("click", refresh);
+for (const id of CHOICES) {
+  byId(id).addEventListener("change", ({target}) => {
+    state.chosen[id] = target.value;
+    redrawMap(map.selected);
+  });
+}
+byId("facts").addEventListener("change", ({target}) => go(parse(target.value)));
+byId("menu").addEventListener("click", ({target}) => {
+  target.ariaExpanded = String(target.ariaExpanded !== "true");
+});
+byId("skip").addEventListener("click", () => {
+  byId("menu").ariaExpanded = "false";
+  map.focus();
+});
+document.addEventListener("click", (event) => {
+  const target = event.target.closest("a, button.link");
+  if (!target || hasModifier(event)) return;
+  event.preventDefault();
+  if (!target.hash) return goToNode(target.value);
+  const view = parse(target.hash);
+  go("manifest" in view ? {...view, text: state.view.text} : view);
+});
+window.addEventListener("popstate", follow);
+follow();

@@ -206,11 +206,8 @@ TEST_F(RoutesTest, AMalformedRequestGetsA400ThatNamesTheCause) {
       {"/audit", R"({"scope":{"namspace":"a"}})",
        "scope.namspace: unknown field"},
       {"/page/manifest", "{apiVersion: v1, kind: Secret}", "no Pod"},
-      {"/page/manifest",
-       "{kind: Pod, metadata: {name: a}, spec: {containers: "
-       "[{}]}}\n---\n{kind: Pod, metadata: {name: b}, spec: {containers: "
-       "[{}]}}",
-       "one workload at a time"},
+      {"/page/manifest", "{kind: Node, metadata: {name: a}}",
+       "from 1 to 10 workloads"},
       {"/bind", R"({"PodName":"a"})", "Node is required"},
       {"/bind", R"({"PodName":"a","Node":"n","PodUID":1})",
        "PodUID: expected a string"},

@@ -1,0 +1,169 @@
+// Where a pod fits, with the rest of its workload and of its gang.
+
+import {addressOf} from "./address.js";
+import {Answer, PLAIN} from "./answer.js";
+import {count, element, groupBy, link, list, naturally, nodeLink, number, section, table} from "./dom.js";
+import {capitalised, Verdicts} from "./verdicts.js";
+
+const MAX_GANG_DOMAINS = 6;
+const MAX_NAMED_PODS = 50;
+
+const subjectOf = ({pod, workload}) =>
+    workload && workload.kind !== "Pod" ? `${workload.kind} ${workload.name}` : pod;
+
+const getsNoNode = ({outcome}) => outcome === "fits nowhere" || outcome === "blocked";
+
+// Such as "after 60 s, when relaxAfter passes, by preempting shop/a".
+const conditionsOf = ({afterSeconds, victims}) => [
+  afterSeconds > 0 && `after ${number(afterSeconds)} s, when relaxAfter passes`,
+  victims.length > 0 && `by preempting ${victims.join(", ")}`,
+].filter(Boolean).join(", ");
+
+// The verdict on all the pods of a workload.
+function workloadVerdict({outcome, workload: {placements, placedCount, oldCount}}) {
+  const total = placements.length;
+  if (total === 0) return "It has no pods.";
+  if (placedCount < total) {
+    const some = placedCount > 0 ? `Only ${number(placedCount)} of` : "None of its";
+    return (total === 1 ? "Its one pod gets no node." :
+                          `${some} ${number(total)} pods ${placedCount > 1 ? "get" : "gets"} a node.`) +
+        (oldCount > 0 ? ` The rollout gets stuck, with ${count(oldCount, "old pod")} left.` : "");
+  }
+  const verb = outcome === "not judged" ? "may fit" : total === 1 ? "fits" : "fit";
+  const how = {"fits by preemption": ", by preempting others", "fits later": ", once relaxAfter passes"};
+  return `${total === 1 ? "Its one pod" : `All ${number(total)} pods`} ${verb}${how[outcome] ?? ""}.`;
+}
+
+export class Explanation extends Answer {
+  // `items` are the explanations of workloads that are applied together. One of them is shown:
+  // that of the index `part`, or else the first in trouble.
+  constructor(items, part) {
+    super();
+    this.items = items;
+    this.item = items[Number(part)] ?? items.find(getsNoNode) ?? items[0];
+    this.verdicts = new Verdicts(this.item);
+    const {summary, workload, gang} = this.item;
+    this.isWorkload = Boolean(workload) && workload.kind !== "Pod";
+    const placements = (this.isWorkload ? workload : gang)?.placements.filter(({nodeName}) => nodeName) ?? [];
+    this.placed = groupBy(placements, ({nodeName}) => nodeName);
+    this.shares = new Map(gang?.domains.map((domain) => [domain.value, domain]));
+
+    this.subject = subjectOf(this.item);
+    this.key = gang?.topologyKey || undefined;
+    this.colourings = ["verdict", "score"];
+    if (placements.length > 1 && !getsNoNode(this.item)) {
+      this.colourings.unshift("pods");
+    } else if (placements.length > 0) {
+      this.colourings.push("pods");
+    }
+    const found = this.colourings[0] === "pods" ? placements[0].nodeName :
+        summary.eventually?.nodeName ?? this.verdicts.feasible[0]?.name;
+    this.isAboutFirst = found !== undefined;
+    this.first = found ?? summary.fixes.find((fix) => this.isOnMap(fix))?.nodeName ?? this.verdicts.closest();
+  }
+
+  // The last fix may be on a node that has yet to be added.
+  isOnMap({nodeName}) {
+    return this.verdicts.byName.has(nodeName);
+  }
+
+  podVerdict() {
+    const {summary: {obstacles, eventually}, nodeName} = this.item;
+    if (obstacles.length > 0) return [`Blocked. ${obstacles.join(" ")}`];
+    const {byName, feasible, claim} = this.verdicts;
+    const opening = (verb) => nodeName ? ["It runs on ", nodeLink(nodeName), `. Scheduled anew, it ${verb}`] :
+                                         [capitalised(verb)];
+    if (eventually) {
+      return [...opening(claim.verb), " on ", nodeLink(eventually.nodeName), ` ${conditionsOf(eventually)}.`];
+    }
+    const nodes = count(byName.size, "node");
+    if (feasible.length === 0) return [...opening("fits"), ` on none of ${nodes}.`];
+    const ties = feasible.filter((verdict) => this.verdicts.isBest(verdict)).length - 1;
+    return [...opening(claim.verb), ` on ${number(feasible.length)} of ${nodes}. The best is `,
+            nodeLink(feasible[0].name), ties ? `, tied with ${count(ties, "other")}.` : "."];
+  }
+
+  verdict() {
+    if (!this.isWorkload) return this.podVerdict();
+    const which = getsNoNode(this.item) ? "The first without a node" : "The first pod";
+    return [element("b", "", workloadVerdict(this.item)),
+            element("span", "line", `${which}, ${this.item.pod}: `, ...this.podVerdict())];
+  }
+
+  facts() {
+    const {summary, workload, controller, condition, notJudged, notes} = this.item;
+    const whole = controller && `${controller.kind}/${controller.namespace}/${controller.name}`;
+    return [
+      this.items.length > 1 && section("parts", "In the manifest", this.parts()),
+      section("not-judged", "Not judged", list(notJudged)),
+      section("fixes", "What would help", list([
+        workload?.rolloutFix && ["The rollout finishes if you ", element("b", "", workload.rolloutFix), "."],
+        ...summary.fixes.map((fix) => this.describeFix(fix)),
+      ])),
+      this.key && section("gang", `The gang ${this.item.gang.name}, by ${this.key}`, this.gangTable()),
+      section("notes", "Notes", list([
+        condition?.message && `The scheduler says: ${condition.message}`,
+        ...notes,
+        whole && link(addressOf({workload: whole}), `Judge all of the ${controller.kind} ${controller.name}`),
+      ])),
+    ];
+  }
+
+  parts() {
+    return table(["Workload", "Outcome"], this.items, (item) => {
+      const made = link(addressOf({manifest: "", part: this.items.indexOf(item)}), subjectOf(item));
+      made.ariaCurrent = item === this.item ? "true" : null;
+      return [made, item.outcome];
+    });
+  }
+
+  describeFix(fix) {
+    const others = fix.feasibleCount > 1 && ` and ${count(fix.feasibleCount - 1, "other node")}`;
+    return [...(this.isOnMap(fix) ? ["It would fit on ", nodeLink(fix.nodeName), others] : ["It would fit"]),
+            " if you ", element("b", "", fix.changes.join(", and ")), "."];
+  }
+
+  shareOf({taken}) {
+    return `takes ${number(taken)} of ${number(this.item.gang.needed)}`;
+  }
+
+  gangTable() {
+    const domains = [...this.shares.values()].sort(
+        (a, b) => b.enough - a.enough || b.taken - a.taken || naturally(a.value, b.value));
+    return table(["Domain", "Members", "Enough"], domains,
+                 (domain) => [domain.value, this.shareOf(domain), domain.enough ? "yes" : "no"],
+                 MAX_GANG_DOMAINS);
+  }
+
+  look(node, colouring) {
+    if (colouring !== "pods") return this.verdicts.look(node, colouring);
+    const pods = this.placed.get(node)?.length;
+    if (!pods) return PLAIN;
+    const verb = this.item.notJudged.length > 0 ? "may get" : "gets";
+    return {style: pods > 1 ? "step-5" : "step-3", mark: pods > 9 ? "+" : String(pods), rank: pods,
+            text: `${verb} ${count(pods, "pod")}`,
+            title: capitalised(`${verb} ${pods > 9 ? "10 or more pods" : count(pods, "pod")}`)};
+  }
+
+  legend(nodes, colouring) {
+    return colouring === "pods" ? super.legend(nodes, colouring) : this.verdicts.legend(colouring);
+  }
+
+  tally(nodes, colouring, key, value) {
+    if (colouring === "pods") {
+      return count(nodes.reduce((sum, node) => sum + (this.placed.get(node)?.length ?? 0), 0), "pod");
+    }
+    const share = key === this.key && this.shares.get(value);
+    return share ? this.shareOf(share) : this.verdicts.tally(nodes);
+  }
+
+  describe(node) {
+    const placements = this.placed.get(node) ?? [];
+    return [
+      section("placed", "Pods that go here", table(
+          ["Pod"], placements, (each) => [`${each.pod} ${conditionsOf(each)}`.trim()], MAX_NAMED_PODS)),
+      this.placed.size > 0 && element("p", "about", `For ${this.item.pod}:`),
+      ...this.verdicts.describe(node),
+    ];
+  }
+}

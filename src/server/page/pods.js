@@ -1,0 +1,74 @@
+// The list of pods: the pending ones, or what a search of all pods found.
+
+import {addressOf} from "./address.js";
+import {byId, contains, count, element, link, number} from "./dom.js";
+import {keepingFocus} from "./keyboard.js";
+import {ask} from "./server.js";
+
+const MAX_SHOWN = 200;
+
+export class PodList {
+  // `open` is called with the name of a pod that a search singles out.
+  constructor(open) {
+    this.open = open;
+    // Each is {count, pods}, where `pods` may be only the first of them.
+    this.pending = null;
+    this.found = null;
+    byId("pod-search").addEventListener("input", () => {
+      this.found = null;
+      this.draw();
+    });
+    byId("pod-form").addEventListener("submit", (event) => {
+      event.preventDefault();
+      if (this.text) this.search(this.text);
+    });
+  }
+
+  get text() {
+    return byId("pod-search").value.trim();
+  }
+
+  // `current` is the name of the pod on show, if there is one.
+  show(pending, current) {
+    Object.assign(this, {pending, current});
+    this.draw();
+  }
+
+  async search(text) {
+    const found = await ask("page/pods", text).catch(({message}) => ({count: 0, pods: [], message}));
+    if (text !== this.text) return;
+    this.found = found;
+    this.draw();
+    const wanted = text.toLowerCase();
+    const named = found.pods.filter(({name}) => `/${name}`.toLowerCase().endsWith(`/${wanted}`));
+    if (named.length === 1 || found.count === 1) this.open(found.pods[0].name);
+  }
+
+  draw() {
+    const matching = this.found?.pods ?? this.pending?.pods.filter(({name}) => contains(name, this.text)) ?? [];
+    const items = matching.slice(0, MAX_SHOWN).map(({name, schedulerName, reason, nodeName}) => {
+      const state = nodeName ? [`on ${nodeName}`] : [schedulerName, reason].filter(Boolean);
+      const made = link(addressOf({pod: name}), element("b", "", name), element("small", "", state.join(" · ")));
+      made.ariaCurrent = name === this.current ? "true" : null;
+      return element("li", "", made);
+    });
+    keepingFocus(() => byId("pods").replaceChildren(...items));
+    byId("pods-title").textContent = this.found ? "All pods" : "Pending pods";
+    byId("pods-note").textContent = this.notes(matching.length).filter(Boolean).join(" ");
+  }
+
+  // Sentences, among values that are false.
+  notes(matches) {
+    const cut = (total) => total > MAX_SHOWN && `The first ${MAX_SHOWN} are shown.`;
+    if (this.found) return [this.found.message ?? `Found ${count(this.found.count, "pod")}.`, cut(matches)];
+    if (!this.pending) return [];
+    const {count: total, pods} = this.pending;
+    const scope = total > pods.length ? `the ${number(pods.length)} oldest` : "the pending pods";
+    if (this.text) {
+      return [`Found ${matches === 0 ? "none" : number(matches)} among ${scope}.`, cut(matches),
+              "Press Enter to search all pods."];
+    }
+    return [total === 0 && "No pod is pending. Type a name to find a running one.",
+            total > pods.length && `The list holds ${scope} of ${number(total)}.`, cut(total)];
+  }
+}

@@ -1,0 +1,49 @@
+// Requests to Lodestone. A question may rightly take minutes, so a server that
+// hangs is found by asking /livez meanwhile.
+
+const PROBE_INTERVAL_MS = 1000;
+const PROBE_TIMEOUT_MS = 4000;
+// The server gives up on a question after two minutes, and others may be ahead of it.
+const MAX_WAIT_MS = 300_000;
+
+// A failure that says nothing about the question, so that asking again may help.
+export class Unavailable extends Error {
+  constructor(message, {isNotReady = false} = {}) {
+    super(message);
+    this.isNotReady = isNotReady;
+  }
+}
+
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+// Returns when `request` has ended, and ends it if the server seems to hang.
+async function watch(request) {
+  const began = Date.now();
+  for (await pause(PROBE_INTERVAL_MS); !request.signal.aborted; await pause(PROBE_INTERVAL_MS)) {
+    const isAlive = await fetch("livez", {signal: AbortSignal.timeout(PROBE_TIMEOUT_MS)})
+        .then(() => true, () => false);
+    if (!isAlive || Date.now() - began > MAX_WAIT_MS) request.abort();
+  }
+}
+
+// With a `body`, the request is a POST. Aborting `signal` makes the server stop work on it.
+export async function ask(path, body, signal) {
+  const request = new AbortController();
+  signal?.addEventListener("abort", () => request.abort());
+  watch(request);
+  let response, text;
+  try {
+    response = await fetch(path, {method: body === undefined ? "GET" : "POST", body, signal: request.signal});
+    text = await response.text();
+  } catch {
+    throw new Unavailable(request.signal.aborted ?
+        "Lodestone does not answer. It may be paused or overloaded." :
+        "Lodestone cannot be reached. It may have stopped, or the port-forward may have closed.");
+  } finally {
+    request.abort();
+  }
+  if (response.ok) return JSON.parse(text);
+  const cause = text.replace(/^lodestone: /, "").trim();
+  if (response.status === 503) throw new Unavailable(`Lodestone is not ready: ${cause}`, {isNotReady: true});
+  throw response.status > 500 ? new Unavailable(`A proxy answered ${response.status}.`) : new Error(cause);
+}

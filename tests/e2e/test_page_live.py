@@ -1,0 +1,123 @@
+"""The page on a real API server, over TLS, and while Lodestone cannot answer."""
+
+import contextlib
+import re
+import signal
+import subprocess
+
+import pytest
+
+from browser import Browser
+from fault_proxy import Action, FaultProxy
+from harness import objects, wait_for
+from page_clusters import DEPLOYMENT, shop
+from serving import Authority, write_snapshot
+from test_rebalance import Kubelets, deployment
+
+
+@pytest.mark.parametrize(
+    ("fault", "cure", "words"),
+    [
+        (lambda p: p.send(signal.SIGSTOP), lambda p: p.send(signal.SIGCONT), "does not answer"),
+        (lambda p: p.stop(), lambda p: (p.start(), p.wait_ready()), "cannot be reached"),
+    ],
+    ids=["paused", "stopped"],
+)
+def test_a_server_that_is_gone_is_named_with_the_datas_age(browser, show, fault, cure, words):
+    lodestone = show(shop())
+    verdict = browser.text("#verdict")
+    fault(lodestone)
+    browser.click("#refresh")
+    browser.wait_text("#error", f"Lodestone {words}")
+    wait_for(lambda: re.search(r"read [1-9]\d* s ago, at ", browser.text("#stale")), "the age")
+    assert browser.text("#verdict") == verdict
+
+    # One pod's answer must not stand under another's name.
+    browser.click("#pods li:last-child a")
+    browser.wait_text("#subject", "The cluster")
+    cure(lodestone)
+    browser.click("#retry")
+    browser.wait_text("#subject", "shop/indexer")
+    assert browser.text("#error") == ""
+
+
+def test_the_page_says_that_lodestone_is_not_ready_and_goes_on_once_it_is(browser, cluster):
+    cluster.api.create_all([*objects.nodes(3), objects.pod("web")])
+    with FaultProxy.before_api_server(cluster.plane) as proxy:
+        user, server = {"token": cluster.plane.tokens["admin"]}, {"server": proxy.url}
+        kubeconfig = cluster.plane.write_kubeconfig("page", user, server)
+        with proxy.fault(Action.HOLD, "/api/v1/nodes"):
+            lodestone = cluster.start_lodestone(kubeconfig=kubeconfig, wait=False)
+            lodestone.wait_until(lambda: "serving HTTP" in lodestone.log(), "it listens")
+            browser.open(lodestone.url)
+            browser.wait_text("#error", "Lodestone is not ready: ")
+            browser.wait_text("#error", "nodes")
+            assert browser.texts(".node") == []
+        browser.wait_text("#subject", "default/web")
+        assert len(browser.texts(".node")) == 3
+        assert browser.text("#error") == ""
+
+
+def test_a_stuck_rollout_is_found_from_its_pending_pod(browser, cluster):
+    def status():
+        return cluster.api.get("Deployment", "web")["status"]
+
+    cluster.api.create_all(objects.nodes(3))
+    cluster.start("standalone")
+    cluster.start_controller_manager()
+    with contextlib.closing(Kubelets(cluster.api)):
+        cluster.api.create(deployment(3, affinity=objects.anti_affinity({"app": "web"})))
+        wait_for(lambda: status().get("availableReplicas") == 3, "three replicas")
+        newer = {"spec": {"template": {"metadata": {"labels": {"version": "2"}}}}}
+        cluster.api.patch("Deployment", "web", newer)
+        (stuck,) = wait_for(lambda: [p for p, n in cluster.placements().items() if not n], "a pod")
+        cluster.wait_unschedulable(stuck)
+
+        def explained():
+            browser.click("#refresh")
+            browser.wait_idle()
+            return "The scheduler says: 0/3 nodes are available" in browser.text("#notes")
+
+        browser.open(cluster.lodestone.url)
+        wait_for(explained, "Lodestone to see the condition")
+        browser.click("#notes a")
+        browser.wait_text("#subject", "Deployment default/web")
+        assert "The rollout gets stuck, with 3 old pods left." in browser.text("#verdict")
+        assert "The rollout finishes if you set maxUnavailable to 1." in browser.texts("#fixes li")
+
+        strategy = {"rollingUpdate": {"maxUnavailable": 1}}
+        cluster.api.patch("Deployment", "web", {"spec": {"strategy": strategy}})
+        wait_for(lambda: status().get("updatedReplicas") == status()["replicas"] == 3, "the end")
+        browser.click("#refresh")
+        browser.wait_text("#verdict", "All 3 pods fit.")
+
+
+def test_over_tls_the_page_works_for_a_browser_with_a_certificate(browser, serve, tmp_path):
+    authority = Authority(tmp_path, "own")
+    lodestone = serve(
+        *("--snapshot", write_snapshot(tmp_path, shop())),
+        *("--tls-cert-file", authority.server[0], "--tls-private-key-file", authority.server[1]),
+        *("--client-ca-file", authority.certificate),
+        wait=False,
+    )
+    lodestone.wait_until(lambda: "serving HTTP" in lodestone.log(), "it listens")
+    url = f"https://127.0.0.1:{lodestone.port}"
+    with contextlib.suppress(RuntimeError):
+        browser.open(url)
+    assert browser.evaluate("location.protocol") == "chrome-error:"
+
+    store, bundle = tmp_path / "home/.pki/nssdb", tmp_path / "client.p12"
+    store.mkdir(parents=True)
+    pair = "-in", authority.client[0], "-inkey", authority.client[1]
+    for command in [
+        ["openssl", "pkcs12", "-export", *pair, "-out", bundle, "-passout", "pass:"],
+        ["certutil", "-N", "-d", f"sql:{store}", "--empty-password"],
+        ["pk12util", "-i", bundle, "-d", f"sql:{store}", "-W", ""],
+    ]:
+        subprocess.run(command, check=True, capture_output=True)
+    with Browser(tmp_path / "home") as trusted:
+        trusted.open(url)
+        trusted.wait_text("#verdict", "Fits on 5 of 12 nodes")
+        trusted.paste(DEPLOYMENT)
+        assert trusted.text("#verdict b") == "Its one pod fits."
+        assert trusted.console() == []
