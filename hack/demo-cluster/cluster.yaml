@@ -88,6 +88,36 @@ spec:
       resources:
         requests: {cpu: "2", memory: 8Gi}
 ---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: queue-5d4f-a
+  namespace: shop
+  labels: {app: queue, pod-template-hash: 5d4f}
+  ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: queue-5d4f, uid: queue, controller: true}]
+spec:
+  nodeName: east-3
+  containers: [{name: queue, image: "queue:1"}]
+  affinity:
+    podAntiAffinity:
+      requiredDuringSchedulingIgnoredDuringExecution:
+        - {topologyKey: topology.kubernetes.io/zone, labelSelector: {matchLabels: {app: queue}}}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: queue-5d4f-b
+  namespace: shop
+  labels: {app: queue, pod-template-hash: 5d4f}
+  ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: queue-5d4f, uid: queue, controller: true}]
+spec:
+  nodeName: west-2
+  containers: [{name: queue, image: "queue:1"}]
+  affinity:
+    podAntiAffinity:
+      requiredDuringSchedulingIgnoredDuringExecution:
+        - {topologyKey: topology.kubernetes.io/zone, labelSelector: {matchLabels: {app: queue}}}
+---
 # With this, kinds that the file lacks, such as quotas, count as empty rather than unknown.
 apiVersion: v1
 kind: ServiceAccount

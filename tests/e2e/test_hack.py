@@ -6,6 +6,7 @@ import http.server
 import io
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -29,7 +30,7 @@ def run(*argv, cwd=REPOSITORY, env=None):
 def test_the_demo_places_pods_and_explains_the_one_left_over():
     demo = run("hack/demo", env={**os.environ, "LODESTONE": str(lodestone_binary())})
     assert demo.returncode == 0, demo.stderr
-    placed, explained, simulated = demo.stdout.split("\n$ lodestone ")
+    placed, explained, simulated, gang, rollout = demo.stdout.split("\n$ lodestone ")
     node = dict(line.split()[:2] for line in placed.splitlines() if line.startswith("  "))
     rack = {"east-1": 1, "east-2": 1, "east-3": 2, "west-1": 3, "west-2": 3}
     assert sorted(rack[node[f"db-{i}"]] for i in range(3)) == [1, 2, 3]
@@ -41,6 +42,10 @@ def test_the_demo_places_pods_and_explains_the_one_left_over():
     assert "on gpu-1  tolerate nvidia.com/gpu:NoSchedule" in explained
     assert "Deployment shop/api: all 4 pods fit." in simulated
     assert "There is room for 1 more." in simulated
+    assert "Job shop/train: all 3 pods fit." in gang
+    assert re.findall(r"r\d \((\d)\)", gang) == ["3"]
+    assert "The rollout is stuck, with 2 old pods left." in rollout
+    assert "set maxUnavailable to 1" in rollout
 
 
 class Mirror:
