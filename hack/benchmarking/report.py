@@ -107,15 +107,19 @@ def _cost(run: Run) -> list[str]:
     ]
 
 
+def _machine(results: Results) -> str:
+    kubernetes = f", with Kubernetes {results.kubernetes}" if results.kubernetes else ""
+    return f"Measured on {results.machine}{kubernetes}.\n"
+
+
 def render(results: Results) -> str:
     label = "workload, nodes / running"
     rates = [label, "stock", "offload", "times stock", "own loop", "times stock"]
     rates += ["with every Event", "Binding limit", "of limit"]
     quality = ["pods", "preferred terms met, %", "zone skew", "most on a node", "CPU spread"]
     cost = ["pods/s", "seconds (drains)", "CPU a pod, ms", "the same of API server and etcd"]
-    kubernetes = f", with Kubernetes {results.kubernetes}" if results.kubernetes else ""
     parts = [
-        f"Measured on {results.machine}{kubernetes}.\n",
+        _machine(results),
         table("Pods a second, with the slowest and fastest drain", rates, _throughput(results)),
         table(
             "From creation to Binding, at 100 pods a second",
@@ -137,15 +141,38 @@ def render(results: Results) -> str:
     return "\n".join(filter(None, parts))
 
 
-def write_page(results: Results, page: Path) -> None:
-    """Replaces the marked part of `page`, and writes the chart beside it."""
+def _summary(results: Results) -> Iterator[list[str]]:
+    """A ratio's range runs from the worst pairing of two drains to the best."""
+
+    def times(run: Run | None, stock: Run) -> str:
+        if not run:
+            return _NONE
+        ratios = [ours.rate / theirs.rate for ours in run.drains for theirs in stock.drains]
+        return _span(ratios, 1 if min(ratios) < 10 else 0)
+
+    for scenario in _scenarios(results):
+        if stock := results.find(scenario, "stock"):
+            runs = (results.find(scenario, name) for name in ("offload", "loop", "loop-events"))
+            rates = _span((drain.rate for drain in stock.drains), 0)
+            yield [_label(scenario), rates, *(times(run, stock) for run in runs)]
+
+
+def _replace_marked(page: Path, text: str) -> None:
     head, begin, rest = page.read_text().partition(_BEGIN)
     _, end, tail = rest.partition(_END)
     if not (begin and end):
         raise RuntimeError(f"{page} lacks the lines {_BEGIN!r} and {_END!r}")
+    page.write_text(f"{head}{begin}\n{text}\n{end}{tail}")
+
+
+def write_pages(results: Results, docs: Path) -> None:
+    """Writes the chart, a summary into performance.md, and every figure into benchmarks.md."""
     figure = ""
     if drawing := chart(results):
-        image = page.with_suffix(".svg")
-        image.write_text(drawing)
-        figure = f"![Pods a second against running pods]({image.name})\n\n"
-    page.write_text(f"{head}{begin}\n{figure}{render(results)}\n{end}{tail}")
+        (docs / "performance.svg").write_text(drawing)
+        figure = "![Pods a second against running pods](performance.svg)\n\n"
+    header = ["workload, nodes / running pods", "kube-scheduler, pods a second", "offload"]
+    header += ["own loop", "own loop, every Event"]
+    summary = table("Times as fast as kube-scheduler", header, _summary(results))
+    _replace_marked(docs / "performance.md", f"{figure}{_machine(results)}\n{summary}")
+    _replace_marked(docs / "benchmarks.md", render(results))

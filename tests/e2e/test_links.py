@@ -1,11 +1,18 @@
-"""The manual's links lead somewhere, and the README leads to every page."""
+"""The manual's links lead somewhere, and its contents lead to every page."""
 
 import re
 
 from harness.process import REPOSITORY
 
 README = REPOSITORY / "README.md"
-MANUAL = sorted((REPOSITORY / "docs").glob("*.md"))
+DOCS = REPOSITORY / "docs"
+MANUAL = sorted(DOCS.rglob("*.md"))
+# People have links to these.
+RELEASED_PAGES = (
+    "api architecture audit cattle cli configuration connecting convert explain fuzzing install "
+    "kubernetes-rules metrics operations page performance placement preemption reliability rules "
+    "security serve simulate snapshots testing"
+)
 
 
 def links(page):
@@ -29,5 +36,10 @@ def test_every_link_has_its_target():
     assert broken == []
 
 
-def test_the_readme_links_every_page():
-    assert set(MANUAL) - {target for target, _ in links(README)} == set()
+def test_the_contents_link_every_page():
+    contents = DOCS / "README.md"
+    assert set(MANUAL) - {target for target, _ in links(contents)} == {contents}
+
+
+def test_released_pages_keep_their_addresses():
+    assert [name for name in RELEASED_PAGES.split() if not (DOCS / f"{name}.md").exists()] == []

@@ -19,9 +19,9 @@ from harness.process import REPOSITORY
 SHOP = REPOSITORY / "docs/examples/shop"
 GOLDEN = REPOSITORY / "tests/golden"
 COMMANDS = ("explain", "simulate", "audit")
-PAGES = [REPOSITORY / f"docs/{name}.md" for name in (*COMMANDS, "capacity", "rebalance")]
+PAGES = [REPOSITORY / f"docs/{name}.md" for name in ("explain", "simulate", "guides/capacity")]
 TRANSCRIPTS = [GOLDEN / f"{name}.txt" for name in COMMANDS] + PAGES
-_ENTRY = re.compile(r"^\$ (.*)\n(?:(?!\$ |```).*\n)*", re.MULTILINE)
+ENTRY = re.compile(r"^\$ (.*)\n(?:(?!\$ |```).*\n)*", re.MULTILINE)
 
 
 def lodestone(*arguments, stdin=None, env=None):
@@ -66,11 +66,15 @@ class Shell:
         return done.stdout + (f"[exit {done.returncode}]\n" if done.returncode else "")
 
     def check(self, path, may_update=False):
-        expected = path.read_text()
-        actual, count = _ENTRY.subn(lambda entry: f"$ {entry[1]}\n{self.run(entry[1])}", expected)
+        text = path.read_text()
+        actual, count = ENTRY.subn(lambda entry: f"$ {entry[1]}\n{self.run(entry[1])}", text)
         assert count > 0, f"{path} has no commands"
-        if may_update and os.environ.get("UPDATE_GOLDEN"):
-            path.write_text(actual)
-        else:
-            diff = difflib.unified_diff(expected.splitlines(), actual.splitlines(), lineterm="")
-            assert actual == expected, "\n".join([str(path), *diff])
+        compare(path, actual, may_update)
+
+
+def compare(path, actual, may_update):
+    if may_update and os.environ.get("UPDATE_GOLDEN"):
+        path.write_text(actual)
+    expected = path.read_text()
+    diff = difflib.unified_diff(expected.splitlines(), actual.splitlines(), lineterm="")
+    assert actual == expected, "\n".join([str(path), *diff])
