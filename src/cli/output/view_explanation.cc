@@ -1,9 +1,7 @@
 #include <algorithm>
 #include <cstddef>
-#include <map>
 #include <set>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -25,7 +23,6 @@ constexpr size_t kExampleLines = 9;
 constexpr size_t kFixLines = 6;
 constexpr size_t kMaxNamesWidth = 24;
 constexpr size_t kMaxBriefCauses = 2;
-constexpr size_t kMaxPending = 15;
 constexpr size_t kMaxVictims = 3;
 
 std::string WithoutSubject(absl::string_view message) {
@@ -194,15 +191,6 @@ void ShowObstacles(const v1::Summary& summary, Screen& screen) {
     screen.Line(obstacle, Tone::kStrong, 2);
 }
 
-void ShowLabelled(absl::string_view label,
-                  const Repeated<std::string>& sentences, Screen& screen) {
-  std::vector<Row> rows;
-  for (const std::string& sentence : sentences)
-    rows.push_back({{std::string(label), Tone::kWarning}, {sentence}});
-  screen.Gap();
-  screen.Table(rows, 0);
-}
-
 std::string WhereItFits(const v1::Summary& summary) {
   const int fitting = summary.feasible_count();
   std::string text =
@@ -257,27 +245,6 @@ void ShowHeadline(const v1::ExplainResponse& answer, absl::string_view node,
                                                                 : Tone::kBad);
 }
 
-Row PendingRow(const v1::ExplainResponse& answer, int count,
-               const Screen& screen) {
-  const v1::Summary& summary = answer.summary();
-  const Cell pod = {SomeOf({answer.pod()}, count)};
-  const std::string nodes = Several(summary.feasible_count(), "node");
-  if (!summary.obstacles().empty())
-    return {pod, {"blocked", Tone::kBad}, {summary.obstacles(0)}};
-  if (!answer.not_judged().empty() && !GetsNoNode(OutcomeOf(answer)))
-    return {pod,
-            {"perhaps", Tone::kWarning},
-            {"Not judged: " + answer.not_judged(0)}};
-  if (summary.has_eventually())
-    return {pod,
-            {"later", Tone::kWarning},
-            {DescribePlacement(summary.eventually(), screen)}};
-  return {pod,
-          summary.feasible_count() > 0 ? Cell{nodes, Tone::kGood}
-                                       : Cell{"nowhere", Tone::kBad},
-          {CausesInBrief(summary, screen)}};
-}
-
 }  // namespace
 
 Outcome OutcomeOf(const v1::ExplainResponse& answer) {
@@ -330,28 +297,6 @@ void ShowExplanation(const v1::ExplainResponse& answer, absl::string_view node,
   ShowNotes(answer.notes(), screen);
 }
 
-void ShowPending(const Repeated<v1::ExplainResponse::Replicas>& groups,
-                 const Repeated<v1::ExplainResponse>& answers, Screen& screen) {
-  std::map<std::string, int> counts;
-  for (const auto& group : groups) counts[group.pod()] = group.count();
-  std::vector<const v1::ExplainResponse*> order(answers.pointer_begin(),
-                                                answers.pointer_end());
-  std::ranges::stable_sort(order, {}, [&](const v1::ExplainResponse* answer) {
-    return std::pair(!GetsNoNode(OutcomeOf(*answer)), -counts[answer->pod()]);
-  });
-  order.resize(screen.Shown(order.size(), kMaxPending));
-
-  std::vector<Row> rows = {Header({"POD", "FITS", "NODES BY CAUSE"})};
-  for (const v1::ExplainResponse* answer : order) {
-    rows.push_back(PendingRow(*answer, counts[answer->pod()], screen));
-  }
-  screen.Gap();
-  screen.Table(rows);
-  ShowOmitted(answers.size() - order.size(), "workload", screen);
-  screen.Gap();
-  screen.Line("Name a pod for its details and fixes.", Tone::kFaint);
-}
-
 void ShowWhyNot(const v1::SimulateResponse::Result& result, Screen& screen) {
   ShowObstacles(result.why_not(), screen);
   if (result.why_not().feasible_count() == 0)
@@ -371,21 +316,6 @@ std::string CausesInBrief(const v1::Summary& summary, const Screen& screen) {
     parts.resize(shown + 1);
   }
   return absl::StrJoin(parts, "; ");
-}
-
-void ShowNotes(const Repeated<std::string>& notes, Screen& screen) {
-  ShowLabelled("Note:", notes, screen);
-}
-
-void ShowNotJudged(const Repeated<std::string>& sentences, Screen& screen) {
-  ShowLabelled("Not judged:", sentences, screen);
-}
-
-void ShowOmitted(size_t count, absl::string_view noun, Screen& screen) {
-  if (count == 0) return;
-  screen.Line(absl::StrCat("and ", Several(count, absl::StrCat("more ", noun)),
-                           "; see -o wide"),
-              Tone::kFaint, 2);
 }
 
 }  // namespace lodestone

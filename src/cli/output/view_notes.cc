@@ -1,0 +1,38 @@
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "base/counts.h"
+#include "cli/output/views.h"
+
+namespace lodestone {
+namespace {
+
+void ShowLabelled(absl::string_view label,
+                  const Repeated<std::string>& sentences, Screen& screen) {
+  std::vector<Row> rows;
+  for (const std::string& sentence : sentences)
+    rows.push_back({{std::string(label), Tone::kWarning}, {sentence}});
+  screen.Gap();
+  screen.Table(rows, 0);
+}
+
+}  // namespace
+
+void ShowNotes(const Repeated<std::string>& notes, Screen& screen) {
+  ShowLabelled("Note:", notes, screen);
+}
+
+void ShowNotJudged(const Repeated<std::string>& sentences, Screen& screen) {
+  ShowLabelled("Not judged:", sentences, screen);
+}
+
+void ShowOmitted(size_t count, absl::string_view noun, Screen& screen) {
+  if (count == 0) return;
+  screen.Line(absl::StrCat("and ", Several(count, absl::StrCat("more ", noun)),
+                           "; see -o wide"),
+              Tone::kFaint, 2);
+}
+
+}  // namespace lodestone

@@ -1,0 +1,62 @@
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/counts.h"
+#include "cli/output/views.h"
+#include "insight/outcome.h"
+
+namespace lodestone {
+namespace {
+
+constexpr size_t kMaxPending = 15;
+
+Row PendingRow(const v1::ExplainResponse& answer, int count,
+               const Screen& screen) {
+  const v1::Summary& summary = answer.summary();
+  const Cell pod = {SomeOf({answer.pod()}, count)};
+  const std::string nodes = Several(summary.feasible_count(), "node");
+  if (!summary.obstacles().empty())
+    return {pod, {"blocked", Tone::kBad}, {summary.obstacles(0)}};
+  if (!answer.not_judged().empty() && !GetsNoNode(OutcomeOf(answer)))
+    return {pod,
+            {"perhaps", Tone::kWarning},
+            {"Not judged: " + answer.not_judged(0)}};
+  if (summary.has_eventually())
+    return {pod,
+            {"later", Tone::kWarning},
+            {DescribePlacement(summary.eventually(), screen)}};
+  return {pod,
+          summary.feasible_count() > 0 ? Cell{nodes, Tone::kGood}
+                                       : Cell{"nowhere", Tone::kBad},
+          {CausesInBrief(summary, screen)}};
+}
+
+}  // namespace
+
+void ShowPending(const Repeated<v1::ExplainResponse::Replicas>& groups,
+                 const Repeated<v1::ExplainResponse>& answers, Screen& screen) {
+  std::map<std::string, int> counts;
+  for (const auto& group : groups) counts[group.pod()] = group.count();
+  std::vector<const v1::ExplainResponse*> order(answers.pointer_begin(),
+                                                answers.pointer_end());
+  std::ranges::stable_sort(order, {}, [&](const v1::ExplainResponse* answer) {
+    return std::pair(!GetsNoNode(OutcomeOf(*answer)), -counts[answer->pod()]);
+  });
+  order.resize(screen.Shown(order.size(), kMaxPending));
+
+  std::vector<Row> rows = {Header({"POD", "FITS", "NODES BY CAUSE"})};
+  for (const v1::ExplainResponse* answer : order) {
+    rows.push_back(PendingRow(*answer, counts[answer->pod()], screen));
+  }
+  screen.Gap();
+  screen.Table(rows);
+  ShowOmitted(answers.size() - order.size(), "workload", screen);
+  screen.Gap();
+  screen.Line("Name a pod for its details and fixes.", Tone::kFaint);
+}
+
+}  // namespace lodestone
