@@ -25,7 +25,7 @@ export class NodeMap {
       this.select(next.value, event.repeat);
       next.focus();
     });
-    root.addEventListener("keyup", () => this.onSelect(this.selected, false));
+    root.addEventListener("keyup", () => this.isPassing && this.select(this.selected));
     new ResizeObserver(() => this.drawArrows()).observe(root);
   }
 
@@ -79,6 +79,7 @@ export class NodeMap {
     const cell = this.cells.get(this.selected);
     if (cell) Object.assign(cell, {tabIndex: 0, ariaCurrent: "true"});
     this.drawArrows();
+    this.isPassing = isPassing;
     this.onSelect(this.selected, isPassing);
   }
 

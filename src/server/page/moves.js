@@ -84,15 +84,15 @@ export class Plan extends Moves {
     const {moves, unmended, notes} = this.plan;
     const optedIn = moves.filter((move) => move.optedIn).length;
     return [
-      section("moves", "The plan, in order", this.table("Mends")),
-      section("unmended", "Not mended", table(
-          ["Workload", "Pods", "Rules", "Why"], unmended,
-          ({subject, pods, rules, why}) => [subject, number(pods.length), rules.join(", "), why])),
       section("notes", "Notes", list([
         moves.length > 0 && "This page moves nothing. With --rebalance, Lodestone moves the pods " +
             `that opt in: ${optedIn === 0 ? "none" : number(optedIn)} of these.`,
         ...notes,
       ])),
+      section("unmended", "Not mended", table(
+          ["Workload", "Pods", "Rules", "Why"], unmended,
+          ({subject, pods, rules, why}) => [subject, number(pods.length), rules.join(", "), why])),
+      section("moves", "The plan, in order", this.table("Mends")),
     ];
   }
 }
@@ -124,8 +124,8 @@ export class Outage extends Moves {
     const {notJudged, notes} = this.simulation;
     return [
       section("not-judged", "Not judged", list(notJudged)),
-      section("moves", "The pods", this.table("Why not")),
       section("notes", "Notes", list([...notes, link(addressOf({outages: this.key}), `All outages by ${this.key}`)])),
+      section("moves", "The pods", this.table(this.arriving.has("") && "Why not")),
     ];
   }
 

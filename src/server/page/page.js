@@ -79,7 +79,7 @@ async function refresh() {
 function show({keepsPlace}) {
   const {view, cluster} = state;
   const answer = state.answer = state.answerFor(view);
-  const scrolled = ["content", "summary", "map", "details"].map((id) => [id, byId(id).scrollTop]);
+  const scrolled = ["content", "summary", "facts", "map", "details"].map((id) => [id, byId(id).scrollTop]);
   const wantsNode = view.node !== undefined || answer.isAboutFirst || !narrow.matches;
   document.title = `${answer.subject} · Lodestone`;
   showCluster(cluster);

@@ -79,6 +79,34 @@ TEST_F(InsightTest, TwoMovedPodsDoNotShareOnePlace) {
   EXPECT_THAT(Fixes(), ElementsAre("lower the cpu request from 4 to 2"));
 }
 
+TEST_F(InsightTest, AGangIsDescribedByDomainAlongWithTheNodes) {
+  options_.scheduled_names = {"default-scheduler"};
+  AddNode({.name = "a", .labels = "zone: a"});
+  AddNode({.name = "b", .labels = "zone: b"});
+  AddPod({.name = "other", .node = "a", .spec = Requesting("cpu: 1")});
+  for (const char* name : {"pod", "fellow"}) {
+    AddPod({.name = name,
+            .metadata = RulesAnnotation(
+                "gang: {name: g, minPods: 2, topologyKey: zone}"),
+            .spec = Requesting("cpu: 2")});
+  }
+  const auto gang = Ask(&ExplainPod, "podName: pod").value().gang();
+  EXPECT_EQ(gang.topology_key(), "zone");
+  EXPECT_EQ(gang.needed(), 2);
+  std::vector<std::string> said;
+  for (const auto& domain : gang.domains()) {
+    said.push_back(absl::StrCat(domain.value(), " takes ", domain.taken(),
+                                domain.enough() ? ", enough" : ""));
+  }
+  for (const auto& placement : gang.placements())
+    said.push_back(
+        absl::StrCat(placement.pod(), " on ", placement.node_name()));
+  EXPECT_THAT(said, ::testing::UnorderedElementsAre(
+                        "a takes 1", "b takes 2, enough", "default/pod on b",
+                        "default/fellow on b"));
+  EXPECT_FALSE(Ask(&ExplainPod, "podName: pod, omitNodes: true")->has_gang());
+}
+
 TEST_F(InsightTest, QuestionsLeaveTheClusterAsItWas) {
   AddNode({.name = "n1"});
   AddNode({.name = "n2"});
