@@ -3,6 +3,7 @@
 
 #include <glog/logging.h>
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -52,7 +53,9 @@ void JsonWatch(absl::string_view input) {
   JsonWatchReader whole(Kind::kVolcanoPodGroup);
   JsonWatchReader pieces(Kind::kVolcanoPodGroup);
   const std::vector<std::string> events = Feed(whole, input, input.size());
-  CHECK(events == Feed(pieces, input, 1 + input.size() % 7));
+  // Protobuf writes the entries of a map in any order.
+  CHECK(std::ranges::equal(events, Feed(pieces, input, 1 + input.size() % 7),
+                           std::ranges::is_permutation));
   for (const std::string& event : events) {
     FrameReader frames;
     CHECK_EQ(Feed(frames, event, event.size()).size(), 1U);
