@@ -86,7 +86,7 @@ TEST_F(InsightTest, AGangIsDescribedByDomainAlongWithTheNodes) {
   AddPod({.name = "other", .node = "a", .spec = Requesting("cpu: 1")});
   for (const char* name : {"pod", "fellow"}) {
     AddPod({.name = name,
-            .metadata = RulesAnnotation(
+            .annotations = RulesAnnotation(
                 "gang: {name: g, minPods: 2, topologyKey: zone}"),
             .spec = Requesting("cpu: 2")});
   }
@@ -104,7 +104,7 @@ TEST_F(InsightTest, AGangIsDescribedByDomainAlongWithTheNodes) {
   EXPECT_THAT(said, ::testing::UnorderedElementsAre(
                         "a takes 1", "b takes 2, enough", "default/pod on b",
                         "default/fellow on b"));
-  EXPECT_FALSE(Ask(&ExplainPod, "podName: pod, omitNodes: true")->has_gang());
+  EXPECT_FALSE(Ask(&ExplainPod, "{podName: pod, omitNodes: true}")->has_gang());
 }
 
 TEST_F(InsightTest, QuestionsLeaveTheClusterAsItWas) {
