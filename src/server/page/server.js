@@ -16,12 +16,14 @@ export class Unavailable extends Error {
 
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-// Returns when `request` has ended, and ends it if the server seems to hang.
-async function watch(request) {
+// Returns when `request` has ended, and ends it if the server seems to hang. A large reply on a
+// slow link can hold up the probe, so `received`, which counts its bytes, is a sign of life too.
+async function watch(request, received) {
   const began = Date.now();
   for (await pause(PROBE_INTERVAL_MS); !request.signal.aborted; await pause(PROBE_INTERVAL_MS)) {
+    const before = received();
     const isAlive = await fetch("livez", {signal: AbortSignal.timeout(PROBE_TIMEOUT_MS)})
-        .then(() => true, () => false);
+        .then(() => true, () => received() > before);
     if (!isAlive || Date.now() - began > MAX_WAIT_MS) request.abort();
   }
 }
@@ -30,11 +32,16 @@ async function watch(request) {
 export async function ask(path, body, signal) {
   const request = new AbortController();
   signal?.addEventListener("abort", () => request.abort());
-  watch(request);
+  let bytes = 0;
+  const counter = new TransformStream({transform(chunk, stream) {
+    bytes += chunk.length;
+    stream.enqueue(chunk);
+  }});
+  watch(request, () => bytes);
   let response, text;
   try {
     response = await fetch(path, {method: body === undefined ? "GET" : "POST", body, signal: request.signal});
-    text = await response.text();
+    text = await new Response(response.body.pipeThrough(counter)).text();
   } catch {
     throw new Unavailable(request.signal.aborted ?
         "Lodestone does not answer. It may be paused or overloaded." :
