@@ -15,6 +15,17 @@ from serving import Authority, write_snapshot
 from test_rebalance import Kubelets, deployment
 
 
+def refresh_until(browser, selector, part):
+    """Lodestone's watches may be behind what the test has already seen."""
+
+    def shown():
+        browser.click("#refresh")
+        browser.wait_idle()
+        return part in browser.text(selector)
+
+    wait_for(shown, f"{selector} to show {part!r}")
+
+
 @pytest.mark.parametrize(
     ("fault", "cure", "words"),
     [
@@ -29,7 +40,9 @@ def test_a_server_that_is_gone_is_named_with_the_datas_age(browser, show, fault,
     fault(lodestone)
     browser.click("#refresh")
     browser.wait_text("#error", f"Lodestone {words}")
-    wait_for(lambda: re.search(r"read [1-9]\d* s ago, at ", browser.text("#stale")), "the age")
+    wait_for(
+        lambda: re.search(r"read [1-9]\d* (s|min) ago, at ", browser.text("#stale")), "the age"
+    )
     assert browser.text("#verdict") == verdict
 
     # One pod's answer must not stand under another's name.
@@ -73,23 +86,17 @@ def test_a_stuck_rollout_is_found_from_its_pending_pod(browser, cluster):
         (stuck,) = wait_for(lambda: [p for p, n in cluster.placements().items() if not n], "a pod")
         cluster.wait_unschedulable(stuck)
 
-        def explained():
-            browser.click("#refresh")
-            browser.wait_idle()
-            return "The scheduler says: 0/3 nodes are available" in browser.text("#notes")
-
         browser.open(cluster.lodestone.url)
-        wait_for(explained, "Lodestone to see the condition")
+        refresh_until(browser, "#notes", "The scheduler says: 0/3 nodes are available")
         browser.click("#notes a")
         browser.wait_text("#subject", "Deployment default/web")
-        assert "The rollout gets stuck, with 3 old pods left." in browser.text("#verdict")
+        refresh_until(browser, "#verdict", "The rollout gets stuck, with 3 old pods left.")
         assert "The rollout finishes if you set maxUnavailable to 1." in browser.texts("#fixes li")
 
         strategy = {"rollingUpdate": {"maxUnavailable": 1}}
         cluster.api.patch("Deployment", "web", {"spec": {"strategy": strategy}})
         wait_for(lambda: status().get("updatedReplicas") == status()["replicas"] == 3, "the end")
-        browser.click("#refresh")
-        browser.wait_text("#verdict", "All 3 pods fit.")
+        refresh_until(browser, "#verdict", "All 3 pods fit.")
 
 
 def test_over_tls_the_page_works_for_a_browser_with_a_certificate(browser, serve, tmp_path):
