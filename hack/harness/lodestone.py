@@ -49,6 +49,10 @@ class Lodestone(Process):
     def ready(self) -> bool:
         return self.endpoint.request("GET", "/readyz")[0] == 200
 
+    def wait_listening(self) -> None:
+        """For one that is not to become ready, or that serves only TLS."""
+        self.wait_until(lambda: "serving HTTP" in self.log(), "it listens")
+
     def wait_ready(self, timeout: float = 600) -> None:
         self.wait_until(self.ready, "Lodestone is ready", timeout)
 

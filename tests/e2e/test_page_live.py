@@ -61,7 +61,7 @@ def test_the_page_says_that_lodestone_is_not_ready_and_goes_on_once_it_is(browse
         kubeconfig = cluster.plane.write_kubeconfig("page", user, server)
         with proxy.fault(Action.HOLD, "/api/v1/nodes"):
             lodestone = cluster.start_lodestone(kubeconfig=kubeconfig, wait=False)
-            lodestone.wait_until(lambda: "serving HTTP" in lodestone.log(), "it listens")
+            lodestone.wait_listening()
             browser.open(lodestone.url)
             browser.wait_text("#error", "Lodestone is not ready: ")
             browser.wait_text("#error", "nodes")
@@ -107,7 +107,7 @@ def test_over_tls_the_page_works_for_a_browser_with_a_certificate(browser, serve
         *("--client-ca-file", authority.certificate),
         wait=False,
     )
-    lodestone.wait_until(lambda: "serving HTTP" in lodestone.log(), "it listens")
+    lodestone.wait_listening()
     url = f"https://127.0.0.1:{lodestone.port}"
     with contextlib.suppress(RuntimeError):
         browser.open(url)

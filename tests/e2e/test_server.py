@@ -144,7 +144,7 @@ class Secured:
             *("--client-ca-file", self._mount / "ca.crt"),
             wait=False,
         )
-        self.process.wait_until(lambda: "serving HTTP" in self.process.log(), "it listens")
+        self.process.wait_listening()
 
     def mount(self, *files):
         """Swaps the certificate, key and CA all at once."""

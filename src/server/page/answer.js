@@ -4,9 +4,13 @@
 // that node and a `title` for the legend. Each has a mark as well as a colour,
 // so that nothing depends on telling colours apart.
 
-import {count, groupBy} from "./dom.js";
+import {count, groupBy, list, section} from "./dom.js";
 
 export const PLAIN = {style: "plain", mark: "", text: ""};
+
+export const notJudgedSection = (sentences) => section("not-judged", "Not judged", list(sentences));
+
+export const notesSection = (notes) => section("notes", "Notes", list(notes));
 
 export class Answer {
   subject = "The cluster";

@@ -39,6 +39,13 @@ export function table(headings, items, cellsOf, limit = 100) {
                  row("th", headings), ...items.slice(0, limit).map((item) => row("td", cellsOf(item))));
 }
 
+export function onSubmit(id, action) {
+  byId(id).addEventListener("submit", (event) => {
+    event.preventDefault();
+    action();
+  });
+}
+
 export const number = (value) => value.toLocaleString("en");
 
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
@@ -58,3 +65,6 @@ export function groupBy(items, keyOf) {
   }
   return groups;
 }
+
+// How many items the `keys` have together, in what groupBy() gave.
+export const sizeOf = (groups, keys) => keys.reduce((sum, key) => sum + (groups.get(key)?.length ?? 0), 0);

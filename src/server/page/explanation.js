@@ -1,15 +1,16 @@
 // Where a pod fits, with the rest of its workload and of its gang.
 
 import {addressOf} from "./address.js";
-import {Answer, PLAIN} from "./answer.js";
-import {count, element, groupBy, link, list, naturally, nodeLink, number, section, table} from "./dom.js";
+import {Answer, notesSection, notJudgedSection, PLAIN} from "./answer.js";
+import {count, element, groupBy, link, list, naturally, nodeLink, number, section, sizeOf, table} from "./dom.js";
 import {capitalised, Verdicts} from "./verdicts.js";
 
 const MAX_GANG_DOMAINS = 6;
 const MAX_NAMED_PODS = 50;
 
-const subjectOf = ({pod, workload}) =>
-    workload && workload.kind !== "Pod" ? `${workload.kind} ${workload.name}` : pod;
+const isWorkload = ({workload}) => Boolean(workload) && workload.kind !== "Pod";
+
+const subjectOf = (item) => isWorkload(item) ? `${item.workload.kind} ${item.workload.name}` : item.pod;
 
 const getsNoNode = ({outcome}) => outcome === "fits nowhere" || outcome === "blocked";
 
@@ -43,8 +44,7 @@ export class Explanation extends Answer {
     this.item = items[Number(part)] ?? items.find(getsNoNode) ?? items[0];
     this.verdicts = new Verdicts(this.item);
     const {summary, workload, gang} = this.item;
-    this.isWorkload = Boolean(workload) && workload.kind !== "Pod";
-    const placements = (this.isWorkload ? workload : gang)?.placements.filter(({nodeName}) => nodeName) ?? [];
+    const placements = (isWorkload(this.item) ? workload : gang)?.placements.filter(({nodeName}) => nodeName) ?? [];
     this.placed = groupBy(placements, ({nodeName}) => nodeName);
     this.shares = new Map(gang?.domains.map((domain) => [domain.value, domain]));
 
@@ -84,7 +84,7 @@ export class Explanation extends Answer {
   }
 
   verdict() {
-    if (!this.isWorkload) return this.podVerdict();
+    if (!isWorkload(this.item)) return this.podVerdict();
     const which = getsNoNode(this.item) ? "The first without a node" : "The first pod";
     return [element("b", "", workloadVerdict(this.item)),
             element("span", "line", `${which}, ${this.item.pod}: `, ...this.podVerdict())];
@@ -95,17 +95,17 @@ export class Explanation extends Answer {
     const whole = controller && `${controller.kind}/${controller.namespace}/${controller.name}`;
     return [
       this.items.length > 1 && section("parts", "In the manifest", this.parts()),
-      section("not-judged", "Not judged", list(notJudged)),
+      notJudgedSection(notJudged),
       section("fixes", "What would help", list([
         workload?.rolloutFix && ["The rollout finishes if you ", element("b", "", workload.rolloutFix), "."],
         ...summary.fixes.map((fix) => this.describeFix(fix)),
       ])),
       this.key && section("gang", `The gang ${this.item.gang.name}, by ${this.key}`, this.gangTable()),
-      section("notes", "Notes", list([
+      notesSection([
         condition?.message && `The scheduler says: ${condition.message}`,
         ...notes,
         whole && link(addressOf({workload: whole}), `Judge all of the ${controller.kind} ${controller.name}`),
-      ])),
+      ]),
     ];
   }
 
@@ -150,9 +150,7 @@ export class Explanation extends Answer {
   }
 
   tally(nodes, colouring, key, value) {
-    if (colouring === "pods") {
-      return count(nodes.reduce((sum, node) => sum + (this.placed.get(node)?.length ?? 0), 0), "pod");
-    }
+    if (colouring === "pods") return count(sizeOf(this.placed, nodes), "pod");
     const share = key === this.key && this.shares.get(value);
     return share ? this.shareOf(share) : this.verdicts.tally(nodes);
   }

@@ -1,8 +1,8 @@
 // Pods that go from node to node: a plan's moves, or what follows an outage.
 
 import {addressOf} from "./address.js";
-import {Answer, PLAIN} from "./answer.js";
-import {count, groupBy, link, list, nodeLink, number, section, table} from "./dom.js";
+import {Answer, notesSection, notJudgedSection, PLAIN} from "./answer.js";
+import {count, groupBy, link, nodeLink, number, section, sizeOf, table} from "./dom.js";
 
 // With more pairs of nodes than this, only the selected node's arrows are drawn.
 const MAX_ARROWS = 12;
@@ -24,10 +24,9 @@ class Moves extends Answer {
     this.first = moves[0]?.from;
   }
 
-  // Such as "−2 +1".
+  // Such as "−2 pods, +1 pod".
   change(nodes) {
-    const sum = (moves) => nodes.reduce((total, node) => total + (moves.get(node)?.length ?? 0), 0);
-    const [leave, arrive] = [sum(this.leaving), sum(this.arriving)];
+    const [leave, arrive] = [sizeOf(this.leaving, nodes), sizeOf(this.arriving, nodes)];
     return [leave && `−${count(leave, "pod")}`, arrive && `+${count(arrive, "pod")}`].filter(Boolean).join(", ");
   }
 
@@ -84,11 +83,11 @@ export class Plan extends Moves {
     const {moves, unmended, notes} = this.plan;
     const optedIn = moves.filter((move) => move.optedIn).length;
     return [
-      section("notes", "Notes", list([
+      notesSection([
         moves.length > 0 && "This page moves nothing. With --rebalance, Lodestone moves the pods " +
             `that opt in: ${optedIn === 0 ? "none" : number(optedIn)} of these.`,
         ...notes,
-      ])),
+      ]),
       section("unmended", "Not mended", table(
           ["Workload", "Pods", "Rules", "Why"], unmended,
           ({subject, pods, rules, why}) => [subject, number(pods.length), rules.join(", "), why])),
@@ -123,8 +122,8 @@ export class Outage extends Moves {
   facts() {
     const {notJudged, notes} = this.simulation;
     return [
-      section("not-judged", "Not judged", list(notJudged)),
-      section("notes", "Notes", list([...notes, link(addressOf({outages: this.key}), `All outages by ${this.key}`)])),
+      notJudgedSection(notJudged),
+      notesSection([...notes, link(addressOf({outages: this.key}), `All outages by ${this.key}`)]),
       section("moves", "The pods", this.table(this.arriving.has("") && "Why not")),
     ];
   }

@@ -1,8 +1,8 @@
 // What the loss of each domain of one label would do.
 
 import {addressOf} from "./address.js";
-import {Answer, PLAIN} from "./answer.js";
-import {count, element, link, list, naturally, number, section, table} from "./dom.js";
+import {Answer, notesSection, notJudgedSection, PLAIN} from "./answer.js";
+import {count, element, link, naturally, number, section, table} from "./dom.js";
 
 const FATAL = {style: "cause-0", mark: "×", title: "Cannot be lost", rank: 0};
 const LOSSY = {style: "cause-1", mark: "!", title: "Loses pods for good", rank: 1};
@@ -54,12 +54,12 @@ export class Outages extends Answer {
     const choice = Object.assign(element("select", "control", ...keys), {id: "outage-key"});
     return [
       element("label", "", "Fail each domain of ", choice),
-      section("not-judged", "Not judged", list(this.simulation.notJudged)),
+      notJudgedSection(this.simulation.notJudged),
       section("outages", "Domains", table(
           ["Domain", "Pods", "Outcome", "Left without a node"], this.outages,
           (outage) => [this.linkTo(outage), number(outage.evictedCount), this.lookOf(outage).title,
                        subjectsOf(outage.losses)])),
-      section("notes", "Notes", list(this.simulation.notes)),
+      notesSection(this.simulation.notes),
     ];
   }
 

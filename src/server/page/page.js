@@ -3,7 +3,7 @@
 import {currentView, parse, pushView, questionOf, replaceView} from "./address.js";
 import {Answer} from "./answer.js";
 import {Cluster} from "./cluster.js";
-import {byId, contains, count, element, list, mark, section} from "./dom.js";
+import {byId, contains, count, element, list, mark, onSubmit, section} from "./dom.js";
 import {hasModifier, keepingFocus} from "./keyboard.js";
 import {NodeMap} from "./map.js";
 import {PodList} from "./pods.js";
@@ -172,13 +172,6 @@ function findNode() {
   if (name !== undefined) return goToNode(name);
   box.setCustomValidity("No node has such a name.");
   box.reportValidity();
-}
-
-function onSubmit(id, action) {
-  byId(id).addEventListener("submit", (event) => {
-    event.preventDefault();
-    action();
-  });
 }
 
 onSubmit("manifest-form", () => {

@@ -1,7 +1,7 @@
 // The list of pods: the pending ones, or what a search of all pods found.
 
 import {addressOf} from "./address.js";
-import {byId, contains, count, element, link, number} from "./dom.js";
+import {byId, contains, count, element, link, number, onSubmit} from "./dom.js";
 import {keepingFocus} from "./keyboard.js";
 import {ask} from "./server.js";
 
@@ -18,10 +18,7 @@ export class PodList {
       this.found = null;
       this.draw();
     });
-    byId("pod-form").addEventListener("submit", (event) => {
-      event.preventDefault();
-      if (this.text) this.search(this.text);
-    });
+    onSubmit("pod-form", () => this.text && this.search(this.text));
   }
 
   get text() {
