@@ -1,4 +1,4 @@
-# The cluster of the examples in explain.md, simulate.md and audit.md.
+# The cluster of the tutorial, and of most examples in the manual.
 ---
 apiVersion: v1
 kind: Namespace
