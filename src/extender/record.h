@@ -40,6 +40,8 @@ enum class Phase : uint8_t {
 struct Record {
   // What lasts for one phase.
   struct PhaseData {
+    // No other phase has it, not even in a later record of the same pod.
+    uint64_t serial = 0;
     Uptime since;
     // The rest is for a pod that holds a node.
     Symbol node;
@@ -67,8 +69,6 @@ struct Record {
   PhaseData current;
   Backoff backoff;
 
-  // Rises with each change of phase.
-  uint64_t moves = 0;
   // How many times a node has been held for the pod.
   int holds = 0;
   // Its last two rejections on a sampled offer, the older first.

@@ -84,8 +84,7 @@ void Step::Move(Record& record, Phase phase, const Symbol& node) {
   state_.holding_.erase(&record);
   if (phase >= Phase::kSteered) state_.holding_.insert(&record);
   record.phase = phase;
-  ++record.moves;
-  record.current = {.since = now(), .node = node};
+  record.current = {.serial = ++state_.serial_, .since = now(), .node = node};
   if (phase == Phase::kRejected || phase == Phase::kPreempting) {
     Wait(record, kSearchInterval);
   } else {
@@ -115,10 +114,12 @@ void Step::Patch(
     std::function<void(Step&, Record&, const absl::Status&)> then) {
   const PodRef pod = RefOf(*record.pod);
   engine_.PatchStatus(pod, patch,
-                      [&state = state_, pod, then = std::move(then)](
-                          Transaction& later, const absl::Status& outcome) {
+                      [&state = state_, pod, serial = record.current.serial,
+                       then = std::move(then)](Transaction& later,
+                                               const absl::Status& outcome) {
                         Step step(later, state);
-                        if (Record* again = step.Find(pod))
+                        Record* again = step.Find(pod);
+                        if (again && again->current.serial == serial)
                           then(step, *again, outcome);
                       });
 }

@@ -61,6 +61,7 @@ class Step {
     absl::node_hash_map<std::pair<Symbol, std::string>, Record> records_;
     absl::flat_hash_set<Record*> holding_;
     int64_t rejected_ = 0;
+    uint64_t serial_ = 0;
     Waitlist waitlist_;
     // For pods that the watch has not shown, and so may never show gone.
     Deadlines<Record> expiries_;
@@ -116,7 +117,7 @@ class Step {
     return state_.waitlist_.PopDue(engine_.version(), now());
   }
 
-  // `then` gets the outcome in a later step, if the pod still has a record.
+  // `then` gets the outcome in a later step, if the record has not moved since.
   void Patch(const Record& record, const StatusPatch& patch,
              std::function<void(Step&, Record&, const absl::Status&)> then);
 

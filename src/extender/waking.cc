@@ -39,20 +39,18 @@ void Wake(Step& step, const Record& record) {
   ++step.counters().wakes;
   const std::string time = absl::FormatTime(
       "%Y-%m-%dT%H:%M:%E3SZ", step.engine().now().wall, absl::UTCTimeZone());
-  step.Patch(
-      record,
-      {.condition_type = std::string(kRetryCondition),
-       .reason = "RoomFound",
-       .message = "a node fits as of " + time},
-      [moves = record.moves](Step& later, Record& asleep,
-                             const absl::Status& outcome) {
-        if (outcome.ok() || absl::IsNotFound(outcome) || asleep.moves != moves)
-          return;
-        if (!later.engine().CheckUnbound(RefOf(*asleep.pod)).ok()) return;
-        if (asleep.phase != Phase::kPreempting)
-          later.Release(asleep, Phase::kRejected);
-        later.RetryAfter(asleep, kRetryInterval);
-      });
+  step.Patch(record,
+             {.condition_type = std::string(kRetryCondition),
+              .reason = "RoomFound",
+              .message = "a node fits as of " + time},
+             [](Step& later, Record& asleep, const absl::Status& outcome) {
+               if (outcome.ok() || absl::IsNotFound(outcome)) return;
+               if (!later.engine().CheckUnbound(RefOf(*asleep.pod)).ok())
+                 return;
+               if (asleep.phase != Phase::kPreempting)
+                 later.Release(asleep, Phase::kRejected);
+               later.RetryAfter(asleep, kRetryInterval);
+             });
 }
 
 }  // namespace lodestone

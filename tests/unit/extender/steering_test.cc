@@ -207,6 +207,30 @@ TEST_F(ProtocolTest, AReleasedReservationWakesAPodUntilTheWriteSucceeds) {
   EXPECT_EQ(api_.Take(), "");
 }
 
+// The scheduler may still ask about a pod whose record has ended. Whatever the
+// two records went through, the new one is not taken for the old.
+TEST_F(ProtocolTest, AFailedWakeLeavesALaterReservationAlone) {
+  const auto reject_and_wake = [&](int rejections) {
+    See(Loner("a", "n0"));
+    for (int i = 0; i < rejections; ++i)
+      EXPECT_EQ(Filter(Loner("b"), {"n0"}), "rejected");
+    SeeGone(Loner("a", "n0"));
+    Wait(absl::Seconds(1));
+    EXPECT_EQ(api_.Take(), "RoomFound b");
+  };
+  for (int rejections = 1; rejections <= 4; ++rejections) {
+    Start(1);
+    See(Loner("b"));
+    reject_and_wake(rejections);
+    SeeGone(Loner("b"));
+    reject_and_wake(1);
+    ASSERT_EQ(Filter(Loner("b"), {"n0"}), "n0");
+    api_.AnswerWrite(absl::UnavailableError("down"));
+    api_.AnswerWrite();
+    EXPECT_EQ(Reservations(), 1) << "after " << rejections << " rejections";
+  }
+}
+
 TEST_F(ProtocolTest, APodIsWokenWhenItsRuleRelaxes) {
   Start(1);
   const PodYaml pod{
