@@ -2,6 +2,7 @@
 // binds and preempts, while the watch lags, writes are lost and others bind
 // pods too. LODESTONE_PROPERTY_SEEDS=N runs more seeds.
 
+#include <glog/logging.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -21,6 +22,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
@@ -84,6 +86,14 @@ PodPtr Make(const ModelPod& pod) {
   return MakePod(yaml);
 }
 
+// A pod comes and goes on a node that the engine does not know.
+void ChangeNoVerdict(Engine& engine, const std::string& name) {
+  const PodPtr pod =
+      MakePod({.name = name, .node = "unknown", .labels = "app: other"});
+  engine.Upsert(pod);
+  engine.Erase(*pod);
+}
+
 // It plays the API server and the scheduler, and works out by plain scanning
 // what the engine should know and answer.
 class Model final : public Cluster {
@@ -144,7 +154,12 @@ class Model final : public Cluster {
     State state;
     Names victims;
   };
-  using Queue = std::deque<std::function<void()>>;
+  struct Delayed {
+    // The name of the object that it is about.
+    std::string name;
+    std::function<void()> run;
+  };
+  using Queue = std::deque<Delayed>;
 
   int Below(size_t bound) { return static_cast<int>(random_() % bound); }
   template <typename Map>
@@ -154,7 +169,7 @@ class Model final : public Cluster {
   static void RunNext(Queue& queue, size_t position) {
     if (position >= queue.size()) return;
     const auto next = queue.begin() + static_cast<ptrdiff_t>(position);
-    const std::function<void()> run = *next;
+    const std::function<void()> run = next->run;
     queue.erase(next);
     run();
   }
@@ -177,9 +192,9 @@ class Model final : public Cluster {
   void Disturb() {
     const int roll = Below(10);
     if (roll == 0) {
-      events_.emplace_back([this, node = Any(zones_)->first, zone = Below(3)] {
-        SeeNode(node, zone);
-      });
+      const std::string node = Any(zones_)->first;
+      events_.emplace_back(
+          node, [this, node, zone = Below(3)] { SeeNode(node, zone); });
     } else if (!stored_.empty()) {
       const std::string name = Any(stored_)->first;
       roll < 3 ? Assign(name, Any(zones_)->first).IgnoreError()
@@ -189,7 +204,7 @@ class Model final : public Cluster {
 
   void Store(const ModelPod& pod) {
     stored_[pod.name] = pod;
-    events_.emplace_back([this, pod] {
+    events_.emplace_back(pod.name, [this, pod] {
       seen_[pod.name] = pod;
       if (!pod.node.empty()) {
         open_.erase(pod.name);
@@ -211,7 +226,7 @@ class Model final : public Cluster {
   absl::Status Delete(const std::string& name) {
     const auto gone = stored_.extract(name);
     if (!gone) return absl::NotFoundError("gone");
-    events_.emplace_back([this, pod = gone.mapped()] {
+    events_.emplace_back(name, [this, pod = gone.mapped()] {
       seen_.erase(pod.name);
       open_.erase(pod.name);
       // Now and then the scheduler lags behind the watch.
@@ -232,7 +247,7 @@ class Model final : public Cluster {
   }
 
   void Bind(const PodRef& pod, const std::string& node, Done done) override {
-    requests_.emplace_back([=, this, name = pod.name] {
+    requests_.emplace_back(pod.name, [=, this, name = pod.name] {
       // The request may be refused or lost, and so may its answer.
       const int fate = Below(8);
       absl::Status outcome =
@@ -253,7 +268,7 @@ class Model final : public Cluster {
   void GetPod(const PodRef& pod,
               std::function<void(absl::StatusOr<PodPtr>)> done) override {
     const bool settles = Is(pod.name, State::kUnsettled);
-    requests_.emplace_back([=, this, name = pod.name] {
+    requests_.emplace_back(pod.name, [=, this, name = pod.name] {
       if (Below(4) == 0) return done(absl::UnavailableError("down"));
       const bool exists = stored_.contains(name);
       if (settles && Is(name, State::kUnsettled)) {
@@ -274,7 +289,7 @@ class Model final : public Cluster {
   void PatchStatus(const PodRef& pod, const StatusPatch& patch,
                    Done done) override {
     if (patch.condition_type == kDisruptionCondition) marked_.insert(pod.name);
-    requests_.emplace_back([=, this] {
+    requests_.emplace_back(pod.name, [=, this] {
       done(Below(8) == 0 ? absl::UnavailableError("down") : absl::OkStatus());
     });
   }
@@ -293,7 +308,8 @@ class Model final : public Cluster {
                                           pod.name);
                                     }))
         << pod.name << " is deleted for nobody";
-    requests_.emplace_back([=, this, name = pod.name] { done(Delete(name)); });
+    requests_.emplace_back(pod.name,
+                           [=, this, name = pod.name] { done(Delete(name)); });
   }
 
   void RecordEvent(const PodEvent&, Done) override {}
@@ -464,11 +480,18 @@ class Model final : public Cluster {
     for (auto& [name, open] : open_) {
       if (open.state == State::kBound) open.state = State::kUnsettled;
     }
+    const ptrdiff_t earlier = std::ssize(requests_);
     for (int i = 0; i < 2; ++i) {
+      // Waiting pods are searched for only after a change, which must not be
+      // left to the other threads.
+      ChangeNoVerdict(engine_, "passing");
       clock_.Advance(absl::Minutes(12));
       engine_.Tick();
       extender_.Tick();
     }
+    // A tick visits its pods in the order of a hash table.
+    std::ranges::stable_sort(requests_.begin() + earlier, requests_.end(), {},
+                             &Delayed::name);
     std::erase_if(open_, [](const auto& entry) { return entry.second.held(); });
   }
 
@@ -547,11 +570,8 @@ std::vector<std::jthread> StartBystanders(Model& model) {
   });
   threads.emplace_back([&](const std::stop_token& stop) {
     while (!stop.stop_requested()) {
-      const PodPtr pod =
-          MakePod({.name = "far", .node = "unknown", .labels = "app: other"});
-      model.engine().Upsert(pod);
+      ChangeNoVerdict(model.engine(), "far");
       EXPECT_GE(model.extender().GetStats().open_reservations, 0);
-      model.engine().Erase(*pod);
       std::this_thread::sleep_for(std::chrono::microseconds(200));
     }
   });
@@ -560,6 +580,9 @@ std::vector<std::jthread> StartBystanders(Model& model) {
 
 TEST(ModelConcurrentTest, TheEngineAgreesWithANaiveModel) {
   const char* more = std::getenv("LODESTONE_PROPERTY_SEEDS");
+  // Hundreds of lines about lost writes would bury a failure's message.
+  const int level = std::exchange(FLAGS_minloglevel, google::GLOG_ERROR);
+  const absl::Cleanup restore = [level] { FLAGS_minloglevel = level; };
   Names met;
   for (int seed = 1; seed <= (more ? std::stoi(more) : 12); ++seed) {
     Model model(seed, met);
