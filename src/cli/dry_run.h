@@ -4,7 +4,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "client/api_client.h"
-#include "insight/workloads/manifest_set.h"
+#include "insight/simulate/manifest_set.h"
 
 namespace lodestone {
 

@@ -11,7 +11,7 @@
 #include "cli/command.h"
 #include "cli/inquiry.h"
 #include "insight/outcome.h"
-#include "insight/workloads/manifest_set.h"
+#include "insight/simulate/manifest_set.h"
 
 namespace lodestone {
 

@@ -16,7 +16,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "index/index.h"
-#include "insight/explanation.h"
+#include "insight/explain/explanation.h"
 #include "insight/insight.h"
 #include "kube/convert.h"
 #include "model/node.h"

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "absl/numeric/int128.h"
-#include "insight/replacer.h"
+#include "insight/simulate/replacer.h"
 
 namespace lodestone {
 namespace {

@@ -7,7 +7,7 @@
 #include "absl/status/status.h"
 #include "base/symbol.h"
 #include "engine/view.h"
-#include "insight/node_edits.h"
+#include "insight/simulate/node_edits.h"
 #include "lodestone/v1/insight.pb.h"
 #include "model/pod.h"
 

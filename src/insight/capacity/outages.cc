@@ -11,10 +11,10 @@
 #include "base/counts.h"
 #include "base/status_macros.h"
 #include "index/savepoint.h"
-#include "insight/evictions.h"
-#include "insight/node_edits.h"
-#include "insight/replacer.h"
-#include "insight/violations.h"
+#include "insight/audit/violations.h"
+#include "insight/simulate/evictions.h"
+#include "insight/simulate/node_edits.h"
+#include "insight/simulate/replacer.h"
 
 namespace lodestone {
 namespace {

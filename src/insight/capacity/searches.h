@@ -5,7 +5,7 @@
 #define LODESTONE_INSIGHT_CAPACITY_SEARCHES_H_
 
 #include "absl/status/statusor.h"
-#include "insight/simulator.h"
+#include "insight/simulate/simulator.h"
 #include "lodestone/v1/insight.pb.h"
 
 namespace lodestone {

@@ -19,8 +19,8 @@
 #include "insight/capacity/outages.h"
 #include "insight/capacity/searches.h"
 #include "insight/capacity/trials.h"
-#include "insight/evictions.h"
-#include "insight/node_edits.h"
+#include "insight/simulate/evictions.h"
+#include "insight/simulate/node_edits.h"
 #include "rules/framework/evaluate.h"
 
 namespace lodestone {

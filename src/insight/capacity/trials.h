@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "absl/status/statusor.h"
-#include "insight/simulator.h"
+#include "insight/simulate/simulator.h"
 #include "lodestone/v1/insight.pb.h"
 
 namespace lodestone {

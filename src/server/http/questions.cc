@@ -12,7 +12,7 @@
 #include "codec/json.h"
 #include "insight/insight.h"
 #include "insight/outcome.h"
-#include "insight/workloads/manifest_set.h"
+#include "insight/simulate/manifest_set.h"
 #include "server/http/webhook_args.h"
 
 namespace lodestone {

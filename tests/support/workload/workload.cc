@@ -10,7 +10,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "glog/logging.h"
-#include "insight/workloads/replicas.h"
+#include "insight/simulate/replicas.h"
 #include "tests/support/workload/shapes.h"
 
 namespace lodestone::workload {

@@ -7,7 +7,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "insight/workloads/replicas.h"
+#include "insight/simulate/replicas.h"
 #include "k8s/cluster.pb.h"
 #include "k8s/pod.pb.h"
 #include "k8s/workloads.pb.h"

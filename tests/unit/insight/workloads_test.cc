@@ -8,7 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "insight/insight.h"
-#include "insight/workloads/manifest_set.h"
+#include "insight/simulate/manifest_set.h"
 #include "tests/support/objects.h"
 
 namespace lodestone {

@@ -1,0 +1,163 @@
+#include "insight/explain/explain_pod.h"
+
+#include <algorithm>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "base/errors.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "engine/moves/protections.h"
+#include "insight/explain/obstacles.h"
+#include "insight/explain/verdict.h"
+#include "insight/insight.h"
+#include "insight/outcome.h"
+#include "insight/placement.h"
+#include "insight/remarks.h"
+#include "insight/scope.h"
+#include "insight/simulate/existing.h"
+#include "kube/convert.h"
+#include "model/pod_claims.h"
+
+namespace lodestone {
+namespace {
+
+absl::StatusOr<PodPtr> NamedPod(View& view, const v1::ExplainRequest& request) {
+  const Symbol ns(request.pod_namespace().empty() ? "default"
+                                                  : request.pod_namespace());
+  const ObjectPtr& pod = view.objects().Get(Kind::kPod, ns, request.pod_name());
+  if (pod) return std::static_pointer_cast<const Pod>(pod);
+  RETURN_IF_ERROR(CheckNamespace(view.objects(), ns));
+  return absl::NotFoundError(absl::StrCat(
+      "no pod ", Quoted(request.pod_name()),
+      " is running or pending in the namespace ", Quoted(ns.view())));
+}
+
+// Null if there is none.
+absl::StatusOr<PodPtr> FirstPendingPod(const View& view,
+                                       const v1::ExplainRequest& request,
+                                       v1::ExplainResponse& response) {
+  ASSIGN_OR_RETURN(const Scope scope,
+                   Scope::Of(request.pending(), view.objects()));
+  const std::vector<PodPtr> pods = view.Pods([&](const Pod& pod) {
+    return pod.pending && !pod.terminating && scope.Contains(pod);
+  });
+  // Labels are interned, so where they start tells them apart.
+  using Likeness =
+      std::tuple<Symbol, const Label*, Interned<PodSpec>, Interned<PodClaims>>;
+  absl::flat_hash_map<Likeness, v1::ExplainResponse::Replicas*> groups;
+  for (const PodPtr& pod : pods) {
+    auto*& group =
+        groups[{pod->ns, pod->labels.begin(), pod->spec, pod->claims}];
+    if (group == nullptr) {
+      group = response.add_pending();
+      group->set_pod(pod->FullName());
+    }
+    group->set_count(group->count() + 1);
+    if (request.name_every_pod()) group->add_names(pod->FullName());
+  }
+  return pods.empty() ? nullptr : pods.front();
+}
+
+absl::StatusOr<v1::ExplainResponse> ExplainManifest(
+    View& view, const v1::ExplainRequest& request) {
+  v1::SimulateRequest simulate;
+  *simulate.add_workloads() = request.manifest();
+  simulate.set_default_namespace(request.pod_namespace());
+  *simulate.mutable_objects() = request.objects();
+  *simulate.mutable_explain() = request;
+  ASSIGN_OR_RETURN(v1::SimulateResponse response, Simulate(view, simulate));
+  return std::move(*response.mutable_explanations(0));
+}
+
+void NameController(const View& view, const Pod& pod,
+                    v1::ExplainResponse& response) {
+  const WorkloadId id = WorkloadId::Of(view.objects(), pod);
+  v1::Workload workload;
+  v1::Workload::Reference& named = *workload.mutable_existing();
+  named.set_kind(id.kind.str());
+  named.set_namespace_(id.ns.str());
+  named.set_name(id.name.str());
+  if (Resolve(view.objects(), workload, "").ok())
+    *response.mutable_controller() = named;
+}
+
+// The scheduler's word stands where Lodestone could not judge. Where it could,
+// the condition may be old, or the scheduler may have rules that Lodestone
+// lacks.
+void CompareWithScheduler(const PendingStatus& status, Remarks& remarks,
+                          v1::ExplainResponse& response) {
+  if (status.failure_reason.empty()) return;
+  k8s::PodCondition& condition = *response.mutable_condition();
+  condition.set_type("PodScheduled");
+  condition.set_status("False");
+  condition.set_reason(status.failure_reason);
+  condition.set_message(status.failure_message);
+  if (status.failure_reason != "Unschedulable" ||
+      !status.nominated_node.empty())
+    return;
+  const Outcome outcome = OutcomeNamed(response.outcome());
+  if (outcome == Outcome::kNotJudged) {
+    response.set_outcome(NameOf(Outcome::kBlocked));
+    if (response.has_summary())
+      response.mutable_summary()->add_obstacles(
+          "The scheduler, which judges more than Lodestone could, found no "
+          "node for the pod.");
+  } else if (outcome <= Outcome::kFitsByPreemption) {
+    response.set_outcome(NameOf(Outcome::kNotJudged));
+    remarks.NotJudged(
+        "Why the pod's PodScheduled condition disagrees. Either the cluster "
+        "has changed since, or the scheduler has a rule that Lodestone lacks.");
+  }
+}
+
+}  // namespace
+
+absl::Status ExplainStoredPod(View& view, Pod pod,
+                              const v1::ExplainRequest& how, Remarks& remarks,
+                              v1::ExplainResponse& response) {
+  std::vector<std::string> obstacles = ObstaclesOf(view, pod, remarks);
+  const Pod* known = view.index().FindPod(pod.ns, pod.name);
+  // Then its nodeName is where it went, not something that it asked for.
+  if (known && !known->pending && known->node_name == pod.node_name) {
+    response.set_node_name(pod.node_name.str());
+    pod.node_name = Symbol();
+  } else if (known && known->pending &&
+             !known->pending->nominated_node.empty()) {
+    remarks.Note(absl::StrCat("The pod is nominated to ",
+                              known->pending->nominated_node.view(), "."));
+  }
+  RETURN_IF_ERROR(WriteVerdict(view, pod, Candidates::Whole(view), how,
+                               std::move(obstacles), remarks, response));
+  if (pod.pending) CompareWithScheduler(*pod.pending, remarks, response);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::ExplainResponse> ExplainPod(
+    View& view, const v1::ExplainRequest& request) {
+  const auto ways = {request.has_pod(), !request.pod_name().empty(),
+                     request.has_manifest(), request.has_pending()};
+  if (std::ranges::count(ways, true) != 1)
+    return Invalid("give exactly one of pod, podName, manifest and pending");
+  if (request.has_manifest()) return ExplainManifest(view, request);
+  v1::ExplainResponse response;
+  ASSIGN_OR_RETURN(const PodPtr pod,
+                   request.has_pod() ? ToPod(request.pod())
+                   : request.has_pending()
+                       ? FirstPendingPod(view, request, response)
+                       : NamedPod(view, request));
+  if (!pod) return response;
+  Remarks remarks;
+  RETURN_IF_ERROR(ExplainStoredPod(view, *pod, request, remarks, response));
+  remarks.WriteTo(response);
+  if (!request.pod_name().empty()) NameController(view, *pod, response);
+  return response;
+}
+
+}  // namespace lodestone

@@ -1,0 +1,20 @@
+#ifndef LODESTONE_INSIGHT_EXPLAIN_EXPLAIN_POD_H_
+#define LODESTONE_INSIGHT_EXPLAIN_EXPLAIN_POD_H_
+
+#include "absl/status/status.h"
+#include "engine/view.h"
+#include "insight/remarks.h"
+#include "lodestone/v1/insight.pb.h"
+#include "model/pod.h"
+
+namespace lodestone {
+
+// Fills in `response` for a pod as the API server holds it. One that runs is
+// judged as if it were pending.
+absl::Status ExplainStoredPod(View& view, Pod pod,
+                              const v1::ExplainRequest& how, Remarks& remarks,
+                              v1::ExplainResponse& response);
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_INSIGHT_EXPLAIN_EXPLAIN_POD_H_

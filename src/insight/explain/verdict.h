@@ -1,0 +1,29 @@
+#ifndef LODESTONE_INSIGHT_EXPLAIN_VERDICT_H_
+#define LODESTONE_INSIGHT_EXPLAIN_VERDICT_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "engine/view.h"
+#include "insight/outcome.h"
+#include "insight/placement.h"
+#include "insight/remarks.h"
+#include "model/pod.h"
+
+namespace lodestone {
+
+// The outcome of a pod that gets this placement, if all is judged.
+Outcome OutcomeOf(const Placement& placement);
+
+// Fills in `response` for `pod`, but for its notes and what is not judged,
+// which go into `remarks`. Of `how`, only `node` and the fields that omit
+// things are read.
+absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
+                          const v1::ExplainRequest& how,
+                          std::vector<std::string> obstacles, Remarks& remarks,
+                          v1::ExplainResponse& response);
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_INSIGHT_EXPLAIN_VERDICT_H_

@@ -1,0 +1,123 @@
+#include "insight/simulate/controllers.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <limits>
+#include <tuple>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "base/symbol.h"
+#include "insight/simulate/replicas.h"
+#include "insight/workloads/blueprint.h"
+#include "model/kind.h"
+#include "model/object.h"
+
+namespace lodestone {
+namespace {
+
+bool DeleteSurplus(Replicas& replicas, int count) {
+  std::vector<PodPtr>& surplus = replicas.surplus;
+  count = std::min(count, static_cast<int>(surplus.size()));
+  if (count <= 0) return false;
+  SortForDeletion(surplus, count, replicas.all);
+  for (int i = 0; i < count; ++i) replicas.Delete(surplus[i]);
+  std::erase(surplus, nullptr);
+  return true;
+}
+
+bool DeleteAllSurplus(Replicas& replicas) {
+  return DeleteSurplus(replicas, std::numeric_limits<int>::max());
+}
+
+// Fills the first `count` replicas, until a pod is refused.
+bool CreateUpTo(Replicas& replicas, int count) {
+  bool created = false;
+  for (Replica& replica : replicas.all) {
+    if (replica.index >= count) break;
+    if (replica.pod) continue;
+    if (!replicas.Create(replica)) break;
+    created = true;
+  }
+  return created;
+}
+
+bool StepDeployment(const Strategy& strategy, Replicas& replicas) {
+  const int wanted = static_cast<int>(replicas.all.size());
+  if (strategy.type != Strategy::Type::kRollingUpdate)
+    return DeleteAllSurplus(replicas) || CreateUpTo(replicas, wanted);
+  const int old = static_cast<int>(replicas.surplus.size());
+  // An old pod that is not ready goes first, and so costs no availability.
+  const int least = std::max(wanted - strategy.max_unavailable, 0);
+  return CreateUpTo(replicas, wanted + strategy.max_surge - old) ||
+         DeleteSurplus(replicas, old + replicas.placed() - least);
+}
+
+bool StepStatefulSet(const Strategy& strategy, Replicas& replicas) {
+  bool created = false;
+  for (Replica& replica : replicas.all) {
+    if (!replica.old && !replica.pod) created |= replicas.Create(replica);
+    if (strategy.ordered && !replica.ready()) return created;
+  }
+  if (created || DeleteAllSurplus(replicas)) return true;
+  for (auto replica = replicas.all.rbegin(); replica != replicas.all.rend();
+       ++replica) {
+    if (replica->old) {
+      replicas.Delete(replica->old);
+      return true;
+    }
+    if (!replica->ready()) break;
+  }
+  return false;
+}
+
+bool StepDaemonSet(const Strategy& strategy, Replicas& replicas) {
+  bool acted = DeleteAllSurplus(replicas);
+  const bool surges = strategy.max_surge > 0;
+  int under_way = 0;
+  for (Replica& replica : replicas.all) {
+    if (!replica.old && !replica.pod) acted |= replicas.Create(replica);
+    if (replica.old && replica.placement) {
+      replicas.Delete(replica.old);
+      acted = true;
+    }
+    if (surges ? replica.old && replica.pod : !replica.ready()) ++under_way;
+  }
+  if (acted) return true;
+  for (Replica& replica : replicas.all) {
+    if (!replica.old || replica.pod) continue;
+    if (replica.ready() &&
+        under_way++ >= (surges ? strategy.max_surge : strategy.max_unavailable))
+      continue;
+    if (!surges || !replica.ready()) replicas.Delete(replica.old);
+    acted |= replicas.Create(replica) || !replica.old;
+  }
+  return acted;
+}
+
+}  // namespace
+
+bool StepController(Kind kind, const Strategy& strategy, Replicas& replicas) {
+  if (kind == Kind::kStatefulSet) return StepStatefulSet(strategy, replicas);
+  return kind == Kind::kDaemonSet ? StepDaemonSet(strategy, replicas)
+                                  : StepDeployment(strategy, replicas);
+}
+
+void SortForDeletion(std::vector<PodPtr>& pods, size_t count,
+                     const std::vector<Replica>& siblings) {
+  if (count >= pods.size()) return;
+  absl::flat_hash_map<Symbol, int> on_node;
+  for (const PodPtr& pod : pods) ++on_node[pod->node_name];
+  for (const Replica& replica : siblings) {
+    if (replica.placement) ++on_node[replica.placement->node];
+  }
+  std::ranges::partial_sort(pods, pods.begin() + static_cast<ptrdiff_t>(count),
+                            {}, [&](const PodPtr& pod) {
+                              return std::tuple(!pod->pending, !pod->unready,
+                                                -on_node[pod->node_name],
+                                                -pod->created,
+                                                absl::string_view(pod->name));
+                            });
+}
+
+}  // namespace lodestone

@@ -1,0 +1,284 @@
+#include "insight/simulate/existing.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/counts.h"
+#include "base/errors.h"
+#include "base/symbol.h"
+#include "base/text.h"
+#include "engine/view.h"
+#include "google/protobuf/message.h"
+#include "index/object_store.h"
+#include "insight/remarks.h"
+#include "insight/workloads/blueprint.h"
+#include "kube/convert.h"
+#include "kube/convert_parts.h"
+#include "kube/read_workload.h"
+#include "kube/redact.h"
+#include "kube/stored.h"
+#include "kube/template_digest.h"
+#include "model/kind.h"
+#include "model/object.h"
+#include "model/pod.h"
+#include "model/selector.h"
+
+namespace lodestone {
+namespace {
+
+// `workload` as the cluster has it. False if it does not.
+bool Load(const ObjectStore& objects, Kind kind, const Symbol& ns,
+          const std::string& name, v1::Workload& workload) {
+  workload.mutable_existing()->set_kind(std::string(InfoOf(kind).name));
+  google::protobuf::Message& message = *FieldFor(kind, workload);
+  const auto* stored = objects.Find<Controller>(kind, ns, name);
+  if (stored && kind == Kind::kCronJob) {
+    *workload.mutable_job()->mutable_spec() =
+        stored->Parse<k8s::CronJob>().spec().jobtemplate().spec();
+  } else if (stored) {
+    message.ParseFromString(stored->bytes);
+  }
+  MetadataOf(message).set_name(name);
+  MetadataOf(message).set_namespace_(ns.str());
+  return stored != nullptr;
+}
+
+// The ReplicaSet of a Deployment's latest template. Null if there is none.
+const Controller* NewestReplicaSet(const ObjectStore& objects,
+                                   const Blueprint& deployment) {
+  const Controller* newest = nullptr;
+  int64_t highest = -1;
+  for (const auto* set :
+       objects.InGroup<Controller>(Kind::kReplicaSet, deployment.ns())) {
+    if (set->owner != deployment.metadata().name()) continue;
+    const int64_t revision =
+        ParseInteger(FindAnnotation(set->Parse<k8s::ReplicaSet>().metadata(),
+                                    kRevisionAnnotation))
+            .value_or(0);
+    if (revision > std::exchange(highest, std::max(highest, revision)))
+      newest = set;
+  }
+  return newest;
+}
+
+// The label's value on the pods of the stored template. Empty if it cannot be
+// told.
+std::string RevisionOf(const ObjectStore& objects, const Blueprint& stored,
+                       const std::vector<PodPtr>& pods) {
+  if (stored.kind() == Kind::kStatefulSet)
+    return stored.workload().stateful_set().status().updaterevision();
+  if (stored.kind() == Kind::kJob) return stored.metadata().uid();
+  if (stored.kind() == Kind::kDeployment) {
+    const Controller* set = NewestReplicaSet(objects, stored);
+    return set ? set->name.substr(set->name.rfind('-') + 1) : "";
+  }
+  const absl::string_view generation =
+      FindAnnotation(stored.metadata(), kGenerationAnnotation);
+  for (const PodPtr& pod : pods) {
+    const Symbol* own = pod->labels.Find(Symbol("pod-template-generation"));
+    const Symbol* hash = pod->labels.Find(Symbol(stored.revision_label()));
+    if (own && hash && *own == generation) return hash->str();
+  }
+  return generation.empty() ? "" : absl::StrCat("generation-", generation);
+}
+
+// Nothing if the two agree in all that Lodestone reads, and the rest is
+// unknown.
+std::optional<bool> HasSameTemplate(const Blueprint& applied,
+                                    const Blueprint& stored) {
+  if (!stored.has_template()) return std::nullopt;
+  const PodPtr a = ToPod(applied.pod_template());
+  const PodPtr b = ToPod(stored.pod_template());
+  if (a->spec != b->spec || a->labels != b->labels || a->claims != b->claims)
+    return false;
+  const std::string last = AppliedDigest(stored.metadata());
+  if (last.empty() || applied.workload().template_digest().empty())
+    return std::nullopt;
+  return last == applied.workload().template_digest();
+}
+
+void ReadConditions(const Blueprint& stored, Existing& existing,
+                    Remarks& remarks) {
+  const v1::Workload& workload = stored.workload();
+  const auto note = [&](const auto& condition) {
+    remarks.Note(AsSentence(absl::StrCat("The ", stored.kind_name(),
+                                         " reports ", condition.reason(), ": ",
+                                         condition.message())));
+  };
+  for (const auto* status :
+       {&workload.deployment().status(), &workload.replica_set().status(),
+        &workload.replication_controller().status()}) {
+    for (const k8s::ControllerCondition& condition : status->conditions()) {
+      const bool cannot_create =
+          condition.type() == "ReplicaFailure" && condition.status() == "True";
+      if (cannot_create ||
+          (condition.type() == "Progressing" && condition.status() == "False"))
+        note(condition);
+      // A quota may free up, and is judged as it stands.
+      if (cannot_create && condition.reason() == "FailedCreate" &&
+          !absl::StrContains(condition.message(), "exceeded quota"))
+        existing.failure = "its controller has tried, and failed";
+    }
+  }
+  for (const k8s::PodCondition& condition :
+       workload.job().status().conditions()) {
+    if (condition.status() != "True" ||
+        (condition.type() != "Complete" && condition.type() != "Failed"))
+      continue;
+    existing.replicas = 0;
+    note(condition);
+  }
+}
+
+void RaiseToAutoscalersMinimum(const ObjectStore& objects,
+                               const Blueprint& blueprint, Existing& existing,
+                               Remarks& remarks) {
+  for (const auto* scaler :
+       objects.InGroup<Stored<k8s::HorizontalPodAutoscaler>>(
+           Kind::kHorizontalPodAutoscaler, blueprint.ns())) {
+    const k8s::HorizontalPodAutoscalerSpec& spec = scaler->message.spec();
+    // It leaves alone a workload that is scaled to zero.
+    if (spec.scaletargetref().kind() != blueprint.kind_name() ||
+        spec.scaletargetref().name() != blueprint.metadata().name() ||
+        existing.replicas == 0 || existing.replicas >= spec.minreplicas())
+      continue;
+    existing.replicas = spec.minreplicas();
+    remarks.Note(absl::StrCat("The HorizontalPodAutoscaler ", scaler->name,
+                              " keeps at least ",
+                              Several(spec.minreplicas(), "replica"), "."));
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Workload> Resolve(const ObjectStore& objects,
+                                     v1::Workload workload,
+                                     absl::string_view default_namespace) {
+  if (!workload.has_existing()) return workload;
+  const v1::Workload::Reference& named = workload.existing();
+  const std::optional<Kind> kind = KindNamed(named.kind());
+  v1::Workload resolved;
+  if (!kind || kind == Kind::kPod || !FieldFor(*kind, resolved))
+    return Invalid("existing.kind: ", Quoted(named.kind()),
+                   " is no kind of workload");
+  const absl::string_view fallback =
+      default_namespace.empty() ? "default" : default_namespace;
+  const Symbol ns(named.namespace_().empty() ? fallback : named.namespace_());
+  if (Load(objects, *kind, ns, named.name(), resolved) ||
+      objects.IsUnlisted(*kind))
+    return resolved;
+  return absl::NotFoundError(
+      absl::StrCat("no ", named.kind(), " ", Quoted(named.name()),
+                   " is in the namespace ", Quoted(ns.view())));
+}
+
+std::vector<std::vector<PodPtr>> PodsOf(
+    const View& view, const std::vector<Blueprint>& blueprints) {
+  std::vector<std::vector<PodPtr>> pods(blueprints.size());
+  absl::flat_hash_map<absl::string_view, std::vector<size_t>> by_name;
+  for (size_t i = 0; i < blueprints.size(); ++i) {
+    const std::string& name = blueprints[i].metadata().name();
+    if (blueprints[i].kind() != Kind::kPod) {
+      by_name[name].push_back(i);
+    } else if (const ObjectPtr& pod =
+                   view.objects().Get(Kind::kPod, blueprints[i].ns(), name)) {
+      pods[i].push_back(std::static_pointer_cast<const Pod>(pod));
+    }
+  }
+  if (by_name.empty()) return pods;
+  view.objects().ForEach(Kind::kPod, [&](const ObjectPtr& object) {
+    const auto& pod = static_cast<const Pod&>(*object);
+    const absl::string_view owner = pod.spec->owner_name.view();
+    // A Deployment's name is that of its ReplicaSets, less their hash.
+    for (const absl::string_view name :
+         {owner, owner.substr(0, owner.rfind('-'))}) {
+      const auto found = by_name.find(name);
+      if (found == by_name.end()) continue;
+      for (const size_t i : found->second) {
+        if (blueprints[i].Owns(pod) &&
+            (pods[i].empty() || pods[i].back() != object))
+          pods[i].push_back(std::static_pointer_cast<const Pod>(object));
+      }
+    }
+  });
+  for (std::vector<PodPtr>& list : pods)
+    std::ranges::sort(list, {}, &Pod::name);
+  return pods;
+}
+
+Existing FindExisting(const ObjectStore& objects, const Blueprint& blueprint,
+                      const std::vector<PodPtr>& pods, Remarks& remarks) {
+  const v1::Workload& applied = blueprint.workload();
+  const bool named = applied.has_existing();
+  const int running = static_cast<int>(pods.size());
+  Existing existing{
+      .replicas = blueprint.replicas().value_or(running > 0 ? running : 1)};
+  if (blueprint.kind() == Kind::kPod) return existing;
+  if (!blueprint.has_template()) {
+    remarks.NotJudged(absl::StrCat("The rollout, as the template of the ",
+                                   blueprint.kind_name(),
+                                   " could not be read."));
+    return {.stored = true, .replicas = running, .all_current = true};
+  }
+
+  v1::Workload live;
+  existing.stored = applied.custom_kind().empty() &&
+                    blueprint.kind_name() != "CronJob" &&
+                    Load(objects, blueprint.kind(), blueprint.ns(),
+                         blueprint.metadata().name(), live);
+  std::optional<bool> same = pods.empty() ? std::optional(false) : std::nullopt;
+  if (existing.stored) {
+    const Blueprint stored = Blueprint::Of(std::move(live), "").value();
+    existing.replicas = blueprint.replicas().value_or(
+        stored.replicas().value_or(existing.replicas));
+    // A Job's template cannot change, so applying one means replacing it.
+    same = named ? true
+           : blueprint.kind() == Kind::kJob
+               ? false
+               : HasSameTemplate(blueprint, stored);
+    if (same == true) {
+      existing.revision = RevisionOf(objects, stored, pods);
+      existing.all_current =
+          existing.revision.empty() || blueprint.kind() == Kind::kJob;
+      ReadConditions(stored, existing, remarks);
+    }
+    if (same != true && stored.kind() == Kind::kDeployment &&
+        stored.has_template() && running == stored.replicas() && running > 0 &&
+        existing.replicas > running) {
+      existing.scaled_revision = RevisionOf(objects, stored, pods);
+      existing.gained = existing.replicas - running;
+      existing.scaled = stored;
+    }
+  }
+  if (blueprint.kind() == Kind::kJob) {
+    if (applied.job().spec().suspend())
+      remarks.Note(
+          "The Job is suspended. It is judged as it would be on resuming.");
+    return existing;
+  }
+  if (!same && !pods.empty() && !blueprint.revision_label().empty())
+    remarks.Note(
+        "The pod template is taken to change. If it does not, no pod is "
+        "replaced.");
+  if (blueprint.kind() == Kind::kDaemonSet) return existing;
+  if (!blueprint.replicas()) {
+    remarks.Lacks(objects, Kind::kHorizontalPodAutoscaler);
+    if (existing.stored || running > 0)
+      remarks.Note(
+          absl::StrCat("The manifest has no replicas, so the cluster's ",
+                       Grouped(existing.replicas), " stay."));
+  }
+  RaiseToAutoscalersMinimum(objects, blueprint, existing, remarks);
+  return existing;
+}
+
+}  // namespace lodestone

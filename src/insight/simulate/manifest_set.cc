@@ -1,0 +1,138 @@
+#include "insight/simulate/manifest_set.h"
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/counts.h"
+#include "base/errors.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "codec/decode.h"
+#include "codec/encode.h"
+#include "codec/json.h"
+#include "codec/json_writer.h"
+#include "google/protobuf/message.h"
+#include "insight/workloads/blueprint.h"
+#include "kube/convert.h"
+#include "kube/manifest.h"
+#include "kube/read_workload.h"
+#include "kube/redact.h"
+#include "kube/snapshot_file.h"
+#include "model/kind.h"
+#include "model/labels.h"
+
+namespace lodestone {
+namespace {
+
+constexpr size_t kMaxWarnings = 20;
+
+// Kubernetes' own kinds that can change or refuse a pod, and are not read.
+bool IsAdmissionPolicy(absl::string_view kind) {
+  return absl::StartsWith(kind, "Mutating") ||
+         absl::StartsWith(kind, "Validating");
+}
+
+absl::Status AddObject(Kind kind, JsonValue object, ManifestSet& set) {
+  const std::unique_ptr<google::protobuf::Message> message = NewMessage(kind);
+  RETURN_IF_ERROR(DecodeObject(kind, object, *message));
+  if (kind == Kind::kNode) {
+    set.nodes.push_back(static_cast<const k8s::Node&>(*message));
+    return absl::OkStatus();
+  }
+  Redact(kind, *message);
+  set.objects.push_back(
+      EncodeJson(*message, {.api_version = InfoOf(kind).api_version,
+                            .kind = InfoOf(kind).short_name()}));
+  set.applied.emplace(kind, MetadataOf(*message).name());
+  return absl::OkStatus();
+}
+
+absl::Status CheckWorkloads(const std::vector<WorkloadManifest>& read,
+                            absl::string_view ns) {
+  for (const WorkloadManifest& each : read)
+    RETURN_IF_ERROR(Blueprint::Of(each.workload, ns).status());
+  return absl::OkStatus();
+}
+
+absl::Status Add(absl::string_view kind, JsonValue object,
+                 const Warn& unknown_field, ManifestSet& set) {
+  k8s::ObjectMeta metadata;
+  RETURN_IF_ERROR(At("metadata", Decode(object["metadata"], metadata)));
+  if (!set.selector.Matches(Labels::From(metadata.labels())))
+    return absl::OkStatus();
+  const std::string name = absl::StrCat(kind, " ", Quoted(metadata.name()));
+  auto read = At(name, ReadWorkloads(kind, object, unknown_field));
+  const absl::Status status =
+      read.ok() ? CheckWorkloads(*read, set.ns) : read.status();
+  const bool custom = absl::StrContains(kind, '.');
+  // What looks like a pod template in an unknown kind may be only part of one.
+  if (!custom || IsKnownCustomKind(kind)) RETURN_IF_ERROR(status);
+  if (!status.ok() || read->empty()) {
+    if (const std::optional<Kind> known = KindNamed(kind))
+      return AddObject(*known, object, set);
+    (custom || IsAdmissionPolicy(kind) ? set.passed_over : set.harmless)
+        .emplace(kind);
+    return absl::OkStatus();
+  }
+  const std::string& own = metadata.namespace_();
+  if (!set.ns.empty() && !own.empty() && own != set.ns)
+    return Invalid(name, " is in the namespace ", Quoted(own), ", but -n says ",
+                   Quoted(set.ns));
+  for (WorkloadManifest& each : *read) {
+    set.workloads.push_back(std::move(each.workload));
+    set.sources.push_back({std::string(kind),
+                           custom ? "" : JsonWriter().Value(object).Take(),
+                           JsonWriter().Value(each.pod_template).Take()});
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status ManifestSet::Read(absl::string_view text,
+                               absl::string_view source) {
+  const Warn warn = [&](size_t offset, absl::string_view message) {
+    if (warnings.size() < kMaxWarnings)
+      warnings.emplace_back(
+          Locate(ErrorAt(offset, message), text, source).message());
+  };
+  const Warn unknown_field = [&](size_t offset, absl::string_view message) {
+    has_unknown_fields = true;
+    warn(offset, message);
+  };
+  return ReadManifest(
+      text,
+      [&](absl::string_view kind, JsonValue object) {
+        return Add(kind, object, unknown_field, *this);
+      },
+      warn);
+}
+
+absl::Status ManifestSet::CheckNotEmpty() const {
+  if (!workloads.empty() || !nodes.empty()) return absl::OkStatus();
+  std::set<std::string> others = passed_over;
+  others.insert(harmless.begin(), harmless.end());
+  if (!objects.empty())
+    others.insert(Several(std::ssize(objects), "object") + " for pods to use");
+  return Invalid("holds no Pod, Deployment or other workload",
+                 selector.requirements.empty() ? "" : " that -l matches",
+                 others.empty() ? "" : ", only ", absl::StrJoin(others, ", "));
+}
+
+std::string ManifestSet::Note() const {
+  return passed_over.empty()
+             ? ""
+             : absl::StrCat("Passed over in the manifests: ",
+                            absl::StrJoin(passed_over, ", "), ".");
+}
+
+}  // namespace lodestone

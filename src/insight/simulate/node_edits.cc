@@ -1,0 +1,118 @@
+#include "insight/simulate/node_edits.h"
+
+#include <memory>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/errors.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "model/storage.h"
+
+namespace lodestone {
+
+absl::StatusOr<NodeSet> SelectNodes(const NodeTable& nodes,
+                                    const std::string& text) {
+  if (const auto node = nodes.Find(text)) return NodeSet::Of(*node);
+  if (absl::StripAsciiWhitespace(text).empty())
+    return Invalid("a what-if names no nodes");
+  ASSIGN_OR_RETURN(const LabelSelector selector, ParseSelector(text));
+  NodeSet matches = nodes.Matching(selector);
+  if (!matches.empty()) return matches;
+  return absl::NotFoundError(
+      absl::StrCat("no node has the name or labels ", Quoted(text)));
+}
+
+NodeSet EditNodes(Index& index, const NodeSet& nodes,
+                  absl::FunctionRef<void(Node&)> edit) {
+  NodeSet changed;
+  for (const NodeId id : nodes) {
+    auto node = std::make_shared<Node>(*index.nodes()[id].node);
+    edit(*node);
+    const Index::Change change = index.Upsert(std::move(node));
+    changed.Set(id, change.before != change.after);
+  }
+  return changed;
+}
+
+void SetLabel(const Symbol& key, const Symbol* value, Node& node) {
+  std::vector<Label> labels(node.labels.begin(), node.labels.end());
+  std::erase_if(labels, [&](const Label& label) { return label.first == key; });
+  if (value != nullptr) labels.emplace_back(key, *value);
+  node.labels = Labels(std::move(labels));
+}
+
+void ChangeTaint(const TaintChange& change, Node& node) {
+  std::vector<Taint> taints;
+  if (node.taints) taints = *node.taints;
+  const Taint& named = change.taint;
+  std::erase_if(taints, [&](const Taint& taint) {
+    return taint.key == named.key &&
+           (named.effect == Effect::kAny || taint.effect == named.effect);
+  });
+  if (!change.remove) taints.push_back(named);
+  node.taints = taints.empty() ? TaintSet() : TaintSet::Of(std::move(taints));
+}
+
+void Cordon(Node& node) {
+  node.unschedulable = true;
+  ChangeTaint({{.key = Symbol("node.kubernetes.io/unschedulable")}}, node);
+}
+
+void SetUnreachable(Node& node) {
+  for (const Effect effect : {Effect::kNoSchedule, Effect::kNoExecute})
+    ChangeTaint({{.key = Symbol(kUnreachableTaint), .effect = effect}}, node);
+  node.max_pods = 0;
+}
+
+NodeTemplate NodeTemplate::Of(const Index& index, NodeId original) {
+  const NodeState& state = index.nodes()[original];
+  NodeTemplate made{.node = *state.node,
+                    .drivers = index.objects().Get(Kind::kCsiNode, Symbol(),
+                                                   state.name.view())};
+  made.node.images = {};
+  made.node.unschedulable = false;
+  SetLabel(HostnameKey(), nullptr, made.node);
+  for (const Taint& taint :
+       state.node->taints ? *state.node->taints : std::vector<Taint>()) {
+    if (taint.IsOfCondition()) ChangeTaint({taint, /*remove=*/true}, made.node);
+  }
+  for (const Pod* daemon : state.pods) {
+    if (daemon->spec->owner_kind_name != "DaemonSet" || daemon->terminating)
+      continue;
+    PodSpec spec = *daemon->spec;
+    spec.required_nodes.reset();  // It names the original.
+    made.daemons.emplace_back(*daemon).spec =
+        Interned<PodSpec>::Of(std::move(spec));
+  }
+  return made;
+}
+
+Symbol NodeTemplate::FreeName(const NodeTable& nodes, int& serial) const {
+  while (true) {
+    const std::string name = absl::StrCat(node.name, "-copy-", serial++);
+    if (!nodes.Find(name)) return Symbol(name);
+  }
+}
+
+NodeId NodeTemplate::AddCopy(Index& index, const Symbol& name) const {
+  auto copy = std::make_shared<Node>(node);
+  copy->name = name.str();
+  SetLabel(HostnameKey(), &name, *copy);
+  index.Upsert(std::move(copy));
+  for (Pod daemon : daemons) {
+    absl::StrAppend(&daemon.name, "#", name.view());
+    index.Upsert(daemon.On(name));
+  }
+  if (drivers) {
+    auto own = std::make_shared<CsiNode>(static_cast<const CsiNode&>(*drivers));
+    own->name = name.str();
+    index.Upsert(std::move(own));
+  }
+  return index.nodes().Find(name.view()).value();
+}
+
+}  // namespace lodestone

@@ -1,0 +1,91 @@
+#ifndef LODESTONE_INSIGHT_SIMULATE_REPLICAS_H_
+#define LODESTONE_INSIGHT_SIMULATE_REPLICAS_H_
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "base/symbol.h"
+#include "insight/placement.h"
+#include "insight/remarks.h"
+#include "insight/workloads/pod_maker.h"
+#include "model/object.h"
+#include "model/pod.h"
+
+namespace lodestone {
+
+// One of the pods that a controller wants.
+struct Replica {
+  // Whether it has a pod that is up. A pod that gets a node is taken to become
+  // ready.
+  bool ready() const { return placement || (old && IsReady(*old)); }
+  static bool IsReady(const Pod& pod) { return !pod.pending && !pod.unready; }
+
+  // Its place among the replicas, and the name of a pod that is created for it.
+  int index = 0;
+  std::string name;
+  // A daemon's.
+  Symbol node;
+  // A StatefulSet's or DaemonSet's pod of an earlier template, which has this
+  // place.
+  PodPtr old;
+  // Null until it is created.
+  PodPtr pod;
+  std::optional<Placement> placement;
+  // What keeps it from being created or scheduled, as sentences.
+  std::vector<std::string> obstacles;
+};
+
+// The pods of one workload, while its controller works on them. A copy, with a
+// Savepoint and a copy of the Simulation's quotas, can try something else.
+class Replicas {
+ public:
+  // Hears of a pod just before it is placed.
+  using Listener = std::function<void(const Replica&)>;
+
+  // Both must outlive this.
+  Replicas(const PodMaker& maker, Simulation& simulation, Remarks remarks)
+      : remarks(std::move(remarks)), maker_(&maker), simulation_(&simulation) {}
+
+  // Takes a pod of the cluster for `replica`.
+  void Adopt(Replica& replica, PodPtr pod);
+  // False if the pod is refused, or the question has stopped.
+  bool Create(Replica& replica);
+  // Deletes the pod, and makes the pointer null.
+  void Delete(PodPtr& pod);
+  // Tries the pods that have no node. True if any found one.
+  bool Schedule(Resort resort, const Listener& listener);
+  // Whether `test` holds for a pod that has no node. It sees one of those that
+  // fail alike.
+  bool AnyWaiting(absl::FunctionRef<bool(const Pod&)> test) const;
+  // Notices the pods that other workloads have preempted.
+  void ForgetVictims();
+
+  Candidates CandidatesOf(const Replica& replica) const;
+  int placed() const { return placed_; }
+  // How many pods of earlier templates are left.
+  int CountOld() const;
+
+  std::vector<Replica> all;
+  // Pods that are to go, and have no place among `all`.
+  std::vector<PodPtr> surplus;
+  Remarks remarks;
+
+ private:
+  const PodMaker* maker_;
+  Simulation* simulation_;
+  // The indexes of the replicas that have a pod, no obstacle and no node.
+  std::vector<int> waiting_;
+  // Those of any new pod, found for the first.
+  std::optional<std::vector<std::string>> obstacles_;
+  int placed_ = 0;
+  size_t victims_seen_ = 0;
+};
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_INSIGHT_SIMULATE_REPLICAS_H_

@@ -1,0 +1,81 @@
+#ifndef LODESTONE_INSIGHT_SIMULATE_ROLLOUT_H_
+#define LODESTONE_INSIGHT_SIMULATE_ROLLOUT_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "base/symbol.h"
+#include "insight/placement.h"
+#include "insight/remarks.h"
+#include "insight/simulate/existing.h"
+#include "insight/simulate/replicas.h"
+#include "insight/workloads/blueprint.h"
+#include "insight/workloads/pod_maker.h"
+#include "model/object.h"
+#include "model/pod.h"
+
+namespace lodestone {
+
+// One workload on its way into a view, and the report of how far it gets.
+class Rollout {
+ public:
+  // `pods` are those that it has now. With `explain`, one pod is explained as
+  // that asks. All that is passed by reference or pointer must outlive this.
+  static absl::StatusOr<std::unique_ptr<Rollout>> Begin(
+      const Blueprint& blueprint, std::vector<PodPtr> pods,
+      Simulation& simulation, Remarks remarks,
+      const v1::ExplainRequest* explain, int64_t max_pods);
+
+  int64_t size() const { return std::ssize(replicas_.all); }
+
+  const Replicas& replicas() const { return replicas_; }
+
+  // Runs the controller and the scheduler until neither has more to do. True if
+  // either did anything.
+  bool Advance(Resort resort);
+
+  // `keys` are the topology keys to report.
+  absl::Status Finish(const std::vector<Symbol>& keys, bool count_headroom,
+                      v1::SimulateResponse& response);
+
+ private:
+  Rollout(const Blueprint& blueprint, const Existing& existing,
+          Simulation& simulation, Remarks& remarks,
+          const v1::ExplainRequest* explain);
+
+  void AssignByName(const Existing& existing, const std::vector<PodPtr>& pods);
+  void AssignInAnyOrder(const Existing& existing, std::vector<PodPtr> pods);
+  bool IsCurrent(const Existing& existing, const Pod& pod) const;
+  bool Run(const Strategy& strategy, Replicas& replicas, Resort resort,
+           const Replicas::Listener& listener);
+  // Runs `trial` on a copy of the replicas, and then undoes all that it did.
+  void Try(absl::FunctionRef<void(Replicas&)> trial);
+
+  absl::Status Explain(const Replica& replica, const Replicas& of,
+                       const v1::ExplainRequest& how,
+                       v1::ExplainResponse& response);
+  absl::Status ExplainLeftOver(v1::ExplainResponse& response);
+  std::string FindSettingThatFinishes();
+  absl::Status CountHeadroom(v1::SimulateResponse::Result& result);
+
+  const Blueprint& blueprint_;
+  Simulation& simulation_;
+  const v1::ExplainRequest* const explain_;
+  const PodMaker maker_;
+  Replicas replicas_;
+  Strategy strategy_;
+  // Of the first pod to be placed, and what was remarked on it.
+  std::optional<v1::ExplainResponse> first_;
+  Remarks about_pod_;
+  absl::Status failure_;
+};
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_INSIGHT_SIMULATE_ROLLOUT_H_

@@ -1,0 +1,279 @@
+#include "insight/simulate/simulator.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "base/counts.h"
+#include "base/errors.h"
+#include "base/status_macros.h"
+#include "engine/stand_in.h"
+#include "insight/audit/violations.h"
+#include "insight/capacity/outages.h"
+#include "insight/placement.h"
+#include "insight/remarks.h"
+#include "insight/scope.h"
+#include "insight/simulate/evictions.h"
+#include "insight/simulate/existing.h"
+#include "insight/simulate/node_edits.h"
+#include "insight/simulate/rollout.h"
+#include "insight/simulate/what_ifs.h"
+#include "insight/workloads/admit.h"
+#include "insight/workloads/pod_maker.h"
+#include "insight/workloads/quotas.h"
+
+namespace lodestone {
+namespace {
+
+constexpr int64_t kMaxWorkloads = 1000;
+constexpr int64_t kMaxPods = 50'000;
+
+absl::Status CheckLimit(int64_t count, int64_t limit, absl::string_view noun) {
+  if (count <= limit) return absl::OkStatus();
+  return absl::ResourceExhaustedError(
+      absl::StrCat("cannot simulate ", Several(count, noun), "; the limit is ",
+                   Grouped(limit)));
+}
+
+void CountReservationsAsBound(Index& index) {
+  for (const auto& [pod, standing] : index.AssumedPods()) {
+    // A gang holds nodes that other pods have yet to leave, and a stand-in is
+    // no pod.
+    if (standing == Index::Standing::kHeld &&
+        (!pod->spec->gang.name.empty() || IsStandIn(*pod)))
+      continue;
+    index.Forget(*pod);
+    const Pod* known = index.FindPod(pod->ns, pod->name);
+    if (!known || known->pending) index.Upsert(pod->On(pod->node_name));
+  }
+}
+
+// With `assume_claims`, each takes a claim that does not exist to suit any
+// node.
+absl::StatusOr<std::vector<Blueprint>> ReadBlueprints(
+    View& view, const v1::SimulateRequest& request, bool assume_claims) {
+  RETURN_IF_ERROR(
+      CheckLimit(request.workloads_size(), kMaxWorkloads, "workload"));
+  std::vector<Blueprint> blueprints;
+  std::set<std::string> names;
+  std::set<Symbol> namespaces;
+  int64_t pods = 0;
+  for (const v1::Workload& given : request.workloads()) {
+    ASSIGN_OR_RETURN(
+        v1::Workload workload,
+        Resolve(view.objects(), given, request.default_namespace()));
+    if (assume_claims) workload.set_assume_claims(true);
+    ASSIGN_OR_RETURN(
+        Blueprint blueprint,
+        Blueprint::Of(std::move(workload), request.default_namespace()));
+    const std::string name =
+        absl::StrCat(blueprint.kind_name(), " ", blueprint.FullName());
+    if (!names.insert(name).second) return Invalid(name, " is given twice");
+    if (namespaces.insert(blueprint.ns()).second &&
+        view.objects().Count(Kind::kNamespace) > 0)
+      RETURN_IF_ERROR(CheckNamespace(view.objects(), blueprint.ns()));
+    pods += blueprint.replicas().value_or(1);
+    blueprints.push_back(std::move(blueprint));
+  }
+  RETURN_IF_ERROR(CheckLimit(pods, kMaxPods, "pod"));
+  return blueprints;
+}
+
+// A pod that found no node may have been waiting for a later one. Time passes
+// only when nothing else can happen, and nodes are added only after that.
+void RunAll(const std::vector<std::unique_ptr<Rollout>>& rollouts,
+            const NodeAdder& add_nodes) {
+  const auto advance = [&](Resort resort) {
+    bool progress = false;
+    for (const auto& rollout : rollouts) progress |= rollout->Advance(resort);
+    return progress;
+  };
+  for (bool added = true; std::exchange(added, false);) {
+    while (advance(Resort::kPreemption) ||
+           advance(Resort::kPreemptionOrWaiting)) {
+    }
+    if (!add_nodes) return;
+    for (const auto& rollout : rollouts) {
+      while (rollout->replicas().AnyWaiting(add_nodes) &&
+             rollout->Advance(Resort::kPreemption))
+        added = true;
+    }
+  }
+}
+
+bool AddsNodes(const v1::SimulateRequest& request) {
+  return !request.add_nodes().empty() || !request.copy_nodes().empty();
+}
+
+}  // namespace
+
+absl::StatusOr<Simulator> Simulator::Prepare(
+    View& view, const v1::SimulateRequest& request) {
+  Simulator simulator(view, request);
+  ASSIGN_OR_RETURN(simulator.claims_, ApplyObjects(view, request));
+  const bool assume_claims =
+      !simulator.claims_.empty() && LacksStorage(view.objects());
+  if (assume_claims) simulator.claims_.clear();
+  ASSIGN_OR_RETURN(simulator.blueprints_,
+                   ReadBlueprints(view, request, assume_claims));
+  CountReservationsAsBound(view.index());
+  return simulator;
+}
+
+absl::StatusOr<v1::SimulateResponse> Simulator::Run(
+    const Variation& variation) {
+  v1::SimulateResponse response;
+  Remarks remarks;
+  NodeAdder add_nodes;
+  if (variation.supply)
+    add_nodes = [&](const Pod& pod) { return variation.supply->AddFor(pod); };
+  Replacer replacer(view_, remarks, response, add_nodes);
+
+  RETURN_IF_ERROR(Disrupt(variation, replacer));
+  const bool searches = !request_.grow().empty() || !request_.shrink().empty();
+  if (blueprints_.empty() && response.changes().empty() && !searches &&
+      request_.fail_each().empty())
+    return Invalid("there is nothing to simulate: no workload or what-if");
+  const std::vector<Symbol> keys(response.topology_keys().begin(),
+                                 response.topology_keys().end());
+
+  if (searches || AddsNodes(request_)) RETURN_IF_ERROR(PlacePending(replacer));
+  RETURN_IF_ERROR(RollOut(keys, add_nodes, replacer));
+  if (!request_.fail_each().empty())
+    RETURN_IF_ERROR(FailEachDomain(Symbol(request_.fail_each()), view_,
+                                   variation.supply, remarks, response));
+  remarks.WriteTo(response);
+  RETURN_IF_ERROR(view_.CheckStopped());
+  return response;
+}
+
+absl::Status Simulator::Disrupt(const Variation& variation,
+                                Replacer& replacer) {
+  // An outage alone is judged by its lost pods. Those that stay have not been
+  // put anywhere new.
+  const bool may_break_rules =
+      AddsNodes(request_) || !request_.labels().empty() ||
+      !request_.taints().empty() || !request_.drains().empty() ||
+      !variation.removals.empty();
+  if (may_break_rules) RETURN_IF_ERROR(NoteViolationsBefore());
+  v1::SimulateResponse& response = replacer.response();
+  ASSIGN_OR_RETURN(Disruption disruption,
+                   ApplyWhatIfs(request_, view_, response));
+  // Keys are checked now, as a search may remove every node that has one.
+  ASSIGN_OR_RETURN(const std::vector<Symbol> keys,
+                   TopologyKeys(request_.topology_keys(), view_.nodes()));
+  for (const Symbol& key : keys) response.add_topology_keys(key.str());
+  if (!request_.fail_each().empty())
+    RETURN_IF_ERROR(CheckTopologyKey(request_.fail_each(), view_.nodes()));
+  if (variation.supply) RETURN_IF_ERROR(variation.supply->Begin());
+  ASSIGN_OR_RETURN(disruption.failed, ApplyFailures(request_, view_, response));
+  if (variation.before_evictions) RETURN_IF_ERROR(variation.before_evictions());
+
+  NodeSet removed;
+  for (const std::string& name : variation.removals) {
+    disruption.drains.push_back(NodeSet::Of(view_.nodes().Find(name).value()));
+    removed |= disruption.drains.back();
+  }
+  EditNodes(view_.index(), removed, Cordon);
+  RETURN_IF_ERROR(Evict(disruption, replacer));
+  if (may_break_rules) RETURN_IF_ERROR(ReportNewViolations(response));
+  for (const NodeId node : removed)
+    view_.index().Erase(*NodePtr(view_.nodes()[node].node));
+  return absl::OkStatus();
+}
+
+absl::Status Simulator::NoteViolationsBefore() {
+  if (pods_before_) return absl::OkStatus();
+  return FindViolations(view_, pods_before_.emplace(view_.Pods()),
+                        [&](const Violation& violation) {
+                          broken_before_.emplace(&violation.pod,
+                                                 violation.reason);
+                        });
+}
+
+absl::Status Simulator::ReportNewViolations(v1::SimulateResponse& response) {
+  std::vector<PodPtr> staying = pods_before_.value();
+  std::erase_if(staying, [&](const PodPtr& pod) {
+    return view_.index().FindPod(pod->ns, pod->name) != pod.get();
+  });
+  Report report;
+  RETURN_IF_ERROR(
+      FindViolations(view_, staying, [&](const Violation& violation) {
+        if (violation.severity == Severity::kViolation &&
+            !broken_before_.contains(
+                std::pair(&violation.pod, violation.reason)))
+          report.Add(violation);
+      }));
+  std::move(report).Write(*response.mutable_findings());
+  return absl::OkStatus();
+}
+
+absl::Status Simulator::PlacePending(Replacer& replacer) {
+  // A gated pod asks for no node yet, and a rollout sees to its own. A gang's
+  // stranded replacements are in the index too, and have been reported.
+  absl::flat_hash_set<std::string> evicted;
+  for (const auto& [pod, eviction] : replacer.evicted()) {
+    if (!pod->spec->gang.name.empty()) evicted.insert(eviction->pod());
+  }
+  std::vector<PodPtr> pods = view_.Pods([&](const Pod& pod) {
+    return pod.pending && !pod.terminating && pod.spec->details.gates.empty() &&
+           !evicted.contains(pod.FullName()) &&
+           std::ranges::none_of(blueprints_, [&](const Blueprint& blueprint) {
+             return blueprint.Owns(pod);
+           });
+  });
+  std::ranges::stable_sort(pods, {}, [](const PodPtr& pod) {
+    return std::pair(-int64_t{pod->spec->priority}, pod->created);
+  });
+  for (const PodPtr& pod : pods) replacer.AddPending(*pod);
+  return replacer.Run();
+}
+
+absl::Status Simulator::RollOut(const std::vector<Symbol>& keys,
+                                const NodeAdder& add_nodes,
+                                Replacer& replacer) {
+  if (blueprints_.empty()) return absl::OkStatus();
+  Simulation simulation{view_, Quotas(view_.objects())};
+  Remarks about_claims;
+  for (const k8s::PersistentVolumeClaim& claim : claims_) {
+    const absl::Status created =
+        CreateClaim(view_, simulation.quotas, claim, about_claims);
+    if (!created.ok()) about_claims.Note(AsSentence(created.message()));
+  }
+  std::vector<std::vector<PodPtr>> pods = PodsOf(view_, blueprints_);
+  std::vector<std::unique_ptr<Rollout>> rollouts;
+  int64_t total = 0;
+  for (size_t i = 0; i < blueprints_.size(); ++i) {
+    RETURN_IF_ERROR(view_.CheckStopped());
+    ASSIGN_OR_RETURN(
+        rollouts.emplace_back(),
+        Rollout::Begin(blueprints_[i], std::move(pods[i]), simulation,
+                       i == 0 ? about_claims : Remarks(),
+                       request_.has_explain() ? &request_.explain() : nullptr,
+                       kMaxPods - total));
+    total += rollouts.back()->size();
+  }
+  RunAll(rollouts, add_nodes);
+
+  // A rollout has seen to the victims that were its own.
+  std::vector<PodPtr> victims = simulation.victims;
+  std::erase_if(victims, [&](const PodPtr& victim) {
+    return std::ranges::any_of(blueprints_, [&](const Blueprint& blueprint) {
+      return blueprint.Owns(*victim);
+    });
+  });
+  for (const PodPtr& victim : victims)
+    replacer.Add(victim, Replacer::kPreemption);
+  RETURN_IF_ERROR(replacer.Run());
+  // A replacement may be the neighbour that a pod was waiting for.
+  if (!victims.empty()) RunAll(rollouts, add_nodes);
+  for (const auto& rollout : rollouts)
+    RETURN_IF_ERROR(
+        rollout->Finish(keys, request_.headroom(), replacer.response()));
+  return absl::OkStatus();
+}
+
+}  // namespace lodestone

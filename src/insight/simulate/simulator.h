@@ -1,0 +1,73 @@
+#ifndef LODESTONE_INSIGHT_SIMULATE_SIMULATOR_H_
+#define LODESTONE_INSIGHT_SIMULATE_SIMULATOR_H_
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "engine/view.h"
+#include "insight/capacity/node_supply.h"
+#include "insight/simulate/replacer.h"
+#include "insight/workloads/blueprint.h"
+#include "k8s/cluster.pb.h"
+#include "lodestone/v1/insight.pb.h"
+#include "rules/framework/reason.h"
+
+namespace lodestone {
+
+// How one run differs from what the request asks.
+struct Variation {
+  // Its nodes are added after the what-ifs, and it may add more for a pod that
+  // fits nowhere.
+  NodeSupply* supply = nullptr;
+  // Nodes that are drained in this order after the request's own drains, and
+  // then deleted.
+  std::vector<std::string> removals;
+  // Sees the cluster after the what-ifs, before any pod is evicted.
+  std::function<absl::Status()> before_evictions;
+};
+
+// Runs one request, as often as a search needs.
+class Simulator {
+ public:
+  // Applies the request's other objects to `view`. Both must outlive the
+  // result.
+  static absl::StatusOr<Simulator> Prepare(View& view,
+                                           const v1::SimulateRequest& request);
+
+  View& view() { return view_; }
+  const v1::SimulateRequest& request() const { return request_; }
+
+  // Leaves the view as the cluster would end up, without the outages of
+  // `fail_each`. That must be undone before the next run.
+  absl::StatusOr<v1::SimulateResponse> Run(const Variation& variation = {});
+
+ private:
+  Simulator(View& view, const v1::SimulateRequest& request)
+      : view_(view), request_(request) {}
+
+  absl::Status Disrupt(const Variation& variation, Replacer& replacer);
+  absl::Status NoteViolationsBefore();
+  absl::Status ReportNewViolations(v1::SimulateResponse& response);
+  absl::Status PlacePending(Replacer& replacer);
+  absl::Status RollOut(const std::vector<Symbol>& keys,
+                       const NodeAdder& add_nodes, Replacer& replacer);
+
+  View& view_;
+  const v1::SimulateRequest& request_;
+  std::vector<Blueprint> blueprints_;
+  std::vector<k8s::PersistentVolumeClaim> claims_;
+  // The cluster's pods and the rules that they break, before any what-if. They
+  // are found once.
+  std::optional<std::vector<PodPtr>> pods_before_;
+  absl::flat_hash_set<std::pair<const Pod*, Reason>> broken_before_;
+};
+
+}  // namespace lodestone
+
+#endif  // LODESTONE_INSIGHT_SIMULATE_SIMULATOR_H_
