@@ -20,6 +20,7 @@
 #include "glog/logging.h"
 #include "k8s/pod.pb.h"
 #include "kube/convert.h"
+#include "model/pod.h"
 
 namespace lodestone {
 namespace {
@@ -190,7 +191,16 @@ void ApiCluster::PatchStatus(const PodRef& pod, const StatusPatch& patch,
   if (patch.is_transition) body.Key("lastTransitionTime").Time(absl::Now());
   if (patch.observed_generation != 0)
     body.Key("observedGeneration").Int(patch.observed_generation);
-  body.EndObject().EndArray();
+  body.EndObject();
+  if (const auto& node = patch.held_node) {
+    body.BeginObject()
+        .Member("type", kHeldCondition)
+        .Member("status", node->empty() ? "False" : "True");
+    body.Member("reason", node->empty() ? "Released" : "GangWaits")
+        .Member("message", *node)
+        .EndObject();
+  }
+  body.EndArray();
   if (patch.clears_nomination) body.Key("nominatedNodeName").Raw("null");
   body.MemberIfSet("nominatedNodeName", patch.nominated_node);
   body.EndObject().EndObject();

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "absl/status/status.h"
@@ -38,6 +39,8 @@ struct StatusPatch {
   // Left out if zero.
   int64_t observed_generation = 0;
   bool clears_nomination = false;
+  // If set, kHeldCondition is written too. It is false for the empty name.
+  std::optional<std::string> held_node;
 };
 
 struct PodEvent {

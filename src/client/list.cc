@@ -8,9 +8,20 @@
 #include "base/errors.h"
 #include "client/reader.h"
 #include "client/watcher.h"
+#include "k8s/pod.pb.h"
 #include "kube/convert.h"
+#include "model/pod.h"
 
 namespace lodestone {
+
+namespace {
+
+bool StillCounts(const k8s::Pod& pod) {
+  return pod.status().phase() != "Succeeded" ||
+         !ToPod(pod)->spec->gang.name.empty();
+}
+
+}  // namespace
 
 absl::Status ListKind(
     ApiClient& client, Kind kind,
@@ -19,7 +30,8 @@ absl::Status ListKind(
   const std::unique_ptr<google::protobuf::Message> message = NewMessage(kind);
   const auto parse = [&](absl::string_view item) {
     if (ParseMessage(item, *message)) {
-      visit(*message);
+      if (kind != Kind::kPod || StillCounts(static_cast<k8s::Pod&>(*message)))
+        visit(*message);
     } else {
       LOG(WARNING) << "skipped the malformed " << InfoOf(kind).name << " "
                    << NameInMessage(item);

@@ -10,10 +10,10 @@
 namespace lodestone {
 
 // Lists `kind` in all namespaces, once and consistently, leaving out finished
-// pods. Calls `visit` on this thread as each object arrives, so it can show
-// progress. The message is of the type that NewMessage(kind) gives, and is
-// valid only during the call. An object that cannot be parsed is logged and
-// left out.
+// pods but for the members of gangs that have succeeded. Calls `visit` on this
+// thread as each object arrives, so it can show progress. The message is of the
+// type that NewMessage(kind) gives, and is valid only during the call. An
+// object that cannot be parsed is logged and left out.
 //
 // A page that the server is too busy for is retried a few times. After an error
 // the objects visited are not the whole list. The code is PermissionDenied for

@@ -19,8 +19,7 @@ std::string PathOf(Kind kind) {
   std::string path = CollectionPath(kind) + "?";
   if (kind == Kind::kPod) {
     absl::StrAppend(
-        &path, "fieldSelector=",
-        EscapeForUrl("status.phase!=Succeeded,status.phase!=Failed"), "&");
+        &path, "fieldSelector=", EscapeForUrl("status.phase!=Failed"), "&");
   }
   return path;
 }

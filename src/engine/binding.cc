@@ -119,12 +119,7 @@ void Transaction::Bind(const Pod& pod, const std::string& node,
       state_.ledger.Put(pod, Symbol(node), Phase::kBinding, now_).pod;
   if (!options().Serves(*pod.spec))
     state_.ledger.RecheckThoseHinderedBy(*placed, now_);
-  if (!live()) {
-    NoteBound(ref, placed->node_name);
-    // A copy, since the index holds `placed` until the ledger sees this one.
-    Publish(state_.index.Upsert(placed->On(placed->node_name)));
-    return Answer(done, absl::OkStatus());
-  }
+
   cluster_->Bind(
       ref, node,
       engine_.Later(

@@ -12,8 +12,7 @@ namespace lodestone {
 struct Decider {
   // `pod` must outlive the decision.
   Decision operator()(const Pod& pod) const {
-    return {index, demands, options.ProfileOf(*pod.spec),
-            pod,   now,     options.KeepsGangOf(*pod.spec)};
+    return {index, demands, options, pod, now};
   }
 
   Index& index;

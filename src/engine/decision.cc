@@ -1,11 +1,14 @@
 
 #include "engine/decision.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <vector>
 
+#include "engine/gangs/gang.h"
 #include "engine/stand_in.h"
 #include "rules/dynamic_resources.h"
+#include "rules/framework/claims.h"
 #include "rules/framework/evaluate.h"
 #include "rules/keep_clear.h"
 
@@ -20,18 +23,76 @@ const NodeSet& WorthChecking(const Findings& findings) {
                                               : findings.candidates();
 }
 
+constexpr Rule kTimeLimit = {.name = "TimeLimit"};
+constexpr Cause kOutOfTime = {"the pod's rules took too long to judge"};
+
+// A count that was cut short may have let a node pass.
+void RejectIfOutOfTime(const Index& index, Findings& findings) {
+  if (!index.OutOfTime()) return;
+  findings.Begin(kTimeLimit);
+  findings.Reject(findings.candidates(), {&kOutOfTime}, Remedy::kNone,
+                  [](NodeId) { return ""; });
+}
+
+std::vector<ObjectPtr> TakenBy(const CompiledPod& pod, NodeId node) {
+  std::vector<ObjectPtr> changed;
+  for (const Rule* rule : AllRules()) {
+    if (rule->take && pod.Needs(*rule)) rule->take(pod, node, changed);
+  }
+  return changed;
+}
+
 }  // namespace
 
-Decision::Scope::Scope(Decision& decision) : savepoint_(decision.index_) {
+Decision::Scope::Scope(Decision& decision)
+    : decision_(decision), savepoint_(decision.index_) {
   Index& index = decision.index_;
   const Pod& pod = decision.incoming_.pod();
   // A bound pod of this name is this pod, or one whose deletion is on its way.
   const Pod* known = index.FindPod(pod.ns, pod.name);
   if (known && !known->pending) index.Lift(*known);
   if (const Pod* assumed = index.FindAssumed(pod)) index.Lift(*assumed);
+  const bool with_gang =
+      !index.held().empty() && WaitsWithGang(index, decision.options_, pod);
   for (const Pod* held : index.held()) {
-    if (held->spec->priority < pod.spec->priority || KeepsPlaceFor(*held, pod))
+    if (held->spec->priority < pod.spec->priority ||
+        KeepsPlaceFor(*held, pod) || (with_gang && held->gang() == pod.gang()))
       index.Lift(*held);
+  }
+  if (++decision.scopes_ == 1) decision.TakeOthersVolumes();
+}
+
+// A node that is held, or reserved for a member of a gang, is of no use without
+// its volumes.
+void Decision::TakeOthersVolumes() {
+  const Pod& pod = incoming_.pod();
+  if (index_.lacking_volumes().empty() ||
+      !MayTakeVolumes(index_.objects(), pod))
+    return;
+  std::vector<const Pod*> others;
+  for (const Pod* other : index_.lacking_volumes()) {
+    const bool shares_claim =
+        other->ns == pod.ns &&
+        std::ranges::find_first_of(other->claims->mounts, pod.claims->mounts) !=
+            other->claims->mounts.end();
+    if (!shares_claim && !index_.IsLifted(*other) &&
+        (index_.held().contains(other) || !other->spec->gang.name.empty()) &&
+        MayTakeVolumes(index_.objects(), *other))
+      others.push_back(other);
+  }
+  std::ranges::sort(others, {}, &Pod::FullName);
+  for (const Pod* other : others) {
+    const std::optional<NodeId> node =
+        index_.nodes().Find(other->node_name.view());
+    const CompiledPod compiled =
+        options_.Compile(index_, *other, incoming_.now());
+    if (!node || index_.OutOfTime() ||
+        RunFilters(compiled, RulesWhere(&Rule::take), NodeSet::Of(*node))
+            .passed()
+            .empty())
+      continue;
+    for (ObjectPtr& object : TakenBy(compiled, *node))
+      index_.Upsert(std::move(object));
   }
 }
 
@@ -46,11 +107,23 @@ Findings Decision::Check(Rules rules, const NodeSet& candidates,
 Findings Decision::FindFeasible(const NodeSet& candidates) {
   static const auto& others = *new auto(
       RulesWhere([](const Rule& rule) { return !rule.reads_only_demand; }));
-  if (incoming_.Needs(kDynamicResources)) return Check(AllRules(), candidates);
   const Scope scope(*this);
   Findings findings =
-      RunFilters(incoming_, others, candidates & demands_.Passing(incoming_));
+      incoming_.Needs(kDynamicResources) || candidates.size() == 1
+          ? RunFilters(incoming_, AllRules(), candidates)
+          : RunFilters(incoming_, others,
+                       candidates & demands_.Passing(incoming_));
+  LeaveRoomForPinnedPods(findings);
   CheckAgainstUnboundPods(AllRules(), findings);
+  return findings;
+}
+
+Findings Decision::Explain(Rules rules, const NodeSet& candidates,
+                           Details details) {
+  const Scope scope(*this);
+  Findings findings = Check(rules, candidates, details);
+  BlameHolds(rules, findings);
+  LeaveRoomForPinnedPods(findings);
   return findings;
 }
 
@@ -69,6 +142,7 @@ void Decision::CheckAgainstUnboundPods(Rules rules, Findings& findings) {
   CheckWithoutHolds(rules, findings);
   CheckWithNominees(rules, findings);
   KeepClearOfHolds(findings);
+  RejectIfOutOfTime(index_, findings);
 }
 
 std::optional<NodeId> Decision::Choose(const Findings& findings) {
@@ -101,11 +175,14 @@ void Decision::CheckWithNominees(Rules rules, Findings& findings) {
   const Pod& pod = incoming_.pod();
   for (const auto& [name, nominees] : index_.nominees()) {
     const std::optional<NodeId> node = index_.nodes().Find(name.view());
-    if (!node || !WorthChecking(findings).Contains(*node)) continue;
+    if (!node || !WorthChecking(findings).Contains(*node) || index_.OutOfTime())
+      continue;
     const Savepoint with(index_);
     bool any = false;
     for (const Pod* nominee : nominees) {
-      const bool self = nominee->ns == pod.ns && nominee->name == pod.name;
+      const bool self = (nominee->ns == pod.ns && nominee->name == pod.name) ||
+                        (nominee->gang() == pod.gang() &&
+                         WaitsWithGang(index_, options_, pod));
       if (self || nominee->spec->priority < pod.spec->priority ||
           index_.FindAssumed(*nominee))
         continue;
@@ -130,13 +207,15 @@ void Decision::KeepClearOfHolds(Findings& findings) const {
   }
 }
 
-std::vector<ObjectPtr> Decision::Takes(NodeId node) const {
-  std::vector<ObjectPtr> changed;
-  for (const Rule* rule : AllRules()) {
-    if (rule->take && incoming_.Needs(*rule))
-      rule->take(incoming_, node, changed);
-  }
-  return changed;
+std::vector<ObjectPtr> Decision::Takes(NodeId node) {
+  std::optional<Scope> scope;
+  if (!index_.lacking_volumes().empty()) scope.emplace(*this);
+  return TakenBy(incoming_, node);
+}
+
+void Decision::Assume(NodeId node) {
+  for (ObjectPtr& object : Takes(node)) index_.Upsert(std::move(object));
+  index_.Assume(incoming_.pod().On(index_.nodes()[node].name));
 }
 
 }  // namespace lodestone

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "engine/options.h"
 #include "index/index.h"
 #include "index/node_set.h"
 #include "index/savepoint.h"
@@ -23,22 +24,26 @@ namespace lodestone {
 class Decision {
  public:
   // While this lives, the index is as the pod must see it: without the pod
-  // itself or its stand-in, and without the nodes held for less important pods.
-  // It is a savepoint, so whatever else is tried meanwhile is undone with it.
+  // itself or its stand-in, without the nodes held for its own gang or for less
+  // important pods, and without the volumes that other pods count on. It is a
+  // savepoint, so whatever else is tried meanwhile is undone with it.
   class Scope {
    public:
     explicit Scope(Decision& decision);
+    ~Scope() { --decision_.scopes_; }
 
    private:
+    Decision& decision_;
     Savepoint savepoint_;
   };
 
   // All must outlive this. `demands` serves only `index`.
-  Decision(Index& index, DemandCache& demands, const Profile& profile,
-           const Pod& pod, absl::Time now, bool in_gang)
+  Decision(Index& index, DemandCache& demands, const EngineOptions& options,
+           const Pod& pod, absl::Time now)
       : index_(index),
         demands_(demands),
-        incoming_(index, profile, pod, now, in_gang) {}
+        options_(options),
+        incoming_(options.Compile(index, pod, now)) {}
 
   // A node passes only if it does so both with and without the pods that may or
   // may not come: those that Lodestone holds any node for, and those of at
@@ -50,10 +55,14 @@ class Decision {
     return !Check(rules, NodeSet::Of(node)).passed().empty();
   }
 
-  // Passes the same nodes as Check() with every rule. It is far quicker on many
-  // nodes, but may not say why
-  // the others fail.
+  // The nodes to choose from: those that pass Check() with every rule, and
+  // leave room for the pending pods that can run nowhere else. It is far
+  // quicker on many nodes, but may not say why the others fail.
   Findings FindFeasible(const NodeSet& candidates);
+  // Passes the same nodes, for telling a user. A node that would pass but for
+  // room that is held has that as its reason.
+  Findings Explain(Rules rules, const NodeSet& candidates,
+                   Details details = Details::kOmit);
 
   // The node that a move keeps for this pod, if the pod passes every rule
   // there.
@@ -63,9 +72,10 @@ class Decision {
   std::optional<NodeId> Choose(const Findings& findings);
 
   // The claims, volumes and other objects that change if the pod takes `node`,
-  // which
-  // has passed, as they would then be.
-  std::vector<ObjectPtr> Takes(NodeId node) const;
+  // which has passed, as they would then be.
+  std::vector<ObjectPtr> Takes(NodeId node);
+  // Gives the pod those, and counts it on `node`. Call it under a savepoint.
+  void Assume(NodeId node);
 
   const CompiledPod& incoming() const { return incoming_; }
   Index& index() { return index_; }
@@ -75,11 +85,20 @@ class Decision {
   void CheckWithoutHolds(Rules rules, Findings& findings);
   void CheckWithNominees(Rules rules, Findings& findings);
   void KeepClearOfHolds(Findings& findings) const;
+  void LeaveRoomForPinnedPods(Findings& findings);
+  void BlameHolds(Rules rules, Findings& findings);
+  void TakeOthersVolumes();
 
   Index& index_;
   DemandCache& demands_;
+  const EngineOptions& options_;
   const CompiledPod incoming_;
+  // How many are open.
+  int scopes_ = 0;
 };
+
+// The cause that Explain() gives for room that is held.
+extern const Cause kRoomIsHeld;
 
 }  // namespace lodestone
 

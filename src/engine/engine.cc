@@ -60,9 +60,7 @@ void Engine::Upsert(ObjectPtr object) {
 }
 
 void Engine::Erase(const Object& object) {
-  Transact([&](Transaction& transaction) {
-    transaction.Publish(transaction.state_.index.Erase(object));
-  });
+  Transact([&](Transaction& transaction) { transaction.Erase(object); });
 }
 
 void Engine::Heard(Kind kind) {

@@ -30,7 +30,8 @@ class Engine final : public ObjectSink {
 
   // With a `cluster`, which must outlive this and have no call pending when
   // this is destroyed, the snapshot is complete once every kind has been
-  // listed. With none, it is whatever was upserted, and binds stay in memory.
+  // listed. With none, it is whatever was upserted, and a MemoryCluster takes
+  // the writes.
   explicit Engine(EngineOptions options = {}, Cluster* cluster = nullptr)
       : options_(std::move(options)), cluster_(cluster) {}
 

@@ -15,10 +15,12 @@ absl::Status IndexReplica::Ask(const std::stop_token& stop,
   std::optional<Changes> changes;
   std::vector<ObjectPtr> everything;
   std::vector<Index::Assumed> assumed;
+  std::vector<PodPtr> succeeded;
   KindSet unlisted;
   RETURN_IF_ERROR(engine_.Transact([&](Transaction& transaction) {
     RETURN_IF_ERROR(transaction.Ready());
     assumed = transaction.index().AssumedPods();
+    succeeded = transaction.index().gangs().Succeeded();
     unlisted = transaction.index().objects().unlisted();
     changes = ExchangeChanges(Changes());
     if (!changes) everything = transaction.index().objects().All();
@@ -31,8 +33,10 @@ absl::Status IndexReplica::Ask(const std::stop_token& stop,
     after ? index.Upsert(after) : index.Erase(*before);
   }
 
+  index.BeginEpoch(Kind::kPod);
+  for (const PodPtr& pod : succeeded) index.Upsert(pod);
   index.SetUnlisted(unlisted);
-  View view(index, engine_.options(), stop);
+  View view(index, options_, stop);
   for (const auto& [pod, standing] : assumed) index.Assume(pod, standing);
   question(view);
   last_used_ = engine_.options().clock().uptime;

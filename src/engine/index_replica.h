@@ -29,7 +29,9 @@ class IndexReplica final : private Observer {
   static constexpr absl::Duration kIdleTime = absl::Minutes(1);
 
   // `engine` must outlive this.
-  explicit IndexReplica(Engine& engine) : engine_(engine) {
+  explicit IndexReplica(Engine& engine)
+      : engine_(engine), options_(engine.options()) {
+    options_.assumes_gangs = true;
     engine_.AddObserver(*this);
   }
   ~IndexReplica() override { engine_.RemoveObserver(*this); }
@@ -51,6 +53,7 @@ class IndexReplica final : private Observer {
   std::optional<Changes> ExchangeChanges(std::optional<Changes> next);
 
   Engine& engine_;
+  EngineOptions options_;
 
   // It is taken before the engine's lock.
   Mutex index_mutex_;

@@ -96,7 +96,8 @@ void Ledger::Observe(const Index::Change& change, const Instant& now) {
     return ObservePod(static_cast<const Pod*>(before),
                       static_cast<const Pod*>(after), now);
   }
-  if (InfoOf(kind).need == Need::kQuestions) return;
+  // A Job's status tells how many members of its gang have succeeded.
+  if (InfoOf(kind).need == Need::kQuestions && kind != Kind::kJob) return;
   ++version_;
   if (kind == Kind::kNode) {
     ObserveNode(static_cast<const Node*>(before),
@@ -113,7 +114,9 @@ void Ledger::Observe(const Index::Change& change, const Instant& now) {
 void Ledger::ObservePod(const Pod* before, const Pod* after,
                         const Instant& now) {
   const auto takes_room = [](const Pod* pod) {
-    return pod && (!pod->pending || !pod->pending->nominated_node.empty());
+    return pod && (!pod->pending || !pod->pending->nominated_node.empty() ||
+                   !pod->pending->held_node.empty() ||
+                   !pod->spec->pinned_node.empty());
   };
   if (takes_room(before) || takes_room(after)) ++version_;
   if (before && (!after || after->uid != before->uid)) {

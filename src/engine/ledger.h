@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/node_hash_map.h"
@@ -74,6 +75,8 @@ struct Reservation {
   bool needs_check = false;
   // It ends at its deadline.
   bool lapses = false;
+  // The pods that have been told to make room for it.
+  std::vector<PodRef> victims;
 };
 
 // Keeps the reservations, and keeps the index in step with them. Not
@@ -119,9 +122,7 @@ class Ledger {
   void RecheckIf(absl::FunctionRef<bool(const Reservation&)> affected);
   CompiledPod Compile(const Reservation& reservation,
                       const Instant& now) const {
-    return {index_, options_.ProfileOf(*reservation.pod->spec),
-            *reservation.pod, now.wall,
-            options_.KeepsGangOf(*reservation.pod->spec)};
+    return options_.Compile(index_, *reservation.pod, now.wall);
   }
   Influence InfluenceOn(const CompiledPod& incoming, const Pod& other) const {
     return InfluenceOf(incoming, options_.FiltersOf(incoming.spec()), other);

@@ -9,6 +9,7 @@
 #include "absl/time/time.h"
 #include "base/clock.h"
 #include "model/pod.h"
+#include "rules/framework/compiled_pod.h"
 #include "rules/framework/profile.h"
 #include "rules/framework/rule.h"
 
@@ -44,12 +45,18 @@ struct EngineOptions {
     return Schedules(spec) ? AllRules() : Rules(profile.filters);
   }
 
+  // All must outlive the result.
+  CompiledPod Compile(const Index& index, const Pod& pod,
+                      absl::Time now) const {
+    return {index, ProfileOf(*pod.spec), pod, now, KeepsGangOf(*pod.spec)};
+  }
+
   // The schedulerNames served. Empty serves all.
   std::vector<std::string> scheduler_names;
   // Those whose pods Lodestone places by itself.
   std::vector<std::string> scheduled_names;
-  // For a question from outside the cluster: a scheduler that is not known to
-  // call the extender is taken to keep gangs whole.
+  // For questions: a scheduler that is not known to call the extender is taken
+  // to keep gangs whole.
   bool assumes_gangs = false;
 
   Profile profile = Profile::Default();

@@ -18,16 +18,18 @@ constexpr absl::Duration kNewPodPatience = absl::Seconds(2);
 
 Transaction::Transaction(Engine& engine, State& state, Deferred& deferred)
     : engine_(engine),
-      cluster_(engine.cluster_),
       state_(state),
       deferred_(deferred),
-      now_(engine.options().clock()) {}
+      now_(engine.options().clock()),
+      budget_(state.index, [this] { return Elapsed() >= kLongestTransaction; }),
+      cluster_(engine.cluster_ ? engine.cluster_ : &memory_) {}
 
 const EngineOptions& Transaction::options() const { return engine_.options(); }
 
 absl::Status Transaction::Ready() const {
-  return live() ? state_.freshness.Check(now_.uptime, options().max_staleness)
-                : absl::OkStatus();
+  return engine_.cluster_
+             ? state_.freshness.Check(now_.uptime, options().max_staleness)
+             : absl::OkStatus();
 }
 
 EngineStats Transaction::GetStats() const {
@@ -44,7 +46,8 @@ EngineStats Transaction::GetStats() const {
         .objects = static_cast<int64_t>(index().objects().Count(info.kind)),
         .lists = watch.lists,
         .skipped = watch.skipped,
-        .age = live() ? now_.uptime - watch.current_at : absl::ZeroDuration(),
+        .age = engine_.cluster_ ? now_.uptime - watch.current_at
+                                : absl::ZeroDuration(),
         .unlisted = index().objects().IsUnlisted(info.kind)};
   }
   return stats;
@@ -56,6 +59,13 @@ PodPtr Transaction::FindPod(const PodRef& pod) const {
   return known && SameUid(known->uid, pod.uid)
              ? std::static_pointer_cast<const Pod>(known)
              : nullptr;
+}
+
+void Transaction::Upsert(ObjectPtr object) {
+  // The index reports no change for a pod that it has never held.
+  if (object->kind == Kind::kPod && static_cast<const Pod&>(*object).succeeded)
+    state_.ledger.NoteChange();
+  Publish(state_.index.Upsert(std::move(object)));
 }
 
 void Transaction::Publish(const Index::Change& change) {
@@ -104,7 +114,7 @@ void Transaction::SetDeadline(Reservation& reservation,
 bool Transaction::IsUnwatched(const Reservation& reservation) const {
   const Pod& pod = *reservation.pod;
   const Pod* known = index().FindPod(pod.ns, pod.name);
-  return live() && !(known && SameUid(known->uid, pod.uid));
+  return !known || !SameUid(known->uid, pod.uid);
 }
 
 void Transaction::Review(Reservation& reservation) {

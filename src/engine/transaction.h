@@ -1,6 +1,7 @@
 #ifndef LODESTONE_ENGINE_TRANSACTION_H_
 #define LODESTONE_ENGINE_TRANSACTION_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -17,11 +18,13 @@
 #include "engine/decision.h"
 #include "engine/freshness.h"
 #include "engine/ledger.h"
+#include "engine/memory_cluster.h"
 #include "engine/options.h"
 #include "engine/stats.h"
 #include "engine/victims.h"
 #include "index/index.h"
 #include "index/node_set.h"
+#include "index/time_budget.h"
 #include "model/object.h"
 #include "model/pod.h"
 #include "rules/framework/profile.h"
@@ -46,6 +49,17 @@ inline constexpr absl::Duration kRetryInterval = absl::Seconds(1);
 // How long after a node is held its victims may still be deleted.
 inline constexpr absl::Duration kEvictionPatience = absl::Seconds(5);
 
+// The budget of a transaction. Whatever it has yet to judge by then fails.
+inline constexpr absl::Duration kLongestTransaction = absl::Milliseconds(400);
+
+// What has become of the victims of a pod that holds a node.
+enum class VictimState : uint8_t {
+  kGone,
+  // One is terminating, or they have only just been told to go.
+  kLeaving,
+  kStaying,
+};
+
 // Sole use of the engine, at one instant. Only Engine::Transact() makes one, so
 // whoever has it holds the engine's lock.
 class Transaction {
@@ -58,9 +72,12 @@ class Transaction {
 
   const EngineOptions& options() const;
   const Instant& now() const { return now_; }
+  // Since now().
+  absl::Duration Elapsed() const {
+    return options().clock().uptime - now_.uptime;
+  }
   const Index& index() const { return state_.index; }
-  // False for a snapshot from files, where nothing can be written.
-  bool live() const { return cluster_ != nullptr; }
+
   // Rises whenever room may have appeared.
   uint64_t version() const { return state_.ledger.version(); }
 
@@ -93,6 +110,13 @@ class Transaction {
   // of a gang or could preempt whoever took the room.
   void GiveUpBinding(const Pod& pod);
 
+  // Whether each has a reservation, and none a Binding.
+  bool AreOnlyReserved(const absl::flat_hash_set<const Pod*>& pods) const {
+    return std::ranges::all_of(pods, [&](const Pod* pod) {
+      const Reservation* reservation = state_.ledger.Find(*pod);
+      return reservation && reservation->phase == Phase::kReserved;
+    });
+  }
   // Unavailable if the pod's Binding has been written, or may have been.
   absl::Status CheckUnbound(const PodRef& pod) const;
   // Checks the pod on `node`, unless a valid reservation stands, and writes the
@@ -101,14 +125,17 @@ class Transaction {
   // The same, but the outcome comes in a transaction of its own.
   void BindThen(const Pod& pod, const std::string& node, Then then);
 
-  // Marks and deletes the victims of `pod`, which holds their node. None is
-  // deleted once that hold has ended, or after kEvictionPatience.
-  void Evict(const Pod& pod, const Eviction& eviction);
+  // Both are for a pod that holds a node. The first only notes its victims.
+  void AwaitVictims(const Pod& pod, std::vector<PodRef> victims);
+  // Marks and deletes them. None is deleted once the hold has ended, or after
+  // kEvictionPatience.
+  void EvictVictims(const Pod& pod);
+  VictimState StateOfVictims(const Pod& pod) const;
 
   // Asks the Eviction API, no later than kEvictionPatience from now.
   void RequestEviction(const PodRef& pod, Then then);
 
-  // Logs and counts a failure. The transaction must be live().
+  // Logs and counts a failure.
   void PatchStatus(const PodRef& pod, const StatusPatch& patch, Then then);
 
   void RecordEvent(const PodEvent& event, Then then);
@@ -119,10 +146,9 @@ class Transaction {
   void PatchObject(const ObjectPtr& assumed, const std::string& patch,
                    Then then);
 
-  // Changes the snapshot, as a watch event does.
-  void Upsert(ObjectPtr object) {
-    Publish(state_.index.Upsert(std::move(object)));
-  }
+  // These change the snapshot, as a watch event does.
+  void Upsert(ObjectPtr object);
+  void Erase(const Object& object) { Publish(state_.index.Erase(object)); }
 
   // Runs `call` on this thread, once the lock has been released.
   void Defer(std::function<void()> call) {
@@ -185,10 +211,13 @@ class Transaction {
                    const absl::Status& outcome);
 
   Engine& engine_;
-  Cluster* const cluster_;
   State& state_;
   Deferred& deferred_;
   const Instant now_;
+  const TimeBudget budget_;
+  MemoryCluster memory_{engine_, *this};
+  // The engine's, or else that in memory.
+  Cluster* const cluster_;
 };
 
 }  // namespace lodestone

@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/string_view.h"
+#include "engine/gangs/gang.h"
 #include "index/index.h"
 #include "index/savepoint.h"
 #include "model/kind.h"
@@ -40,8 +41,9 @@ auto HarmOf(const Eviction& eviction) {
         int64_t{victim->spec->priority} - std::numeric_limits<int32_t>::min();
   }
   const Pod& top = *eviction.victims.front();
-  return std::tuple(eviction.budget_violations, top.spec->priority, sum,
-                    eviction.victims.size(), -StartOf(top));
+  return std::tuple(eviction.budget_violations, top.spec->priority,
+                    eviction.broken_gangs, sum, eviction.victims.size(),
+                    -StartOf(top));
 }
 
 // Candidates with some hope, each with the lowest priority that runs on it.
@@ -55,6 +57,7 @@ std::vector<std::pair<int32_t, NodeId>> Screen(Decision& decision,
   }
   // Each rule that a node fails must have a less important pod there to blame.
   for (const Findings::Rejection& rejection : findings.rejections()) {
+    if (decision.index().OutOfTime()) return {};
     for (const NodeId node : rejection.nodes& hopeful) {
       if (std::ranges::none_of(
               incoming.nodes()[node].pods, [&](const Pod* pod) {
@@ -119,6 +122,10 @@ std::optional<Eviction> FindVictims(Decision& decision, NodeId node,
     return pod->spec->priority >= decision.incoming().spec().priority;
   });
   SortByImportance(lesser);
+  std::ranges::stable_sort(lesser, {}, [&](const Pod* pod) {
+    return std::pair(-int64_t{pod->spec->priority},
+                     GangsBrokenBy(decision.index(), {pod}).empty());
+  });
   return FindVictimsAmong(decision, node, std::move(lesser), doomed);
 }
 
@@ -126,9 +133,10 @@ std::optional<Eviction> FindVictimsAmong(Decision& decision, NodeId node,
                                          std::vector<const Pod*> lesser,
                                          absl::Span<const Pod* const> doomed) {
   Index& index = decision.index();
+  if (lesser.empty() || index.OutOfTime()) return std::nullopt;
   const Savepoint without(index);
   for (const Pod* pod : lesser) index.Lift(*pod);
-  if (lesser.empty() || !decision.Fits(AllRules(), node)) return std::nullopt;
+  if (!decision.Fits(AllRules(), node)) return std::nullopt;
 
   const absl::flat_hash_set<const Pod*> over_budget = OverBudget(index, lesser);
   std::ranges::stable_partition(
@@ -146,7 +154,10 @@ std::optional<Eviction> FindVictimsAmong(Decision& decision, NodeId node,
     eviction.victims.push_back(pod);
     if (over_budget.contains(pod)) ++eviction.budget_violations;
   }
-  if (eviction.victims.empty()) return std::nullopt;
+  // Out of time, it would have spared nobody.
+  if (eviction.victims.empty() || index.OutOfTime()) return std::nullopt;
+  for (const Pod* pod : eviction.victims) index.PutBack(*pod);
+  eviction.broken_gangs = GangsBrokenBy(index, eviction.victims).size();
   SortByImportance(eviction.victims);
   return eviction;
 }
@@ -160,7 +171,8 @@ std::optional<Eviction> FindMildestEviction(Decision& decision,
   std::optional<Eviction> mildest;
   size_t found = 0;
   for (const auto& [lowest, node] : screened) {
-    if (found >= kMinCandidates && mildest->budget_violations == 0) {
+    if (found >= kMinCandidates && mildest->budget_violations == 0 &&
+        mildest->broken_gangs == 0) {
       const bool unbeatable =
           mildest->victims.size() == 1 &&
           mildest->victims.front()->spec->priority <= lowest;
@@ -175,17 +187,29 @@ std::optional<Eviction> FindMildestEviction(Decision& decision,
   return mildest;
 }
 
-bool HasVictimsLeaving(const NodeState& node, const PodSpec& spec) {
-  return std::ranges::any_of(node.pods, [&](const Pod* other) {
-    return other->terminating && other->preempted &&
-           other->spec->priority < spec.priority;
+std::vector<const Pod*> VictimsLeaving(const NodeState& node,
+                                       const PodSpec& spec) {
+  std::vector<const Pod*> pods = node.pods;
+  std::erase_if(pods, [&](const Pod* pod) {
+    return !pod->terminating || !pod->preempted ||
+           pod->spec->priority >= spec.priority;
   });
+  SortByImportance(pods);
+  return pods;
 }
 
-bool IsHopeless(Decision& decision, NodeId node) {
-  const Findings findings = decision.Check(AllRules(), NodeSet::Of(node));
-  return std::ranges::count(findings.rejections(), Remedy::kNone,
-                            &Findings::Rejection::remedy) > 0;
+std::optional<NodeId> AwaitedNode(Decision& decision,
+                                  const Nomination& nomination) {
+  const NodeTable& nodes = decision.index().nodes();
+  const std::optional<NodeId> node = nodes.Find(nomination.node.view());
+  if (!node ||
+      (!nomination.has_evicted &&
+       VictimsLeaving(nodes[*node], decision.incoming().spec()).empty()))
+    return std::nullopt;
+  const Findings findings = decision.Check(AllRules(), NodeSet::Of(*node));
+  const bool hopeless = std::ranges::count(findings.rejections(), Remedy::kNone,
+                                           &Findings::Rejection::remedy) > 0;
+  return hopeless && !decision.index().OutOfTime() ? std::nullopt : node;
 }
 
 }  // namespace lodestone

@@ -21,10 +21,13 @@ struct Eviction {
   std::vector<const Pod*> victims;
   // How many of them a disruption budget would protect.
   int64_t budget_violations = 0;
+  // How many running gangs would no longer be whole.
+  size_t broken_gangs = 0;
 };
 
 // Whether `a` does less harm: fewer violations, then a less important top
-// victim, a lower sum of priorities, fewer victims, and last a later start.
+// victim, fewer broken gangs, a lower sum of priorities, fewer victims, and
+// last a later start.
 bool IsMilder(const Eviction& a, const Eviction& b);
 
 // Those of `pods` whose eviction, in that order, would exceed a budget.
@@ -34,8 +37,9 @@ absl::flat_hash_set<const Pod*> OverBudget(const Index& index,
 void SortByImportance(std::vector<const Pod*>& pods);
 
 // Takes away every less important pod on `node`, then spares as many as can be:
-// those under a budget first, and by importance. `doomed` are not spared.
-// Nothing if that does not make room, or if no victim is needed.
+// those under a budget first, and by importance, with the members of gangs
+// before their equals. `doomed` are not spared. Nothing if that does not make
+// room, or if no victim is needed.
 std::optional<Eviction> FindVictims(Decision& decision, NodeId node,
                                     absl::Span<const Pod* const> doomed = {});
 
@@ -46,16 +50,32 @@ std::optional<Eviction> FindVictimsAmong(
     absl::Span<const Pod* const> doomed = {});
 
 // The mildest among `candidates`. Like kube-scheduler, it stops looking when it
-// has many to choose from.
+// has many to choose from, and also when it is out of time.
 std::optional<Eviction> FindMildestEviction(Decision& decision,
                                             const NodeSet& candidates);
 
-// Whether a pod that is less important than `spec` is terminating there by
-// preemption.
-bool HasVictimsLeaving(const NodeState& node, const PodSpec& spec);
+// The node that a pod has preempted for.
+struct Nomination {
+  // What the pod's status says.
+  static Nomination Of(const Pod& pod) {
+    return {pod.pending ? pod.pending->nominated_node : Symbol()};
+  }
 
-// Whether the pod fails on `node` for a reason that no eviction mends.
-bool IsHopeless(Decision& decision, NodeId node);
+  bool operator==(const Nomination&) const = default;
+
+  // Empty if there is none.
+  Symbol node;
+  // Its victims have been told to go, though the watch may not show it yet.
+  bool has_evicted = false;
+};
+
+// The less important pods that are terminating there by preemption.
+std::vector<const Pod*> VictimsLeaving(const NodeState& node,
+                                       const PodSpec& spec);
+// The nominated node, while victims are still to leave it and their leaving can
+// help.
+std::optional<NodeId> AwaitedNode(Decision& decision,
+                                  const Nomination& nomination);
 
 }  // namespace lodestone
 

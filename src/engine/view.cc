@@ -15,8 +15,16 @@ View::View(Index& index, const EngineOptions& options, std::stop_token stop)
       options_(options),
       stop_(std::move(stop)),
       began_(options.clock()),
+      budget_(index, [this] { return !CheckStopped().ok(); }),
       savepoint_(index) {
-  index_.StopCountingIf([this] { return !CheckStopped().ok(); });
+  std::vector<PodPtr> holds;
+  for (const auto& [gang, members] : index.gangs().all()) {
+    for (const Pod* pod : members.pending) {
+      if (!pod->pending->held_node.empty() && !pod->terminating)
+        holds.push_back(pod->On(pod->pending->held_node));
+    }
+  }
+  for (const PodPtr& pod : holds) index.Assume(pod, Index::Standing::kHeld);
 }
 
 std::vector<PodPtr> View::Pods(

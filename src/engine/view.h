@@ -17,6 +17,7 @@
 #include "index/index.h"
 #include "index/node_table.h"
 #include "index/savepoint.h"
+#include "index/time_budget.h"
 #include "model/object.h"
 #include "model/pod.h"
 
@@ -29,9 +30,9 @@ class View {
   static constexpr absl::Duration kTimeLimit = absl::Minutes(2);
 
   // `index` and `options` must outlive this, and nothing else may use the index
-  // meanwhile. `stop` says that the asker has left.
+  // meanwhile. `stop` says that the asker has left. The nodes that the pods'
+  // conditions say are held for them are held in the view.
   View(Index& index, const EngineOptions& options, std::stop_token stop = {});
-  ~View() { index_.StopCountingIf(nullptr); }
 
   Index& index() { return index_; }
   const Index& index() const { return index_; }
@@ -72,6 +73,7 @@ class View {
   const EngineOptions& options_;
   const std::stop_token stop_;
   const Instant began_;
+  const TimeBudget budget_;
   const Savepoint savepoint_;
   DemandCache demands_;
   std::function<void()> on_tick_;

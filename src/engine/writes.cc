@@ -42,10 +42,28 @@ void Transaction::PatchStatus(const PodRef& pod, const StatusPatch& patch,
       }));
 }
 
+void Transaction::AwaitVictims(const Pod& pod, std::vector<PodRef> victims) {
+  state_.ledger.Find(pod)->victims = std::move(victims);
+}
+
+VictimState Transaction::StateOfVictims(const Pod& pod) const {
+  const Reservation* hold = state_.ledger.Find(pod);
+  if (!hold) return VictimState::kGone;
+  bool any_left = false;
+  for (const PodRef& ref : hold->victims) {
+    const PodPtr victim = FindPod(ref);
+    if (victim && victim->terminating) return VictimState::kLeaving;
+    any_left |= victim || FindReservation(ref);
+  }
+  if (!any_left) return VictimState::kGone;
+  return now_.uptime - hold->since < kEvictionPatience ? VictimState::kLeaving
+                                                       : VictimState::kStaying;
+}
+
 // It marks and deletes, as kube-scheduler does. The Eviction API would leave
 // out the mark that tells kube-scheduler to wait, and it would take another
 // victim.
-void Transaction::Evict(const Pod& pod, const Eviction& eviction) {
+void Transaction::EvictVictims(const Pod& pod) {
   ++state_.counters.preemptions;
   const Reservation hold = *state_.ledger.Find(pod);
   const StatusPatch mark{
@@ -55,11 +73,10 @@ void Transaction::Evict(const Pod& pod, const Eviction& eviction) {
           absl::StrCat(pod.spec->scheduler_name.view(),
                        ": preempting to accommodate a higher priority pod"),
       .timeout = kEvictionPatience};
-  for (const Pod* victim : eviction.victims) {
-    if (victim->terminating) continue;
-    LOG(INFO) << "preempting " << victim->FullName() << " on "
+  for (const PodRef& ref : hold.victims) {
+    if (const PodPtr seen = FindPod(ref); seen && seen->terminating) continue;
+    LOG(INFO) << "preempting " << ref.ns << "/" << ref.name << " on "
               << hold.node().view() << " for " << pod.FullName();
-    const PodRef ref = RefOf(*victim);
     PatchStatus(ref, mark,
                 [ref, hold](Transaction& later, const absl::Status& marked) {
                   if (marked.ok()) later.DeleteVictim(ref, hold);

@@ -66,7 +66,7 @@ void ReviewHold(Step& step, Record& record) {
     return step.Release(record);
   }
   ReviewPreemption(step, record);
-  if (!step.engine().live()) return;
+
   if (record.phase == was) {
     NominateIfDue(step, record);
   } else {
@@ -185,7 +185,7 @@ void Extender::OnChange(Transaction& transaction, const Index::Change& change) {
   if (!record) return;
   if (!after->pending) return step.Close(*record);
   if (before) ObserveUpdate(step, *record, *before, after);
-  if (transaction.live()) NominateIfDue(step, *record);
+  NominateIfDue(step, *record);
 }
 
 }  // namespace lodestone

@@ -91,6 +91,9 @@ class FilterCall {
     if (auto result = TakeKeptPlace()) return *std::move(result);
     Findings findings =
         decision_.Check(step_.engine().options().profile.filters, offer_.nodes);
+    if (findings.passed().empty() && !decision_.index().held().empty())
+      findings = decision_.Explain(step_.engine().options().profile.filters,
+                                   offer_.nodes);
     LeaveRoomForMoves(findings);
     const std::vector<FirstReason> reasons = FirstReasons(findings);
     for (const FirstReason& reason : reasons) {
@@ -131,7 +134,7 @@ class FilterCall {
       if (!IsStandIn(*held)) continue;
       const std::optional<NodeId> node = nodes_.Find(held->node_name.view());
       if (node && findings.passed().Contains(*node))
-        findings.Merge(decision_.Check(rules, NodeSet::Of(*node)));
+        findings.Merge(decision_.Explain(rules, NodeSet::Of(*node)));
     }
   }
 
@@ -226,7 +229,7 @@ class FilterCall {
   // A pod's failure message tallies the sample, and each change of it wakes the
   // pod. With a reason for every node, the message stays the same.
   std::vector<FirstReason> ReasonsEverywhere() {
-    return FirstReasons(decision_.Check(AllRules(), nodes_.all()));
+    return FirstReasons(decision_.Explain(AllRules(), nodes_.all()));
   }
 
   bool FitsButForSteeredPods() {
@@ -255,7 +258,9 @@ class FilterCall {
     return false;
   }
 
-  FilterResult Reject(std::vector<FirstReason> reasons) {
+  absl::StatusOr<FilterResult> Reject(std::vector<FirstReason> reasons) {
+    if (decision_.index().OutOfTime())
+      return TryAgain("the pod's rules took too long to judge");
     // Were its node missing or unresolvable, the scheduler would preempt again.
     if (const std::optional<NodeId> awaited = AwaitedNode(record_, decision_)) {
       const auto listed =
@@ -276,7 +281,7 @@ class FilterCall {
       // The error that the nomination waited for is being overwritten.
       if (auto& awaited = record_.current.awaited_failure) awaited = "";
     }
-    return {.failures = ToFailures(reasons)};
+    return FilterResult{.failures = ToFailures(reasons)};
   }
 
   std::vector<FilterResult::Failure> ToFailures(

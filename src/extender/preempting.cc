@@ -7,6 +7,7 @@
 
 #include "absl/time/time.h"
 #include "client/cluster.h"
+#include "engine/gangs/gang.h"
 #include "engine/ledger.h"
 #include "engine/transaction.h"
 #include "engine/victims.h"
@@ -30,8 +31,7 @@ bool NeedsVetting(const Decision& decision) {
 }
 
 bool MayPreempt(const Step& step, const Pod& pod) {
-  return step.options().preempt && step.engine().live() &&
-         pod.spec->may_preempt && !pod.terminating &&
+  return step.options().preempt && pod.spec->may_preempt && !pod.terminating &&
          step.engine().index().HasPodBelow(pod.spec->priority);
 }
 
@@ -54,6 +54,7 @@ std::optional<Eviction> Resolve(const Index& index, NodeId node,
     eviction.victims.push_back(*pod);
   }
   SortByImportance(eviction.victims);
+  eviction.broken_gangs = GangsBrokenBy(index, eviction.victims).size();
   return eviction;
 }
 
@@ -88,7 +89,9 @@ Choice ChooseVictims(const Step& step, const Record& record, Decision& decision,
     seen.Insert(*node);
     std::optional<Eviction> eviction =
         Resolve(decision.index(), *node, candidate);
-    if (eviction && !MakesRoom(decision, *eviction)) {
+    // The scheduler knows nothing of gangs, and other victims may spare one.
+    if (eviction &&
+        (eviction->broken_gangs > 0 || !MakesRoom(decision, *eviction))) {
       corrected = true;
       // A victim that Lodestone adds may also free the resources for which the
       // scheduler chose its own, so those are chosen afresh. They stay if the
@@ -107,9 +110,11 @@ Choice ChooseVictims(const Step& step, const Record& record, Decision& decision,
   return choice;
 }
 
-void AwaitVictims(const Eviction& eviction, Record& record) {
-  for (const Pod* victim : eviction.victims)
-    record.current.victims.push_back(RefOf(*victim));
+void AwaitVictims(Step& step, const Pod& pod, const Eviction& eviction) {
+  std::vector<PodRef> victims;
+  victims.reserve(eviction.victims.size());
+  for (const Pod* victim : eviction.victims) victims.push_back(RefOf(*victim));
+  step.engine().AwaitVictims(pod, std::move(victims));
 }
 
 }  // namespace
@@ -136,12 +141,12 @@ std::vector<Victims> ReviewCandidates(Step& step, const PodPtr& pod,
       ChooseVictims(step, record, decision, candidates);
   if (!eviction) return {};
   step.Hold(record, Phase::kPreempting, eviction->node);
-  AwaitVictims(*eviction, record);
+  AwaitVictims(step, *pod, *eviction);
   if (own) {
     // The scheduler is about to record a failure, and no nomination with it.
     record.current.awaited_failure = "";
     record.current.nominate_after = step.now() + absl::Milliseconds(100);
-    step.engine().Evict(*pod, *eviction);
+    step.engine().EvictVictims(*pod);
     return {};
   }
   Victims chosen{.node = record.current.node.str(),
@@ -164,41 +169,29 @@ std::optional<absl::Status> PreemptAtFilter(Step& step, Record& record,
   absl::Status error =
       HoldAndAnswer(step, record, Phase::kPreempting, eviction->node,
                     "preempting lower-priority pods to make room");
-  AwaitVictims(*eviction, record);
-  step.engine().Evict(pod, *eviction);
+  AwaitVictims(step, pod, *eviction);
+  step.engine().EvictVictims(pod);
   return error;
 }
 
 void ReviewPreemption(Step& step, Record& record) {
   if (record.phase != Phase::kPreempting) return;
-  bool any_left = false;
-  for (const PodRef& ref : record.current.victims) {
-    const PodPtr victim = step.engine().FindPod(ref);
-    if (victim && victim->terminating) return;
-    any_left |= victim || step.engine().FindReservation(ref);
-  }
-  if (!any_left) {
+  const VictimState victims = step.engine().StateOfVictims(*record.pod);
+  if (victims == VictimState::kGone) {
     Record::PhaseData last = std::move(record.current);
     step.Move(record, Phase::kSteered, last.node);
     record.current.awaited_failure = std::move(last.awaited_failure);
-  } else if (step.now() - record.current.since >= kEvictionPatience) {
+  } else if (victims == VictimState::kStaying) {
     step.Release(record, Phase::kRejected);
   }
 }
 
 std::optional<NodeId> AwaitedNode(const Record& record, Decision& decision) {
-  const Pod& pod = *record.pod;
-  const NodeTable& nodes = decision.index().nodes();
-  std::optional<NodeId> node;
-  if (record.phase == Phase::kPreempting) {
-    node = nodes.Find(record.current.node.view());
-  } else if (pod.pending) {
-    // The preemption may be from before a restart.
-    node = nodes.Find(pod.pending->nominated_node.view());
-    if (node && !HasVictimsLeaving(nodes[*node], *pod.spec))
-      return std::nullopt;
-  }
-  return node && !IsHopeless(decision, *node) ? node : std::nullopt;
+  // Otherwise the preemption may be from before a restart.
+  return AwaitedNode(decision,
+                     record.phase == Phase::kPreempting
+                         ? Nomination{record.current.node, /*has_evicted=*/true}
+                         : Nomination::Of(*record.pod));
 }
 
 }  // namespace lodestone

@@ -49,7 +49,6 @@ struct Record {
     std::optional<std::string> awaited_failure;
     // No nomination is written before then.
     Uptime nominate_after = kLongAgo;
-    std::vector<PodRef> victims;
   };
 
   // Nodes that fit as far as Lodestone can tell, but that the scheduler did not

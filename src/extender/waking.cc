@@ -1,6 +1,7 @@
 
 #include "extender/waking.h"
 
+#include <algorithm>
 #include <string>
 
 #include "absl/status/status.h"
@@ -14,7 +15,7 @@
 namespace lodestone {
 
 bool WakeNextIfThereIsRoom(Step& step) {
-  Record* record = step.engine().live() ? step.NextToSearchFor() : nullptr;
+  Record* record = step.NextToSearchFor();
   if (!record) return false;
   EndBackoffIfDue(step, *record);
   if (step.engine()
@@ -22,7 +23,8 @@ bool WakeNextIfThereIsRoom(Step& step) {
           .Check(AllRules(), step.NodesFor(*record))
           .passed()
           .empty()) {
-    step.Wait(*record, kSearchInterval);
+    // A pod that is slow to judge takes no more than a fifth of the time.
+    step.Wait(*record, std::max(kSearchInterval, 5 * step.engine().Elapsed()));
     return true;
   }
   if (record->phase == Phase::kRejected) {

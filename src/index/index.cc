@@ -10,17 +10,29 @@
 #include "index/traits.h"
 #include "model/labels.h"
 #include "model/pod_claims.h"
+#include "model/storage.h"
 
 namespace lodestone {
 namespace {
 
-using PodsByNode = absl::flat_hash_map<Symbol, std::vector<const Pod*>>;
-
-void Unlist(PodsByNode& lists, const Symbol& node, const Pod& pod) {
+// `by` is 1 to add the pod and -1 to take it out. The empty name has no list.
+void File(Index::PodsByNode& lists, const Symbol& node, const Pod& pod,
+          int by) {
+  if (node.empty()) return;
+  if (by > 0) return lists[node].push_back(&pod);
   const auto list = lists.find(node);
   CHECK(list != lists.end() && std::erase(list->second, &pod) == 1)
       << pod.FullName();
   if (list->second.empty()) lists.erase(list);
+}
+
+bool LacksVolume(const ObjectStore& objects, const Pod& pod) {
+  return pod.claims &&
+         std::ranges::any_of(pod.claims->mounts, [&](const Mount& mount) {
+           const auto* claim = objects.Find<Claim>(Kind::kPersistentVolumeClaim,
+                                                   pod.ns, mount.claim.view());
+           return claim && !claim->bound;
+         });
 }
 
 template <typename T>
@@ -47,8 +59,13 @@ Labels LabelsOf(const Namespace* ns) { return ns ? ns->labels : Labels(); }
 }  // namespace
 
 Index::Change Index::Upsert(ObjectPtr object) {
-  if (object->kind == Kind::kPod && As<Pod>(object)->finished)
-    return Erase(*object);
+  if (object->kind == Kind::kPod && savepoints_ == 0)
+    gangs_.NoteSucceeded(*object, std::static_pointer_cast<const Pod>(object));
+  if (object->kind == Kind::kPod && As<Pod>(object)->finished) {
+    Change change{.before = objects_.Take(*object)};
+    Apply(change);
+    return change;
+  }
   const ObjectPtr& known = objects_.Get(object->kind, object->ns, object->name);
   if (known && Same(known, object)) object = known;
   Change change{.before = objects_.Put(object), .after = std::move(object)};
@@ -57,6 +74,8 @@ Index::Change Index::Upsert(ObjectPtr object) {
 }
 
 Index::Change Index::Erase(const Object& object) {
+  if (object.kind == Kind::kPod && savepoints_ == 0)
+    gangs_.NoteSucceeded(object, nullptr);
   Change change{.before = objects_.Take(object)};
   Apply(change);
   return change;
@@ -108,24 +127,20 @@ void Index::CountScheduler(const Pod& pod, int by) {
 }
 
 void Index::ApplyPod(const Pod* before, const Pod* after) {
-  if (before) CountScheduler(*before, -1);
-  if (after) CountScheduler(*after, 1);
-  const bool same_spec = before && after && before->spec == after->spec;
-  for (const auto& [pod, by] : {std::pair(after, 1), std::pair(before, -1)}) {
+  if (!before || !after || before->spec != after->spec) {
+    if (after) mix_.Count(after->spec->demand.requests, 1);
+    if (before) mix_.Count(before->spec->demand.requests, -1);
+  }
+  for (const auto& [pod, by] : {std::pair(before, -1), std::pair(after, 1)}) {
     if (!pod) continue;
-    if (!same_spec) mix_.Count(pod->spec->demand.requests, by);
-    if (pod->pending && !pod->spec->gang.name.empty())
-      gangs_.CountPending(*pod, by);
-  }
-  if (before && !before->pending) {
-    Place(*before, -1);
-  } else if (before && !before->pending->nominated_node.empty()) {
-    Unlist(nominees_, before->pending->nominated_node, *before);
-  }
-  if (after && !after->pending) {
-    Place(*after, 1);
-  } else if (after && !after->pending->nominated_node.empty()) {
-    nominees_[after->pending->nominated_node].push_back(after);
+    CountScheduler(*pod, by);
+    if (!pod->pending) {
+      Place(*pod, by);
+      continue;
+    }
+    if (!pod->spec->gang.name.empty()) gangs_.CountPending(*pod, by);
+    File(nominees_, pod->pending->nominated_node, *pod, by);
+    File(pinned_, pod->spec->pinned_node, *pod, by);
   }
 }
 
@@ -151,6 +166,7 @@ void Index::Assume(const PodPtr& pod, Standing standing) {
   Forget(*pod);
   assumed_[{pod->ns, pod->name}] = pod;
   if (standing == Standing::kHeld) held_.insert(pod.get());
+  if (LacksVolume(objects_, *pod)) lacking_volumes_.insert(pod.get());
   Place(*pod, 1);
   OnRollback([this, pod] { Forget(*pod); });
 }
@@ -161,6 +177,7 @@ void Index::Forget(const Pod& pod) {
   const PodPtr& assumed = entry.mapped();
   PutBack(*assumed);
   Place(*assumed, -1);
+  lacking_volumes_.erase(assumed.get());
   const Standing standing =
       held_.erase(assumed.get()) == 1 ? Standing::kHeld : Standing::kReserved;
   OnRollback([this, assumed, standing] { Assume(assumed, standing); });
@@ -196,10 +213,8 @@ void Index::PutBack(const Pod& pod) {
 void Index::Place(const Pod& pod, int by) {
   if (const auto node = nodes_.Find(pod.node_name.view())) {
     CountOn(*node, pod, by);
-  } else if (by > 0) {
-    orphans_[pod.node_name].push_back(&pod);
   } else {
-    Unlist(orphans_, pod.node_name, pod);
+    File(orphans_, pod.node_name, pod, by);
   }
 }
 

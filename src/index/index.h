@@ -66,15 +66,21 @@ class Index {
     ObjectPtr after;
   };
 
+  using PodsByNode = absl::flat_hash_map<Symbol, std::vector<const Pod*>>;
+
   Index() = default;
   Index(const Index&) = delete;
   Index& operator=(const Index&) = delete;
 
-  // Replaces any object of that kind and name. A finished pod is erased.
+  // Replaces any object of that kind and name. A finished pod is erased, but
+  // its gang remembers one that has succeeded.
   Change Upsert(ObjectPtr object);
   // Erases whichever object has that kind and name.
   Change Erase(const Object& object);
-  void BeginEpoch(Kind kind) { objects_.BeginEpoch(kind); }
+  void BeginEpoch(Kind kind) {
+    objects_.BeginEpoch(kind);
+    if (kind == Kind::kPod) gangs_.ForgetSucceeded();
+  }
   // No savepoint undoes this.
   void SetUnlisted(const KindSet& kinds) { objects_.set_unlisted(kinds); }
 
@@ -100,10 +106,14 @@ class Index {
   std::vector<Assumed> AssumedPods() const;
   const absl::flat_hash_set<const Pod*>& held() const { return held_; }
 
-  // Pending pods by status.nominatedNodeName, assumed ones included.
-  const absl::flat_hash_map<Symbol, std::vector<const Pod*>>& nominees() const {
-    return nominees_;
+  // The assumed pods that had a claim with no volume when they were assumed.
+  const absl::flat_hash_set<const Pod*>& lacking_volumes() const {
+    return lacking_volumes_;
   }
+  // Pending pods by status.nominatedNodeName, assumed ones included.
+  const PodsByNode& nominees() const { return nominees_; }
+  // The same by the one node that they can run on.
+  const PodsByNode& pinned() const { return pinned_; }
 
   // Valid until the next count of another query, or the next change.
   const NodeTally& Count(const PodQuery& query) const {
@@ -114,11 +124,8 @@ class Index {
                              const NodeSet& nodes) const {
     return counts_.GetNear(query, key, nodes);
   }
-  // While `stopped` holds, a count that would take work comes out empty. It is
-  // for a caller who will then throw its answer away. Null counts on.
-  void StopCountingIf(std::function<bool()> stopped) {
-    counts_.StopIf(std::move(stopped));
-  }
+  // Whether the innermost TimeBudget is spent.
+  bool OutOfTime() const { return is_spent_(); }
 
   const PodPostings& postings() const { return postings_; }
   const TermIndex& terms() const { return terms_; }
@@ -150,6 +157,7 @@ class Index {
   size_t query_count() const { return counts_.size(); }
 
  private:
+  friend class TimeBudget;
   friend class Savepoint;
 
   template <typename Undo>
@@ -170,7 +178,8 @@ class Index {
   ObjectStore objects_;
   NodeTable nodes_;
   PodPostings postings_;
-  mutable PodCounts counts_{objects_, nodes_, postings_};
+  std::function<bool()> is_spent_ = [] { return false; };
+  mutable PodCounts counts_{objects_, nodes_, postings_, is_spent_};
   mutable AttachedVolumes volumes_;
   mutable RequestMix mix_;
   GangTable gangs_;
@@ -179,11 +188,13 @@ class Index {
   SelectorMap<const SelectorObject> budgets_{postings_};
 
   // Placed pods whose node is unknown, by its name.
-  absl::flat_hash_map<Symbol, std::vector<const Pod*>> orphans_;
-  absl::flat_hash_map<Symbol, std::vector<const Pod*>> nominees_;
+  PodsByNode orphans_;
+  PodsByNode nominees_;
+  PodsByNode pinned_;
   // Keys view the pods' own names.
   absl::flat_hash_map<std::pair<Symbol, absl::string_view>, PodPtr> assumed_;
   absl::flat_hash_set<const Pod*> held_;
+  absl::flat_hash_set<const Pod*> lacking_volumes_;
   absl::flat_hash_set<const Pod*> lifted_;
   // By namespace and claim.
   absl::flat_hash_map<std::pair<Symbol, Symbol>,

@@ -19,9 +19,10 @@ bool PodQuery::Matches(const Pod& pod, const ObjectStore& objects) const {
 const NodeTally& PodCounts::Get(const PodQuery& query) {
   if (const auto known = by_query_.find(query); known != by_query_.end()) {
     entries_.splice(entries_.begin(), entries_, known->second);
+    known->second->idle = 0;
     return known->second->tally;
   }
-  if (stopped_ && stopped_()) return scratch_ = {};
+  if (stopped_()) return scratch_ = {};
   while (entries_.size() >= kMaxQueries || cells_ > kMaxCells) {
     Drop(std::prev(entries_.end()));
   }
@@ -89,7 +90,13 @@ NodeTally PodCounts::Scan(const PodQuery& query, const NodeSet& nodes) const {
 
 void PodCounts::Update(const Pod& pod, const Traits& traits, NodeId node,
                        int by) {
+  // No build looks at more pods than there are.
+  const size_t most_idle = std::max<size_t>(objects_.Count(Kind::kPod), 64);
   for (Entry* entry : by_selector_.Find(pod, traits)) {
+    if (++entry->idle > most_idle) {
+      Drop(by_query_.at(entry->query));
+      continue;
+    }
     if (!entry->query.Matches(pod, objects_)) continue;
     cells_ -= entry->tally.size();
     Adjust(entry->tally, node, by);

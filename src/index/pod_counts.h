@@ -39,24 +39,25 @@ struct PodQuery {
 
 // A tally for each query asked lately, kept current by every pod event. A new
 // one is built from the postings of its rarest label. The least recently used
-// go when there are too many, or when together they are too large.
+// go when there are too many, or when together they are too large. One also
+// goes once keeping it current has cost more than building it again would.
 class PodCounts {
  public:
   static constexpr size_t kMaxQueries = 4096;
   static constexpr size_t kMaxCells = 1 << 20;
 
   PodCounts(const ObjectStore& objects, const NodeTable& nodes,
-            const PodPostings& postings)
+            const PodPostings& postings, const std::function<bool()>& stopped)
       : objects_(objects),
         nodes_(nodes),
         postings_(postings),
+        stopped_(stopped),
         by_selector_(postings) {}
 
-  // These three are Index's Count(), CountNear() and StopCountingIf().
+  // These two are Index's Count() and CountNear().
   const NodeTally& Get(const PodQuery& query);
   const NodeTally& GetNear(const PodQuery& query, const Symbol& key,
                            const NodeSet& nodes);
-  void StopIf(std::function<bool()> stopped) { stopped_ = std::move(stopped); }
 
   // `by` is 1 for a pod that came to `node`, and -1 for one that left.
   void Update(const Pod& pod, const Traits& traits, NodeId node, int by);
@@ -69,6 +70,8 @@ class PodCounts {
   struct Entry {
     PodQuery query;
     NodeTally tally;
+    // The pod events that it has met since it was last asked for.
+    size_t idle = 0;
   };
   using Entries = std::list<Entry>;
 
@@ -81,6 +84,7 @@ class PodCounts {
   const ObjectStore& objects_;
   const NodeTable& nodes_;
   const PodPostings& postings_;
+  const std::function<bool()>& stopped_;
   // Most recently used first.
   Entries entries_;
   absl::flat_hash_map<PodQuery, Entries::iterator> by_query_;
@@ -89,7 +93,6 @@ class PodCounts {
   size_t cells_ = 0;
   // The last answer that was not worth keeping current.
   NodeTally scratch_;
-  std::function<bool()> stopped_;
 };
 
 }  // namespace lodestone

@@ -39,11 +39,12 @@ std::vector<PodPtr> WaitingWith(const View& view, const Index& index,
 // Such as " in rack r2", if all the members share a domain of a key that they
 // name.
 std::string WhereIs(const NodeTable& nodes, const Gang& gang,
-                    const GangPlan& plan) {
+                    const Placement& plan) {
   for (const Symbol& key :
-       {gang.preferred_key, gang.affinity_key, gang.required_key}) {
-    const auto value_on = [&](const GangPlan::Assignment& each) {
-      const Symbol* value = nodes[each.node].node->labels.Find(key);
+       {gang.preferred_key, gang.affinity_key, gang.required_key()}) {
+    const auto value_on = [&](const Plan::Assignment& each) {
+      const Symbol* value =
+          nodes[nodes.Find(each.node.view()).value()].node->labels.Find(key);
       return value ? *value : Symbol();
     };
     const Symbol value = value_on(plan.assignments.front());
@@ -55,25 +56,24 @@ std::string WhereIs(const NodeTable& nodes, const Gang& gang,
   return "";
 }
 
-void Describe(const NodeTable& nodes, const Gang& gang, GangPlanner& planner,
-              const std::optional<GangPlan>& plan,
+void Describe(View& view, const Gang& gang, const Placement& plan,
               v1::ExplainResponse::Gang& to) {
   to.set_name(gang.first().spec->gang.name.str());
   to.set_needed(gang.needed);
-  for (const DomainShare& share : planner.Survey()) {
+  for (const DomainShare& share :
+       GangPlanner(view.decider(), gang, IfUnjudged::kPass).Survey()) {
     to.set_topology_key(share.key.str());
     v1::ExplainResponse::Gang::Domain& domain = *to.add_domains();
     domain.set_value(share.value.str());
     domain.set_taken(share.taken);
     domain.set_enough(share.is_enough);
   }
-  if (!plan) return;
-  for (const auto& [member, node, victims] : plan->assignments) {
-    if (IsStandIn(*member)) continue;
+  for (const auto& [member, node, victims] : plan.assignments) {
     v1::SimulateResponse::Placement& placement = *to.add_placements();
     placement.set_pod(member->FullName());
-    placement.set_node_name(nodes[node].name.str());
-    for (const Pod* victim : victims) placement.add_victims(victim->FullName());
+    placement.set_node_name(node.str());
+    for (const PodPtr& victim : victims)
+      placement.add_victims(victim->FullName());
   }
 }
 
@@ -89,33 +89,28 @@ void JoinGang(View& view, const Pod& pod) {
 std::optional<GangVerdict> JudgeGang(View& view, const Pod& pod, Resort resort,
                                      v1::ExplainResponse* response) {
   Index& index = view.index();
-  if (!view.options().KeepsGangOf(*pod.spec) || !pod.node_name.empty() ||
-      HasNode(index, pod) || IsWhole(index, pod))
+  if (!WaitsWithGang(index, view.options(), pod) || !pod.node_name.empty() ||
+      HasNode(index, pod))
     return std::nullopt;
   const Gang gang = Gang::Of(index, WaitingWith(view, index, pod));
   if (gang.obstacle != Gang::Obstacle::kNone)
     return GangVerdict{.text = AsSentence(gang.why),
                        .judged = gang.obstacle != Gang::Obstacle::kNotJudged};
-  GangPlanner planner(view.decider(), gang, IfUnjudged::kPass);
-  std::optional<GangPlan> plan = planner.Fit();
-  if (!plan && resort != Resort::kNothing) plan = planner.Preempt();
-  if (response)
-    Describe(index.nodes(), gang, planner, plan, *response->mutable_gang());
-  if (!plan)
+  std::optional<GangShortfall> shortfall;
+  Placement placement = Foresee(view, pod, [&] {
+    Plan plan = PlanGang(view.decider(), gang,
+                         {.if_unjudged = IfUnjudged::kPass,
+                          .may_evict = resort != Resort::kNothing});
+    shortfall = plan.shortfall;
+    return plan;
+  });
+  if (response) Describe(view, gang, placement, *response->mutable_gang());
+  if (placement.assignments.empty())
     return GangVerdict{
-        .text = AsSentence(planner.Explain().ToString(/*discreet=*/false))};
-
-  Placement placement{.unjudged = plan->unjudged};
-  for (const Pod* victim : plan->Victims())
-    placement.victims.push_back(victim->On(victim->node_name));
-  for (const auto& [member, node, victims] : plan->assignments) {
-    if (IsStandIn(*member)) continue;
-    placement.gang.emplace_back(member, index.nodes()[node].name);
-    if (member->name == pod.name) placement.node = index.nodes()[node].name;
-  }
+        .text = AsSentence(shortfall.value().ToString(/*discreet=*/false))};
   const std::string fits =
       absl::StrCat("The gang ", pod.spec->gang.name.view(), " fits",
-                   WhereIs(index.nodes(), gang, *plan));
+                   WhereIs(index.nodes(), gang, placement));
   if (placement.node.empty())
     return GangVerdict{.text = fits + ", but without this pod."};
   return GangVerdict{std::move(placement), fits + "."};

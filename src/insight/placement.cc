@@ -10,7 +10,8 @@
 #include "absl/time/time.h"
 #include "base/symbol.h"
 #include "engine/decision.h"
-#include "engine/victims.h"
+#include "engine/likeness.h"
+#include "engine/stand_in.h"
 #include "engine/view.h"
 #include "index/index.h"
 #include "index/node_set.h"
@@ -44,27 +45,6 @@ std::set<absl::Duration> AgesAhead(const Pod& pod, absl::Time now) {
       ages.insert(absl::Ceil(clause.relax_after, absl::Seconds(1)));
   });
   return ages;
-}
-
-std::optional<Placement> Preempt(View& view, Decision& decision,
-                                 const Candidates& candidates) {
-  const Pod& pod = decision.incoming().pod();
-  if (!pod.spec->may_preempt || !pod.node_name.empty() ||
-      !view.index().HasPodBelow(pod.spec->priority))
-    return std::nullopt;
-  const std::optional<Eviction> eviction =
-      FindMildestEviction(decision, candidates.nodes);
-  if (!eviction) return std::nullopt;
-  Placement placement{.node = view.nodes()[eviction->node].name};
-  const Savepoint without(view.index());
-  for (const Pod* victim : eviction->victims) {
-    placement.victims.push_back(victim->On(placement.node));
-    view.index().Lift(*victim);
-  }
-  placement.unjudged =
-      decision.Check(candidates.rules, NodeSet::Of(eviction->node))
-          .UnjudgedOn(eviction->node);
-  return placement;
 }
 
 const Pod* ReservationInGang(View& view, const Pod& pod) {
@@ -133,21 +113,41 @@ Candidates Candidates::ForNew(const View& view, const Pod& pod) {
 
 void Placement::WriteTo(v1::SimulateResponse::Placement& to) const {
   to.set_node_name(node.str());
-  for (const PodPtr& victim : victims) to.add_victims(victim->FullName());
+  for (const auto* pods : {&leaving, &victims}) {
+    for (const PodPtr& victim : *pods) to.add_victims(victim->FullName());
+  }
   to.set_after_seconds(
       absl::ToInt64Seconds(absl::Ceil(wait, absl::Seconds(1))));
 }
 
 bool FailsAlike(const Pod& a, const Pod& b) {
-  const auto is_nominee = [](const Pod& pod) {
-    return pod.pending && !pod.pending->nominated_node.empty();
-  };
-  if (a.spec != b.spec || a.ns != b.ns || is_nominee(a) || is_nominee(b) ||
-      (a.spec->own_rules && a.created != b.created))
-    return false;
-  // The members of a gang fail together.
-  return !a.spec->gang.name.empty() ||
-         (a.labels == b.labels && a.claims == b.claims);
+  return Likeness::Of(a) == Likeness::Of(b);
+}
+
+Placement Foresee(View& view, const Pod& pod, absl::FunctionRef<Plan()> plan) {
+  Plan planned = plan();
+  if (planned.action == Plan::Action::kAwaitVictims) {
+    const Savepoint without(view.index());
+    std::vector<PodPtr> leaving = planned.Victims();
+    // Members that share a node await the same pods.
+    std::erase_if(leaving, [&](const PodPtr& victim) {
+      return !view.index().Erase(*victim).before;
+    });
+    Placement later = leaving.empty() ? Placement() : Foresee(view, pod, plan);
+    later.leaving.insert(later.leaving.begin(), leaving.begin(), leaving.end());
+    return later;
+  }
+
+  Placement placement{.victims = planned.Victims(),
+                      .unjudged = std::move(planned.unjudged),
+                      .assignments = std::move(planned.assignments)};
+  std::erase_if(placement.assignments, [](const Plan::Assignment& each) {
+    return IsStandIn(*each.pod);
+  });
+  for (const Plan::Assignment& each : placement.assignments) {
+    if (each.pod->name == pod.name) placement.node = each.node;
+  }
+  return placement;
 }
 
 std::optional<Placement> FindPlacement(View& view, const Pod& pod,
@@ -157,18 +157,25 @@ std::optional<Placement> FindPlacement(View& view, const Pod& pod,
     return Placement{.node = reserved->node_name};
   if (std::optional<GangVerdict> gang = JudgeGang(view, pod, resort))
     return std::move(gang->placement);
-  Decision decision = view.Decide(pod);
-  const bool whole = candidates.rules.size() == AllRules().size() &&
-                     candidates.nodes.size() > 1;
-  const Findings findings =
-      whole ? decision.FindFeasible(candidates.nodes)
-            : decision.Check(candidates.rules, candidates.nodes);
-  if (const std::optional<NodeId> node = decision.Choose(findings))
-    return Placement{.node = view.nodes()[*node].name,
-                     .unjudged = findings.UnjudgedOn(*node)};
-  if (resort == Resort::kNothing) return std::nullopt;
-  std::optional<Placement> placement = Preempt(view, decision, candidates);
-  if (placement || resort == Resort::kPreemption) return placement;
+  const PodPtr shared = std::make_shared<Pod>(pod);
+  if (candidates.rules.size() < AllRules().size()) {
+    Decision decision = view.Decide(pod);
+    const Findings findings =
+        decision.Check(candidates.rules, candidates.nodes);
+    if (findings.passed().empty()) return std::nullopt;
+    return Placement{.node = pod.node_name,
+                     .unjudged = findings.UnjudgedOn(findings.passed()),
+                     .assignments = {{shared, pod.node_name}}};
+  }
+  const PlanOptions options{
+      .if_unjudged = IfUnjudged::kPass,
+      .may_evict = resort != Resort::kNothing && pod.node_name.empty(),
+      .nodes = candidates.nodes};
+  std::optional<Placement> placement = Foresee(
+      view, pod, [&] { return PlanPod(view.decider(), shared, options); });
+  if (!placement->node.empty()) return placement;
+  placement.reset();
+  if (resort != Resort::kPreemptionOrWaiting) return placement;
   for (const absl::Duration age : AgesAhead(pod, view.now())) {
     Pod older = pod;
     older.created = absl::ToUnixSeconds(view.now() - age);
@@ -181,20 +188,14 @@ std::optional<Placement> FindPlacement(View& view, const Pod& pod,
 }
 
 void Place(View& view, const Pod& pod, const Placement& placement) {
-  for (const PodPtr& victim : placement.victims) Remove(view, *victim);
-  for (const auto& [member, node] : placement.gang)
-    Reserve(view, *member, node);
-  if (!ReservationInGang(view, pod)) Reserve(view, pod, placement.node);
+  for (const auto* pods : {&placement.leaving, &placement.victims}) {
+    for (const PodPtr& victim : *pods) Remove(view, *victim);
+  }
+  for (const auto& [member, node, victims] : placement.assignments)
+    view.Decide(*member).Assume(view.nodes().Find(node.view()).value());
   view.index().Forget(pod);
   view.index().Upsert(pod.On(placement.node));
   view.Tick();
-}
-
-void Reserve(View& view, const Pod& pod, const Symbol& node) {
-  for (ObjectPtr& object :
-       view.Decide(pod).Takes(view.nodes().Find(node.view()).value()))
-    view.index().Upsert(std::move(object));
-  view.index().Assume(pod.On(node));
 }
 
 void Remove(View& view, const Pod& pod) {

@@ -8,8 +8,10 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/time/time.h"
 #include "base/symbol.h"
+#include "engine/plan.h"
 #include "engine/view.h"
 #include "index/node_set.h"
 #include "lodestone/v1/insight.pb.h"
@@ -43,17 +45,21 @@ struct Placement {
 
   Symbol node;
   std::vector<PodPtr> victims;
+  // Those of a preemption that is under way.
+  std::vector<PodPtr> leaving;
   // Until a rule relaxes.
   absl::Duration wait;
   std::vector<Reason> unjudged;
-  // The pod and the rest of its gang, with their nodes, in the order of the
-  // plan.
-  std::vector<std::pair<PodPtr, Symbol>> gang;
+  // Of the pod, and of the rest of its gang.
+  std::vector<Plan::Assignment> assignments;
 };
 
 // Whether `b` gets no node if `a` has just got none.
 bool FailsAlike(const Pod& a, const Pod& b);
 
+// What comes of `plan` for the pod, once any victims that it awaits have left.
+// Its node is empty if the pod gets none.
+Placement Foresee(View& view, const Pod& pod, absl::FunctionRef<Plan()> plan);
 // Where the scheduler would put `pod`. Changes nothing.
 std::optional<Placement> FindPlacement(View& view, const Pod& pod,
                                        const Candidates& candidates,
@@ -62,9 +68,6 @@ std::optional<Placement> FindPlacement(View& view, const Pod& pod,
 // Removes the victims, binds the pod, and uses up its volumes and devices. The
 // rest of its gang are reserved their nodes.
 void Place(View& view, const Pod& pod, const Placement& placement);
-
-// Gives the pod its volumes and devices on `node`, and counts it there.
-void Reserve(View& view, const Pod& pod, const Symbol& node);
 
 // Erases the pod, and frees its attachments and devices. Its ephemeral claims
 // are left as new, for a successor.

@@ -64,6 +64,10 @@ void Read(const Message& from, Controller& to) {
   }
   if (const k8s::OwnerReference* owner = ControllerOf(from.metadata()))
     to.owner = Symbol(owner->name());
+  if constexpr (std::is_same_v<Message, k8s::Job>) {
+    to.succeeded = from.status().succeeded();
+    to.failed = from.status().failed();
+  }
   Message kept = from;
   Redact(to.kind, kept);
   to.bytes = kept.SerializeAsString();

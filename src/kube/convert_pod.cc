@@ -55,6 +55,28 @@ void ReadContainer(const k8s::Container& container, bool keeps_running,
   }
 }
 
+// Empty unless a requirement allows just one value. A null `key` stands for
+// any.
+Symbol OnlyValueOf(const std::vector<Requirement>& requirements,
+                   const Symbol* key) {
+  for (const Requirement& each : requirements) {
+    if ((!key || each.key == *key) && each.op == Requirement::Operator::kIn &&
+        each.values.size() == 1)
+      return each.values.front();
+  }
+  return {};
+}
+
+Symbol PinnedNodeOf(const PodSpec& spec) {
+  Symbol node = OnlyValueOf(spec.node_selector.requirements, &HostnameKey());
+  if (!node.empty() || !spec.required_nodes || spec.required_nodes->size() != 1)
+    return node;
+  const NodeTerm& term = spec.required_nodes->front();
+  node = OnlyValueOf(term.names, nullptr);
+  return node.empty() ? OnlyValueOf(term.labels.requirements, &HostnameKey())
+                      : node;
+}
+
 void ReadNodeAffinity(const k8s::PodSpec& from, PodSpec& spec) {
   spec.node_selector = LabelSelector::Of(Labels::From(from.nodeselector()));
   const k8s::NodeAffinity& affinity = from.affinity().nodeaffinity();
@@ -184,7 +206,11 @@ PodSpec ToSpec(const k8s::Pod& message, const Pod& pod) {
     spec.tolerations.push_back(ToToleration(toleration));
   }
   ReadNodeAffinity(from, spec);
+  spec.pinned_node = PinnedNodeOf(spec);
   ReadOwner(message.metadata(), spec);
+  spec.finite = spec.details.has_deadline || spec.owner_kind_name == "Job" ||
+                from.restartpolicy() == "Never" ||
+                from.restartpolicy() == "OnFailure";
   ReadEvictionWishes(message, spec.eviction);
   ReadCattleService(message.metadata(), pod, spec);
 
@@ -219,6 +245,8 @@ std::shared_ptr<const PendingStatus> ToPendingStatus(const k8s::Pod& message) {
   for (const k8s::PodCondition& condition : message.status().conditions()) {
     if (condition.type() == kSteeredCondition) {
       status->steered_to = Symbol(condition.message());
+    } else if (condition.type() == kHeldCondition) {
+      status->held_node = Symbol(condition.message());
     } else if (condition.type() == "PodScheduled" &&
                condition.status() == "False") {
       status->failure_reason = condition.reason();
@@ -244,7 +272,8 @@ PodPtr ToPod(const k8s::Pod& message) {
   pod->started = status.starttime().seconds();
   pod->terminating = metadata.has_deletiontimestamp();
   pod->starting = status.phase() == "Pending";
-  pod->finished = status.phase() == "Succeeded" || status.phase() == "Failed";
+  pod->succeeded = status.phase() == "Succeeded";
+  pod->finished = pod->succeeded || status.phase() == "Failed";
   for (const k8s::PodCondition& condition : status.conditions()) {
     pod->unready |=
         condition.type() == "Ready" && condition.status() == "False";

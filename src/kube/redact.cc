@@ -71,6 +71,7 @@ void RedactPod(k8s::Pod& pod) {
   auto& conditions = *pod.mutable_status()->mutable_conditions();
   for (k8s::PodCondition& condition : conditions) {
     if (condition.type() != kSteeredCondition &&
+        condition.type() != kHeldCondition &&
         condition.type() != "PodScheduled")
       condition.clear_message();
   }

@@ -30,6 +30,9 @@ struct Controller : SelectorObject {
   std::string bytes;
   // The name of the Deployment that controls a ReplicaSet.
   Symbol owner;
+  // How many of a Job's pods have ended in each way.
+  int32_t succeeded = 0;
+  int32_t failed = 0;
 };
 
 }  // namespace lodestone

@@ -30,6 +30,8 @@ namespace lodestone {
 // The conditions that Lodestone sets on pods.
 inline constexpr absl::string_view kSteeredCondition =
     "lodestone.scheduling/Steered";
+// Its message is the node that is held for a member of a waiting gang.
+inline constexpr absl::string_view kHeldCondition = "lodestone.scheduling/Held";
 inline constexpr absl::string_view kRetryCondition =
     "lodestone.scheduling/Retry";
 inline constexpr absl::string_view kDisruptionCondition = "DisruptionTarget";
@@ -160,6 +162,10 @@ struct PodSpec {
   Symbol service;
   // A DaemonSet's pod or a mirror pod.
   bool tied_to_node = false;
+  // The one node that its selector or affinity names, if it does.
+  Symbol pinned_node;
+  // It is meant to end: it is not always restarted, or it has a deadline.
+  bool finite = false;
   GangRef gang;
   // Of Kubernetes' own API for gangs.
   bool in_scheduling_group = false;
@@ -182,6 +188,8 @@ struct PendingStatus {
   Symbol nominated_node;
   // The node that kSteeredCondition names.
   Symbol steered_to;
+  // The node that kHeldCondition names.
+  Symbol held_node;
   // Of the condition PodScheduled, when it is False.
   std::string failure_reason;
   std::string failure_message;
@@ -230,6 +238,7 @@ struct Pod : Object {
   bool terminating = false;
   // Succeeded or Failed.
   bool finished = false;
+  bool succeeded = false;
   // Its phase is Pending, whether or not it has a node.
   bool starting = false;
   // Its condition Ready is false.

@@ -57,7 +57,8 @@ void Filter(const CompiledPod& incoming, Findings& findings) {
   const GangTable::Members& members =
       incoming.index().gangs().Of(incoming.pod());
   if (!gang.required_key.empty())
-    Require(incoming, gang.required_key, members.requiring, findings);
+    Require(incoming, gang.required_key, members.NodesOf(gang.pod_set()),
+            findings);
   if (gang.preferred_key.empty()) return;
   const NodeSet near =
       incoming.nodes().topology(gang.preferred_key).Around(members.keyed);

@@ -75,8 +75,8 @@ void FilterByAntiAffinity(const CompiledPod& incoming, Findings& findings) {
     if (term.type != Type::kRequiredAntiAffinity) continue;
     const Neighbours neighbours(incoming.index(), {{term.selector}},
                                 term.topology_key, &findings.candidates());
-    findings.Reject(neighbours.Near(), {&kAntiAffinity}, Remedy::kEviction,
-                    [&](NodeId node) {
+    findings.Reject(neighbours.Near(findings.candidates()), {&kAntiAffinity},
+                    Remedy::kEviction, [&](NodeId node) {
                       return neighbours.DescribePresence(
                           node, term.selector->ToString());
                     });
@@ -95,13 +95,13 @@ void FilterByOthersAntiAffinity(const CompiledPod& incoming,
   }
   for (const TermIndex::Entry* entry : terms) {
     const Neighbours carriers(incoming.index(), *entry);
-    findings.Reject(carriers.Near(), {&kRepelledByExistingPod},
-                    Remedy::kEviction, [&](NodeId node) {
-                      return absl::StrCat(carriers.Witness(node).FullName(),
-                                          " keeps ",
-                                          entry->first.selector->ToString(),
-                                          " out of ", carriers.DomainOf(node));
-                    });
+    findings.Reject(
+        carriers.Near(findings.candidates()), {&kRepelledByExistingPod},
+        Remedy::kEviction, [&](NodeId node) {
+          return absl::StrCat(carriers.Witness(node).FullName(), " keeps ",
+                              entry->first.selector->ToString(), " out of ",
+                              carriers.DomainOf(node));
+        });
   }
 }
 

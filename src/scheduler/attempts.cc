@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
 #include "base/errors.h"
+#include "engine/stand_in.h"
 #include "glog/logging.h"
 #include "scheduler/claim_binding.h"
 
@@ -25,6 +26,11 @@ constexpr absl::Duration kLongestBackoff = absl::Seconds(10);
 constexpr absl::Duration kClaimTimeout = absl::Minutes(10);
 constexpr absl::Duration kEventRepeatInterval = absl::Minutes(30);
 constexpr int kMostAttemptsCounted = 15;
+// By then a member has tried a second node.
+constexpr int kTriesPerGang = 4;
+// A little short of kLongestWait, so that such a try always brings the counts
+// of nodes up to date.
+constexpr absl::Duration kLongestUnchanged = absl::Minutes(4);
 
 // A conflict ends as soon as the watch has brought the newer object.
 constexpr absl::Duration kFirstConflictBackoff = absl::Milliseconds(20);
@@ -57,48 +63,46 @@ void Attempts::Begin(QueuedPod& entry, Transaction& transaction) {
   if (const absl::Status unbound = transaction.CheckUnbound(RefOf(*pod));
       !unbound.ok())
     return BackOff(entry, unbound, transaction);
+  const Planner::Task task = Planner::Task::For(entry, transaction);
+  const PodQueue::Group* alike = queue_.FindGroup(task.likeness);
+  const bool is_known = alike && alike->version == transaction.version() &&
+                        !planner_.IsSlow(task.likeness);
+  const std::optional<Planner::Result> result =
+      is_known ? Planner::Result{.failure = alike->failure}
+               : planner_.Get(task, transaction);
+  if (!result)
+    return Park(entry, alike ? Failure(alike->failure) : entry.told,
+                transaction);
+
+  const auto& [plan, failure] = *result;
   ++entry.attempts;
   entry.attempt_began = transaction.now().uptime;
-  if (const PodQueue::Group* alike =
-          queue_.FindGroup(PodQueue::LikenessOf(entry));
-      alike && alike->version == transaction.version()) {
-    return Park(entry, alike->failure, transaction);
-  }
-
-  Decision decision = transaction.Decide(*pod);
-  const Plan plan = PlanFor(entry, decision, transaction);
-  stats_.decisions.Add(absl::ToDoubleSeconds(
-      transaction.options().clock().uptime - entry.attempt_began));
-  if (plan.node) return Reserve(entry, decision, *plan.node, transaction);
-
-  Failure failure =
-      DescribeFailure(decision, plan.eviction         ? Preemption::kUnderWay
-                                : plan.awaits_victims ? Preemption::kAwaited
-                                                      : Preemption::kNotFound);
-  if (pod->spec->may_preempt && !plan.awaits_victims)
+  CountDecision(*pod, failure, transaction);
+  if (plan.action == Plan::Action::kPlace)
+    return Reserve(entry, plan.assignments.front().node, transaction);
+  if (pod->spec->may_preempt && !is_known &&
+      plan.action != Plan::Action::kAwaitVictims)
     ++stats_.preemption_attempts;
-  if (plan.eviction) {
-    Preempt(entry, *plan.eviction, transaction);
-  } else if (!plan.awaits_victims) {
-    entry.nominated = Symbol();
+  if (plan.action == Plan::Action::kEvict) {
+    Preempt(&entry, plan.assignments.front(), transaction);
+  } else if (plan.action == Plan::Action::kNothing) {
+    entry.nominated = entry.held = Symbol();
     transaction.Release(*pod);
   }
   Park(entry, failure, transaction);
 }
 
-void Attempts::Reserve(QueuedPod& entry, const Decision& decision, NodeId node,
+void Attempts::Reserve(QueuedPod& entry, const Symbol& node,
                        Transaction& transaction) {
-  const Symbol name = transaction.index().nodes()[node].name;
-  entry.nominated = Symbol();
-  entry.victims.clear();
+  const NodeId id = transaction.index().nodes().Find(node.view()).value();
+  entry.nominated = entry.held = Symbol();
   std::vector<ClaimWrite> writes;
-  std::vector<ObjectPtr> taken;
-  if (entry.pod->claims && transaction.live())
-    writes = ClaimWritesFor(decision, node);
-  if (!transaction.live()) taken = decision.Takes(node);
-  transaction.Reserve(*entry.pod, node);
-  for (ObjectPtr& object : taken) transaction.Upsert(std::move(object));
-  if (!entry.pod->claims) return Bind(entry, name, transaction);
+  if (entry.pod->claims) {
+    Decision decision = transaction.Decide(*entry.pod);
+    writes = ClaimWritesFor(decision, id);
+  }
+  transaction.Reserve(*entry.pod, id);
+  if (!entry.pod->claims) return Bind(entry, node, transaction);
 
   queue_.Move(entry, State::kAwaitingClaims,
               transaction.now().uptime + kClaimTimeout);
@@ -153,86 +157,99 @@ void Attempts::Bind(QueuedPod& entry, const Symbol& node,
     Count(pod, "scheduled", now - was.attempt_began);
     stats_.waits[std::min(was.attempts, kMostAttemptsCounted)].Add(
         absl::ToDoubleSeconds(now - was.arrived));
-    if (later.live())
-      events_.Add({.pod = RefOf(pod),
-                   .scheduler = pod.spec->scheduler_name.str(),
-                   .reason = "Scheduled",
-                   .action = "Binding",
-                   .message = absl::StrCat("Successfully assigned ",
-                                           pod.FullName(), " to ", node.view()),
-                   .time = later.now().wall});
+    events_.Add({.pod = RefOf(pod),
+                 .scheduler = pod.spec->scheduler_name.str(),
+                 .reason = "Scheduled",
+                 .action = "Binding",
+                 .message = absl::StrCat("Successfully assigned ",
+                                         pod.FullName(), " to ", node.view()),
+                 .time = later.now().wall});
   };
-  // Binding in memory ends the entry.
-  const PodPtr pod = entry.pod;
-  transaction.BindThen(*pod, node.str(), Track(entry, transaction, on_reply));
+  transaction.BindThen(*entry.pod, node.str(),
+                       Track(entry, transaction, on_reply));
 }
 
-void Attempts::CountDecision(const Pod& pod, bool fits,
+void Attempts::CountDecision(const Pod& pod, const Failure& failure,
                              const Transaction& transaction) {
-  const absl::Duration taken =
-      transaction.options().clock().uptime - transaction.now().uptime;
+  const absl::Duration taken = transaction.Elapsed();
   stats_.decisions.Add(absl::ToDoubleSeconds(taken));
-  if (!fits) Count(pod, "unschedulable", taken);
+  if (!failure.reason.empty())
+    Count(pod, failure.reason == "SchedulerError" ? "error" : "unschedulable",
+          taken);
 }
 
-void Attempts::Preempt(QueuedPod& entry, Eviction eviction,
+void Attempts::Preempt(QueuedPod* entry, const Plan::Assignment& assignment,
                        Transaction& transaction) {
-  entry.nominated = transaction.index().nodes()[eviction.node].name;
-  entry.victims.clear();
-  transaction.Hold(*entry.pod, eviction.node);
-  Evict(entry, *entry.pod, std::move(eviction), transaction);
-}
-
-void Attempts::Evict(QueuedPod& entry, const Pod& holder, Eviction eviction,
-                     Transaction& transaction) {
-  const Index& index = transaction.index();
-  const Symbol node = index.nodes()[eviction.node].name;
+  const auto& [pod, node, victims] = assignment;
+  const NodeId id = transaction.index().nodes().Find(node.view()).value();
+  if (entry) {
+    entry->nominated = node;
+    entry->held = Symbol();
+    transaction.Hold(*entry->pod, id);
+  } else {
+    transaction.HoldFor(*pod, id, kStandInTime);
+  }
   // Lesser pods that only mean to go there lose their place, and are not
   // deleted.
-  std::vector<PodRef> displaced;
-  std::erase_if(eviction.victims, [&](const Pod* victim) {
-    const QueuedPod* own = queue_.Find(RefOf(*victim));
-    const bool unbound = own && own->state != State::kBinding &&
-                         transaction.CheckUnbound(RefOf(*victim)).ok();
-    if (unbound) displaced.push_back(RefOf(*victim));
-    return unbound;
-  });
-  for (const auto& [likeness, group] : queue_.groups()) {
-    const QueuedPod& other = group.first();
-    if (other.nominated == node &&
-        other.pod->spec->priority < entry.pod->spec->priority)
-      displaced.push_back(RefOf(*other.pod));
+  std::vector<QueuedPod*> displaced;
+  std::vector<PodRef> running;
+  for (const PodPtr& victim : victims) {
+    QueuedPod* own = queue_.Find(RefOf(*victim));
+    if (own && own->state != State::kBinding &&
+        transaction.CheckUnbound(RefOf(*victim)).ok()) {
+      displaced.push_back(own);
+    } else {
+      running.push_back(RefOf(*victim));
+    }
   }
-
-  entry.evicted_at = transaction.now().uptime;
-  for (const Pod* victim : eviction.victims)
-    entry.victims.push_back(RefOf(*victim));
-  if (!eviction.victims.empty()) {
-    stats_.victims.Add(static_cast<double>(eviction.victims.size()));
-    transaction.Evict(holder, eviction);
+  for (const Pod* other : transaction.index().nodes()[id].pods) {
+    if (other->spec->priority >= pod->spec->priority ||
+        !transaction.index().held().contains(other))
+      continue;
+    if (QueuedPod* own = queue_.Find(RefOf(*other));
+        own && own->nominated == node)
+      displaced.push_back(own);
   }
-  for (const PodRef& pod : displaced) {
-    QueuedPod& other = *queue_.Find(pod);
-    queue_.Move(other, State::kActive);
-    other.nominated = Symbol();
-    transaction.Release(*other.pod);
+  if (!running.empty()) {
+    stats_.victims.Add(static_cast<double>(running.size()));
+    transaction.AwaitVictims(*pod, std::move(running));
+    transaction.EvictVictims(*pod);
+  }
+  for (QueuedPod* other : displaced) {
+    queue_.Move(*other, State::kActive);
+    other->nominated = Symbol();
+    transaction.Release(*other->pod);
   }
 }
 
 void Attempts::Park(QueuedPod& entry, const Failure& failure,
                     Transaction& transaction) {
   const Uptime now = transaction.now().uptime;
-  Count(*entry.pod,
-        failure.reason == "SchedulerError" ? "error" : "unschedulable",
-        transaction.options().clock().uptime - entry.attempt_began);
   PodQueue::Group& group = queue_.Park(entry);
-  if (group.pods.size() == 1) group.since = now;
-  // Those that were told otherwise are told again when the group is next woken
-  // whole.
-  if (group.pods.size() == 1 || group.failure == failure)
-    group.version = transaction.version();
-  if (group.pods.size() == 1) group.failure = failure;
-  Tell(entry, failure, transaction);
+  if (group.pods.size() == 1 || failure.Outdates(group.failure) ||
+      now - group.since >= kLongestWait) {
+    group.since = now;
+    for (const auto& [order, other] : group.pods) {
+      if (other != &entry) queue_.SetDeadline(*other, now);
+    }
+  }
+  group.failure = failure;
+  group.version = transaction.version();
+  WriteStatus(entry, failure, transaction);
+}
+
+void Attempts::GiveUpGang(const Pod& member, Transaction& transaction) {
+  const GangTable::Members& members = transaction.index().gangs().Of(member);
+  if (!transaction.AreOnlyReserved(members.placed)) return;
+  std::vector<QueuedPod*> entries;
+  for (const Pod* pod : members.pending)
+    entries.push_back(queue_.Find(RefOf(*pod)));
+  for (QueuedPod* entry : entries) {
+    if (!entry || entry->state == State::kGated) continue;
+    queue_.Move(*entry, State::kBackoff,
+                transaction.now().uptime + kLongestBackoff);
+    transaction.Release(*entry->pod);
+  }
 }
 
 void Attempts::Fail(QueuedPod& entry, const absl::Status& error,
@@ -241,11 +258,15 @@ void Attempts::Fail(QueuedPod& entry, const absl::Status& error,
   transaction.GiveUpBinding(*entry.pod);
   BackOff(entry, error, transaction);
   if (absl::IsAborted(error) || absl::IsNotFound(error)) return;
+  if (entry.errors >= kTriesPerGang &&
+      transaction.options().KeepsGangOf(*entry.pod->spec))
+    GiveUpGang(*entry.pod, transaction);
   LOG(WARNING) << "could not schedule " << entry.pod->FullName() << ": "
                << error.message();
-  Tell(entry,
-       {.reason = "SchedulerError", .message = std::string(error.message())},
-       transaction);
+  WriteStatus(
+      entry,
+      {.reason = "SchedulerError", .message = std::string(error.message())},
+      transaction);
 }
 
 void Attempts::BackOff(QueuedPod& entry, const absl::Status& error,
@@ -263,8 +284,9 @@ void Attempts::BackOff(QueuedPod& entry, const absl::Status& error,
 
 void Attempts::Expire(QueuedPod& entry, Transaction& transaction) {
   if (entry.state == State::kUnschedulable)
-    return Tell(entry, queue_.FindGroup(PodQueue::LikenessOf(entry))->failure,
-                transaction);
+    return WriteStatus(entry,
+                       queue_.FindGroup(PodQueue::LikenessOf(entry))->failure,
+                       transaction);
   if (entry.state != State::kAwaitingClaims)
     return queue_.Move(entry, State::kActive);
   Fail(entry,
@@ -274,14 +296,20 @@ void Attempts::Expire(QueuedPod& entry, Transaction& transaction) {
        transaction);
 }
 
-void Attempts::Tell(QueuedPod& entry, const Failure& failure,
-                    Transaction& transaction) {
-  if (!transaction.live() || failure.reason.empty()) return;
+void Attempts::WriteStatus(QueuedPod& entry, const Failure& latest,
+                           Transaction& transaction) {
+  if (latest.reason.empty()) return;
   const Pod& pod = *entry.pod;
+  const PendingStatus& told = *pod.pending;
   const Instant& now = transaction.now();
-  const size_t hash = absl::HashOf(failure.message);
-  if (std::exchange(entry.event_hash, hash) != hash ||
-      now.uptime - entry.event_at >= kEventRepeatInterval) {
+  if (latest.Outdates(entry.told) || told.nominated_node != entry.nominated ||
+      now.uptime - entry.told_at >= kLongestUnchanged) {
+    if (latest.message != entry.told.message) entry.event_at = kLongAgo;
+    entry.told = latest;
+    entry.told_at = now.uptime;
+  }
+  const Failure& failure = entry.told;
+  if (now.uptime - entry.event_at >= kEventRepeatInterval) {
     entry.event_at = now.uptime;
     events_.Add({.pod = RefOf(pod),
                  .scheduler = pod.spec->scheduler_name.str(),
@@ -291,21 +319,23 @@ void Attempts::Tell(QueuedPod& entry, const Failure& failure,
                  .time = now.wall,
                  .warning = true});
   }
-  const PendingStatus& told = *pod.pending;
   if (told.failure_reason == failure.reason &&
       told.failure_message == failure.message &&
-      told.nominated_node == entry.nominated)
+      told.nominated_node == entry.nominated && told.held_node == entry.held)
     return;
-  const StatusPatch patch{.condition_type = "PodScheduled",
-                          .reason = failure.reason,
-                          .message = failure.message,
-                          .nominated_node = entry.nominated.str(),
-                          .resource_version = told.resource_version,
-                          .holds = false,
-                          .is_transition = told.failure_reason.empty(),
-                          .observed_generation = told.generation,
-                          .clears_nomination = entry.nominated.empty() &&
-                                               !told.nominated_node.empty()};
+
+  entry.written_at = now.uptime;
+  StatusPatch patch{.condition_type = "PodScheduled",
+                    .reason = failure.reason,
+                    .message = failure.message,
+                    .nominated_node = entry.nominated.str(),
+                    .resource_version = told.resource_version,
+                    .holds = false,
+                    .is_transition = told.failure_reason.empty(),
+                    .observed_generation = told.generation,
+                    .clears_nomination = entry.nominated.empty() &&
+                                         !told.nominated_node.empty()};
+  if (told.held_node != entry.held) patch.held_node = entry.held.str();
   transaction.PatchStatus(RefOf(pod), patch,
                           Track(entry, transaction,
                                 [this](QueuedPod* current, Transaction& later,

@@ -8,12 +8,16 @@
 #include "absl/time/time.h"
 #include "engine/transaction.h"
 #include "scheduler/event_queue.h"
-#include "scheduler/plan.h"
+#include "scheduler/planner.h"
 #include "scheduler/pod_queue.h"
 #include "scheduler/stats.h"
 #include "scheduler/write_window.h"
 
 namespace lodestone {
+
+// How long a place is kept for a member that is yet to be created. A Job
+// replaces a failed pod after ten seconds.
+inline constexpr absl::Duration kStandInTime = absl::Seconds(20);
 
 // Takes one pod from active to whatever comes of it, through all the replies
 // that follow. The engine's lock guards it, so every method takes a
@@ -21,9 +25,10 @@ namespace lodestone {
 class Attempts {
  public:
   // All must outlive this. `on_reply` is called when a write has ended.
-  Attempts(PodQueue& queue, EventQueue& events, SchedulerStats& stats,
-           std::function<void()> on_reply)
+  Attempts(PodQueue& queue, Planner& planner, EventQueue& events,
+           SchedulerStats& stats, std::function<void()> on_reply)
       : queue_(queue),
+        planner_(planner),
         events_(events),
         stats_(stats),
         on_reply_(std::move(on_reply)) {}
@@ -37,17 +42,15 @@ class Attempts {
   void Expire(QueuedPod& entry, Transaction& transaction);
 
   // These are steps of Begin() that a gang's plan takes too.
-  void Reserve(QueuedPod& entry, const Decision& decision, NodeId node,
+  void Reserve(QueuedPod& entry, const Symbol& node, Transaction& transaction);
+  // Holds the node and evicts the victims. `entry` is null for a stand-in.
+  void Preempt(QueuedPod* entry, const Plan::Assignment& assignment,
                Transaction& transaction);
-  void Preempt(QueuedPod& entry, Eviction eviction, Transaction& transaction);
-  // Evicts for `holder`, which holds the node, and has `entry` await the
-  // victims.
-  void Evict(QueuedPod& entry, const Pod& holder, Eviction eviction,
-             Transaction& transaction);
   void BackOff(QueuedPod& entry, const absl::Status& error,
                const Transaction& transaction);
   // Counts the time since the transaction began.
-  void CountDecision(const Pod& pod, bool fits, const Transaction& transaction);
+  void CountDecision(const Pod& pod, const Failure& failure,
+                     const Transaction& transaction);
 
  private:
   // Gets the entry, unless that has moved on meanwhile.
@@ -60,15 +63,19 @@ class Attempts {
   void Bind(QueuedPod& entry, const Symbol& node, Transaction& transaction);
 
   void Park(QueuedPod& entry, const Failure& failure, Transaction& transaction);
+  // Frees the nodes of a gang of which no member can be bound.
+  void GiveUpGang(const Pod& member, Transaction& transaction);
   // Gives the pod's node up, and tries again later.
   void Fail(QueuedPod& entry, const absl::Status& error,
             Transaction& transaction);
 
   // Writes the condition, the nomination and an event, as far as they are new.
-  void Tell(QueuedPod& entry, const Failure& failure, Transaction& transaction);
+  void WriteStatus(QueuedPod& entry, const Failure& failure,
+                   Transaction& transaction);
   void Count(const Pod& pod, const char* result, absl::Duration taken);
 
   PodQueue& queue_;
+  Planner& planner_;
   EventQueue& events_;
   SchedulerStats& stats_;
   const std::function<void()> on_reply_;

@@ -81,7 +81,7 @@ ClaimWrite ReserveDevices(ResourceClaim claim, const Pod& pod) {
 
 }  // namespace
 
-std::vector<ClaimWrite> ClaimWritesFor(const Decision& decision, NodeId node) {
+std::vector<ClaimWrite> ClaimWritesFor(Decision& decision, NodeId node) {
   const CompiledPod& incoming = decision.incoming();
   const ObjectStore& objects = incoming.objects();
   std::vector<ClaimWrite> writes;

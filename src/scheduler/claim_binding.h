@@ -20,7 +20,7 @@ struct ClaimWrite {
 };
 
 // What must be written before the pod can be bound to `node`, volumes first.
-std::vector<ClaimWrite> ClaimWritesFor(const Decision& decision, NodeId node);
+std::vector<ClaimWrite> ClaimWritesFor(Decision& decision, NodeId node);
 
 // True once all the pod's claims are bound, to volumes that `node` can reach.
 // An error says why they never will be.

@@ -80,7 +80,7 @@ Tally TallyOfPreemption(Decision& decision,
       if (!any_lesser ||
           std::ranges::none_of(index.nodes()[node].pods, is_lesser)) {
         ++without_victims;
-      } else if (++emptied > kMaxEmptiedNodes) {
+      } else if (++emptied > kMaxEmptiedNodes || index.OutOfTime()) {
         ++unchanged;
       } else {
         const Savepoint without(index);
@@ -88,7 +88,7 @@ Tally TallyOfPreemption(Decision& decision,
           if (is_lesser(pod)) index.Lift(*pod);
         }
         for (const FirstReason& left :
-             FirstReasons(decision.Check(AllRules(), NodeSet::Of(node))))
+             FirstReasons(decision.Explain(AllRules(), NodeSet::Of(node))))
           tally.Add(left, 1);
       }
     }
@@ -116,7 +116,42 @@ Failure NotJudged(const std::vector<Reason>& reasons) {
 
 }  // namespace
 
-Failure DescribeFailure(Decision& decision, Preemption preemption) {
+bool Failure::Outdates(const Failure& earlier) const {
+  if (reason != earlier.reason || taken > earlier.taken) return true;
+  if (causes.empty() || earlier.causes.empty())
+    return message != earlier.message;
+  return std::ranges::any_of(earlier.causes,
+                             [&](const Reason& cause) {
+                               return std::ranges::count(causes, cause) == 0;
+                             }) ||
+         std::ranges::any_of(causes, [&](const Reason& cause) {
+           return cause.cause == &kRoomIsHeld &&
+                  std::ranges::count(earlier.causes, cause) == 0;
+         });
+}
+
+Failure DescribeFailure(const Decider& decide, const Gang& gang,
+                        const Plan& plan) {
+  static constexpr Cause kTakenBy = {"room is taken by $0"};
+  if (gang.obstacle == Gang::Obstacle::kNotJudged)
+    return {"SchedulerError", gang.why};
+  if (!plan.shortfall) return {"Unschedulable", gang.why, {"Gang"}};
+  const GangShortfall& shortfall = *plan.shortfall;
+  if (shortfall.is_unjudged)
+    return DescribeFailure(decide, *shortfall.member, {}, /*in_full=*/true);
+  Failure failure{"Unschedulable",
+                  shortfall.ToString(/*discreet=*/true),
+                  {"Gang"},
+                  shortfall.reasons,
+                  shortfall.taken};
+  if (shortfall.holder)
+    failure.causes.push_back({&kTakenBy, Symbol(shortfall.holder->FullName())});
+  return failure;
+}
+
+Failure DescribeFailure(const Decider& decide, const Pod& pod, const Plan& plan,
+                        bool in_full) {
+  Decision decision = decide(pod);
   const CompiledPod& incoming = decision.incoming();
   const NodeSet& all = incoming.nodes().all();
   if (WaitsForDeviceClaim(incoming.objects(), incoming.pod())) return {};
@@ -124,7 +159,7 @@ Failure DescribeFailure(Decision& decision, Preemption preemption) {
     return {"Unschedulable", "no nodes available to schedule pods"};
   const NodeSet named = NamedNodes(incoming);
   const Findings findings =
-      decision.Check(AllRules(), named.empty() ? all : named);
+      decision.Explain(AllRules(), named.empty() ? all : named);
   const auto of_pod = std::ranges::find_if(
       findings.rejections(), [](const Findings::Rejection& rejection) {
         return rejection.reason.cause->of_whole_pod;
@@ -135,7 +170,7 @@ Failure DescribeFailure(Decision& decision, Preemption preemption) {
   if (!refused_whole && (findings.candidates() - findings.Unjudged()).empty())
     return NotJudged(findings.UnjudgedOn(all));
 
-  Failure failure{.reason = "Unschedulable"};
+  Failure failure{.reason = "Unschedulable", .causes = findings.Reasons()};
   const std::vector<FirstReason> groups = refused_whole || named.empty()
                                               ? std::vector<FirstReason>()
                                               : FirstReasons(findings);
@@ -155,11 +190,11 @@ Failure DescribeFailure(Decision& decision, Preemption preemption) {
   if (!incoming.spec().may_preempt) {
     failure.message +=
         " preemption: not eligible due to preemptionPolicy=Never.";
-  } else if (preemption == Preemption::kAwaited) {
+  } else if (plan.action == Plan::Action::kAwaitVictims) {
     failure.message +=
         " preemption: not eligible due to a terminating pod on the nominated "
         "node.";
-  } else if (preemption == Preemption::kNotFound) {
+  } else if (plan.action == Plan::Action::kNothing && in_full) {
     absl::StrAppend(&failure.message, " preemption: ", none,
                     TallyOfPreemption(decision, groups).ToString(), ".");
   }

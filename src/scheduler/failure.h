@@ -1,32 +1,39 @@
 #ifndef LODESTONE_SCHEDULER_FAILURE_H_
 #define LODESTONE_SCHEDULER_FAILURE_H_
 
-#include <cstdint>
 #include <string>
 #include <vector>
 
 #include "absl/strings/string_view.h"
-#include "engine/decision.h"
+#include "engine/decider.h"
+#include "engine/plan.h"
 
 namespace lodestone {
 
 // What a pod that gets no node is told.
 struct Failure {
-  bool operator==(const Failure&) const = default;
+  // Whether it is worth a write to a pod that was told `earlier`. It is not if
+  // only the counts of nodes have changed, or more stands in the way.
+  bool Outdates(const Failure& earlier) const;
 
   // Of its PodScheduled condition. Both are empty if nothing is to be written.
   std::string reason;
   std::string message;
   // The rules that turned nodes down.
   std::vector<absl::string_view> rules;
+  // All that stands in the way on some node.
+  std::vector<Reason> causes;
+  // How many members of a gang would get nodes.
+  int taken = 0;
 };
 
-// What came of looking for victims.
-enum class Preemption : uint8_t { kNotFound, kUnderWay, kAwaited };
-
 // In kube-scheduler's words. A pod that could not be judged gets the reason
-// SchedulerError, for which no autoscaler adds nodes.
-Failure DescribeFailure(Decision& decision, Preemption preemption);
+// SchedulerError, for which no autoscaler adds nodes. Without `in_full`, the
+// message leaves out why preemption does not help, which is slow to find.
+Failure DescribeFailure(const Decider& decide, const Pod& pod, const Plan& plan,
+                        bool in_full);
+Failure DescribeFailure(const Decider& decide, const Gang& gang,
+                        const Plan& plan);
 
 }  // namespace lodestone
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/time/time.h"
+#include "rules/framework/claims.h"
 #include "scheduler/failure.h"
 
 namespace lodestone {
@@ -19,9 +21,6 @@ namespace {
 using State = QueuedPod::State;
 using Phase = Reservation::Phase;
 
-// How long a place is kept for a member that is yet to be created. A Job
-// replaces a failed pod after ten seconds.
-constexpr absl::Duration kStandInTime = absl::Seconds(20);
 // Most gangs are complete sooner than this, and are then spared a write to each
 // member.
 constexpr absl::Duration kAssemblyTime = absl::Seconds(1);
@@ -51,10 +50,7 @@ void DropStandIns(const Pod& member, const absl::flat_hash_set<Symbol>& taken,
                   Transaction& transaction) {
   const GangTable::Members& members = transaction.index().gangs().Of(member);
   const int64_t lacking =
-      members.placed.empty()
-          ? 0
-          : MinPodsOf(transaction.index(), member).value_or(0) -
-                std::ssize(members.placed);
+      members.placed.empty() ? 0 : MembersLacking(transaction.index(), member);
   std::vector<Pod> held = CopiesOf(members.held);
   std::erase_if(held, [](const Pod& pod) { return !IsStandIn(pod); });
   std::ranges::partition(
@@ -67,10 +63,6 @@ std::optional<NodeId> BestJudged(Decision& decision, const NodeSet& nodes) {
   Findings findings = decision.FindFeasible(nodes);
   findings.RejectUnjudged();
   return decision.Choose(findings);
-}
-
-Failure Unschedulable(std::string message) {
-  return {"Unschedulable", std::move(message), {"Gang"}};
 }
 
 }  // namespace
@@ -95,7 +87,7 @@ bool GangAttempts::Begin(QueuedPod& entry, Transaction& transaction) {
     queue_.Park(entry);
     replan_();
   } else {
-    Plan(*pod, transaction);
+    Attempt(*pod, transaction);
   }
   return true;
 }
@@ -108,7 +100,7 @@ void GangAttempts::Review(PodQueue::Group& group, Transaction& transaction) {
   // Pods that are ahead in the queue get their turn first.
   if (waits && !IsWhole(transaction.index(), *member) &&
       !queue_.HasActiveAhead(group.first()))
-    return Plan(*member, transaction);
+    return Attempt(*member, transaction);
   for (const auto& [order, entry] : std::map(group.pods))
     queue_.Move(*entry, State::kActive);
 }
@@ -129,154 +121,138 @@ GangAttempts::Entries GangAttempts::Waiting(const Pod& member,
     QueuedPod* entry = queue_.Find(RefOf(*pod));
     if (!entry || entry->state == State::kGated) continue;
     const Reservation* reservation = transaction.FindReservation(RefOf(*pod));
-    if (!reservation || reservation->phase == Phase::kHeld)
-      entries.push_back(entry);
+    if (reservation && reservation->phase != Phase::kHeld) continue;
+    // It waited alone while its gang was whole.
+    if (entry->state == State::kUnschedulable && !entry->waits_with_gang)
+      queue_.Move(*entry, State::kActive);
+    entry->waits_with_gang = true;
+    entries.push_back(entry);
   }
   std::ranges::sort(entries, {}, &QueuedPod::order);
   return entries;
 }
 
-void GangAttempts::Plan(const Pod& member, Transaction& transaction) {
+void GangAttempts::Attempt(const Pod& member, Transaction& transaction) {
   const Entries entries = Waiting(member, transaction);
-  const Index& index = transaction.index();
-  std::vector<PodPtr> pods;
+  const GangTable::Members& members = transaction.index().gangs().Of(member);
+  Planner::Task task{Likeness::OfGang(member)};
   int64_t created = member.created;
-  for (const QueuedPod* entry : entries)
-    created = std::min(created, pods.emplace_back(entry->pod)->created);
-  const Gang gang = Gang::Of(index, std::move(pods));
-  if (gatherer_ &&
-      (gatherer_->gang() == member.gang() ||
-       std::ranges::all_of(index.gangs().Of(*gatherer_).held,
-                           [](const Pod* pod) { return IsStandIn(*pod); })))
-    gatherer_ = nullptr;
-  if (gang.obstacle != Gang::Obstacle::kNone) {
-    Hold({}, entries, transaction);
-    const bool unjudged = gang.obstacle == Gang::Obstacle::kNotJudged;
-    return Wait(entries,
-                unjudged ? Failure{"SchedulerError", gang.why}
-                         : Unschedulable(gang.why),
-                kAssemblyTime, transaction);
+  int32_t priority = member.spec->priority;
+  for (const QueuedPod* entry : entries) {
+    created = std::min(created, task.pods.emplace_back(entry->pod)->created);
+    priority = std::min(priority, entry->pod->spec->priority);
+  }
+  const Gathering::Rank rank(-int64_t{priority}, members.placed.empty(),
+                             created, entries.front()->order);
+  task.options = gathering_.Permit(member, rank, transaction);
+  task.options.nomination = {
+      .has_evicted = std::ranges::any_of(members.held, [&](const Pod* held) {
+        return transaction.StateOfVictims(*held) == VictimState::kLeaving;
+      })};
+  const std::optional<Planner::Result> result = planner_.Get(task, transaction);
+  if (!result) {
+    const PodQueue::Group* group = queue_.FindGroup(task.likeness);
+    return Wait(entries, group ? group->failure : Failure(), kAssemblyTime,
+                transaction);
   }
 
-  const Rank rank(-int64_t{gang.priority}, !gang.started, created,
-                  entries.front()->order);
-  const bool may_gather = !gatherer_ || rank < gatherer_rank_;
-  const bool awaits_victims =
-      std::ranges::any_of(entries, [&](const QueuedPod* entry) {
-        return AwaitsVictims(*entry, transaction);
-      });
-  std::optional<GangPlan> fitting;
-  std::optional<GangPlan> preempting;
-  std::optional<GangPlan> gathering;
-  GangShortfall shortfall;
-  {
-    GangPlanner planner(transaction.decider(), gang, IfUnjudged::kReject,
-                        may_gather ? gatherer_.get() : nullptr);
-    fitting = planner.Fit();
-    if (!fitting) shortfall = planner.Explain();
-    if (!fitting && !awaits_victims && !shortfall.is_unjudged) {
-      if (transaction.live()) preempting = planner.Preempt();
-      if (!preempting && may_gather) gathering = planner.Gather();
-    }
-  }
-  attempts_.CountDecision(member, fitting.has_value(), transaction);
-  if (fitting) return Reserve(*fitting, entries, transaction);
-  if (preempting) {
-    Preempt(*preempting, entries, transaction);
-  } else if (!awaits_victims) {
-    if (gathering && gatherer_)
-      Hold({}, Waiting(*gatherer_, transaction), transaction);
-    Hold(gathering.value_or(GangPlan()), entries, transaction);
-    if (gathering) gatherer_ = entries.front()->pod;
-    if (gathering) gatherer_rank_ = rank;
-  }
-  Failure failure = Unschedulable(shortfall.ToString(/*discreet=*/true));
-  if (shortfall.is_unjudged) {
-    Decision decision = transaction.Decide(*shortfall.member);
-    failure = DescribeFailure(decision, Preemption::kNotFound);
-  }
-  Wait(entries, failure, absl::ZeroDuration(), transaction);
+  const auto& [plan, failure] = *result;
+  const bool has_obstacle =
+      plan.action == Plan::Action::kNothing && !plan.shortfall;
+  if (!has_obstacle) attempts_.CountDecision(member, failure, transaction);
+  const bool gathers = gathering_.Follow(task.pods.front(), rank, plan,
+                                         transaction.now().uptime);
+  if (gathers && task.options.outranked)
+    Hold({}, Waiting(*task.options.outranked, transaction), transaction);
+  if (plan.action != Plan::Action::kAwaitVictims)
+    Hold(gathers ? plan : Plan(), entries, transaction);
+  if (plan.action == Plan::Action::kPlace)
+    return Reserve(plan, entries, transaction);
+  for (size_t i = 0;
+       plan.action == Plan::Action::kEvict && i < plan.assignments.size(); ++i)
+    attempts_.Preempt(queue_.Find(RefOf(*plan.assignments[i].pod)),
+                      plan.assignments[i], transaction);
+  Wait(entries, failure, has_obstacle ? kAssemblyTime : absl::ZeroDuration(),
+       transaction);
 }
 
-void GangAttempts::Reserve(const GangPlan& plan, const Entries& entries,
+void GangAttempts::Reserve(const Plan& plan, const Entries& entries,
                            Transaction& transaction) {
-  Hold({}, entries, transaction);
   for (QueuedPod* entry : entries) queue_.Move(*entry, State::kActive);
   absl::flat_hash_set<Symbol> taken;
-  for (const auto& [pod, node, victims] : plan.assignments) {
+  for (const auto& [pod, name, victims] : plan.assignments) {
+    const NodeId node = transaction.index().nodes().Find(name.view()).value();
     if (IsStandIn(*pod)) {
       transaction.HoldFor(*pod, node, kStandInTime);
+      continue;
+    }
+    taken.insert(name);
+    QueuedPod& entry = *queue_.Find(RefOf(*pod));
+    // Volumes are taken at once, in the order of the plan.
+    if (MayTakeVolumes(transaction.index().objects(), *pod)) {
+      ++entry.attempts;
+      entry.attempt_began = transaction.now().uptime;
+      attempts_.Reserve(entry, name, transaction);
     } else {
-      transaction.Reserve(*pod, node);
-      taken.insert(transaction.index().nodes()[node].name);
+      transaction.Reserve(*entry.pod, node);
     }
   }
   DropStandIns(*entries.front()->pod, taken, transaction);
 }
 
-void GangAttempts::Preempt(const GangPlan& plan, const Entries& entries,
-                           Transaction& transaction) {
-  Hold({}, entries, transaction);
-  QueuedPod* last = entries.front();
-  for (const auto& [pod, node, victims] : plan.assignments) {
-    if (IsStandIn(*pod)) {
-      transaction.HoldFor(*pod, node, kStandInTime);
-      attempts_.Evict(*last, *pod, {node, victims}, transaction);
-    } else {
-      last = queue_.Find(RefOf(*pod));
-      queue_.Move(*last, State::kActive);
-      attempts_.Preempt(*last, {node, victims}, transaction);
-    }
-  }
-}
-
-void GangAttempts::Hold(const GangPlan& plan, const Entries& entries,
+void GangAttempts::Hold(const Plan& plan, const Entries& entries,
                         Transaction& transaction) {
-  absl::flat_hash_map<const Pod*, NodeId> nodes;
-  for (const GangPlan::Assignment& each : plan.assignments)
-    nodes[each.pod.get()] = each.node;
-  for (QueuedPod* entry : entries) {
-    if (!entry->nominated.empty() && entry->state == State::kUnschedulable)
-      queue_.Move(*entry, State::kActive);
+  // Members that differ only in name can have each other's places.
+  const auto kind_of = [](const Pod& pod) {
+    return std::pair(pod.spec, pod.claims);
+  };
+  absl::flat_hash_map<decltype(kind_of(Pod())), std::multiset<Symbol>> places;
+  for (const Plan::Assignment& each : plan.assignments) {
+    if (!IsStandIn(*each.pod)) places[kind_of(*each.pod)].insert(each.node);
+  }
+  // A hold that is made again would count as a change, and cost a write.
+  Entries others = entries;
+  std::erase_if(others, [&](const QueuedPod* entry) {
+    return HasPhase(transaction, *entry->pod, Phase::kHeld) &&
+           places[kind_of(*entry->pod)].extract(entry->held);
+  });
+  for (QueuedPod* entry : others) {
+    std::multiset<Symbol>& left = places[kind_of(*entry->pod)];
     entry->nominated = Symbol();
-    entry->victims.clear();
-    const auto node = nodes.find(entry->pod.get());
-    const Reservation* held = transaction.FindReservation(RefOf(*entry->pod));
-    // A hold that is made again would count as a change, and so cause another
-    // plan.
-    if (node == nodes.end()) {
+    entry->held = left.empty() ? Symbol() : left.extract(left.begin()).value();
+    if (entry->held.empty()) {
       transaction.Release(*entry->pod);
-    } else if (!held ||
-               held->node() != transaction.index().nodes()[node->second].name) {
-      transaction.Hold(*entry->pod, node->second);
+    } else {
+      transaction.Hold(
+          *entry->pod,
+          transaction.index().nodes().Find(entry->held.view()).value());
     }
   }
 }
 
-void GangAttempts::Wait(const Entries& entries, const Failure& failure,
+void GangAttempts::Wait(const Entries& entries, Failure failure,
                         absl::Duration quiet, Transaction& transaction) {
   const Uptime now = transaction.now().uptime;
   const absl::Duration interval =
       std::max(kRetellInterval, kRetellTimePerMember * std::ssize(entries));
   for (QueuedPod* entry : entries) {
     if (entry->state == State::kBackoff) continue;
-    if (entry->state != State::kUnschedulable || !entry->waits_with_gang) {
-      queue_.Move(*entry, State::kActive);
-      entry->waits_with_gang = true;
-      queue_.Park(*entry);
-    }
-    const PendingStatus& told = *entry->pod->pending;
-    if (told.nominated_node != entry->nominated) {
+    if (entry->state != State::kUnschedulable) queue_.Park(*entry);
+    const PendingStatus& status = *entry->pod->pending;
+    if (status.nominated_node != entry->nominated) {
       queue_.SetDeadline(*entry, now);
-    } else if (told.failure_message != failure.message) {
-      queue_.SetDeadline(
-          *entry, std::max(entry->arrived + quiet, entry->event_at + interval));
+    } else if (failure.Outdates(entry->told) ||
+               status.held_node != entry->held ||
+               now - entry->told_at >= kLongestWait) {
+      queue_.SetDeadline(*entry, std::max(entry->arrived + quiet,
+                                          entry->written_at + interval));
     }
   }
-  const auto parked =
-      std::ranges::find(entries, State::kUnschedulable, &QueuedPod::state);
-  if (parked != entries.end())
-    queue_.FindGroup(PodQueue::LikenessOf(**parked))->failure = failure;
+  if (PodQueue::Group* group =
+          queue_.FindGroup(Likeness::OfGang(*entries.front()->pod))) {
+    group->failure = std::move(failure);
+    group->since = now;
+  }
 }
 
 void GangAttempts::Proceed(QueuedPod& entry, Transaction& transaction) {
@@ -284,9 +260,8 @@ void GangAttempts::Proceed(QueuedPod& entry, Transaction& transaction) {
   const Index& index = transaction.index();
   const auto& placed = index.gangs().Of(*pod).placed;
   if (!IsWhole(index, *pod) && !pod->spec->gang.goes_first &&
-      std::ranges::all_of(placed, [&](const Pod* member) {
-        return HasPhase(transaction, *member, Phase::kReserved);
-      })) {
+      MembersSucceeded(index, *pod) == 0 &&
+      transaction.AreOnlyReserved(placed)) {
     // It has lost a member before any was bound, so it starts over.
     for (const Pod& member : CopiesOf(placed)) {
       transaction.Release(member);
@@ -294,19 +269,18 @@ void GangAttempts::Proceed(QueuedPod& entry, Transaction& transaction) {
         queue_.Move(*other, State::kActive);
     }
     transaction.Release(*pod);
-    return Plan(*pod, transaction);
+    return Attempt(*pod, transaction);
   }
 
   Decision decision = transaction.Decide(*pod);
   const Reservation& reservation = *transaction.FindReservation(RefOf(*pod));
   std::optional<NodeId> node = index.nodes().Find(reservation.node().view());
   const NodeSet own = node ? NodeSet::Of(*node) : NodeSet();
-  // Its volumes are taken only now.
   if (reservation.needs_check || entry.errors > 0 || pod->claims) {
     // Another gang may be waiting for the same node to come free.
     const Savepoint without_holds(decision.index());
     for (const Pod* held : index.held()) decision.index().Lift(*held);
-    node = BestJudged(decision, own);
+    if (decision.Check(AllRules(), own).Judged().empty()) node.reset();
   }
   if (!node || (entry.errors > 0 && entry.errors % kTriesPerNode == 0)) {
     if (const std::optional<NodeId> other =
@@ -320,7 +294,7 @@ void GangAttempts::Proceed(QueuedPod& entry, Transaction& transaction) {
   }
   ++entry.attempts;
   entry.attempt_began = transaction.now().uptime;
-  attempts_.Reserve(entry, decision, *node, transaction);
+  attempts_.Reserve(entry, index.nodes()[*node].name, transaction);
 }
 
 }  // namespace lodestone

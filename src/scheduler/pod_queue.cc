@@ -10,22 +10,6 @@
 
 namespace lodestone {
 
-PodQueue::Likeness PodQueue::LikenessOf(const QueuedPod& entry) {
-  const Pod& pod = *entry.pod;
-  if (entry.waits_with_gang)
-    return {Symbol(), nullptr, {}, {}, 0, nullptr, pod.gang()};
-  const bool alone = !entry.nominated.empty() ||
-                     (pod.claims && std::ranges::any_of(pod.claims->mounts,
-                                                        &Mount::ephemeral));
-  return {pod.ns,
-          pod.labels.begin(),
-          pod.spec,
-          pod.claims,
-          pod.spec->own_rules ? pod.created : 0,
-          alone ? &entry : nullptr,
-          GangId()};
-}
-
 QueuedPod* PodQueue::Find(const PodRef& pod) {
   const auto found = entries_.find(std::pair(Symbol(pod.ns), pod.name));
   return found != entries_.end() && SameUid(found->second.pod->uid, pod.uid)

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <map>
 #include <string>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -16,9 +15,14 @@
 #include "absl/functional/function_ref.h"
 #include "base/deadlines.h"
 #include "client/cluster.h"
+#include "engine/likeness.h"
 #include "scheduler/failure.h"
 
 namespace lodestone {
+
+// As in kube-scheduler, a pod is tried and told again after this long whatever
+// happens.
+inline constexpr absl::Duration kLongestWait = absl::Minutes(5);
 
 // A pending pod that the loop is to place.
 struct QueuedPod {
@@ -54,14 +58,17 @@ struct QueuedPod {
 
   // The node that it has preempted for, or empty.
   Symbol nominated;
-  std::vector<PodRef> victims;
-  Uptime evicted_at;
+  // The node that is held for it while its gang gathers room, or empty.
+  Symbol held;
 
   // Of kAwaitingClaims: the writes that have had no reply.
   int writes = 0;
 
-  // Of its last FailedScheduling event.
-  size_t event_hash = 0;
+  // What its condition is to say, and since when.
+  Failure told;
+  Uptime told_at = kLongAgo;
+  // Of its last status patch, and its last FailedScheduling event.
+  Uptime written_at = kLongAgo;
   Uptime event_at = kLongAgo;
 };
 
@@ -70,14 +77,6 @@ struct QueuedPod {
 class PodQueue {
  public:
   using State = QueuedPod::State;
-
-  // Pods that fit, or do not, alike. Labels are interned, so where they start
-  // tells them apart. The last three are set only where they matter: a pod's
-  // age for a rule that relaxes, the pod itself if it is nominated or owns a
-  // claim, and a gang that waits as one.
-  using Likeness =
-      std::tuple<Symbol, const Label*, Interned<PodSpec>, Interned<PodClaims>,
-                 int64_t, const QueuedPod*, GangId>;
 
   // The unschedulable pods of one likeness.
   struct Group {
@@ -91,7 +90,11 @@ class PodQueue {
     Uptime since;
   };
 
-  static Likeness LikenessOf(const QueuedPod& entry);
+  static Likeness LikenessOf(const QueuedPod& entry) {
+    return entry.waits_with_gang
+               ? Likeness::OfGang(*entry.pod)
+               : Likeness::Of(*entry.pod, !entry.nominated.empty());
+  }
 
   // Null if there is none of that name and UID.
   QueuedPod* Find(const PodRef& pod);

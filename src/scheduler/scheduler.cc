@@ -1,6 +1,7 @@
 #include "scheduler/scheduler.h"
 
 #include <string>
+#include <thread>
 #include <utility>
 
 #include "absl/strings/string_view.h"
@@ -139,12 +140,12 @@ bool Scheduler::Work(Transaction& transaction) {
   QueuedPod* next = queue_.Next();
   if (!next) return claims_changed_ && !queue_.awaiting_claims().empty();
   if (gangs_.Begin(*next, transaction)) return true;
-  const PodQueue::Likeness likeness = PodQueue::LikenessOf(*next);
+  const Likeness likeness = PodQueue::LikenessOf(*next);
   const PodRef pod = RefOf(*next->pod);
   attempts_.Begin(*next, transaction);
   const QueuedPod* tried = queue_.Find(pod);
   if (!tried || tried->state != State::kUnschedulable ||
-      !tried->nominated.empty())
+      PodQueue::LikenessOf(*tried) != likeness)
     waker_.AskAgain(likeness);
   return true;
 }
@@ -165,9 +166,26 @@ void Scheduler::Signal() {
   if (!std::exchange(has_signal_, true)) signalled_.notify_one();
 }
 
+bool Scheduler::StepSlowly(const std::stop_token& stop) {
+  if (!planner_.PlanSlowly(stop)) return false;
+  Signal();
+  return true;
+}
+
 void Scheduler::Run(const std::stop_token& stop) {
+  const std::jthread slow([&] {
+    while (!stop.stop_requested()) {
+      if (!StepSlowly(stop)) absl::SleepFor(kLongestSleep);
+    }
+  });
   while (!stop.stop_requested()) {
-    if (Step()) continue;
+    const Uptime began = UptimeNow();
+    const bool worked = Step();
+    // The lock is not fair, and the watch has waited for it all that time.
+    if (const absl::Duration taken = UptimeNow() - began;
+        taken > kLongestSleep / 4)
+      absl::SleepFor(taken / 10);
+    if (worked) continue;
     const MutexLock lock(signal_mutex_);
     if (!has_signal_)
       signalled_.wait_for(signal_mutex_,

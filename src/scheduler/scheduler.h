@@ -38,7 +38,11 @@ class Scheduler final : private Observer {
 
   // Does one short piece of work, and says whether there was any.
   bool Step();
-  // Steps, and waits when there is nothing to do, until it is told to stop.
+  // Plans one pod or gang that is too slow for Step(), and says whether there
+  // was any. Only one thread may call it.
+  bool StepSlowly(const std::stop_token& stop = {});
+  // Takes both sorts of step, and waits when there is nothing to do, until it
+  // is told to stop.
   void Run(const std::stop_token& stop);
 
   SchedulerStats GetStats();
@@ -63,9 +67,11 @@ class Scheduler final : private Observer {
   SchedulerStats stats_;
   PodQueue queue_;
   EventQueue events_{[this] { Signal(); }};
-  Attempts attempts_{queue_, events_, stats_, [this] { Signal(); }};
-  GangAttempts gangs_{queue_, attempts_, [this] { waker_.NoteOtherChange(); }};
-  Waker waker_{queue_, gangs_};
+  Planner planner_{engine_, queue_};
+  Attempts attempts_{queue_, planner_, events_, stats_, [this] { Signal(); }};
+  GangAttempts gangs_{queue_, planner_, attempts_,
+                      [this] { waker_.NoteOtherChange(); }};
+  Waker waker_{queue_, planner_, gangs_};
   VolcanoPhases phases_;
   Fence fence_;
 

@@ -15,18 +15,38 @@ namespace {
 
 constexpr absl::Duration kRestAfterFailure = absl::Seconds(5);
 
+// A PodGroup does not name its scheduler. Its pods do, but an operator may
+// create none until the phase has changed.
+bool IsOwn(const Transaction& transaction, const PodGroup& group,
+           const GangTable::Members& members) {
+  const EngineOptions& options = transaction.options();
+  for (const auto* pods : {&members.pending, &members.placed}) {
+    if (!pods->empty())
+      return std::ranges::any_of(
+          *pods, [&](const Pod* pod) { return options.Schedules(*pod->spec); });
+  }
+  const auto schedules = [&](absl::string_view name) {
+    return std::ranges::count(options.scheduled_names, name) > 0;
+  };
+  if (schedules("volcano") || schedules(group.queue.view())) return true;
+  static const auto& volcano = *new PodQuery{{SelectorRef::Of(
+      {.namespace_selector = {},
+       .labels = LabelSelector::Of(
+           Labels({{Symbol("app"), Symbol("volcano-scheduler")}}))})}};
+  const Index& index = transaction.index();
+  return group.queue.empty() && !group.is_volcanos &&
+         !index.ShowsWorkOf(Symbol("volcano")) && index.Count(volcano).empty();
+}
+
 // Empty if the phase is to stay.
 absl::string_view NextPhase(const Transaction& transaction,
                             const PodGroup& group) {
   const Index& index = transaction.index();
-  // A PodGroup does not say which scheduler it is for, so Volcano's own has the
-  // last word.
-  if (index.ShowsWorkOf(Symbol("volcano")) &&
-      std::ranges::count(transaction.options().scheduled_names, "volcano") == 0)
-    return "";
+  const GangTable::Members& members =
+      index.gangs().Of(GangId(group.ns, group.kind, Symbol(group.name)));
+  const auto& placed = members.placed;
+  if (!IsOwn(transaction, group, members)) return "";
   if (group.phase.empty() || group.phase == "Pending") return "Inqueue";
-  const auto& placed =
-      index.gangs().Of(GangId(group.ns, group.kind, Symbol(group.name))).placed;
   const bool runs = group.phase == "Inqueue" &&
                     std::ssize(placed) >= group.min_pods &&
                     std::ranges::count_if(placed, [&](const Pod* pod) {
@@ -45,14 +65,13 @@ void VolcanoPhases::OnChange(const Index::Change& change) {
     due_.erase({object.ns, Symbol(object.name)});
   if (object.kind != Kind::kPod || !change.after) return;
   const auto& pod = static_cast<const Pod&>(object);
-  if (pod.spec->gang.source == Kind::kVolcanoPodGroup && !pod.pending)
+  if (pod.spec->gang.source == Kind::kVolcanoPodGroup)
     due_.emplace(pod.ns, pod.spec->gang.name);
 }
 
 void VolcanoPhases::Step(Transaction& transaction,
                          const std::function<void()>& on_reply) {
-  while (!due_.empty() && transaction.live() &&
-         transaction.now().uptime >= rest_until_) {
+  while (!due_.empty() && transaction.now().uptime >= rest_until_) {
     const auto [ns, name] = due_.extract(due_.begin()).value();
     const auto* group = transaction.index().objects().Find<PodGroup>(
         Kind::kVolcanoPodGroup, ns, name.view());

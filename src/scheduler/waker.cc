@@ -9,7 +9,6 @@
 
 #include "absl/time/time.h"
 #include "rules/framework/clauses.h"
-#include "scheduler/plan.h"
 
 namespace lodestone {
 namespace {
@@ -18,21 +17,20 @@ namespace {
 constexpr int kRestFactor = 4;
 // How often rules that relax, and victims that do not leave, are looked at.
 constexpr absl::Duration kTimedRoundInterval = absl::Seconds(1);
-// As in kube-scheduler, a pod is tried again after this long whatever happens.
-constexpr absl::Duration kLongestWait = absl::Minutes(5);
+constexpr absl::Duration kLongestTurn = absl::Milliseconds(200);
 
 }  // namespace
 
 bool Waker::Step(Transaction& transaction) {
   const Uptime began = transaction.now().uptime;
   if (due_.empty() && began >= rest_until_) BeginRound(transaction);
-  if (due_.empty()) return false;
+  const bool is_long = rest_until_ - began > kRestFactor * kLongestTurn;
+  if (due_.empty() || (is_long && queue_.Next())) return false;
   PodQueue::Group* group = queue_.FindGroup(due_.back());
   due_.pop_back();
   if (group) Review(*group, transaction);
-  const Uptime ended = transaction.options().clock().uptime;
   rest_until_ =
-      std::max(rest_until_, began) + (kRestFactor + 1) * (ended - began);
+      std::max(rest_until_, began) + (kRestFactor + 1) * transaction.Elapsed();
   return true;
 }
 
@@ -44,12 +42,13 @@ void Waker::BeginRound(const Transaction& transaction) {
       restate_;
   if (!changed && now < next_timed_round_) return;
   next_timed_round_ = now + kTimedRoundInterval;
-  std::vector<std::tuple<int32_t, int64_t, const PodQueue::Likeness*>> order;
+  std::vector<std::tuple<int32_t, int64_t, const Likeness*>> order;
   for (const auto& [likeness, group] : queue_.groups()) {
     const QueuedPod& first = group.first();
-    const bool timed =
-        HasStrictPreferences(*first.pod->spec) || !first.nominated.empty() ||
-        (!first.waits_with_gang && now - group.since >= kLongestWait);
+    const bool timed = HasStrictPreferences(*first.pod->spec) ||
+                       !first.nominated.empty() ||
+                       now - group.since >= kLongestWait ||
+                       (first.waits_with_gang && gangs_.IsDue(*first.pod, now));
     if (changed || timed)
       order.emplace_back(first.pod->spec->priority,
                          -static_cast<int64_t>(first.order), &likeness);
@@ -61,20 +60,21 @@ void Waker::BeginRound(const Transaction& transaction) {
 void Waker::Review(PodQueue::Group& group, Transaction& transaction) {
   QueuedPod& first = group.first();
   if (first.waits_with_gang) return gangs_.Review(group, transaction);
-  const PodPtr pod = first.pod;
-  Decision decision = transaction.Decide(*pod);
-  const Plan plan = PlanFor(first, decision, transaction);
-  if (plan.node || plan.eviction ||
-      (!first.nominated.empty() && !plan.awaits_victims))
-    return queue_.Move(first, QueuedPod::State::kActive);
-  const bool overdue = transaction.now().uptime - group.since >= kLongestWait;
-  if (!overdue &&
-      (!restate_ || plan.awaits_victims ||
-       DescribeFailure(decision, Preemption::kNotFound) == group.failure))
-    return;
-  // The group ends with its last pod.
-  for (const auto& [order, entry] : std::map(group.pods))
-    queue_.Move(*entry, QueuedPod::State::kActive);
+  // Holds come and go with pods, and its condition tells of them.
+  const bool restate = restate_ || !transaction.index().held().empty() ||
+                       !transaction.index().pinned().empty() ||
+                       std::ranges::count(group.failure.causes, &kRoomIsHeld,
+                                          &Reason::cause) > 0;
+  const std::optional<Planner::Result> result = planner_.PlanNow(
+      Planner::Task::For(first, transaction),
+      restate ? Planner::Detail::kCauses : Planner::Detail::kNone, transaction);
+  const Plan::Action idle = first.nominated.empty()
+                                ? Plan::Action::kNothing
+                                : Plan::Action::kAwaitVictims;
+  if (!result || result->plan.action != idle ||
+      transaction.now().uptime - group.since >= kLongestWait ||
+      (restate && result->failure.Outdates(group.failure)))
+    queue_.Move(first, QueuedPod::State::kActive);
 }
 
 }  // namespace lodestone

@@ -18,19 +18,21 @@ namespace lodestone {
 // share of the time.
 class Waker {
  public:
-  // Both must outlive this.
-  Waker(PodQueue& queue, GangAttempts& gangs) : queue_(queue), gangs_(gangs) {}
+  // All must outlive this.
+  Waker(PodQueue& queue, Planner& planner, GangAttempts& gangs)
+      : queue_(queue), planner_(planner), gangs_(gangs) {}
 
   // Something other than a pod has changed, so what pods were told may be out
   // of date.
   void NoteOtherChange() { restate_next_ = true; }
   // A pod of that likeness has been dealt with, so the next one may be.
-  void AskAgain(const PodQueue::Likeness& likeness) {
+  void AskAgain(const Likeness& likeness) {
     if (queue_.FindGroup(likeness)) due_.push_back(likeness);
   }
 
   // Asks about one group, if one is due. Pods that a change has helped are to
-  // be woken before any newer pod can take their room.
+  // be woken before any newer pod can take their room, but active pods get
+  // their turn once a round has taken long.
   bool Step(Transaction& transaction);
 
  private:
@@ -38,9 +40,10 @@ class Waker {
   void Review(PodQueue::Group& group, Transaction& transaction);
 
   PodQueue& queue_;
+  Planner& planner_;
   GangAttempts& gangs_;
   // The next is last.
-  std::vector<PodQueue::Likeness> due_;
+  std::vector<Likeness> due_;
   // Of the engine, when the last round began.
   uint64_t version_ = 0;
   Uptime rest_until_ = kLongAgo;

@@ -10,7 +10,7 @@ from fault_proxy import Action, FaultProxy
 from harness import ApiError, objects, stays, wait_for
 from harness.objects import RACK, ZONE, node, pod, resource
 from serving import write_snapshot
-from test_scheduler import told
+from test_scheduler import late_class, local_volume, stateful_set, told
 from test_workloads import write
 from transcripts import lodestone
 
@@ -19,6 +19,7 @@ TRAIN = {"app": "train"}
 REQUIRED = "kueue.x-k8s.io/podset-required-topology"
 PREFERRED = "kueue.x-k8s.io/podset-preferred-topology"
 COSCHEDULING, VOLCANO = "scheduling.x-k8s.io/v1alpha1", "scheduling.volcano.sh/v1beta1"
+HELD = "lodestone.scheduling/Held"
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 
 
@@ -159,7 +160,9 @@ def test_the_domain_is_chosen_under_every_rule(cluster, rule):
 
 @pytest.mark.parametrize("priority", [0, 10])
 def test_small_jobs_do_not_overtake_a_gang_that_gathers_room(cluster, priority):
-    small = [gpu_pod(f"small-{i}", 4, nodeName=f"r0-{i % 2}") for i in range(4)]
+    small = [
+        gpu_pod(f"small-{i}", 4, nodeName=f"r0-{i % 2}", restartPolicy="Never") for i in range(4)
+    ]
     cluster.api.create_all([*racks(2), *small])
     cluster.start("standalone")
     members = gang("train", 2, priorityClassName=cluster.priority_class(priority, "Never"))
@@ -171,6 +174,133 @@ def test_small_jobs_do_not_overtake_a_gang_that_gathers_room(cluster, priority):
         cluster.api.delete("Pod", f"small-{i}")
     cluster.wait_bound(names(members))
     assert bound(cluster, "late") == {}
+
+
+def test_a_gang_holds_nothing_for_a_pod_that_never_ends(cluster):
+    endless = gpu_pod("endless", 1, nodeName="r0-0", priorityClassName=cluster.priority_class(10))
+    cluster.api.create_all([*racks(10), endless])
+    cluster.start("standalone")
+    cluster.api.create_all(gang("train", 10))
+    wait_for(lambda: "takes 9 of 10" in told(cluster, "train-9", "Unschedulable"), "the shortfall")
+    cluster.place([gpu_pod(f"small-{i}", 4) for i in range(19)])
+
+
+def test_every_answer_says_for_what_room_is_held(cluster, tmp_path):
+    cluster.api.create_all([*racks(2), gpu_pod("job", 1, nodeName="r0-0", restartPolicy="Never")])
+    cluster.api.create(resource("Namespace", "other"))
+    cluster.start("standalone")
+    cluster.api.create_all(gang("train", 2))
+
+    def held():
+        pods = cluster.api.list("Pod", labelSelector="app=train")
+        return {objects.condition(each, HELD).get("message") for each in pods}
+
+    wait_for(lambda: held() == {"r0-0", "r0-1"}, "the members to show their nodes")
+    small = gpu_pod("small", 1)
+    cluster.api.create_all([small, gpu_pod("foreign", 1, namespace="other")])
+    cause = "had room that is held for the gang train"
+    assert f"2 node(s) {cause}" in told(cluster, "small", "Unschedulable")
+    assert cause in wait_for(lambda: cluster.events("small", "FailedScheduling"), "an Event")[0]
+    assert "for a gang of another namespace" in cluster.wait_unschedulable("foreign", "other")
+    for verdict in cluster.lodestone.explain(small)["nodes"]:
+        assert [each["message"] for each in verdict["reasons"]] == [f"node(s) {cause}"]
+
+    live = ["--kubeconfig", cluster.plane.kubeconfig]
+    saved = tmp_path / "saved.json"
+    saved.write_text(lodestone("snapshot", *live).stdout)
+    for source in (live, ["--snapshot", saved]):
+        run = lodestone("explain", "small", *source)
+        assert (run.returncode, cause in " ".join(run.stdout.split())) == (1, True), run.stdout
+        own = json.loads(lodestone("explain", "train-0", "-o", "json", *source).stdout)
+        assert own["summary"]["feasibleCount"] == 1
+        assert "Room is held for 2 members of the pod's gang." in own["notes"]
+
+    cluster.api.delete("Pod", "train-1")
+    cluster.wait_bound(["small"])
+    wait_for(lambda: not any(held()), "the condition to be cleared")
+
+
+def finish(cluster, name, phase="Succeeded"):
+    cluster.api.patch("Pod", name, {"status": {"phase": phase}}, "default", "status")
+
+
+def running(cluster, count):
+    def bound_now():
+        pods = cluster.api.list("Pod", fieldSelector="status.phase=Pending,spec.nodeName!=")
+        return len(pods) == count and names(pods)
+
+    return wait_for(bound_now, f"{count} pods to be bound", timeout=40)
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_job_with_more_completions_than_members_runs_to_its_end(cluster, restarts):
+    cluster.api.create_all(racks(4))
+    cluster.start("standalone")
+    cluster.start_controller_manager(["job"])
+    manifest = job("train", gang("train", 4)[0], 4)
+    manifest["spec"]["completions"] = 6
+    cluster.api.create(manifest)
+    first = running(cluster, 4)
+    if restarts:
+        cluster.lodestone.kill()
+    for name in first:
+        finish(cluster, name)
+    if restarts:
+        cluster.start("standalone")
+    for name in running(cluster, 2):
+        finish(cluster, name)
+    wait_for(lambda: objects.condition(cluster.api.get("Job", "train"), "Complete"), "its end")
+
+
+def test_the_retry_of_the_last_member_is_placed_and_said_to_fit(cluster, tmp_path):
+    """The pods have no Job to count them, and no Lodestone saw them succeed."""
+    *done, retry = gang("train", 4, homes=["r0-0", "r0-1", "r0-2", ""])
+    cluster.api.create_all([*racks(3), *done, retry, gpu_pod("plain", nodeName="r0-0")])
+    for name in [*names(done), "plain"]:
+        finish(cluster, name)
+    saved = tmp_path / "saved.json"
+    saved.write_text(lodestone("snapshot", "--kubeconfig", cluster.plane.kubeconfig).stdout)
+    assert '"plain"' not in saved.read_text()
+    answer = lodestone("explain", "train-3", "--snapshot", saved, "--schedule", "lodestone")
+    assert answer.returncode == 0, answer.stdout
+    cluster.start("standalone")
+    cluster.wait_bound(["train-3"])
+
+
+def test_two_gangs_do_not_split_the_volumes_of_a_new_node(cluster):
+    cluster.api.create(late_class("local", "kubernetes.io/no-provisioner"))
+    cluster.api.create_all(local_volume(f"disk-{i}", "r0-0") for i in range(6))
+    cluster.start("standalone")
+    cluster.start_controller_manager(["persistentvolume-binder"])
+    claim = stateful_set("x", 1, "local")["spec"]["volumeClaimTemplates"][0]["spec"]
+    for pair in zip(gang("a", 4, gpus=1), gang("b", 4, gpus=1), strict=True):
+        for member in pair:
+            name = objects.name_of(member)
+            mount = {"name": "data", "persistentVolumeClaim": {"claimName": name}}
+            member["spec"]["volumes"] = [mount]
+            cluster.api.create(resource("PersistentVolumeClaim", name, spec=claim))
+            cluster.api.create(member)
+    told(cluster, "b-3", "Unschedulable")
+    cluster.api.create_all(racks(1))
+    cluster.wait_bound(names(gang("a", 4)))
+    wait_for(lambda: "takes 2 of 4" in told(cluster, "b-3", "Unschedulable"), "the shortfall")
+    assert bound(cluster, "b-") == {}
+
+
+def test_a_lone_preemptor_spares_a_gang(cluster):
+    lone = gpu_pod("lone", nodeName="r0-2")
+    cluster.api.create_all([*racks(3), *gang("train", 2, homes=["r0-0", "r0-1"]), lone])
+    urgent = gpu_pod("urgent", priorityClassName=cluster.priority_class(10))
+    assert victims_of(cluster, [urgent]) == {"lone"}
+
+
+def test_the_server_judges_gangs_as_the_command_line_does(serve, tmp_path):
+    cluster = [*racks(2, 2), *gang("train", 2)]
+    snapshot = write_snapshot(tmp_path, cluster)
+    served = serve("--snapshot", snapshot).post("/explain", {"podName": "train-0"})
+    printed = json.loads(lodestone("explain", "train-0", "--snapshot", snapshot, "-o", "json").stdout)
+    assert served["outcome"] == printed["outcome"] != "blocked"
+    assert len(served["gang"]["placements"]) == 2
 
 
 def test_a_gang_that_could_never_fit_holds_nothing(cluster):

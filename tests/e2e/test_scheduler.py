@@ -1,6 +1,7 @@
 """`serve --schedule`: Lodestone's own loop, with no kube-scheduler."""
 
 import contextlib
+import json
 import signal
 import time
 from collections import Counter
@@ -15,6 +16,7 @@ from node_agents import run_until_settled
 from random_workloads import DRIVER, on_nodes
 from serving import write_snapshot
 from test_cli_live import kubeconfig_with
+from transcripts import lodestone as run_lodestone
 from webhook import webhook
 
 APP = {"app": "a"}
@@ -127,6 +129,69 @@ def test_a_snapshot_is_scheduled_in_memory(serve, tmp_path):
     lodestone = serve("--snapshot", write_snapshot(tmp_path, nodes(2) + pods), *SCHEDULE)
     wait_for(lambda: lodestone.metrics().total("scheduler_unschedulable_pods") == 1, "the rest")
     assert lodestone.metric("binds_total") == 2
+
+
+def test_a_snapshot_is_preempted_in_memory(serve, tmp_path):
+    victim = pod("victim", requests=WHOLE_NODE, nodeName="node-0000")
+    urgent = pod("urgent", requests=WHOLE_NODE, priority=10)
+    snapshot = write_snapshot(tmp_path, [*nodes(1), victim, urgent])
+    lodestone = serve("--snapshot", snapshot, *SCHEDULE)
+    wait_for(lambda: lodestone.metric("binds_total") == 1, "the Binding")
+    assert lodestone.post("/explain", {"podName": "urgent"})["nodeName"] == "node-0000"
+
+
+def test_cordoning_nodes_rewrites_no_pending_pod(cluster):
+    full = [pod(f"full-{i}", requests=WHOLE_NODE, nodeName=f"node-{i:04}") for i in range(6)]
+    cluster.api.create_all([*nodes(6), *full])
+    cluster.start("standalone")
+    waiting = [f"waiting-{i}" for i in range(20)]
+    cluster.api.create_all(pod(name, APP, requests={"cpu": "1"}) for name in waiting)
+    for name in waiting:
+        told(cluster, name, "Unschedulable")
+
+    def versions():
+        return [each["metadata"]["resourceVersion"] for each in cluster.api.list("Pod")]
+
+    before = versions()
+    for i in range(5):
+        cluster.api.patch("Node", f"node-{i:04}", {"spec": {"unschedulable": True}})
+        stays(lambda: versions() == before, "no pod is written", 0.3)
+
+
+def test_a_new_node_keeps_room_for_a_daemon_that_another_scheduler_places(cluster):
+    cluster.start("standalone")
+    cluster.start_controller_manager(["daemonset"])
+    agent = pod("agent", requests={"cpu": "1"}, schedulerName="default-scheduler")
+    template = {"metadata": {"labels": APP}, "spec": agent["spec"]}
+    spec = {"selector": {"matchLabels": APP}, "template": template}
+    cluster.api.create_all([resource("DaemonSet", "agent", spec=spec), *nodes(1)])
+    [daemon] = wait_for(cluster.placements, "the daemon")
+    cluster.place([pod("first", requests={"cpu": "16"})])
+    cluster.api.create(pod("second", requests={"cpu": "16"}))
+    assert "held for a pod that can run on no other node" in told(cluster, "second", "Unschedulable")
+    cluster.start("stock", scheduler_names=["default-scheduler"])
+    cluster.wait_bound([daemon])
+
+
+def test_explain_follows_a_preemption_that_is_under_way(cluster):
+    """By now it would be milder to evict from the other node."""
+    important = {"priorityClassName": cluster.priority_class(10)}
+    victim = pod("victim", requests=WHOLE_NODE, nodeName="node-0000")
+    cluster.api.create_all([*nodes(1), victim])
+    cluster.start("standalone")
+    cluster.api.create(pod("urgent", requests=WHOLE_NODE, **important))
+    wait_for(lambda: "deletionTimestamp" in cluster.api.get("Pod", "victim")["metadata"], "it")
+    wait_for(lambda: cluster.api.get("Pod", "urgent")["status"].get("nominatedNodeName"), "it")
+    least = {"priorityClassName": cluster.priority_class(-10)}
+    cluster.api.create(pod("least", requests=WHOLE_NODE, nodeName="node-0001", **least))
+    cluster.api.create(nodes(2)[1])
+    live = ["--kubeconfig", cluster.plane.kubeconfig]
+    run = run_lodestone("explain", "urgent", "-o", "json", *live)
+    for answer in json.loads(run.stdout), cluster.lodestone.post("/explain", {"podName": "urgent"}):
+        plan = answer["summary"]["eventually"]
+        assert (plan["nodeName"], plan["victims"]) == ("node-0000", ["default/victim"])
+        assert any("under way" in note for note in answer["notes"])
+        assert not answer["summary"].get("fixes")
 
 
 # Volumes and devices.

@@ -5,6 +5,7 @@
 
 #include <deque>
 #include <functional>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -31,6 +32,7 @@ class PendingRequests : public Cluster {
   }
   void PatchStatus(const PodRef& pod, const StatusPatch& patch,
                    Done done) override {
+    patches_[pod.name] = patch;
     Keep(patch.nominated_node.empty()
              ? absl::StrCat(patch.reason, " ", pod.name)
              : absl::StrCat("nominate ", pod.name, " ", patch.nominated_node),
@@ -55,11 +57,16 @@ class PendingRequests : public Cluster {
 
   // The requests since the last call.
   std::string Take() { return absl::StrJoin(std::exchange(log_, {}), "; "); }
+  // The last of each pod.
+  const std::map<std::string, StatusPatch>& patches() const { return patches_; }
   absl::Duration delete_timeout() const { return delete_timeout_; }
 
   // Each answers the oldest of its sort.
   void AnswerWrite(const absl::Status& status = absl::OkStatus()) {
     Answer(writes_, status);
+  }
+  void AnswerWrites(const absl::Status& status = absl::OkStatus()) {
+    for (size_t left = writes_.size(); left > 0; --left) AnswerWrite(status);
   }
   void AnswerRead(const absl::StatusOr<PodPtr>& pod) { Answer(reads_, pod); }
 
@@ -76,6 +83,7 @@ class PendingRequests : public Cluster {
   }
 
   std::vector<std::string> log_;
+  std::map<std::string, StatusPatch> patches_;
   absl::Duration delete_timeout_;
   std::deque<Done> writes_;
   std::deque<std::function<void(absl::StatusOr<PodPtr>)>> reads_;

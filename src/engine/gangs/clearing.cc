@@ -29,23 +29,6 @@ constexpr size_t kMaxDomains = 16;
 constexpr int kNodeSearchesPerDomain = 200;
 constexpr size_t kMaxGangsToSingleOut = 8;
 
-// The gangs that are whole now, and would not be without `victims`.
-std::map<GangId, int> GangsBrokenBy(const Decider& decide,
-                                    const std::vector<const Pod*>& victims) {
-  std::map<GangId, int> lost;
-  std::map<GangId, int> broken;
-  for (const Pod* victim : victims) {
-    if (victim->spec->gang.name.empty() || victim->terminating ||
-        !IsWhole(decide.index, *victim))
-      continue;
-    const int placed =
-        static_cast<int>(decide.index.gangs().Of(*victim).placed.size());
-    if (placed - ++lost[victim->gang()] < MinPodsOf(decide.index, *victim))
-      broken[victim->gang()] = placed;
-  }
-  return broken;
-}
-
 // The lower, the better. A pod that is terminating anyway is no loss.
 auto HarmOf(const Decider& decide, std::vector<const Pod*> victims) {
   std::erase_if(victims, [](const Pod* pod) { return pod->terminating; });
@@ -53,7 +36,7 @@ auto HarmOf(const Decider& decide, std::vector<const Pod*> victims) {
   for (const Pod* victim : victims)
     highest = std::max<int64_t>(highest, victim->spec->priority);
   return std::tuple(OverBudget(decide.index, victims).size(),
-                    GangsBrokenBy(decide, victims).size(), highest,
+                    GangsBrokenBy(decide.index, victims).size(), highest,
                     victims.size());
 }
 
@@ -76,7 +59,8 @@ void SortForSparing(const Decider& decide, const Pod& member,
       size +=
           static_cast<double>(pod->spec->demand.requests.Get(name)) /
           static_cast<double>(std::max<int64_t>(node.allocatable.Get(name), 1));
-    return std::tuple(pod->terminating, GangsBrokenBy(decide, {pod}).empty(),
+    return std::tuple(pod->terminating,
+                      GangsBrokenBy(decide.index, {pod}).empty(),
                       -int64_t{pod->spec->priority}, size);
   });
 }
@@ -85,9 +69,9 @@ void SortForSparing(const Decider& decide, const Pod& member,
 // first.
 class Prospects {
  public:
-  Prospects(const GangDomain& domain, const Room& room,
+  Prospects(std::vector<NodeId> nodes, const Room& room,
             float Room::Places::*cost)
-      : all_(domain.nodes) {
+      : all_(std::move(nodes)) {
     std::ranges::stable_sort(all_, {}, [&](NodeId node) {
       const Room::Places& places = room.PlacesOn(node);
       return std::pair(places.cleared == places.now, places.*cost);
@@ -152,10 +136,7 @@ std::vector<const GangDomain*> GangPlanner::Cheapest(
 }
 
 std::optional<GangPlan> GangPlanner::Preempt() {
-  if (!index_.HasPodBelow(gang_.priority) ||
-      !std::ranges::all_of(gang_.waiting, [](const PodPtr& pod) {
-        return pod->spec->may_preempt;
-      }))
+  if (!gang_.may_preempt || !index_.HasPodBelow(gang_.priority))
     return std::nullopt;
   const GangId own = gang_.first().gang();
   const Removable lesser = [&](const Pod& pod) {
@@ -171,7 +152,7 @@ std::optional<GangPlan> GangPlanner::Preempt() {
   for (const GangDomain* domain : Cheapest(room, &Room::Places::victims)) {
     const std::optional<GangPlan> plan = PreemptIn(*domain, room, lesser);
     consider(plan);
-    if (!plan || GangsBrokenBy(decide_, plan->Victims()).size() < 2) continue;
+    if (!plan || GangsBrokenBy(index_, plan->Victims()).size() < 2) continue;
 
     // The first gang that was broken may have been too small. Each of the
     // largest is tried alone.
@@ -179,7 +160,7 @@ std::optional<GangPlan> GangPlanner::Preempt() {
     for (const NodeId node : domain->nodes)
       std::ranges::copy(RemovableOn(index_.nodes()[node], lesser),
                         std::back_inserter(inside));
-    const std::map<GangId, int> breakable = GangsBrokenBy(decide_, inside);
+    const std::map<GangId, int> breakable = GangsBrokenBy(index_, inside);
     std::vector<std::pair<GangId, int>> largest(breakable.begin(),
                                                 breakable.end());
     std::ranges::stable_sort(largest, std::greater(),
@@ -200,7 +181,8 @@ std::optional<GangPlan> GangPlanner::PreemptIn(const GangDomain& domain,
                                                const Removable& removable) {
   const NodeSet nodes = domain.Set();
   const int choices = std::max(kNodeSearchesPerDomain / gang_.needed, 1);
-  Prospects prospects(domain, room, &Room::Places::victims);
+  Prospects inside(domain.nodes, room, &Room::Places::victims);
+  std::optional<Prospects> anywhere;
   GangPlan plan;
   {
     GangTrial trial(decide_, gang_, if_unjudged_);
@@ -209,6 +191,10 @@ std::optional<GangPlan> GangPlanner::PreemptIn(const GangDomain& domain,
       // Nobody is evicted for a member that the gang can do without.
       if (best || trial.is_enough()) return best;
       Decision decision = decide_(*member);
+      if (gang_.MayLeaveDomain(*member) && !anywhere)
+        anywhere.emplace(index_.nodes().all().ToVector(), room,
+                         &Room::Places::victims);
+      Prospects& prospects = gang_.MayLeaveDomain(*member) ? *anywhere : inside;
       prospects.Offer(*member, choices, [&](NodeId node) {
         std::vector<const Pod*> lesser =
             RemovableOn(index_.nodes()[node], removable);
@@ -237,22 +223,27 @@ std::optional<GangPlan> GangPlanner::Verify(const GangPlan& plan,
   if (victims.empty() || Room(decide_, gang_).ShortOfMinimum(domain.nodes))
     return std::nullopt;
   for (const GangPlan::Assignment& each : plan.assignments) {
-    if (!trial.BestFor(*each.pod, NodeSet::Of(each.node))) return std::nullopt;
+    if (!trial.Fits(*each.pod, each.node)) return std::nullopt;
     trial.Assign(each);
   }
   return trial.plan();
 }
 
-std::optional<GangPlan> GangPlanner::Gather() {
+std::optional<GangPlan> GangPlanner::Gather(
+    const absl::flat_hash_set<std::string>& staying) {
   const GangId own = gang_.first().gang();
   const Removable passing = [&](const Pod& pod) {
-    return !pod.spec->tied_to_node && !index_.held().contains(&pod) &&
+    const bool may_go =
+        pod.terminating || pod.spec->finite ||
+        (gang_.may_preempt && pod.spec->priority < gang_.priority);
+    return may_go && !staying.contains(pod.uid) && !pod.spec->tied_to_node &&
+           !index_.held().contains(&pod) &&
            (pod.spec->gang.name.empty() || pod.gang() != own);
   };
   const Room room(decide_, gang_, passing);
   for (const GangDomain* domain : Cheapest(room, &Room::Places::lack)) {
     const NodeSet nodes = domain->Set();
-    Prospects prospects(*domain, room, &Room::Places::lack);
+    Prospects prospects(domain->nodes, room, &Room::Places::lack);
     GangTrial trial(decide_, gang_, if_unjudged_);
     trial.AssignEach([&](const PodPtr& member) {
       if (trial.size() >= gang_.needed && trial.is_enough())
@@ -262,6 +253,7 @@ std::optional<GangPlan> GangPlanner::Gather() {
       prospects.Offer(*member, 1, [&](NodeId node) {
         const std::vector<const Pod*> pods =
             RemovableOn(index_.nodes()[node], passing);
+        if (pods.empty() || index_.OutOfTime()) return false;
         const Savepoint without(index_);
         for (const Pod* pod : pods) index_.Lift(*pod);
         if (trial.BestFor(*member, NodeSet::Of(node)))
@@ -270,7 +262,8 @@ std::optional<GangPlan> GangPlanner::Gather() {
       });
       return found;
     });
-    if (trial.is_enough()) return trial.plan();
+    if (trial.is_enough() && !trial.plan().Victims().empty())
+      return trial.plan();
   }
   return std::nullopt;
 }

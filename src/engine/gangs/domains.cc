@@ -70,21 +70,22 @@ std::vector<std::vector<GangDomain>> DomainsFor(const Index& index,
                                                 const Gang& gang) {
   const NodeTable& nodes = index.nodes();
   const GangTable::Members& members = index.gangs().Of(gang.first());
-  const bool confined = !gang.required_key.empty();
+  const bool confined = !gang.required_key().empty();
   std::vector<std::vector<GangDomain>> levels;
   if (!gang.preferred_key.empty()) {
     for (const Symbol& key :
          KeysFrom(nodes, gang.preferred_key,
-                  confined ? nodes.topology(gang.required_key).size() : 1))
+                  confined ? nodes.topology(gang.required_key()).size() : 1))
       levels.push_back(DomainsOf(nodes, key, members.keyed));
   }
   // The first member's node would otherwise settle the domain for all.
-  if (!gang.affinity_key.empty() && gang.affinity_key != gang.required_key &&
+  if (!gang.affinity_key.empty() && gang.affinity_key != gang.required_key() &&
       !gang.started)
     levels.push_back(DomainsOf(nodes, gang.affinity_key, {}));
   levels.push_back(
-      confined ? DomainsOf(nodes, gang.required_key, members.requiring)
-               : std::vector<GangDomain>{{.nodes = nodes.all().ToVector()}});
+      confined
+          ? DomainsOf(nodes, gang.required_key(), members.NodesOf(gang.pod_set))
+          : std::vector<GangDomain>{{.nodes = nodes.all().ToVector()}});
   return levels;
 }
 

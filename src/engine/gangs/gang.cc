@@ -16,6 +16,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "base/counts.h"
+#include "kube/stored.h"
 
 namespace lodestone {
 namespace {
@@ -54,9 +55,10 @@ void Order(const Index& index, Gang& gang) {
   absl::flat_hash_map<const PodSpec*, size_t> firsts;
   for (size_t i = 0; i < gang.waiting.size(); ++i)
     firsts.try_emplace(&*gang.waiting[i]->spec, i);
-  using Rank = std::tuple<bool, int64_t, int64_t, int64_t, size_t>;
+  using Rank = std::tuple<bool, bool, int64_t, int64_t, int64_t, size_t>;
   absl::flat_hash_map<const PodSpec*, Rank> ranks;
   for (const auto& [spec, position] : firsts) {
+    if (index.OutOfTime()) return;
     // A member that needs another beside it cannot go first.
     bool needs_other = false;
     bool needs_own = false;
@@ -72,8 +74,12 @@ void Order(const Index& index, Gang& gang) {
     int64_t devices = 0;
     for (const auto& [name, amount] : requests.extended)
       devices = std::max(devices, amount);
-    ranks[spec] = {needs_other && !needs_own, -devices, -requests.cpu,
-                   -requests.memory, position};
+    ranks[spec] = {needs_other && !needs_own,
+                   gang.MayLeaveDomain(*gang.waiting[position]),
+                   -devices,
+                   -requests.cpu,
+                   -requests.memory,
+                   position};
   }
   std::ranges::stable_sort(
       gang.waiting, {}, [&](const PodPtr& pod) { return ranks[&*pod->spec]; });
@@ -90,16 +96,14 @@ void Order(const Index& index, Gang& gang) {
 }
 
 void ReadKeys(Gang& gang) {
+  std::map<PodSet, int> sizes;
+  int largest = 0;
   for (const PodPtr& pod : gang.waiting) {
     const GangRef& own = pod->spec->gang;
     if (gang.preferred_key.empty()) gang.preferred_key = own.preferred_key;
-    if (gang.required_key.empty()) gang.required_key = own.required_key;
-    if (own.required_key.empty() || own.required_key == gang.required_key)
-      continue;
-    Block(gang, Obstacle::kInvalid,
-          absl::StrCat("has members that require different topology keys: ",
-                       gang.required_key.view(), " and ",
-                       own.required_key.view()));
+    if (own.required_key.empty() || ++sizes[own.pod_set()] <= largest) continue;
+    ++largest;
+    gang.pod_set = own.pod_set();
   }
 }
 
@@ -140,15 +144,52 @@ std::optional<int> MinPodsOf(const Index& index, const Pod& pod) {
   return group ? std::optional(group->min_pods) : std::nullopt;
 }
 
-bool IsWhole(const Index& index, const Pod& pod) {
+int MembersSucceeded(const Index& index, const Pod& pod) {
+  const PodSpec& spec = *pod.spec;
+  const auto* job = spec.owner_kind_name == "Job"
+                        ? index.objects().Find<Controller>(
+                              Kind::kJob, pod.ns, spec.owner_name.view())
+                        : nullptr;
+  // A Job's count outlasts its pods.
+  int own = job ? job->succeeded : 0;
+  int others = 0;
+  for (const auto& [owner, count] : index.gangs().Of(pod).succeeded) {
+    if (owner == spec.owner_name) {
+      own = std::max(own, count);
+    } else {
+      others += count;
+    }
+  }
+  return own > 0 || (job && job->failed > 0) ? own + others : 0;
+}
+
+int MembersLacking(const Index& index, const Pod& pod) {
   const std::optional<int> least = MinPodsOf(index, pod);
-  return least && std::ssize(index.gangs().Of(pod).placed) >= *least;
+  return least
+             ? *least - static_cast<int>(index.gangs().Of(pod).placed.size()) -
+                   MembersSucceeded(index, pod)
+             : 1;
+}
+
+std::map<GangId, int> GangsBrokenBy(const Index& index,
+                                    const std::vector<const Pod*>& victims) {
+  std::map<GangId, int> lost;
+  std::map<GangId, int> broken;
+  for (const Pod* victim : victims) {
+    if (victim->spec->gang.name.empty() || victim->terminating) continue;
+    const int lacking = MembersLacking(index, *victim);
+    if (lacking <= 0 && lacking + ++lost[victim->gang()] > 0)
+      broken[victim->gang()] =
+          static_cast<int>(index.gangs().Of(*victim).placed.size());
+  }
+  return broken;
 }
 
 Gang Gang::Of(const Index& index, std::vector<PodPtr> waiting) {
   Gang gang{.waiting = std::move(waiting)};
   const int placed =
-      static_cast<int>(index.gangs().Of(gang.first()).placed.size());
+      static_cast<int>(index.gangs().Of(gang.first()).placed.size()) +
+      MembersSucceeded(index, gang.first());
   const int present = static_cast<int>(gang.waiting.size());
   gang.started = placed > 0;
   gang.priority = gang.first().spec->priority;
@@ -158,6 +199,7 @@ Gang Gang::Of(const Index& index, std::vector<PodPtr> waiting) {
   for (const PodPtr& pod : gang.waiting) {
     least = std::max(least, MinPodsOf(index, *pod).value_or(0));
     gang.priority = std::min(gang.priority, pod->spec->priority);
+    gang.may_preempt &= pod->spec->may_preempt;
     members.push_back(pod.get());
     if (pod->spec->gang.goes_first) leaders.push_back(pod);
   }

@@ -12,7 +12,7 @@
 
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
-#include "engine/ledger.h"
+#include "engine/likeness.h"
 
 namespace lodestone {
 namespace {
@@ -45,6 +45,21 @@ bool IsOrderFree(const Gang& gang) {
 
 }  // namespace
 
+void DisregardHolds(Index& index, const Gang& gang, const Pod* outranked) {
+  for (const Pod* held :
+       std::vector(index.held().begin(), index.held().end())) {
+    if (held->spec->priority < gang.priority ||
+        held->gang() == gang.first().gang() ||
+        (outranked && held->gang() == outranked->gang() && !IsStandIn(*held)))
+      index.Forget(*held);
+  }
+  // A nominee would keep its own fellows off its node.
+  for (const PodPtr& member : gang.waiting) {
+    if (member->pending && !member->pending->nominated_node.empty())
+      index.Erase(*member);
+  }
+}
+
 GangPlanner::GangPlanner(const Decider& decide, const Gang& gang,
                          IfUnjudged if_unjudged, const Pod* outranked)
     : decide_(decide),
@@ -60,16 +75,8 @@ GangPlanner::GangPlanner(const Decider& decide, const Gang& gang,
     if (const auto node =
             index_.nodes().Find((held ? held->node_name : nominated).view()))
       earlier_[member.get()] = *node;
-    // A nominee would keep its own fellows off its node.
-    if (!nominated.empty()) index_.Erase(*member);
   }
-  for (const Pod* held :
-       std::vector(index_.held().begin(), index_.held().end())) {
-    if (held->spec->priority < gang.priority ||
-        held->gang() == gang.first().gang() ||
-        (outranked && held->gang() == outranked->gang() && !IsStandIn(*held)))
-      index_.Lift(*held);
-  }
+  DisregardHolds(index_, gang, outranked);
 }
 
 std::optional<GangPlan> GangPlanner::Fit() {
@@ -114,8 +121,7 @@ std::optional<GangPlan> GangPlanner::FitAsBefore() {
   trial.AssignEach(
       [&](const PodPtr& member) -> std::optional<GangPlan::Assignment> {
         const auto node = earlier_.find(member.get());
-        if (node == earlier_.end() ||
-            !trial.BestFor(*member, NodeSet::Of(node->second)))
+        if (node == earlier_.end() || !trial.Fits(*member, node->second))
           return std::nullopt;
         return {{member, node->second}};
       });
@@ -131,25 +137,25 @@ std::optional<GangPlan> GangPlanner::FitIn(
   }
 
   if (steps_left_ <= 0) return std::nullopt;
-  // Under affinity and spread, it can matter which sort of member goes first.
-  std::vector<std::vector<PodPtr>> sorts;
+  // Under affinity and spread, it can matter which spec of member goes first.
+  std::vector<std::vector<PodPtr>> by_spec;
   for (const PodPtr& pod : gang_.waiting) {
-    if (sorts.empty() || sorts.back().front()->spec != pod->spec)
-      sorts.emplace_back();
-    sorts.back().push_back(pod);
+    if (by_spec.empty() || by_spec.back().front()->spec != pod->spec)
+      by_spec.emplace_back();
+    by_spec.back().push_back(pod);
   }
-  std::vector<size_t> order(sorts.size());
+  std::vector<size_t> order(by_spec.size());
   std::iota(order.begin(), order.end(), 0);
   do {
     std::vector<PodPtr> members;
     for (const size_t i : order)
-      members.insert(members.end(), sorts[i].begin(), sorts[i].end());
+      members.insert(members.end(), by_spec[i].begin(), by_spec[i].end());
     for (const GangDomain* domain : domains) {
       if (GangPlan plan;
           steps_left_ > 0 && Search(domain->Set(), members, wanted, {}, plan))
         return plan;
     }
-  } while (steps_left_-- > 0 && !domains.empty() &&
+  } while (steps_left_-- > 0 && !domains.empty() && !index_.OutOfTime() &&
            std::ranges::next_permutation(order).found);
   return std::nullopt;
 }
@@ -162,10 +168,10 @@ bool GangPlanner::Search(const NodeSet& domain,
   const PodPtr& pod = members.front();
   members.remove_prefix(1);
   const bool next_is_alike =
-      !members.empty() && LooksAlike(*pod, *members.front()) && !pod->claims;
+      !members.empty() && Likeness::Of(*pod) == Likeness::Of(*members.front());
   const NodeSet& nodes =
-      MayLeaveDomain(gang_, *pod) ? index_.nodes().all() : domain;
-  while (steps_left_-- > 0) {
+      gang_.MayLeaveDomain(*pod) ? index_.nodes().all() : domain;
+  while (steps_left_-- > 0 && !index_.OutOfTime()) {
     GangTrial trial(decide_, gang_, if_unjudged_);
     const std::optional<NodeId> node = trial.BestFor(*pod, nodes - tried);
     if (!node)

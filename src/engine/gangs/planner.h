@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/types/span.h"
 #include "engine/gangs/domains.h"
 #include "engine/gangs/room.h"
@@ -34,6 +35,8 @@ struct GangShortfall {
   // many others do.
   PodPtr holder;
   int other_holders = 0;
+  // Every reason that the member fails for there.
+  std::vector<Reason> reasons;
 };
 
 // How many members one domain takes as the cluster stands.
@@ -45,13 +48,16 @@ struct DomainShare {
   bool is_enough = false;
 };
 
-// Finds nodes for a whole gang. While this lives, the index is without the
-// nodes that are held for the gang or for less important pods; nothing else is
-// changed. A plan is always enough to make the gang whole.
+// Takes away the holds that `gang` may disregard: its own, those of less
+// important pods, and those of the gang of `outranked`, which may be null. Call
+// it under a savepoint.
+void DisregardHolds(Index& index, const Gang& gang, const Pod* outranked);
+
+// Finds nodes for a whole gang. While this lives, the index is as
+// DisregardHolds() leaves it. A plan is always enough to make the gang whole.
 class GangPlanner {
  public:
-  // `gang` has no obstacle, and must outlive this. If `outranked` is set, the
-  // nodes held for that pod's gang are free too.
+  // `gang` has no obstacle, and must outlive this.
   GangPlanner(const Decider& decide, const Gang& gang, IfUnjudged if_unjudged,
               const Pod* outranked = nullptr);
 
@@ -63,9 +69,11 @@ class GangPlanner {
   // then pods as it can find a way to.
   std::optional<GangPlan> Preempt();
 
-  // The places that are nearest to being free, to be held until their pods end.
-  // Nothing if the gang could not fit even then.
-  std::optional<GangPlan> Gather();
+  // The places that are nearest to being free, to be held until their pods go.
+  // It counts only on pods that are leaving, will finish or can be preempted,
+  // and on none with a UID in `staying`.
+  std::optional<GangPlan> Gather(
+      const absl::flat_hash_set<std::string>& staying);
 
   GangShortfall Explain();
 

@@ -18,7 +18,7 @@ extern const Rule kDynamicResources;
 
 namespace {
 
-constexpr size_t kMaxSorts = 16;
+constexpr size_t kMaxSpecs = 16;
 
 struct Want {
   ResourceView view;
@@ -83,21 +83,23 @@ Room::Room(const Decider& decide, const Gang& gang, const Removable& removable)
            (!rule.influence && rule.use != Rule::Use::kNever);
   }));
   for (const PodPtr& pod : gang.waiting) {
-    auto sort = std::ranges::find(
-        sorts_, pod->spec, [](const Sort& each) { return each.sample->spec; });
-    if (MayLeaveDomain(gang, *pod) ||
-        (sort == sorts_.end() && sorts_.size() == kMaxSorts)) {
+    auto group = std::ranges::find(specs_, pod->spec, [](const BySpec& each) {
+      return each.sample->spec;
+    });
+    if (gang.MayLeaveDomain(*pod) ||
+        (group == specs_.end() && specs_.size() == kMaxSpecs)) {
       ++unbounded_;
     } else {
-      ++(sort == sorts_.end() ? sorts_.emplace_back(Sort{pod.get()}) : *sort)
+      ++(group == specs_.end() ? specs_.emplace_back(BySpec{pod.get()})
+                               : *group)
             .count;
     }
   }
   std::vector<const Pod*> gone;
-  for (Sort& sort : sorts_) {
-    const Decision decision = decide(*sort.sample);
+  for (BySpec& group : specs_) {
+    const Decision decision = decide(*group.sample);
     const std::vector<Want> wants = WantsOf(decision.incoming());
-    sort.by_node.resize(nodes_.all().limit());
+    group.by_node.resize(nodes_.all().limit());
     RunFilters(decision.incoming(), rules, nodes_.all())
         .passed()
         .ForEach([&](NodeId node) {
@@ -106,7 +108,7 @@ Room::Room(const Decider& decide, const Gang& gang, const Removable& removable)
             std::ranges::copy_if(
                 nodes_[node].pods, std::back_inserter(gone),
                 [&](const Pod* pod) { return removable(*pod); });
-          sort.by_node[node] = Measure(wants, nodes_[node], gone);
+          group.by_node[node] = Measure(wants, nodes_[node], gone);
         });
   }
 }
@@ -119,10 +121,10 @@ int64_t Room::FreePlacesIn(const std::vector<NodeId>& nodes) const {
 
 int Room::MostIn(const std::vector<NodeId>& nodes) const {
   int most = unbounded_;
-  for (const Sort& sort : sorts_) {
+  for (const BySpec& group : specs_) {
     int64_t places = 0;
-    for (const NodeId node : nodes) places += sort.by_node[node].cleared;
-    most += static_cast<int>(std::min<int64_t>(places, sort.count));
+    for (const NodeId node : nodes) places += group.by_node[node].cleared;
+    most += static_cast<int>(std::min<int64_t>(places, group.count));
   }
   return most;
 }

@@ -36,7 +36,7 @@ class Room {
        const Removable& removable = nullptr);
 
   const Places& PlacesOn(NodeId node) const {
-    return sorts_.front().by_node[node];
+    return specs_.front().by_node[node];
   }
   // The sum of their `now`.
   int64_t FreePlacesIn(const std::vector<NodeId>& nodes) const;
@@ -51,7 +51,7 @@ class Room {
 
  private:
   // The members that have one spec.
-  struct Sort {
+  struct BySpec {
     const Pod* sample;
     int count = 0;
     std::vector<Places> by_node;
@@ -60,15 +60,10 @@ class Room {
   const NodeTable& nodes_;
   const Gang& gang_;
   const Removable removable_;
-  std::vector<Sort> sorts_;
+  std::vector<BySpec> specs_;
   // The members that the bound takes to fit.
   int unbounded_ = 0;
 };
-
-// Whether the member may go outside the domain of its gang.
-inline bool MayLeaveDomain(const Gang& gang, const Pod& member) {
-  return !gang.required_key.empty() && member.spec->gang.required_key.empty();
-}
 
 }  // namespace lodestone
 

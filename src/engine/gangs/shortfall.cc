@@ -26,8 +26,9 @@ constexpr size_t kDomainsTried = 8;
 
 // Names the node that lacks least of one resource, if pods outside the gang
 // hold it.
-bool BlameHolder(const NodeTable& nodes, const Findings& findings,
+bool BlameHolder(const Index& index, const Findings& findings,
                  GangShortfall& shortfall) {
+  const NodeTable& nodes = index.nodes();
   NodeSet hopeful = findings.candidates() - findings.passed();
   for (const Findings::Rejection& rejection : findings.rejections()) {
     if (rejection.rule != &kNodeResourcesFit ||
@@ -59,7 +60,8 @@ bool BlameHolder(const NodeTable& nodes, const Findings& findings,
     };
     std::vector<const Pod*> holders = nodes[node].pods;
     std::erase_if(holders, [&](const Pod* pod) {
-      return held_by(pod) == 0 || pod->gang() == member.gang();
+      return held_by(pod) == 0 || pod->gang() == member.gang() ||
+             index.held().contains(pod);
     });
     std::ranges::sort(holders, {}, [&](const Pod* pod) {
       return std::pair(-held_by(pod), absl::string_view(pod->name));
@@ -102,7 +104,7 @@ GangShortfall GangPlanner::Explain() {
   const Room room(decide_, gang_);
   // The narrowest level that the gang cannot do without.
   const bool by_affinity = !gang_.affinity_key.empty() &&
-                           gang_.affinity_key != gang_.required_key &&
+                           gang_.affinity_key != gang_.required_key() &&
                            !gang_.started;
   std::vector<std::tuple<int, absl::string_view, const GangDomain*>> roomiest;
   for (const GangDomain& domain :
@@ -116,7 +118,7 @@ GangShortfall GangPlanner::Explain() {
       .member = gang_.waiting.front(),
       .cause = absl::StrCat(
           "no node has the label ",
-          (by_affinity ? gang_.affinity_key : gang_.required_key).view())};
+          (by_affinity ? gang_.affinity_key : gang_.required_key()).view())};
   for (const auto& [most, name, domain] : roomiest) {
     if (-most <= best.taken) break;
     const auto lacking = room.ShortOfMinimum(domain->nodes);
@@ -142,9 +144,14 @@ GangShortfall GangPlanner::Explain() {
     });
     const Findings findings =
         decide_(*best.member)
-            .Check(AllRules(), domain->Set(), Details::kEveryReason);
+            .Explain(AllRules(),
+                     gang_.MayLeaveDomain(*best.member) ? index_.nodes().all()
+                                                        : domain->Set(),
+                     Details::kEveryReason);
+    best.reasons = findings.Reasons();
     best.is_unjudged = !findings.passed().empty();
-    if (!BlameHolder(index_.nodes(), findings, best))
+    if (std::ranges::count(best.reasons, &kRoomIsHeld, &Reason::cause) > 0 ||
+        !BlameHolder(index_, findings, best))
       best.cause = "for the next, " + CountByCause(findings);
   }
   return best;

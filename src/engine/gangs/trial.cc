@@ -1,6 +1,7 @@
 #include "engine/gangs/trial.h"
 
 #include <algorithm>
+#include <iterator>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -32,6 +33,12 @@ std::optional<NodeId> GangTrial::BestFor(const Pod& member,
   return decision.Choose(findings);
 }
 
+bool GangTrial::Fits(const Pod& member, NodeId node) const {
+  Findings findings = decide_(member).Check(AllRules(), NodeSet::Of(node));
+  if (if_unjudged_ == IfUnjudged::kReject) findings.RejectUnjudged();
+  return !findings.passed().empty();
+}
+
 void GangTrial::Assign(Assignment assignment) {
   const auto& [pod, node, victims] = assignment;
   Index& index = decide_.index;
@@ -44,9 +51,7 @@ void GangTrial::Assign(Assignment assignment) {
         plan_.unjudged.push_back(reason);
     }
   }
-  for (ObjectPtr& object : decision.Takes(node))
-    index.Upsert(std::move(object));
-  index.Assume(pod->On(index.nodes()[node].name));
+  decision.Assume(node);
   plan_.assignments.push_back(std::move(assignment));
 }
 
@@ -55,7 +60,9 @@ void GangTrial::AssignEach(
   std::vector<PodPtr> left = gang_.waiting;
   const Pod* failed = nullptr;
   const auto assign = [&](const PodPtr& member) {
-    if (failed && failed->spec == member->spec && !member->claims) return false;
+    if ((failed && failed->spec == member->spec && !member->claims) ||
+        decide_.index.OutOfTime())
+      return false;
     std::optional<Assignment> found = find(member);
     failed = found ? nullptr : member.get();
     if (found) Assign(*std::move(found));
@@ -64,10 +71,43 @@ void GangTrial::AssignEach(
   while (std::erase_if(left, assign) > 0) failed = nullptr;
 }
 
+std::optional<NodeId> GangTrial::StartPodSet(const NodeSet& domain,
+                                             const PodPtr& member) const {
+  const PodSet pod_set = member->spec->gang.pod_set();
+  if (pod_set.first.empty() || pod_set == gang_.pod_set ||
+      !decide_.index.gangs().Of(*member).NodesOf(pod_set).empty())
+    return std::nullopt;
+  std::vector<PodPtr> fellows = {member};
+  std::ranges::copy_if(
+      gang_.waiting, std::back_inserter(fellows), [&](const PodPtr& pod) {
+        return pod != member && pod->spec->gang.pod_set() == pod_set;
+      });
+  std::vector<const Topology::Domain*> options;
+  for (const Topology::Domain& each :
+       decide_.index.nodes().topology(pod_set.first).domains())
+    options.push_back(&each);
+  std::ranges::sort(options, {}, [&](const Topology::Domain* each) {
+    return std::pair(!domain.Intersects(each->nodes), each->value.view());
+  });
+  for (const Topology::Domain* each : options) {
+    NodeSet nodes;
+    nodes |= each->nodes;
+    GangTrial trial(decide_, gang_, if_unjudged_);
+    if (std::ranges::all_of(fellows, [&](const PodPtr& pod) {
+          const std::optional<NodeId> node = trial.BestFor(*pod, nodes);
+          if (node) trial.Assign({pod, *node});
+          return node.has_value();
+        }))
+      return trial.plan().assignments.front().node;
+  }
+  return std::nullopt;
+}
+
 std::optional<GangPlan::Assignment> GangTrial::FindIn(
     const NodeSet& domain, const PodPtr& member) const {
-  std::optional<NodeId> node = BestFor(*member, domain);
-  if (!node && MayLeaveDomain(gang_, *member))
+  std::optional<NodeId> node = StartPodSet(domain, member);
+  if (!node) node = BestFor(*member, domain);
+  if (!node && gang_.MayLeaveDomain(*member))
     node = BestFor(*member, decide_.index.nodes().all());
   return node ? std::optional(Assignment{member, *node}) : std::nullopt;
 }

@@ -46,6 +46,8 @@ class GangTrial {
   // The member's best node among `nodes`, as things stand.
   std::optional<NodeId> BestFor(const Pod& member, const NodeSet& nodes) const;
 
+  // Whether it passes every rule on a node that is to be its own.
+  bool Fits(const Pod& member, NodeId node) const;
   // Lifts the victims, and gives the member its node, volumes and devices.
   void Assign(Assignment assignment);
 
@@ -67,6 +69,11 @@ class GangTrial {
   bool is_enough() const { return gang_.IsEnough(plan_.Members()); }
 
  private:
+  // For the first member of a PodSet that has a domain of its own: a node of a
+  // domain that takes the whole PodSet, near `domain` if it can be.
+  std::optional<NodeId> StartPodSet(const NodeSet& domain,
+                                    const PodPtr& member) const;
+
   const Decider& decide_;
   const Gang& gang_;
   const IfUnjudged if_unjudged_;

@@ -13,6 +13,7 @@
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "engine/likeness.h"
 #include "engine/moves/protections.h"
 #include "insight/explain/obstacles.h"
 #include "insight/explain/verdict.h"
@@ -48,13 +49,10 @@ absl::StatusOr<PodPtr> FirstPendingPod(const View& view,
   const std::vector<PodPtr> pods = view.Pods([&](const Pod& pod) {
     return pod.pending && !pod.terminating && scope.Contains(pod);
   });
-  // Labels are interned, so where they start tells them apart.
-  using Likeness =
-      std::tuple<Symbol, const Label*, Interned<PodSpec>, Interned<PodClaims>>;
+
   absl::flat_hash_map<Likeness, v1::ExplainResponse::Replicas*> groups;
   for (const PodPtr& pod : pods) {
-    auto*& group =
-        groups[{pod->ns, pod->labels.begin(), pod->spec, pod->claims}];
+    auto*& group = groups[Likeness::Of(*pod)];
     if (group == nullptr) {
       group = response.add_pending();
       group->set_pod(pod->FullName());

@@ -21,9 +21,9 @@ constexpr size_t kMaxBest = 3;
 }  // namespace
 
 Explanation::Explanation(Decision& decision, Rules rules, const NodeSet& nodes,
-                         Details details)
+                         Details details, std::optional<NodeId> planned)
     : nodes_(decision.index().nodes()),
-      findings_(decision.Check(rules, nodes, details)) {
+      findings_(decision.Explain(rules, nodes, details)) {
   for (const Findings::Rejection& rejection : findings_.rejections()) {
     const auto same =
         std::ranges::find(failures_, rejection.reason, &Failure::reason);
@@ -36,7 +36,9 @@ Explanation::Explanation(Decision& decision, Rules rules, const NodeSet& nodes,
   if (!findings_.keeps_details()) return;
 
   by_name_ = nodes_.ByName(nodes);
-  choice_ = decision.Choose(findings_);
+  choice_ = planned && findings_.passed().Contains(*planned)
+                ? planned
+                : decision.Choose(findings_);
   const Decision::Scope scope(decision);
   const std::vector<NodeId> feasible = findings_.passed().ToVector();
   RunScores(decision.incoming(), FeasibleNodes(feasible),

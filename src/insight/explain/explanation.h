@@ -28,9 +28,10 @@ class Explanation {
     NodeSet nodes;
   };
 
-  // Unless `details` are kept, it has no scores or examples either.
+  // Unless `details` are kept, it has no scores or examples either. If the
+  // `planned` node passes, it is named as the best.
   Explanation(Decision& decision, Rules rules, const NodeSet& nodes,
-              Details details);
+              Details details, std::optional<NodeId> planned = std::nullopt);
 
   const Findings& findings() const { return findings_; }
   const std::vector<Failure>& failures() const { return failures_; }

@@ -8,8 +8,8 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "base/counts.h"
 #include "base/symbol.h"
-#include "base/text.h"
 #include "engine/decision.h"
 #include "engine/view.h"
 #include "index/node_set.h"
@@ -31,7 +31,7 @@ namespace lodestone {
 namespace {
 
 // Says which volume each claim that waits for the pod would get.
-void NoteVolumes(const Decision& decision, const std::string& node,
+void NoteVolumes(Decision& decision, const std::string& node,
                  Remarks& remarks) {
   for (const ObjectPtr& object :
        decision.Takes(decision.incoming().nodes().Find(node).value())) {
@@ -54,9 +54,38 @@ void ApplyGang(View& view, const Pod& pod, const GangVerdict& gang,
   if (!gang.placement) return obstacles.push_back(gang.text);
   remarks.Note(gang.text);
   remarks.NotJudged(gang.placement->unjudged);
-  if (!gang.placement->victims.empty()) return;
-  for (const auto& [member, node] : gang.placement->gang) {
-    if (member->name != pod.name) Reserve(view, *member, node);
+  if (OutcomeOf(*gang.placement) != Outcome::kFits) return;
+  for (const auto& [member, node, victims] : gang.placement->assignments) {
+    if (member->name != pod.name)
+      view.Decide(*member).Assume(view.nodes().Find(node.view()).value());
+  }
+}
+
+// Says for what room is held. A nominee's is in no rule's reason, as
+// kube-scheduler's has none for it.
+void NoteHeldRoom(View& view, const Pod& pod, Decision& decision,
+                  const Candidates& candidates, const Findings& findings,
+                  Remarks& remarks) {
+  Index& index = view.index();
+  if (const size_t own = index.gangs().Of(pod).held.size(); own > 0)
+    remarks.Note(absl::StrCat("Room is held for ", Several(own, "member"),
+                              " of the pod's gang."));
+  if (!findings.passed().empty()) return;
+  for (const NodeId node : index.nodes().ByName(candidates.nodes)) {
+    const auto nominees = index.nominees().find(index.nodes()[node].name);
+    if (nominees == index.nominees().end()) continue;
+    std::vector<const Pod*> others = nominees->second;
+    std::erase_if(others, [&](const Pod* other) {
+      return other->FullName() == pod.FullName() || index.FindAssumed(*other);
+    });
+    SortByImportance(others);
+    const Savepoint without(index);
+    for (const Pod* other : others) index.Erase(*other);
+    if (!others.empty() && decision.Fits(candidates.rules, node))
+      return remarks.Note(absl::StrCat(
+          "The pod would fit on ", index.nodes()[node].name.view(),
+          ", but room there is held for ", others.front()->FullName(),
+          ", which is nominated to it."));
   }
 }
 
@@ -64,8 +93,9 @@ void ApplyGang(View& view, const Pod& pod, const GangVerdict& gang,
 
 Outcome OutcomeOf(const Placement& placement) {
   if (placement.wait > absl::ZeroDuration()) return Outcome::kFitsLater;
-  return placement.victims.empty() ? Outcome::kFits
-                                   : Outcome::kFitsByPreemption;
+  return placement.victims.empty() && placement.leaving.empty()
+             ? Outcome::kFits
+             : Outcome::kFitsByPreemption;
 }
 
 absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
@@ -84,6 +114,9 @@ absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
   const std::optional<GangVerdict> gang =
       JudgeGang(view, pod, Resort::kPreemption,
                 how.omit_nodes() || how.omit_details() ? nullptr : &response);
+  const std::optional<Placement> placement =
+      gang ? gang->placement
+           : FindPlacement(view, pod, candidates, Resort::kPreemptionOrWaiting);
   const Savepoint with_gang(view.index());
   if (gang) ApplyGang(view, pod, *gang, obstacles, remarks);
 
@@ -92,31 +125,34 @@ absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
   Decision decision = view.Decide(pod);
   const Explanation explanation(
       decision, candidates.rules, candidates.nodes,
-      counts_only ? Details::kEveryReason : Details::kKeep);
+      counts_only ? Details::kEveryReason : Details::kKeep,
+      placement ? view.nodes().Find(placement->node.view()) : std::nullopt);
   if (!how.omit_nodes()) explanation.WriteVerdicts(*response.mutable_nodes());
 
   const Findings& findings = explanation.findings();
   v1::Summary summary;
   explanation.WriteSummary(summary);
-  Outcome outcome = Outcome::kFits;
-  if (gang && gang->placement && !gang->placement->victims.empty()) {
-    outcome = Outcome::kFitsByPreemption;
-    gang->placement->WriteTo(*summary.mutable_eventually());
-    summary.mutable_eventually()->set_pod(pod.FullName());
-  } else if (!findings.passed().empty()) {
+  NoteHeldRoom(view, pod, decision, candidates, findings, remarks);
+  Outcome outcome = placement                   ? OutcomeOf(*placement)
+                    : findings.passed().empty() ? Outcome::kFitsNowhere
+                                                : Outcome::kFits;
+  if (outcome == Outcome::kFits) {
     remarks.NotJudged(findings.UnjudgedOn(findings.passed()));
     if (!summary.best().empty())
       NoteVolumes(decision, summary.best(0).name(), remarks);
-  } else if (const auto placement = FindPlacement(
-                 view, pod, candidates, Resort::kPreemptionOrWaiting)) {
-    outcome = OutcomeOf(*placement);
+  } else if (placement) {
     placement->WriteTo(*summary.mutable_eventually());
     summary.mutable_eventually()->set_pod(pod.FullName());
     remarks.NotJudged(placement->unjudged);
-  } else {
-    outcome = Outcome::kFitsNowhere;
+    if (!placement->leaving.empty())
+      remarks.Note(absl::StrCat("A preemption is under way: ",
+                                Several(placement->leaving.size(), "victim"),
+                                " must finish terminating first."));
   }
-  if (!counts_only && !how.omit_summary())
+  // A pod that has preempted already needs only to wait.
+  const bool only_waits =
+      placement && !placement->leaving.empty() && placement->victims.empty();
+  if (!counts_only && !how.omit_summary() && !only_waits)
     WriteFixes(view, pod, explanation, summary);
   if (!remarks.all_judged()) outcome = std::max(outcome, Outcome::kNotJudged);
   if (!obstacles.empty()) outcome = Outcome::kBlocked;

@@ -63,6 +63,21 @@ std::vector<const Volume*> VolumesFor(const ObjectStore& objects,
   return volumes;
 }
 
+bool MayTakeVolumes(const ObjectStore& objects, const Pod& pod) {
+  return pod.claims &&
+         std::ranges::any_of(pod.claims->mounts, [&](const Mount& mount) {
+           const Claim* claim = FindClaim(objects, pod.ns, mount.claim);
+           return claim && WaitsForConsumer(objects, *claim) &&
+                  claim->selected_node.empty() &&
+                  std::ranges::none_of(
+                      objects.InGroup<Volume>(Kind::kPersistentVolume,
+                                              mount.claim),
+                      [&](const Volume* volume) {
+                        return volume->IsReservedFor(*claim);
+                      });
+         });
+}
+
 void BindClaim(Claim claim, Volume volume, std::vector<ObjectPtr>& changed) {
   claim.volume = volume.name;
   claim.bound = true;

@@ -35,6 +35,8 @@ bool WaitsForConsumer(const ObjectStore& objects, const Claim& claim);
 std::vector<const Volume*> VolumesFor(const ObjectStore& objects,
                                       const Claim& claim);
 
+// Whether a claim of the pod has yet to be given a volume or a node.
+bool MayTakeVolumes(const ObjectStore& objects, const Pod& pod);
 // Adds `claim` and `volume` as they are once they are bound to each other.
 void BindClaim(Claim claim, Volume volume, std::vector<ObjectPtr>& changed);
 // What the provisioner of its class would make for `claim`.

@@ -42,6 +42,21 @@ void Findings::Reject(NodeSet nodes, const Reason& reason, Remedy remedy,
   rejections_.push_back({rule_, step_, reason, remedy, std::move(nodes)});
 }
 
+void Findings::Withdraw(const NodeSet& nodes) {
+  std::erase_if(rejections_, [&](Rejection& rejection) {
+    return (rejection.nodes -= nodes).empty();
+  });
+}
+
+std::vector<Reason> Findings::Reasons() const {
+  std::vector<Reason> reasons;
+  for (const Rejection& rejection : rejections_) {
+    if (std::ranges::count(reasons, rejection.reason) == 0)
+      reasons.push_back(rejection.reason);
+  }
+  return reasons;
+}
+
 void Findings::LeaveUnjudged(NodeSet nodes, const Reason& reason) {
   unjudged_.emplace_back(reason, std::move(nodes));
 }

@@ -57,6 +57,8 @@ class Findings {
   // Records that `nodes` miss a strict preference, each at some cost.
   void Penalize(const NodeSet& nodes, absl::FunctionRef<int64_t(NodeId)> cost);
 
+  // Takes back every rejection of `nodes`, which must then be rejected again.
+  void Withdraw(const NodeSet& nodes);
   // What follows is `rule`'s.
   void Begin(const Rule& rule);
   // Takes on the rejections, but not the penalties, of another run of the same
@@ -66,6 +68,8 @@ class Findings {
   const NodeSet& passed() const { return passed_; }
   // In filter order. A reason may come more than once.
   const std::vector<Rejection>& rejections() const { return rejections_; }
+  // Those of the rejections, each once.
+  std::vector<Reason> Reasons() const;
   // What is unjudged on `node`, or on any of `nodes`.
   std::vector<Reason> UnjudgedOn(NodeId node) const {
     return UnjudgedOn(NodeSet::Of(node));

@@ -32,6 +32,15 @@ Neighbours::Neighbours(const Index& index, const TermIndex::Entry& term)
                    return std::ranges::count(pod.spec->terms, term.first) > 0;
                  }) {}
 
+NodeSet Neighbours::Near(const NodeSet& wanted) const {
+  // For one node, a walk of its domain ends at the first that has such a pod.
+  if (tally_.size() < 64 || wanted.size() != 1) return Near();
+  for (const NodeId node : topology_.Around(*wanted.begin())) {
+    if (tally_.contains(node)) return wanted;
+  }
+  return {};
+}
+
 std::vector<const Pod*> Neighbours::Around(NodeId node, size_t enough) const {
   NodeSet hosts = topology_.Around(node);
   for (const NodeId member : hosts) {

@@ -32,6 +32,8 @@ class Neighbours {
   const NodeSet& labelled() const { return topology_.nodes(); }
   // The nodes that share a domain with one of the pods.
   NodeSet Near() const { return topology_.Around(tally_); }
+  // The same, but it may leave out nodes that are not among `wanted`.
+  NodeSet Near(const NodeSet& wanted) const;
   DomainTally ByDomain() const { return {topology_, tally_}; }
 
   // What follows costs more.

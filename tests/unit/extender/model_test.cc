@@ -44,6 +44,7 @@
 #include "model/object.h"
 #include "model/pod.h"
 #include "tests/support/fake_clock.h"
+#include "tests/support/model_pod.h"
 #include "tests/support/objects.h"
 
 namespace lodestone {
@@ -52,39 +53,6 @@ namespace {
 using Names = std::set<std::string>;
 
 constexpr int kNodes = 6;
-constexpr int kCpus = 4;
-constexpr int kZoneLimit = 2;
-
-// A pod's app is also its rule: "host" and "zone" keep away from their like,
-// "limit" has a maximum for each zone, and "plain" has none.
-struct ModelPod {
-  std::string name;
-  std::string app;
-  int cpu = 0;
-  int priority = 0;
-  bool served = true;
-  std::string node;
-};
-
-PodPtr Make(const ModelPod& pod) {
-  PodYaml yaml{.name = pod.name,
-               .node = pod.node,
-               .labels = "app: " + pod.app,
-               .spec = absl::StrCat(
-                   Requesting(absl::StrCat("cpu: ", pod.cpu)),
-                   ", priority: ", pod.priority,
-                   ", schedulerName: ", pod.served ? "ours" : "theirs")};
-  if (pod.app == "host" || pod.app == "zone") {
-    yaml.spec +=
-        ", " + RequiredAntiAffinity("app: " + pod.app,
-                                    pod.app == "host" ? kHostname : "zone");
-  } else if (pod.app == "limit" && pod.served) {
-    yaml.annotations = RulesAnnotation(
-        absl::StrCat("maxPerDomain: [{topologyKey: zone, maxPods: ", kZoneLimit,
-                     ", labelSelector: {matchLabels: {app: limit}}}]"));
-  }
-  return MakePod(yaml);
-}
 
 // A pod comes and goes on a node that the engine does not know.
 void ChangeNoVerdict(Engine& engine, const std::string& name) {
@@ -335,19 +303,11 @@ class Model final : public Cluster {
 
   bool Fits(const ModelPod& pod, const std::string& node, int holds_from,
             const Names& without = {}) const {
-    int cpu = pod.cpu;
-    int alike = 0;
-    for (const ModelPod& other : Others(pod, holds_from)) {
-      if (without.contains(other.name)) continue;
-      if (other.node == node) cpu += other.cpu;
-      const bool near = pod.app == "host"
-                            ? other.node == node
-                            : zones_.at(other.node) == zones_.at(node);
-      if (near && other.app == pod.app) ++alike;
-    }
-    return (pod.cpu == 0 || cpu <= kCpus) &&
-           (pod.app == "plain" ||
-            alike < (pod.app == "limit" ? kZoneLimit : 1));
+    std::vector<ModelPod> others = Others(pod, holds_from);
+    std::erase_if(others, [&](const ModelPod& other) {
+      return without.contains(other.name);
+    });
+    return FitsAmong(pod, node, others, zones_);
   }
 
   // The scheduler.

@@ -9,70 +9,17 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
-#include "tests/support/fake_clock.h"
 #include "tests/support/objects.h"
 #include "tests/support/pending_requests.h"
+#include "tests/unit/scheduler/loop.h"
 
 namespace lodestone {
 namespace {
 
 using ::testing::HasSubstr;
 using ::testing::Not;
-
-// Nodes have four CPUs.
-PodYaml Taking(int cpus, const std::string& name, const std::string& node = "",
-               int priority = 0) {
-  return {.name = name,
-          .node = node,
-          .metadata = "resourceVersion: '1'",
-          .spec = absl::StrCat("schedulerName: own, priority: ", priority, ", ",
-                               Requesting(absl::StrCat("cpu: ", cpus)))};
-}
-
-// Plays the watch and the API server.
-class SchedulerTest : public ::testing::Test {
- protected:
-  SchedulerTest() {
-    for (const KindInfo& info : kKinds) engine_.BeginList(info.kind);
-    engine_.Upsert(MakeNode({.name = "n0"}));
-    for (const KindInfo& info : kKinds) engine_.EndList(info.kind);
-  }
-
-  void See(const PodYaml& pod) { engine_.Upsert(MakePod(pod)); }
-  void See(Kind kind, absl::string_view fields) {
-    engine_.Upsert(MakeObject(kind, fields));
-  }
-
-  // The requests that follow, but for events.
-  std::string Run(absl::Duration later = absl::ZeroDuration()) {
-    clock_.Advance(later);
-    engine_.Tick();
-    while (scheduler_.Step()) {
-    }
-    std::vector<std::string> requests = absl::StrSplit(api_.Take(), "; ");
-    std::erase_if(requests, [](const std::string& request) {
-      return request.starts_with("event");
-    });
-    return absl::StrJoin(requests, "; ");
-  }
-
-  std::string Lead() {
-    scheduler_.Lead(/*fence=*/false);
-    return Run();
-  }
-
-  FakeClock clock_;
-  PendingRequests api_;
-  Engine engine_{{.scheduled_names = {"own"},
-                  .max_staleness = absl::InfiniteDuration(),
-                  .clock = clock_.AsClock()},
-                 &api_};
-  Scheduler scheduler_{engine_};
-};
 
 TEST_F(SchedulerTest, AStandbyWritesNothingAndALeaderGoesByPriority) {
   See(Taking(1, "low"));
@@ -208,51 +155,6 @@ TEST_F(SchedulerTest, NoMoreWritesAreInFlightThanTheWindowAllows) {
   for (int i = 0; i < 4; ++i) api_.AnswerWrite();
   EXPECT_EQ(Run(), "");
   EXPECT_EQ(scheduler_.GetStats().write_limit, first.write_limit / 2);
-}
-
-PodYaml Member(const std::string& name, int size,
-               const std::string& node = "") {
-  PodYaml pod = Taking(2, name, node);
-  pod.annotations = RulesAnnotation(absl::StrCat(
-      "gang: {name: ", name.substr(0, 1), ", minPods: ", size, "}"));
-  return pod;
-}
-
-TEST_F(SchedulerTest, AGangIsToldOnlyOnceItsLastMemberIsOverdue) {
-  See(Member("a0", 2));
-  EXPECT_EQ(Lead(), "");
-  EXPECT_EQ(Run(absl::Seconds(1)), "Unschedulable a0");
-  See(Member("a1", 2));
-  EXPECT_EQ(Run(), "bind a0 n0; bind a1 n0");
-}
-
-TEST_F(SchedulerTest, ALostMembersPlaceIsKeptOnlyForAWhile) {
-  See(Member("a0", 2, "n0"));
-  See(Member("a1", 2, "n0"));
-  See(Taking(2, "stranger"));
-  EXPECT_EQ(Lead(), "Unschedulable stranger");
-  engine_.Erase(*MakePod(Member("a1", 2)));
-  EXPECT_EQ(Run(absl::Seconds(19)), "");
-  EXPECT_EQ(Run(absl::Seconds(2)), "bind stranger n0");
-}
-
-TEST_F(SchedulerTest, AGangThatWasLeftPartlyBoundGoesFirstAfterATakeover) {
-  See(Taking(2, "older"));
-  See(Member("a0", 2, "n0"));
-  See(Member("a1", 2));
-  EXPECT_EQ(Lead(), "bind a1 n0; Unschedulable older");
-}
-
-TEST_F(SchedulerTest, AMemberWhoseBindingsKeepFailingTriesAnotherNode) {
-  See(Member("a0", 1));
-  EXPECT_EQ(Lead(), "bind a0 n0");
-  engine_.Upsert(MakeNode({.name = "n1"}));
-  for (const char* next : {"bind a0 n0", "bind a0 n0", "bind a0 n1"}) {
-    api_.AnswerWrite(absl::PermissionDeniedError("no"));
-    api_.AnswerWrite();
-    EXPECT_EQ(engine_.GetStats().open_reservations, 1);
-    EXPECT_THAT(Run(absl::Seconds(10)), HasSubstr(next));
-  }
 }
 
 TEST(EventQueueTest, AFullQueueDropsSuccessesBeforeFailures) {

@@ -1,0 +1,141 @@
+// No pod holds up, crowds out or needlessly rewrites another.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
+#include "tests/unit/scheduler/loop.h"
+
+namespace lodestone {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+// Each reading of the clock takes time, so a search of many nodes runs out of
+// it.
+class SlowPlanTest : public SchedulerTest {
+ protected:
+  SlowPlanTest() {
+    AddNodes(39);
+    for (int i = 0; i < 40; ++i)
+      See(Taking(3, absl::StrCat("filler", i), absl::StrCat("n", i),
+                 i == 7 ? -1 : 0));
+    clock_.AdvanceAtEachReading(absl::Milliseconds(2));
+    plans_slowly_ = false;
+  }
+  std::string RunSlowly() {
+    plans_slowly_ = true;
+    return Run(absl::Seconds(3));
+  }
+};
+
+TEST_F(SlowPlanTest, APodThatIsSlowToPlanHoldsUpNoOtherAndIsThenPlaced) {
+  See(Taking(4, "slow", "", 9));
+  See(With(Taking(1, "plain"), "nodeSelector: {kubernetes.io/hostname: n3}"));
+  EXPECT_EQ(Lead(), "bind plain n3");
+  EXPECT_EQ(RunSlowly(), "PreemptionByScheduler filler7; nominate slow n7");
+}
+
+TEST_F(SlowPlanTest, APlanIsNotCarriedOutOnceTheClusterHasOutdatedIt) {
+  See(Taking(4, "slow", "", 9));
+  EXPECT_EQ(Lead(), "");
+  ASSERT_TRUE(scheduler_.StepSlowly());
+  See(Taking(1, "peer", "n7", 9));
+  EXPECT_EQ(Run(), "");
+  EXPECT_THAT(RunSlowly(),
+              testing::AllOf(HasSubstr("nominate slow"), Not(HasSubstr("n7"))));
+}
+
+TEST_F(SlowPlanTest, NobodyIsEvictedIfRoomHasComeSinceThePlanWasMade) {
+  See(Taking(4, "slow", "", 9));
+  EXPECT_EQ(Lead(), "");
+  ASSERT_TRUE(scheduler_.StepSlowly());
+  engine_.Erase(*MakePod(Taking(3, "filler20")));
+  EXPECT_EQ(Run(), "bind slow n20");
+}
+
+TEST_F(SlowPlanTest, ALargeGangIsPlacedWholeThoughANodeHasFilledMeanwhile) {
+  for (int i = 0; i < 30; ++i) See(Member(absl::StrCat("a", i), 30, "", 1));
+  EXPECT_EQ(Lead(), "");
+  ASSERT_TRUE(scheduler_.StepSlowly());
+  for (int i = 0; i < 10; ++i)
+    See(Taking(1, absl::StrCat("late", i), absl::StrCat("n", i)));
+  const std::string requests = Run();
+  EXPECT_EQ(engine_.GetStats().open_reservations, 30) << requests;
+  EXPECT_THAT(requests, Not(testing::ContainsRegex(" n[0-9](;|$)")));
+}
+
+TEST_F(SchedulerTest, CordoningNodesRewritesNoPod) {
+  AddNodes(5);
+  for (int i = 0; i < 6; ++i)
+    See(Taking(4, absl::StrCat("filler", i), absl::StrCat("n", i)));
+  for (const char* name : {"p0", "p1"}) See(Taking(1, name));
+  See(Member("a0", 1, "", 5));
+  EXPECT_EQ(Lead(), "Unschedulable p0; Unschedulable p1; Unschedulable a0");
+  for (int i = 1; i <= 5; ++i) {
+    engine_.Upsert(MakeNode(
+        {.name = absl::StrCat("n", i), .spec = "unschedulable: true"}));
+    EXPECT_EQ(Run(absl::Seconds(5)), "");
+  }
+  Run(kLongestWait);
+  for (const char* name : {"p0", "p1", "a0"})
+    EXPECT_THAT(MessageOf(name), HasSubstr("5 node(s) were unschedulable"));
+}
+
+TEST_F(SchedulerTest, APodIsToldAgainWhenItsCauseHasGone) {
+  for (const char* name : {"p0", "p1"})
+    See(With(Taking(5, name), "nodeSelector: {disk: ssd}"));
+  Lead();
+  engine_.Upsert(MakeNode({.name = "n0", .labels = "disk: ssd"}));
+  EXPECT_EQ(Run(), "Unschedulable p0; Unschedulable p1");
+  EXPECT_THAT(MessageOf("p1"), HasSubstr("Insufficient cpu"));
+}
+
+PodYaml Daemon(int cpus, int priority = 0) {
+  return {
+      .name = "daemon",
+      .spec = absl::StrCat("priority: ", priority, ", ",
+                           Requesting(absl::StrCat("cpu: ", cpus)),
+                           ", affinity: {nodeAffinity: "
+                           "{requiredDuringSchedulingIgnoredDuringExecution: "
+                           "{nodeSelectorTerms: [{matchFields: [{key: "
+                           "metadata.name, operator: In, values: [n0]}]}]}}}")};
+}
+
+TEST_F(SchedulerTest, RoomIsLeftForAnotherSchedulersPodThatIsPinnedToTheNode) {
+  See(Daemon(1));
+  for (const char* name : {"p0", "p1"}) See(Taking(2, name));
+  EXPECT_EQ(Lead(), "bind p0 n0; Unschedulable p1");
+  EXPECT_THAT(MessageOf("p1"),
+              HasSubstr("held for a pod that can run on no other node"));
+  engine_.Erase(*MakePod(Daemon(1)));
+  EXPECT_EQ(Run(), "bind p1 n0");
+}
+
+TEST_F(SchedulerTest, NoRoomIsLeftForAPinnedPodThatCannotFit) {
+  See(Daemon(5));
+  See(Taking(4, "p0"));
+  EXPECT_EQ(Lead(), "bind p0 n0");
+}
+
+TEST_F(SchedulerTest, AMoreImportantPodTakesAPinnedPodsRoomOnlyIfItMust) {
+  engine_.Upsert(MakeNode(
+      {.name = "n1", .spec = "taints: [{key: k, effect: PreferNoSchedule}]"}));
+  See(Daemon(1));
+  for (const char* name : {"p0", "p1"}) See(Taking(4, name, "", 9));
+  EXPECT_EQ(Lead(), "bind p0 n1; bind p1 n0");
+}
+
+TEST_F(SchedulerTest, TwoPinnedPodsDoNotWaitForEachOther) {
+  for (const char* name : {"p0", "p1"})
+    See(With(Taking(3, name), "nodeSelector: {kubernetes.io/hostname: n0}"));
+  EXPECT_EQ(Lead(), "bind p0 n0; Unschedulable p1");
+}
+
+}  // namespace
+
+}  // namespace lodestone
