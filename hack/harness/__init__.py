@@ -6,7 +6,8 @@
         cluster.api.create(objects.pod("web"))
         print(cluster.wait_bound(["web"]))
 
-There is no kubelet: a pod counts as running once it is bound.
+There is no kubelet: a pod counts as running once it is bound. For pods that
+really run, see kubelet_cluster.py.
 """
 
 from . import objects

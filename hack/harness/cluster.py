@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from . import objects
 from .api import ApiError, Json
@@ -68,7 +68,7 @@ class Cluster:
         self.processes: list[Process] = []
         self._cleanup = ExitStack()
 
-    def __enter__(self) -> "Cluster":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -19,7 +19,7 @@ from .web import Endpoint
 
 _Plane = TypeVar("_Plane", bound="ControlPlane")
 
-_SYSTEM_NAMESPACES = {"default", "kube-node-lease", "kube-public", "kube-system"}
+SYSTEM_NAMESPACES = {"default", "kube-node-lease", "kube-public", "kube-system"}
 
 # What reset() removes: each kind's folder in etcd.
 _RESET = {
@@ -59,7 +59,8 @@ class ControlPlane:
     `users` maps a user name to its groups, and `tokens` then holds a token for
     each. The user "admin" may do anything; `api` and `kubeconfig` are its own.
     Later flags override earlier ones. With `service_accounts`, a pod is refused
-    unless its ServiceAccount exists.
+    unless its ServiceAccount exists. `address` is the API server's host and port,
+    in place of a free port on loopback.
     """
 
     api: Api
@@ -71,11 +72,12 @@ class ControlPlane:
         etcd_flags: Sequence[str] = (),
         users: Mapping[str, Sequence[str]] | None = None,
         service_accounts: bool = False,
+        address: tuple[str, int] | None = None,
     ) -> None:
         etcd, apiserver = find_program("etcd"), find_program("kube-apiserver")
         self.folder = _scratch_folder()
-        self.port = free_port()
-        self.url = f"https://127.0.0.1:{self.port}"
+        host, self.port = address or ("127.0.0.1", free_port())
+        self.url = f"https://{host}:{self.port}"
         self.etcd_url = f"http://127.0.0.1:{free_port()}"
         self.ca_file = self.folder / "certs" / "apiserver.crt"
         self.token_file = self.folder / "tokens.csv"
@@ -103,8 +105,8 @@ class ControlPlane:
                 f"--etcd-servers={self.etcd_url}",
                 f"--cert-dir={self.ca_file.parent}",
                 f"--secure-port={self.port}",
-                "--bind-address=127.0.0.1",
-                "--advertise-address=127.0.0.1",
+                f"--bind-address={host}",
+                f"--advertise-address={host}",
                 "--endpoint-reconciler-type=none",
                 f"--token-auth-file={self.token_file}",
                 "--authorization-mode=RBAC",
@@ -203,12 +205,12 @@ class ControlPlane:
         for folder in [*_RESET.values(), *_RESET_UNCHECKED]:
             # "0" is the character after "/".
             self._delete_keys(f"/registry/{folder}/", f"/registry/{folder}0")
-        for name in self._cached_names("Namespace") - _SYSTEM_NAMESPACES:
+        for name in self._cached_names("Namespace") - SYSTEM_NAMESPACES:
             self._delete_keys(f"/registry/namespaces/{name}")
         wait_for(
             lambda: (
                 not any(map(self._cached_names, _RESET))
-                and self._cached_names("Namespace") <= _SYSTEM_NAMESPACES
+                and self._cached_names("Namespace") <= SYSTEM_NAMESPACES
             ),
             "the API server's caches to empty",
         )

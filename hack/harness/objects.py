@@ -132,3 +132,16 @@ def condition(obj: Json, kind: str) -> Json:
     """The status condition of this type, or an empty one."""
     conditions: list[Json] = obj.get("status", {}).get("conditions", [])
     return next((entry for entry in conditions if entry["type"] == kind), {})
+
+
+def is_ready(pod: Json) -> bool:
+    """Whether a kubelet reports the pod ready, and it is not being deleted."""
+    leaving = "deletionTimestamp" in pod["metadata"]
+    return not leaving and condition(pod, "Ready").get("status") == "True"
+
+
+def container_status(pod: Json, name: str) -> Json:
+    """The kubelet's report on a container or a sidecar, or an empty one."""
+    status = pod.get("status", {})
+    reports = [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
+    return next((report for report in reports if report["name"] == name), {})

@@ -28,13 +28,18 @@ class MissingProgram(Exception):
     """A program that the harness needs is not installed."""
 
 
+def cache_folder() -> Path:
+    """Where hack/test installs programs."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lodestone"
+
+
 def find_program(name: str) -> Path:
     """Finds a program in $KUBEBUILDER_ASSETS, on PATH or where hack/test installs it.
 
     With $KUBERNETES_VERSION set, that version's installation comes before PATH.
     """
     version = os.environ.get("KUBERNETES_VERSION")
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lodestone"
+    cache = cache_folder()
     installed = str(cache / f"kubernetes-{version or DEFAULT_KUBERNETES_VERSION}" / "bin")
     path = os.environ.get("PATH", "")
     folders = [
