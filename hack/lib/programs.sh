@@ -81,10 +81,14 @@ have_control_plane() {
   done
 }
 
+kubernetes_from_conda() {
+  from_conda "${KUBERNETES_HOME}" "kubernetes-server=${KUBERNETES}" \
+    "kubernetes-client=${KUBERNETES}" etcd
+}
+
 install_control_plane() {
   have_control_plane && return
-  from_conda "${KUBERNETES_HOME}" "kubernetes-server=${KUBERNETES}" \
-    "kubernetes-client=${KUBERNETES}" etcd && return
+  kubernetes_from_conda && return
   local program etcd
   etcd="etcd-v${ETCD_VERSION}-linux-$(go_arch)"
   for program in "${CONTROL_PLANE[@]:1}"; do
@@ -141,14 +145,35 @@ need_ruff() {
     "${stem}.tar.gz.sha256" "${stem}/ruff"
 }
 
-# Unpacked from Debian's package, because installing that would start a server.
-install_promtool() (
-  say "Unpacking promtool from Debian's prometheus package into ${TOOLS}/bin"
-  work=$(mktemp -d) && cd "${work}" || exit
+# unpack_packages FOLDER PACKAGE...: for Debian's packages whose installation
+# would start a server. The folder appears whole or not at all.
+unpack_packages() (
+  folder=$1
+  shift
+  [[ ! -d "${folder}" ]] || exit 0
+  have apt-get || die "there is no apt-get here to fetch Debian's packages: $*"
+  say "Unpacking Debian's packages into ${folder}: $*"
+  work=$(mktemp -d "${folder}.XXXXXX") && cd "${work}" || exit
   trap 'rm -rf "${work}"' EXIT
-  fetch() { apt-get -qq -o APT::Sandbox::User="$(id -un)" download prometheus; }
-  fetch || { apt_get update && fetch; } || exit
-  dpkg-deb -x prometheus_*.deb . && install -D usr/bin/promtool "${TOOLS}/bin/promtool"
+  fetch() { apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$@"; }
+  fetch "$@" || { apt_get update && fetch "$@"; } || exit
+  for package in ./*.deb; do dpkg-deb -x "${package}" files || exit; done
+  mv files "${folder}"
 )
 
+install_promtool() {
+  unpack_packages "${CACHE}/prometheus" prometheus &&
+    install -D "${CACHE}/prometheus/usr/bin/promtool" "${TOOLS}/bin/promtool" &&
+    rm -rf "${CACHE}/prometheus"
+}
+
 need_promtool() { have promtool || exclusively install_promtool; }
+
+# This stays off PATH. hack/harness/containerd.py knows the folder.
+need_container_runtime() {
+  need_packages libseccomp2 && exclusively unpack_packages "${CACHE}/container-runtime" \
+    containerd containernetworking-plugins runc
+}
+
+# conda-forge's control plane comes with a kubelet, but one from elsewhere may not.
+need_kubelet() { have kubelet || exclusively kubernetes_from_conda; }
