@@ -2,7 +2,7 @@
 
 Adds up the JUnit reports in each suite's folder, and fails if any test did.
 A file named "failed" says that the suite's command failed, and one named
-"not-run" that the suite was left out.
+"not-run" that the suite was left out. The latter may hold the reason.
 """
 
 import sys
@@ -38,7 +38,10 @@ def main() -> int:
         cases = tally(folder)
         total += cases
         counts = ", ".join(f"{count} {name}" for name, count in cases.items() if count)
-        print(f"{folder.name}: {'NOT RUN' if (folder / 'not-run').exists() else counts}")
+        if (folder / "not-run").exists():
+            reason = (folder / "not-run").read_text().strip()
+            counts = f"NOT RUN ({reason})" if reason else "NOT RUN"
+        print(f"{folder.name}: {counts}")
     print(f"{total['passed']} passed, {total['failed']} failed")
     return 1 if total["failed"] else 0
 
