@@ -6,7 +6,7 @@ from harness import objects, wait_for
 from harness.images import APP_GREETING
 
 PARALLELISM = 4
-COMPLETIONS = 4
+COMPLETIONS = 6
 
 
 def gang_job():
