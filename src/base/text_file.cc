@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdint>
 #include <new>
@@ -29,9 +28,9 @@ constexpr off_t kMapFrom = off_t{16} << 20;
 constexpr size_t kMaxSmallMebibytes = 16;
 constexpr size_t kMaxPipeMebibytes = 4096;
 
-absl::Status ConvertUtf16(absl::string_view bytes, bool big_endian,
-                          std::string& out) {
-  iconv_t converter = iconv_open("UTF-8", big_endian ? "UTF-16BE" : "UTF-16LE");
+// `bytes` begin with a byte order mark.
+absl::Status ConvertUtf16(absl::string_view bytes, std::string& out) {
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
   if (reinterpret_cast<intptr_t>(converter) == -1)
     return Invalid("this system's iconv cannot read UTF-16");
   const absl::Cleanup closer = [&] { iconv_close(converter); };
@@ -99,26 +98,21 @@ absl::Status ReadText(absl::string_view bytes, absl::string_view source,
   if (absl::StartsWith(bytes, "\x1F\x8B")) {
     return Locate(Invalid("compressed with gzip; unpack it first"), "", source);
   }
-  // Without a byte order mark, UTF-16 shows in the NUL of its first character.
-  const bool two = bytes.size() >= 2;
-  const bool big = absl::StartsWith(bytes, "\xFE\xFF") ||
-                   (two && bytes[0] == '\0' && bytes[1] != '\0');
-  const bool little = absl::StartsWith(bytes, "\xFF\xFE") ||
-                      (two && bytes[0] != '\0' && bytes[1] == '\0');
   std::string converted;
   absl::string_view text = bytes;
-  if (big || little) {
-    const absl::Status status = ConvertUtf16(bytes, big, converted);
+  if (absl::StartsWith(bytes, "\xFF\xFE") ||
+      absl::StartsWith(bytes, "\xFE\xFF")) {
+    const absl::Status status = ConvertUtf16(bytes, converted);
     if (!status.ok()) return Locate(status, converted, source);
     text = converted;
   }
-  while (absl::ConsumePrefix(&text, "\xEF\xBB\xBF")) {
-  }
-  // Lines that end in a carriage return alone.
+  absl::ConsumePrefix(&text, "\xEF\xBB\xBF");
+  // Every later error would be put on line 1.
   if (!absl::StrContains(text, '\n') && absl::StrContains(text, '\r')) {
-    converted = std::string(text);
-    std::replace(converted.begin(), converted.end(), '\r', '\n');
-    text = converted;
+    return Locate(ErrorAt(0,
+                          "lines end in a carriage return (CR) alone; save the "
+                          "file with LF or CRLF"),
+                  text, source);
   }
   return Locate(visit(text), text, source);
 }

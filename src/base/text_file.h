@@ -17,9 +17,9 @@ absl::StatusOr<std::string> ReadFile(const std::string& path);
 // The text lasts only for the call.
 using TextVisitor = absl::FunctionRef<absl::Status(absl::string_view text)>;
 
-// Gives `visit` the text of a file as editors and shells save it: UTF-16
-// becomes UTF-8, and a byte order mark is dropped. An error, the visitor's
-// included, is prefixed with `source`, and with the line if it has an offset.
+// Gives `visit` the text of a file, less its byte order mark. It is UTF-8,
+// unless that mark says UTF-16. An error, the visitor's included, is prefixed
+// with `source`, and with the line if it has an offset.
 absl::Status ReadText(absl::string_view bytes, absl::string_view source,
                       TextVisitor visit);
 

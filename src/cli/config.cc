@@ -300,26 +300,16 @@ absl::Status Apply(JsonValue document, EngineOptions& options) {
                                      "a duration of at least 5s");
 }
 
-absl::Status ApplyText(absl::string_view text, EngineOptions& options) {
-  EngineOptions changed = options;
-  RETURN_IF_ERROR(
-      ReadDocument(text, [&](JsonValue root) { return Apply(root, changed); }));
-  options = std::move(changed);
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 absl::Status LoadConfig(const std::string& path, EngineOptions& options) {
-  return ReadTextFile(
-      path, [&](absl::string_view text) { return ApplyText(text, options); });
-}
-
-absl::Status ParseConfig(absl::string_view text, absl::string_view source,
-                         EngineOptions& options) {
-  return ReadText(text, source, [&](absl::string_view utf8) {
-    return ApplyText(utf8, options);
-  });
+  EngineOptions changed = options;
+  RETURN_IF_ERROR(ReadTextFile(path, [&](absl::string_view text) {
+    return ReadDocument(text,
+                        [&](JsonValue root) { return Apply(root, changed); });
+  }));
+  options = std::move(changed);
+  return absl::OkStatus();
 }
 
 }  // namespace lodestone

@@ -4,7 +4,6 @@
 #include <string>
 
 #include "absl/status/status.h"
-#include "absl/strings/string_view.h"
 #include "engine/options.h"
 
 namespace lodestone {
@@ -13,10 +12,6 @@ namespace lodestone {
 // out keeps its value. An error names the file, the line and the key, and
 // leaves `options` as it was.
 absl::Status LoadConfig(const std::string& path, EngineOptions& options);
-
-// The same for a file's content, which errors call `source`.
-absl::Status ParseConfig(absl::string_view text, absl::string_view source,
-                         EngineOptions& options);
 
 }  // namespace lodestone
 

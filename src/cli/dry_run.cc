@@ -112,7 +112,7 @@ class DryRun {
   // `name` is empty for a new object.
   Reply Send(Request request, Kind kind, absl::string_view name = "") {
     request.path = absl::StrCat(CollectionPath(kind, blueprint_.ns().view()),
-                                name.empty() ? "" : "/", EscapeForUrl(name),
+                                name.empty() ? "" : "/", PercentEncoded(name),
                                 "?dryRun=All&fieldValidation=Strict");
     request.accept = "application/json";
     return Exchange(client_, request, kDryRunTimeout);

@@ -32,7 +32,8 @@ constexpr const char* kMetadataOnly =
 // Dot segments and empty ones would name something else, such as the collection
 // of all pods. No object can have such a name, nor the one put in its place.
 std::string Segment(const std::string& name) {
-  return name.empty() || name == "." || name == ".." ? "-" : EscapeForUrl(name);
+  return name.empty() || name == "." || name == ".." ? "-"
+                                                     : PercentEncoded(name);
 }
 
 std::string NamespacePath(const PodRef& pod) {

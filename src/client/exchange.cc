@@ -38,8 +38,8 @@ std::string CollectionPath(Kind kind, absl::string_view ns) {
   const KindInfo& info = InfoOf(kind);
   return absl::StrCat(
       absl::StrContains(info.api_version, '/') ? "/apis/" : "/api/",
-      info.api_version, ns.empty() ? "" : "/namespaces/", EscapeForUrl(ns), "/",
-      info.resource);
+      info.api_version, ns.empty() ? "" : "/namespaces/", PercentEncoded(ns),
+      "/", info.resource);
 }
 
 }  // namespace lodestone

@@ -28,8 +28,8 @@ constexpr absl::Duration kStandbyInterval = absl::Seconds(1);
 
 std::string PathOf(const LeaseOptions& options, bool collection = false) {
   return absl::StrCat("/apis/coordination.k8s.io/v1/namespaces/",
-                      EscapeForUrl(options.ns), "/leases",
-                      collection ? "" : "/" + EscapeForUrl(options.name));
+                      PercentEncoded(options.ns), "/leases",
+                      collection ? "" : "/" + PercentEncoded(options.name));
 }
 
 int64_t NumberOr(JsonValue value, int64_t otherwise) {

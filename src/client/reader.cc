@@ -20,7 +20,7 @@ std::string PathOf(Kind kind) {
   if (kind == Kind::kPod) {
     absl::StrAppend(
         &path, "fieldSelector=",
-        EscapeForUrl("status.phase!=Succeeded,status.phase!=Failed"), "&");
+        PercentEncoded("status.phase!=Succeeded,status.phase!=Failed"), "&");
   }
   return path;
 }
@@ -59,7 +59,7 @@ absl::StatusOr<std::string> Reader::List(int page_size, absl::Duration silence,
         custom ? json.continue_token() : page.continue_token();
     if (token.empty())
       return custom ? json.resource_version() : page.resource_version();
-    query = absl::StrCat(first_page, "&continue=", EscapeForUrl(token));
+    query = absl::StrCat(first_page, "&continue=", PercentEncoded(token));
     refusals = 0;
   }
 }
@@ -73,7 +73,7 @@ absl::Status Reader::Watch(const std::string& version, absl::Duration timeout,
   };
   return Get(absl::StrCat("watch=true&allowWatchBookmarks=true&timeoutSeconds=",
                           absl::ToInt64Seconds(timeout),
-                          "&resourceVersion=", EscapeForUrl(version)),
+                          "&resourceVersion=", PercentEncoded(version)),
              silence, translate)
       .status;
 }

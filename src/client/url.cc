@@ -1,11 +1,12 @@
 #include "client/url.h"
 
 #include <curl/curl.h>
+#include <glog/logging.h>
+
+#include <memory>
 
 #include "absl/cleanup/cleanup.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 
 namespace lodestone {
@@ -31,16 +32,13 @@ std::optional<Url> ParseUrl(const std::string& text) {
              .has_user = !get(CURLUPART_USER).empty()};
 }
 
-std::string EscapeForUrl(absl::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    if (absl::ascii_isalnum(c) || absl::StrContains("-._~", c)) {
-      escaped += c;
-    } else {
-      absl::StrAppendFormat(&escaped, "%%%02X", static_cast<unsigned char>(c));
-    }
-  }
-  return escaped;
+std::string PercentEncoded(absl::string_view text) {
+  // To libcurl, a length of 0 means "up to the first NUL".
+  if (text.empty()) return "";
+  const std::unique_ptr<char, decltype(&curl_free)> encoded(
+      curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())),
+      curl_free);
+  return CHECK_NOTNULL(encoded.get());
 }
 
 std::string HostForUrl(const std::string& host) {

@@ -22,7 +22,7 @@ struct Url {
 std::optional<Url> ParseUrl(const std::string& text);
 
 // Makes `text` one segment of a path, or one value of a query.
-std::string EscapeForUrl(absl::string_view text);
+std::string PercentEncoded(absl::string_view text);
 
 // Puts an IPv6 address in brackets.
 std::string HostForUrl(const std::string& host);

@@ -6,10 +6,10 @@
 #include <string>
 
 #include "absl/cleanup/cleanup.h"
-#include "absl/hash/hash.h"
 #include "absl/status/status.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/string_view.h"
 #include "base/status_macros.h"
 #include "base/text.h"
@@ -17,7 +17,6 @@
 #include "codec/number.h"
 #include "codec/stream.h"
 #include "codec/tape_builder.h"
-#include "codec/yaml_mender.h"
 
 namespace lodestone {
 namespace {
@@ -104,10 +103,24 @@ absl::string_view HintAt(absl::string_view text, size_t line) {
   return "";
 }
 
+// For a character that YAML does not allow anywhere.
+absl::Status CharacterError(absl::string_view text, size_t offset,
+                            const TapeBuilder& builder) {
+  if (const size_t valid = ValidUtf8Prefix(text); valid < text.size())
+    return builder.Refuse(valid, "the text is not UTF-8");
+  const Character found = FirstCharacter(text.substr(offset));
+  return builder.Refuse(
+      offset, absl::StrFormat(
+                  "control character U+%04X%s", found.code,
+                  found.code == 0 ? " (UTF-16 with no byte order mark?)" : ""));
+}
+
 absl::Status SyntaxError(const yaml_parser_t& parser, absl::string_view text,
                          const TapeBuilder& builder) {
   if (parser.error == YAML_MEMORY_ERROR)
     return absl::ResourceExhaustedError("out of memory");
+  if (parser.error == YAML_READER_ERROR && parser.problem_offset < text.size())
+    return CharacterError(text, parser.problem_offset, builder);
   const absl::string_view problem = TextOf(parser.problem);
   const bool unclosed =
       TextOf(parser.context) == "while scanning a quoted scalar" &&
@@ -127,47 +140,23 @@ absl::Status SyntaxError(const yaml_parser_t& parser, absl::string_view text,
 absl::Status ReadYaml(absl::string_view text, ValueVisitor visit,
                       const StreamOptions& options) {
   TapeBuilder builder("YAML", text.size(), visit, options);
-  if (const size_t valid = ValidUtf8Prefix(text); valid < text.size())
-    return builder.Refuse(valid, "the text is not UTF-8");
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto c = static_cast<uint8_t>(text[i]);
-    if (c < ' ' && c != '\n' && c != '\r' && c != '\t')
-      return builder.Refuse(i,
-                            "control character " + Quoted(text.substr(i, 1)));
-  }
-
-  // After a mend the parser starts over. If it does not repeat the kinds of
-  // event that the builder has had, the mend has changed the structure before
-  // the fault, and the error stands.
-  YamlMender mender(text);
+  yaml_parser_t parser;
+  if (yaml_parser_initialize(&parser) == 0)
+    return absl::ResourceExhaustedError("out of memory");
+  const absl::Cleanup release = [&] { yaml_parser_delete(&parser); };
+  // It does not take a null pointer.
+  yaml_parser_set_input_string(
+      &parser,
+      reinterpret_cast<const uint8_t*>(text.empty() ? "" : text.data()),
+      text.size());
   LineStarts lines(text);
-  absl::Status error;
-  for (size_t added = 0, added_digest = 0;;) {
-    yaml_parser_t parser;
-    if (yaml_parser_initialize(&parser) == 0)
-      return absl::ResourceExhaustedError("out of memory");
-    const absl::Cleanup release = [&] { yaml_parser_delete(&parser); };
-    const absl::string_view input = mender.text().empty() ? "" : mender.text();
-    yaml_parser_set_input_string(
-        &parser, reinterpret_cast<const uint8_t*>(input.data()), input.size());
-    yaml_event_t event;
-    for (size_t seen = 0, digest = 0; yaml_parser_parse(&parser, &event) != 0;
-         ++seen) {
-      const absl::Cleanup forget = [&] { yaml_event_delete(&event); };
-      if (seen == added && digest != added_digest) return error;
-      if (event.type == YAML_STREAM_END_EVENT)
-        return seen < added ? error : absl::OkStatus();
-      digest = absl::HashOf(digest, event.type);
-      if (seen < added) continue;
-      ++added;
-      added_digest = digest;
-      RETURN_IF_ERROR(
-          AddEvent(event, lines.Of(event.start_mark.line), builder));
-    }
-    error = SyntaxError(parser, text, builder);
-    if (!mender.Mend(TextOf(parser.problem), parser.problem_mark.index))
-      return error;
+  yaml_event_t event;
+  while (yaml_parser_parse(&parser, &event) != 0) {
+    const absl::Cleanup forget = [&] { yaml_event_delete(&event); };
+    if (event.type == YAML_STREAM_END_EVENT) return absl::OkStatus();
+    RETURN_IF_ERROR(AddEvent(event, lines.Of(event.start_mark.line), builder));
   }
+  return SyntaxError(parser, text, builder);
 }
 
 }  // namespace lodestone

@@ -1,12 +1,15 @@
 // The files that users write: manifests, configuration, compose and kubeconfig.
 
 #include <glog/logging.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstdint>
 #include <string>
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "cli/config.h"
 #include "client/authority.h"
@@ -21,8 +24,9 @@
 namespace lodestone {
 namespace {
 
-void CheckNamesItsFile(const absl::Status& status) {
-  CHECK(status.ok() || absl::StartsWith(status.message(), "file")) << status;
+void CheckNamesItsFile(const absl::Status& status,
+                       absl::string_view name = "file") {
+  CHECK(status.ok() || absl::StartsWith(status.message(), name)) << status;
 }
 
 absl::Status DecodeWorkload(absl::string_view /*kind*/, JsonValue object) {
@@ -35,8 +39,12 @@ void Manifest(absl::string_view input) {
 }
 
 void Config(absl::string_view input) {
+  const int file = memfd_create("config", MFD_CLOEXEC);
+  PCHECK(write(file, input.data(), input.size()) == std::ssize(input));
+  const std::string path = absl::StrCat("/dev/fd/", file);
   EngineOptions options;
-  CheckNamesItsFile(ParseConfig(input, "file", options));
+  CheckNamesItsFile(LoadConfig(path, options), path);
+  close(file);
 }
 
 // A line of "===" starts rancher-compose.yml.

@@ -2,12 +2,16 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <unistd.h>
 
+#include <fstream>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "base/text_file.h"
@@ -18,12 +22,21 @@ namespace {
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
+// Loads `text` from a file whose name ends in "f".
+absl::Status Load(absl::string_view text, EngineOptions& options) {
+  const std::string path =
+      absl::StrCat(::testing::TempDir(), "config-", getpid(), "-f");
+  std::ofstream(path) << text;
+  const absl::Cleanup remove = [&] { unlink(path.c_str()); };
+  return LoadConfig(path, options);
+}
+
 // `keys` start on line 3.
 absl::Status Parse(const std::string& keys, EngineOptions& options) {
-  return ParseConfig(
+  return Load(
       "apiVersion: lodestone.scheduling/v1\nkind: LodestoneConfiguration\n" +
           keys,
-      "f", options);
+      options);
 }
 
 TEST(ConfigTest, AppliesEveryKey) {
@@ -118,20 +131,19 @@ TEST(ConfigTest, RefusesWhatIsWrongByNameAndChangesNothing) {
 
 TEST(ConfigTest, RefusesAnotherVersionBeforeLookingAtItsKeys) {
   EngineOptions options;
-  EXPECT_EQ(
-      ParseConfig(R"({"apiVersion": "lodestone.scheduling/v2", "new": 1})", "f",
-                  options)
-          .message(),
-      R"(f:1: apiVersion: expected lodestone.scheduling/v1, got "lodestone.scheduling/v2")");
-  EXPECT_THAT(ParseConfig("", "f", options).ToString(),
-              HasSubstr("apiVersion: missing"));
+  EXPECT_THAT(
+      Load(R"({"apiVersion": "lodestone.scheduling/v2", "new": 1})", options)
+          .ToString(),
+      ::testing::EndsWith(
+          R"(f:1: apiVersion: expected lodestone.scheduling/v1, got "lodestone.scheduling/v2")"));
+  EXPECT_THAT(Load("", options).ToString(), HasSubstr("apiVersion: missing"));
 }
 
 TEST(ConfigTest, TheManualsExampleIsValid) {
   const auto check = [](absl::string_view page) {
     page.remove_prefix(page.find("```yaml") + 7);
     EngineOptions options;
-    return ParseConfig(page.substr(0, page.find("```")), "example", options);
+    return Load(page.substr(0, page.find("```")), options);
   };
   EXPECT_EQ(ReadTextFile("docs/configuration.md", check), absl::OkStatus());
 }

@@ -151,9 +151,10 @@ TEST(ErrorOfReply, ReadsAStatusInEitherEncodingOrAProxysText) {
             StatusCode::kOutOfRange);
 }
 
-TEST(EscapeForUrl, LeavesNothingThatCouldEndASegmentOrAValue) {
-  EXPECT_EQ(EscapeForUrl("web-0.a"), "web-0.a");
-  EXPECT_EQ(EscapeForUrl(std::string("a/b?c&d=#% \n\xc3\0", 14)),
+TEST(PercentEncoded, LeavesNothingThatCouldEndASegmentOrAValue) {
+  EXPECT_EQ(PercentEncoded("web-0.a"), "web-0.a");
+  EXPECT_EQ(PercentEncoded(absl::string_view("web", 0)), "");
+  EXPECT_EQ(PercentEncoded(std::string("a/b?c&d=#% \n\xc3\0", 14)),
             "a%2Fb%3Fc%26d%3D%23%25%20%0A%C3%00");
 }
 

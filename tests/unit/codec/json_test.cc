@@ -111,8 +111,13 @@ TEST(TextFileTest, ReadsWhatEditorsAndShellsSave) {
   EXPECT_EQ(TextOf("\xEF\xBB\xBFx"), "x");
   EXPECT_EQ(TextOf("\xFF\xFEx\0\xE9\0\xAC\x20\x3D\xD8\x00\xDE"s), "xé€😀");
   EXPECT_EQ(TextOf("\xFE\xFF\0x"s), "x");
-  EXPECT_EQ(TextOf("x\0y\0"s), "xy");
-  EXPECT_EQ(TextOf("x\ry\r"), "x\ny\n");
+  EXPECT_EQ(TextOf("x\r\ny\r\n"), "x\r\ny\r\n");
+}
+
+TEST(TextFileTest, GuessesNeitherTheEncodingNorTheLineEnds) {
+  EXPECT_EQ(TextOf("x\0y\0"s), "x\0y\0"s);
+  EXPECT_THAT(TextOf("x\ry\r"),
+              HasSubstr("f:1: lines end in a carriage return"));
 }
 
 TEST(TextFileTest, NamesTheFileAndTheCause) {

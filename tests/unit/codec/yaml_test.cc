@@ -2,9 +2,12 @@
 #include <gtest/gtest.h>
 
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "base/errors.h"
 #include "codec/json.h"
 #include "codec/json_writer.h"
 #include "codec/stream.h"
@@ -12,32 +15,42 @@
 namespace lodestone {
 namespace {
 
-// The documents as JSON, or else the error.
+using ::testing::HasSubstr;
+
+// The documents as JSON, or else the error with its line.
 std::string Read(absl::string_view yaml) {
   std::string json;
-  const absl::Status status = ReadYaml(yaml,
-                                       [&](JsonValue root) {
-                                         json +=
-                                             JsonWriter().Value(root).Take();
-                                         return absl::OkStatus();
-                                       },
-                                       {});
-  return status.ok() ? json : std::string(status.message());
+  const absl::Status status = ReadYaml(yaml, [&](JsonValue root) {
+    json += JsonWriter().Value(root).Take();
+    return absl::OkStatus();
+  });
+  return status.ok() ? json : std::string(Locate(status, yaml).message());
 }
 
-TEST(YamlTest, ReadsTheFormsThatLibyamlRefusesButUsersHaveSaved) {
-  EXPECT_EQ(Read("a:\n  b: c\n\t\n  d: e\n"), R"({"a":{"b":"c","d":"e"}})");
-  EXPECT_EQ(Read("-\tx\n"), R"(["x"])");
-  EXPECT_EQ(Read(R"(a: "it\'s")"), R"({"a":"it's"})");
-  EXPECT_EQ(Read("a: &x.y b\nc: *x.y\n"), R"({"a":"b","c":"b"})");
-  EXPECT_EQ(Read("a: [--listen, :8080]"), R"({"a":["--listen",":8080"]})");
-  EXPECT_EQ(Read("{a: b}\n{c: d}\n"), R"({"a":"b"}{"c":"d"})");
+TEST(YamlTest, ReadsEachDocument) {
+  EXPECT_EQ(Read("a: b\n---\n- c\n"), R"({"a":"b"}["c"])");
+  EXPECT_EQ(Read({}), "");
 }
 
-TEST(YamlTest, AMendThatChangesWhatWasAlreadyReadIsRefused) {
-  EXPECT_THAT(
-      Read(R"({"k", a"e: ::"b"3{k", c"e: ::"d"}es"{k", c"e: ::"d"}es"}})"),
-      ::testing::HasSubstr("invalid YAML"));
+TEST(YamlTest, WhatLibyamlRefusesGetsItsLineAndItsCause) {
+  const std::vector<std::pair<std::string, std::string>> causes = {
+      {"\t\nd: e\n", "(indented with a tab?)"},
+      {"c: \"it\\'s\"", "unknown escape character"},
+      {"c: &x.y d", "alphabetic or numeric character"},
+      {"c: [--listen, :8080]", "expected node content"},
+      {"c: [1,,2]", "expected node content"},
+      {"# \x7F", "control character U+007F"},
+      {"c: \u0080", "control character U+0080"},
+      {"c: caf\xE9 noir", "not UTF-8"},
+      {"c: \xE2\x82", "not UTF-8"},
+  };
+  for (const auto& [line, cause] : causes) {
+    EXPECT_THAT(
+        Read("a:\n  b: [é]\n" + line),
+        ::testing::AllOf(HasSubstr("line 3: invalid YAML"), HasSubstr(cause)));
+  }
+  EXPECT_THAT(Read("{a: b}\n{c: d}\n"), HasSubstr("line 2: invalid YAML"));
+  EXPECT_THAT(Read({"a\0:\0", 4}), HasSubstr("UTF-16 with no byte order mark"));
 }
 
 }  // namespace

@@ -88,24 +88,6 @@ TEST(DecodeTest, ReadsKubernetesForms) {
   for (const Case& c : cases) EXPECT_EQ(Recode(c.text), c.expected) << c.name;
 }
 
-TEST(DecodeTest, ReadsWhatTheFirstReleaseReadThoughLibyamlDoesNot) {
-  const std::string expected = Recode("spec: {containers: [{name: a}]}");
-  for (const std::string text : {
-           "spec:\n\t\n  containers:\n \t# note\n  - name: a\n\t",
-           "spec:\n  containers:\n  -\tname: a",
-           "spec:\n  containers:\n  - name:\n     \ta",
-           "x: \"it\\'s\"\nspec: {containers: [{name: a}]}",
-           "x: &v1.0/é a\nspec: {containers: [{name: *v1.0/é }]}",
-           "# \x7F\u0080\u0085 a: b: \u2028 c: d: \uFFFE\nspec: {containers: "
-           "[{name: a}]}",
-           "x: [--listen, :8080, b:]\ny: [1,,2]\nspec: {z:, containers: "
-           "[{name: a}]}",
-           "# nothing\n---\n...\nspec: {containers: [{name: a}]}",
-       }) {
-    EXPECT_EQ(Recode(text), expected) << text;
-  }
-}
-
 std::string AliasBomb() {
   std::string text = "a0: &a0 [x]\n";
   for (int i = 1; i < 40; ++i) {
