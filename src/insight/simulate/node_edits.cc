@@ -1,5 +1,6 @@
 #include "insight/simulate/node_edits.h"
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -13,6 +14,21 @@
 #include "model/storage.h"
 
 namespace lodestone {
+namespace {
+
+// The same free storage, for the node whose `keys` have the value `name`.
+ObjectPtr CapacityOfCopy(const StorageCapacity& original,
+                         const std::vector<Symbol>& keys, const Symbol& name) {
+  auto capacity = std::make_shared<StorageCapacity>(original);
+  absl::StrAppend(&capacity->name, "#", name.view());
+  for (Requirement& requirement : capacity->nodes.requirements) {
+    if (std::ranges::count(keys, requirement.key) > 0)
+      requirement.values = {name};
+  }
+  return capacity;
+}
+
+}  // namespace
 
 absl::StatusOr<NodeSet> SelectNodes(const NodeTable& nodes,
                                     const std::string& text) {
@@ -68,14 +84,23 @@ void SetUnreachable(Node& node) {
   node.max_pods = 0;
 }
 
-NodeTemplate NodeTemplate::Of(const Index& index, NodeId original) {
+NodeTemplate NodeTemplate::Of(const Index& index, NodeId original,
+                              const NodeIdentities& identities) {
   const NodeState& state = index.nodes()[original];
   NodeTemplate made{.node = *state.node,
                     .drivers = index.objects().Get(Kind::kCsiNode, Symbol(),
                                                    state.name.view())};
   made.node.images = {};
   made.node.unschedulable = false;
-  SetLabel(HostnameKey(), nullptr, made.node);
+  made.own_keys = {HostnameKey()};
+  for (const Label& label : state.node->labels) {
+    if (!identities.Identifies(label, original)) continue;
+    if (label.first != HostnameKey()) made.own_keys.push_back(label.first);
+    for (const ObjectPtr& capacity : identities.CapacitiesFor(label))
+      made.capacities.push_back(capacity);
+  }
+  const Symbol blank;
+  for (const Symbol& key : made.own_keys) SetLabel(key, &blank, made.node);
   for (const Taint& taint :
        state.node->taints ? *state.node->taints : std::vector<Taint>()) {
     if (taint.IsOfCondition()) ChangeTaint({taint, /*remove=*/true}, made.node);
@@ -101,8 +126,11 @@ Symbol NodeTemplate::FreeName(const NodeTable& nodes, int& serial) const {
 NodeId NodeTemplate::AddCopy(Index& index, const Symbol& name) const {
   auto copy = std::make_shared<Node>(node);
   copy->name = name.str();
-  SetLabel(HostnameKey(), &name, *copy);
+  for (const Symbol& key : own_keys) SetLabel(key, &name, *copy);
   index.Upsert(std::move(copy));
+  for (const ObjectPtr& capacity : capacities)
+    index.Upsert(CapacityOfCopy(static_cast<const StorageCapacity&>(*capacity),
+                                own_keys, name));
   for (Pod daemon : daemons) {
     absl::StrAppend(&daemon.name, "#", name.view());
     index.Upsert(daemon.On(name));

@@ -12,6 +12,7 @@
 #include "base/symbol.h"
 #include "index/index.h"
 #include "index/node_set.h"
+#include "insight/simulate/node_identities.h"
 #include "kube/syntax.h"
 #include "model/node.h"
 #include "model/pod.h"
@@ -39,21 +40,30 @@ void Cordon(Node& node);
 // tolerates that.
 void SetUnreachable(Node& node);
 
-// What a new node of the same sort as an existing one would be: healthy, with
-// no images, and with only the pods of its DaemonSets.
+// What a new node like an existing one would be: healthy, with
+// no images or volumes, and with only the pods of its DaemonSets.
 struct NodeTemplate {
-  static NodeTemplate Of(const Index& index, NodeId original);
+  static NodeTemplate Of(const Index& index, NodeId original,
+                         const NodeIdentities& identities);
+  static NodeTemplate Of(const Index& index, NodeId original) {
+    return Of(index, original, NodeIdentities(index));
+  }
 
   // The first name of a copy that no node has, counting from `serial`, which
   // moves past it.
   Symbol FreeName(const NodeTable& nodes, int& serial) const;
   NodeId AddCopy(Index& index, const Symbol& name) const;
 
-  // It has the original's name, and no hostname label.
+  // It has the original's name. The labels of `own_keys` are empty.
   Node node;
+  // The labels that identify a node. Each copy has its name as their value.
+  std::vector<Symbol> own_keys;
   std::vector<Pod> daemons;
   // Its CSINode, or null.
   ObjectPtr drivers;
+  // The CSIStorageCapacities of the original alone. A new node has at least as
+  // much free.
+  std::vector<ObjectPtr> capacities;
 };
 
 }  // namespace lodestone
