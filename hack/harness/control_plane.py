@@ -29,6 +29,7 @@ _RESET = {
     "ReplicaSet": "replicasets",
     "ReplicationController": "controllers",
     "Job": "jobs",
+    "CronJob": "cronjobs",
     "Pod": "pods",
     "Node": "minions",
     "PodDisruptionBudget": "poddisruptionbudgets",

@@ -21,6 +21,7 @@
 #include "engine/options.h"
 #include "engine/view.h"
 #include "index/index.h"
+#include "insight/outcome.h"
 #include "lodestone/v1/insight.pb.h"
 
 namespace lodestone {
@@ -69,10 +70,16 @@ class Inquiry {
       const v1::RebalanceRequest& request);
 
   // Prints `answer` in the form that -o asks for, or else what `show` draws.
+  // Returns the exit code of its verdict.
   template <typename Answer>
-  void Print(const Answer& answer, absl::FunctionRef<void(Screen&)> show) {
+  ExitCode Print(const Answer& answer, bool strict,
+                 absl::FunctionRef<void(Screen&)> show) {
     flags_.output == "name" ? PrintNames(NamesIn(answer))
                             : PrintAnswer(answer, show);
+    return VerdictNamed(answer.verdict()) >
+                   (strict ? Verdict::kPass : Verdict::kWarn)
+               ? ExitCode::kFinding
+               : ExitCode::kOk;
   }
 
  private:

@@ -124,13 +124,10 @@ absl::Status AddManifests(const ManifestFlags& flags, ManifestSet& manifests,
   return absl::OkStatus();
 }
 
-ExitCode CodeFor(Outcome outcome, const ManifestFlags& flags,
-                 const ManifestSet& manifests, const Inquiry& inquiry) {
-  const bool in_doubt =
-      outcome == Outcome::kNotJudged || !manifests.passed_over.empty() ||
-      manifests.has_unknown_fields || !inquiry.caveat().empty();
-  return GetsNoNode(outcome) || (flags.strict && in_doubt) ? ExitCode::kFinding
-                                                           : ExitCode::kOk;
+Verdict VerdictOnInput(const ManifestSet& manifests, const Inquiry& inquiry) {
+  const bool whole = manifests.passed_over.empty() &&
+                     !manifests.has_unknown_fields && inquiry.caveat().empty();
+  return whole ? Verdict::kPass : Verdict::kWarn;
 }
 
 }  // namespace lodestone

@@ -38,9 +38,9 @@ absl::StatusOr<ManifestSet> ReadManifests(const ManifestFlags& flags,
 absl::Status AddManifests(const ManifestFlags& flags, ManifestSet& manifests,
                           Inquiry& inquiry, v1::SimulateRequest& request);
 
-// The exit code of an answer whose worst outcome is `outcome`.
-ExitCode CodeFor(Outcome outcome, const ManifestFlags& flags,
-                 const ManifestSet& manifests, const Inquiry& inquiry);
+// The engine sees only what reached it. This is kWarn if part of the manifests
+// was passed over, or part of the cluster could not be read.
+Verdict VerdictOnInput(const ManifestSet& manifests, const Inquiry& inquiry);
 
 }  // namespace lodestone
 

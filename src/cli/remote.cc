@@ -103,11 +103,12 @@ absl::Status Remote::Post(const std::string& path,
                                     .body = EncodeJson(request)},
                                    kTimeout, receive),
                           credentials.server));
-  // Every answer has notes, even if none. Without this, any "{}" would pass for
-  // a clean audit.
   const absl::StatusOr<JsonDocument> answer = JsonDocument::Parse(body);
-  if (!answer.ok() || answer->root()["notes"].type() != JsonType::kArray)
-    return NotLodestone(credentials.server, Quoted(body));
+  if (!answer.ok()) return NotLodestone(credentials.server, Quoted(body));
+  if (answer->root()["verdict"].text().empty())
+    return NotLodestone(
+        credentials.server,
+        absl::StrCat(Quoted(body), " has no verdict. Is it an older release?"));
   return At(credentials.server, Decode(answer->root(), response));
 }
 

@@ -143,6 +143,53 @@ def test_rules_on_a_pod_of_another_scheduler_are_a_trap(tmp_path):
         assert trap not in lodestone(*command, *source).stdout
 
 
+@pytest.mark.parametrize(
+    ("command", "verdict"),
+    [
+        (["explain", "shop/db-0"], "pass"),
+        (["explain", "-l", "app=none"], "pass"),
+        (["explain", "-A"], "fail"),
+        (["explain", "shop/db-0", "shop/db-3"], "fail"),
+        (["explain", "-f", SHOP / "web.yaml"], "pass"),
+        (["explain", "-f", SHOP / "web.yaml", "-f", "-"], "warn"),
+        (["simulate", "-f", SHOP / "web.yaml"], "pass"),
+        (["simulate", "-f", SHOP / "web.yaml", "-f", "-"], "warn"),
+        (["simulate", "--drain", "west-2"], "warn"),
+        (["simulate", "--fail-each", "rack"], "fail"),
+        (["audit", "-l", "app=none"], "pass"),
+        (["audit", "-A"], "fail"),
+        (["rebalance", "-l", "app=none"], "pass"),
+        (["rebalance"], "fail"),
+    ],
+)
+def test_the_exit_code_follows_the_answers_verdict(command, verdict):
+    unread = "{apiVersion: example.com/v1, kind: Database, metadata: {name: db}}"
+    ask = [*command, "--snapshot", CLUSTER, "-o", "json"]
+    done = lodestone(*ask, stdin=unread)
+    assert (json.loads(done.stdout)["verdict"], done.returncode) == (verdict, verdict == "fail")
+    if command[0] != "rebalance":
+        assert lodestone(*ask, "--strict", stdin=unread).returncode == (verdict != "pass")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"kind: Node\nmetadata:\n\t\n  name: n1\n", ":3: invalid YAML: found character"),
+        ("kind: Node\n".encode("utf-16-le"), "UTF-16 with no byte order mark"),
+        ('{"kind": "Node"}\n'.encode("utf-16-be"), "UTF-16 with no byte order mark"),
+        (b"kind: Node\rmetadata: {name: n1}\r", ":1: lines end in a carriage return"),
+    ],
+)
+def test_a_file_that_is_not_read_gets_its_line_and_its_cause(tmp_path, content, message):
+    path = tmp_path / "file"
+    path.write_bytes(content)
+    for flags in (["--snapshot", path], ["--snapshot", CLUSTER, "-f", path]):
+        done = lodestone("explain", *flags)
+        assert (done.returncode, done.stdout) == (2, "")
+        assert re.search(rf"{path}:\d+: ", done.stderr)
+        assert message in done.stderr
+
+
 def test_control_characters_never_reach_the_terminal(tmp_path):
     node = objects.node(HOSTILE, {"rack": HOSTILE}, taints=[objects.taint(HOSTILE, HOSTILE)])
     pods = [

@@ -90,6 +90,55 @@ def test_the_namespace_is_the_contexts(reader):
     assert lodestone(*ask, "--context", "shopping").stdout.startswith("shop/db-0 runs on east-1")
 
 
+def test_audit_names_each_pod_and_template_whose_rules_do_not_read(tmp_path, cluster):
+    notes = {objects.RULES_ANNOTATION: "strictPreferences: true\n\t\nrebalance: true\n"}
+    app = {"app": "a"}
+    pod_spec = {"containers": [{"name": "main", "image": "app:1"}]}
+    template = {"metadata": {"labels": app, "annotations": notes}, "spec": pod_spec}
+    idle = {"replicas": 0, "selector": {"matchLabels": app}, "template": template}
+    job = {
+        "suspend": True,
+        "template": {**template, "spec": {**pod_spec, "restartPolicy": "Never"}},
+    }
+    specs = {
+        "Deployment": idle,
+        "ReplicaSet": idle,
+        "StatefulSet": idle,
+        "ReplicationController": {**idle, "selector": app},
+        "DaemonSet": {"selector": idle["selector"], "template": template},
+        "Job": job,
+        "CronJob": {"schedule": "@yearly", "jobTemplate": {"spec": job}},
+    }
+    cluster.api.create(objects.node("n1"))
+    for kind, spec in specs.items():
+        cluster.api.create(objects.resource(kind, "idle", {"namespace": "default"}, spec=spec))
+
+    live = ["--kubeconfig", cluster.plane.kubeconfig]
+    saved = tmp_path / "saved.json"
+    saved.write_text(lodestone("snapshot", *live).stdout)
+    for source in (live, ["--snapshot", saved]):
+        done = lodestone("audit", "-A", "--strict", *source)
+        named = re.findall(r"(\w+) default/idle \(InvalidRules, the template\)", done.stdout)
+        assert (sorted(named), done.returncode) == (sorted(specs), 1), done.stdout
+        assert done.stdout.count("line 2: invalid YAML") == len(specs)
+        assert "InvalidRules" not in lodestone("audit", "-A", "-l", "app=b", *source).stdout
+
+    owner = {
+        "apiVersion": "batch/v1",
+        "kind": "Job",
+        "name": "idle",
+        "uid": "1",
+        "controller": True,
+    }
+    for i in range(5):
+        pod = objects.pod(f"p{i}", annotations=notes, nodeName="n1" if i else "")
+        pod["metadata"]["ownerReferences"] = [owner]
+        cluster.api.create(pod)
+    report = lodestone("audit", "-A", *live).stdout
+    assert "Job default/idle (InvalidRules, 5 pods and the template)" in report
+    assert ", ".join(f"default/p{i}" for i in range(5)) in report
+
+
 def test_an_api_server_is_not_mistaken_for_lodestone(cluster):
     plane = cluster.plane
     done = lodestone("audit", "--server", plane.url, "--certificate-authority", plane.ca_file)

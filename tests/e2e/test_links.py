@@ -5,6 +5,7 @@ import re
 from harness.process import REPOSITORY
 
 README = REPOSITORY / "README.md"
+CHANGELOG = REPOSITORY / "CHANGELOG.md"
 DOCS = REPOSITORY / "docs"
 MANUAL = sorted(DOCS.rglob("*.md"))
 # People have links to these.
@@ -29,7 +30,7 @@ def anchors(page):
 def test_every_link_has_its_target():
     broken = [
         f"{page.name}: {target.name}#{anchor}"
-        for page in [README, REPOSITORY / "charts/lodestone/README.md", *MANUAL]
+        for page in [README, CHANGELOG, REPOSITORY / "charts/lodestone/README.md", *MANUAL]
         for target, anchor in links(page)
         if not target.exists() or (anchor and anchor not in anchors(target))
     ]

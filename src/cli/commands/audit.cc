@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <memory>
 #include <string>
 #include <vector>
@@ -25,14 +24,9 @@ absl::StatusOr<ExitCode> RunAudit(const AuditFlags& flags) {
   for (const auto& key : flags.topology_keys) request.add_topology_keys(key);
   inquiry.progress().Begin("Auditing");
   ASSIGN_OR_RETURN(const v1::AuditResponse answer, inquiry.Ask(request));
-  inquiry.Print(answer, [&](Screen& screen) {
+  return inquiry.Print(answer, flags.strict, [&](Screen& screen) {
     ShowAudit(answer, inquiry.ScopeInWords(), screen);
   });
-  const bool fails =
-      std::ranges::any_of(answer.findings(), [&](const v1::Finding& finding) {
-        return flags.strict || finding.severity() == "violation";
-      });
-  return fails ? ExitCode::kFinding : ExitCode::kOk;
 }
 
 }  // namespace
@@ -41,7 +35,7 @@ Command AuditCommand() {
   const auto flags = std::make_shared<AuditFlags>();
   return {
       .name = "audit",
-      .summary = "Find running pods that break their rules, and traps",
+      .summary = "Find pods that break their rules, and rules that do not work",
       .footer =
           "Exits with 1 if there is a violation, and 2 on an error.\n\n"
           "Examples:\n"

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -86,11 +85,13 @@ absl::StatusOr<std::vector<v1::ExplainRequest>> RequestsFor(
   return requests;
 }
 
-Outcome WorstOutcome(const v1::Explanations& answers) {
-  Outcome worst = Outcome::kFits;
-  for (const auto& answer : answers.items())
-    worst = std::max(worst, OutcomeOf(answer));
-  return worst;
+// Each item came from a question of its own, and the worst speaks for all.
+void CombineVerdicts(Verdict on_input, v1::Explanations& answers) {
+  AddVerdict(on_input, answers);
+  for (v1::ExplainResponse& answer : *answers.mutable_items()) {
+    AddVerdict(on_input, answer);
+    AddVerdict(VerdictNamed(answer.verdict()), answers);
+  }
 }
 
 absl::StatusOr<ExitCode> ExplainPending(const ExplainFlags& all_flags,
@@ -122,24 +123,26 @@ absl::StatusOr<ExitCode> ExplainPending(const ExplainFlags& all_flags,
     *answers.add_pending() = group;
     pods += group.count();
   }
-  inquiry.Print(answers, [&](Screen& screen) {
-    screen.Line(absl::StrCat(
-        pods == 0 ? "No pod" : Several(pods, "pod"), " ",
-        inquiry.ScopeInWords(), pods > 1 ? " are" : " is",
-        " waiting for a node",
-        pods > 1 && answers.items_size() == 1 ? ", and they are alike." : "."));
-    if (answers.items_size() == 1) {
-      ShowExplanation(answers.items(0), all_flags.node, screen);
-    } else if (pods > 0) {
-      ShowPending(answers.pending(), answers.items(), screen);
-      Repeated<std::string> notes;
-      if (!inquiry.caveat().empty()) *notes.Add() = inquiry.caveat();
-      ShowNotes(notes, screen);
-    } else if (!flags.all_namespaces) {
-      screen.Line("-A looks in every namespace.", Tone::kFaint);
-    }
-  });
-  return CodeFor(WorstOutcome(answers), all_flags.manifests, {}, inquiry);
+  CombineVerdicts(VerdictOnInput({}, inquiry), answers);
+  return inquiry.Print(
+      answers, all_flags.manifests.strict, [&](Screen& screen) {
+        screen.Line(absl::StrCat(
+            pods == 0 ? "No pod" : Several(pods, "pod"), " ",
+            inquiry.ScopeInWords(), pods > 1 ? " are" : " is",
+            " waiting for a node",
+            pods > 1 && answers.items_size() == 1 ? ", and they are alike."
+                                                  : "."));
+        if (answers.items_size() == 1) {
+          ShowExplanation(answers.items(0), all_flags.node, screen);
+        } else if (pods > 0) {
+          ShowPending(answers.pending(), answers.items(), screen);
+          Repeated<std::string> notes;
+          if (!inquiry.caveat().empty()) *notes.Add() = inquiry.caveat();
+          ShowNotes(notes, screen);
+        } else if (!flags.all_namespaces) {
+          screen.Line("-A looks in every namespace.", Tone::kFaint);
+        }
+      });
 }
 
 absl::StatusOr<ExitCode> RunExplain(const ExplainFlags& flags) {
@@ -187,12 +190,11 @@ absl::StatusOr<ExitCode> RunExplain(const ExplainFlags& flags) {
     for (const auto& answer : answers.items())
       ShowExplanation(answer, flags.node, screen);
   };
-  if (answers.items_size() == 1) {
-    inquiry.Print(answers.items(0), show);
-  } else {
-    inquiry.Print(answers, show);
-  }
-  return CodeFor(WorstOutcome(answers), flags.manifests, manifests, inquiry);
+  CombineVerdicts(VerdictOnInput(manifests, inquiry), answers);
+  const bool strict = flags.manifests.strict;
+  return answers.items_size() == 1
+             ? inquiry.Print(answers.items(0), strict, show)
+             : inquiry.Print(answers, strict, show);
 }
 
 }  // namespace

@@ -16,12 +16,9 @@ absl::StatusOr<ExitCode> RunRebalance(InquiryFlags& flags) {
   *request.mutable_scope() = inquiry.Scope();
   inquiry.progress().Begin("Planning");
   ASSIGN_OR_RETURN(const v1::RebalanceResponse answer, inquiry.Ask(request));
-  inquiry.Print(answer, [&](Screen& screen) {
+  return inquiry.Print(answer, /*strict=*/false, [&](Screen& screen) {
     ShowMoves(answer, inquiry.ScopeInWords(), screen);
   });
-  return answer.moves().empty() && answer.unmended().empty()
-             ? ExitCode::kOk
-             : ExitCode::kFinding;
 }
 
 }  // namespace

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <string>
@@ -15,8 +14,6 @@
 #include "cli/inquiry.h"
 #include "cli/manifests.h"
 #include "cli/output/views.h"
-#include "insight/capacity/outages.h"
-#include "insight/capacity/trials.h"
 #include "kube/syntax.h"
 
 namespace lodestone {
@@ -99,31 +96,6 @@ absl::Status ReadWhatIfs(const SimulateFlags& flags,
   return absl::OkStatus();
 }
 
-// Whether a drain or an outage loses a pod for good, or a drain cannot finish.
-bool FailsStrictly(const v1::SimulateResponse& answer) {
-  return !answer.drain_obstacles().empty() || !OutagesLoseNothing(answer) ||
-         std::ranges::any_of(answer.evictions(), [](const auto& eviction) {
-           return !eviction.replaced() &&
-                  (eviction.cause() == Replacer::kDrain ||
-                   eviction.cause() == Replacer::kOutage);
-         });
-}
-
-Outcome WorstOutcome(const SimulateFlags& flags,
-                     const v1::SimulateResponse& answer) {
-  Harm harm = Harm::Of(answer);
-  // Only --grow is asked to find room for the pods that were pending already.
-  if (flags.grow.empty()) harm.pending = 0;
-  if (harm.PodsWithoutNode() > 0 || !answer.findings().empty() ||
-      (flags.manifests.strict && FailsStrictly(answer)))
-    return Outcome::kFitsNowhere;
-  Outcome worst =
-      answer.not_judged().empty() ? Outcome::kFits : Outcome::kNotJudged;
-  for (const auto& result : answer.results())
-    worst = std::max(worst, OutcomeNamed(result.outcome()));
-  return worst;
-}
-
 absl::StatusOr<ExitCode> RunSimulate(const SimulateFlags& flags) {
   v1::SimulateRequest request;
   RETURN_IF_ERROR(ReadWhatIfs(flags, request));
@@ -148,10 +120,10 @@ absl::StatusOr<ExitCode> RunSimulate(const SimulateFlags& flags) {
   inquiry.progress().Begin("Simulating");
   ASSIGN_OR_RETURN(v1::SimulateResponse answer, inquiry.Ask(request));
   if (!manifests.passed_over.empty()) answer.add_notes(manifests.Note());
-  inquiry.Print(
-      answer, [&](Screen& screen) { ShowSimulation(request, answer, screen); });
-  return CodeFor(WorstOutcome(flags, answer), flags.manifests, manifests,
-                 inquiry);
+  AddVerdict(VerdictOnInput(manifests, inquiry), answer);
+  return inquiry.Print(answer, flags.manifests.strict, [&](Screen& screen) {
+    ShowSimulation(request, answer, screen);
+  });
 }
 
 }  // namespace

@@ -8,7 +8,6 @@
 #include "absl/strings/str_cat.h"
 #include "base/counts.h"
 #include "cli/output/views.h"
-#include "insight/capacity/trials.h"
 
 namespace lodestone {
 namespace {
@@ -58,7 +57,7 @@ void AddLosses(const Outage& outage, const Screen& screen,
 }  // namespace
 
 void ShowGrowth(const v1::SimulateResponse& answer, Screen& screen) {
-  const int64_t left = Harm::Of(answer).PodsWithoutNode();
+  const int64_t left = answer.pods_without_node();
   const int needed = answer.nodes_needed();
   screen.Gap();
   if (needed > 0) {
@@ -142,20 +141,25 @@ void ShowOutages(absl::string_view key, const Repeated<Outage>& outages,
   if (outages.empty()) return;
   std::vector<const Outage*> harmful;
   Repeated<std::string> needed;
+  bool judged = true;
   for (const Outage& outage : outages) {
     if (!outage.losses().empty()) harmful.push_back(&outage);
     if (!outage.survivable()) *needed.Add() = outage.domain();
+    judged &= outage.outcome() != NameOf(OutageOutcome::kNotJudged);
   }
   const std::string domains =
       absl::StrCat(Several(outages.size(), "domain"), " of ", key);
   screen.Gap();
   screen.Line(
       needed.empty()
-          ? absl::StrCat("Any one of the ", domains, " can be lost.")
+          ? absl::StrCat("Any one of the ", domains,
+                         judged ? " can" : " can perhaps", " be lost.")
           : absl::StrCat("Of the ", domains, ", ", Grouped(needed.size()),
                          " cannot be lost: ",
                          FirstOf(needed, kMaxCapacityRows, screen), "."),
-      needed.empty() ? Tone::kGood : Tone::kBad);
+      !needed.empty() ? Tone::kBad
+      : judged        ? Tone::kGood
+                      : Tone::kWarning);
   if (harmful.empty()) return;
   std::ranges::stable_sort(harmful, {}, &Outage::survivable);
   const size_t shown = screen.Shown(harmful.size(), kMaxCapacityRows / 2);

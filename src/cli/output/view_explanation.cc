@@ -10,7 +10,6 @@
 #include "absl/time/time.h"
 #include "base/counts.h"
 #include "cli/output/views.h"
-#include "insight/outcome.h"
 
 namespace lodestone {
 namespace {
@@ -246,12 +245,6 @@ void ShowHeadline(const v1::ExplainResponse& answer, absl::string_view node,
 }
 
 }  // namespace
-
-Outcome OutcomeOf(const v1::ExplainResponse& answer) {
-  if (!answer.outcome().empty()) return OutcomeNamed(answer.outcome());
-  return answer.summary().feasible_count() > 0 ? Outcome::kFits
-                                               : Outcome::kFitsNowhere;
-}
 
 std::string DescribePlacement(const v1::SimulateResponse::Placement& placement,
                               const Screen& screen) {

@@ -17,14 +17,31 @@ bool IsViolation(const v1::Finding& finding) {
   return finding.severity() == "violation";
 }
 
+// Each such pod or template has to be corrected, so none is left out.
+bool HasInvalidRules(const v1::Finding& finding) {
+  return finding.check() == "InvalidRules";
+}
+
+// "3 pods and the template".
+std::string WhereItIs(const v1::Finding& finding) {
+  const std::string pods = Several(finding.pod_count(), "pod");
+  if (!finding.in_template()) return pods;
+  return finding.pod_count() == 0 ? "the template" : pods + " and the template";
+}
+
 void AddRows(const v1::Finding& finding, bool every_example,
              std::vector<Row>& rows) {
   rows.push_back(
       {{finding.severity(), IsViolation(finding) ? Tone::kBad : Tone::kWarning},
        {absl::StrCat(finding.subject(), " (", finding.check(), ", ",
-                     Several(finding.pod_count(), "pod"), ")"),
+                     WhereItIs(finding), ")"),
         Tone::kStrong}});
   rows.push_back({{}, {finding.message()}});
+  if (HasInvalidRules(finding)) {
+    if (finding.pod_count() > 0)
+      rows.push_back({{}, {absl::StrJoin(finding.pods(), ", "), Tone::kFaint}});
+    return;
+  }
   for (const v1::Finding::Example& example : finding.examples()) {
     if (example.detail().empty() && !every_example) break;
     rows.push_back(
@@ -44,7 +61,7 @@ void ShowFindings(const Repeated<v1::Finding>& findings, Screen& screen) {
   std::vector<Row> rows;
   std::map<std::string, int> others;
   for (size_t i = 0; const v1::Finding& finding : findings) {
-    if (i++ < shown) {
+    if (i++ < shown || HasInvalidRules(finding)) {
       AddRows(finding, screen.wide(), rows);
     } else {
       ++others[finding.check()];
@@ -63,7 +80,7 @@ void ShowFindings(const Repeated<v1::Finding>& findings, Screen& screen) {
 
 void ShowAudit(const v1::AuditResponse& answer, absl::string_view scope,
                Screen& screen) {
-  if (answer.pod_count() == 0) {
+  if (answer.pod_count() == 0 && answer.findings().empty()) {
     screen.Line(absl::StrCat("There is no pod ", scope, "."));
     ShowNotes(answer.notes(), screen);
     return;
@@ -79,9 +96,7 @@ void ShowAudit(const v1::AuditResponse& answer, absl::string_view scope,
           "Checked ", Several(answer.pod_count(), "pod"), " ", scope, ": ",
           counts.empty() ? "nothing is wrong" : absl::StrJoin(counts, " and "),
           "."),
-      violations > 0 ? Tone::kBad
-      : warnings > 0 ? Tone::kWarning
-                     : Tone::kGood);
+      ToneOf(VerdictNamed(answer.verdict())));
   ShowFindings(answer.findings(), screen);
   ShowNotes(answer.notes(), screen);
 }

@@ -51,15 +51,15 @@ void ShowUnmended(const Repeated<v1::RebalanceResponse::Unmended>& unmended,
 void ShowMoves(const v1::RebalanceResponse& answer, absl::string_view scope,
                Screen& screen) {
   const auto& moves = answer.moves();
+  const bool passes = VerdictNamed(answer.verdict()) == Verdict::kPass;
   const std::string verdict =
       !moves.empty() ? Several(moves.size(), "move") + " would mend their rules"
-      : answer.unmended().empty() ? "none needs to move"
-                                  : "no move helps";
+      : passes       ? "none needs to move"
+                     : "no move helps";
   screen.Line(
       absl::StrCat("Checked ", Several(answer.pod_count(), "running pod"), " ",
                    scope, ": ", verdict, "."),
-      moves.empty() && answer.unmended().empty() ? Tone::kGood
-                                                 : Tone::kWarning);
+      passes ? Tone::kGood : Tone::kWarning);
   if (!moves.empty()) ShowMoveTable(moves, screen);
   if (!answer.unmended().empty()) ShowUnmended(answer.unmended(), screen);
   if (!moves.empty()) {

@@ -20,6 +20,11 @@ void ShowLabelled(absl::string_view label,
 
 }  // namespace
 
+Tone ToneOf(Verdict verdict) {
+  if (verdict == Verdict::kPass) return Tone::kGood;
+  return verdict == Verdict::kWarn ? Tone::kWarning : Tone::kBad;
+}
+
 void ShowNotes(const Repeated<std::string>& notes, Screen& screen) {
   ShowLabelled("Note:", notes, screen);
 }

@@ -14,6 +14,10 @@ namespace {
 
 constexpr size_t kMaxPending = 15;
 
+bool Fails(const v1::ExplainResponse& answer) {
+  return VerdictNamed(answer.verdict()) == Verdict::kFail;
+}
+
 Row PendingRow(const v1::ExplainResponse& answer, int count,
                const Screen& screen) {
   const v1::Summary& summary = answer.summary();
@@ -21,7 +25,7 @@ Row PendingRow(const v1::ExplainResponse& answer, int count,
   const std::string nodes = Several(summary.feasible_count(), "node");
   if (!summary.obstacles().empty())
     return {pod, {"blocked", Tone::kBad}, {summary.obstacles(0)}};
-  if (!answer.not_judged().empty() && !GetsNoNode(OutcomeOf(answer)))
+  if (!answer.not_judged().empty() && !Fails(answer))
     return {pod,
             {"perhaps", Tone::kWarning},
             {"Not judged: " + answer.not_judged(0)}};
@@ -44,7 +48,7 @@ void ShowPending(const Repeated<v1::ExplainResponse::Replicas>& groups,
   std::vector<const v1::ExplainResponse*> order(answers.pointer_begin(),
                                                 answers.pointer_end());
   std::ranges::stable_sort(order, {}, [&](const v1::ExplainResponse* answer) {
-    return std::pair(!GetsNoNode(OutcomeOf(*answer)), -counts[answer->pod()]);
+    return std::pair(!Fails(*answer), -counts[answer->pod()]);
   });
   order.resize(screen.Shown(order.size(), kMaxPending));
 

@@ -25,6 +25,7 @@ using Path = std::vector<std::string>;
 
 constexpr size_t kMaxRows = 10;
 constexpr size_t kMaxChanges = 5;
+constexpr size_t kMaxObstacles = 5;
 constexpr size_t kMaxPodNames = 3;
 
 // Where a workload's pods land, at each depth of the topology.
@@ -153,7 +154,7 @@ std::string HowManyFit(const Result& result) {
 }
 
 // The pods that get a node only by preempting or waiting.
-void ShowResorts(const Result& result, Screen& screen) {
+void ShowPreemptionsAndWaits(const Result& result, Screen& screen) {
   std::vector<Row> rows;
   for (const auto& placement : result.placements()) {
     if (!placement.victims().empty() || placement.after_seconds() > 0)
@@ -266,6 +267,17 @@ void ShowEvictions(const Repeated<Eviction>& evictions, Screen& screen) {
   ShowOmitted(evictions.size() - order.size(), "pod", screen);
 }
 
+void ShowDrainObstacles(const Repeated<std::string>& obstacles,
+                        Screen& screen) {
+  if (obstacles.empty()) return;
+  screen.Gap();
+  screen.Line("The drain cannot finish.", Tone::kBad);
+  const auto shown =
+      static_cast<int>(screen.Shown(obstacles.size(), kMaxObstacles));
+  for (int i = 0; i < shown; ++i) screen.Line(obstacles[i], Tone::kPlain, 2);
+  ShowOmitted(obstacles.size() - shown, "obstacle", screen);
+}
+
 void ShowBudgets(const Repeated<v1::SimulateResponse::Budget>& budgets,
                  Screen& screen) {
   if (budgets.empty()) return;
@@ -291,14 +303,11 @@ Cell FitsNowhere(absl::string_view why_not) {
 }
 
 void ShowWorkload(const Result& result, Screen& screen) {
-  const bool whole = result.placed_count() == result.placements_size();
   screen.Gap();
   screen.Line(absl::StrCat(result.kind(), " ", result.name(), ": ",
                            HowManyFit(result), "."),
-              !whole                        ? Tone::kBad
-              : result.not_judged().empty() ? Tone::kGood
-                                            : Tone::kWarning);
-  ShowResorts(result, screen);
+              ToneOf(VerdictOf(OutcomeNamed(result.outcome()))));
+  ShowPreemptionsAndWaits(result, screen);
   if (result.old_count() == 0) return;
   screen.Line(absl::StrCat("The rollout is stuck, with ",
                            Several(result.old_count(), "old pod"), " left."),
@@ -319,10 +328,7 @@ void ShowSimulation(const v1::SimulateRequest& request,
   if (!request.grow().empty()) ShowGrowth(answer, screen);
   if (!request.shrink().empty()) ShowShrinking(answer, screen);
   ShowEvictions(answer.evictions(), screen);
-  if (!answer.drain_obstacles().empty()) {
-    screen.Gap();
-    screen.Line("The drain cannot finish. The notes say why.", Tone::kBad);
-  }
+  ShowDrainObstacles(answer.drain_obstacles(), screen);
   if (screen.wide()) ShowBudgets(answer.budgets(), screen);
   screen.Gap();
   if (!answer.findings().empty()) {

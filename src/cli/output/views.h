@@ -47,8 +47,8 @@ std::string TitleOfKey(absl::string_view key);
 // "fits nowhere: 2 Insufficient cpu".
 Cell FitsNowhere(absl::string_view why_not);
 
-// An older Lodestone names no outcome, but its counts tell.
-Outcome OutcomeOf(const v1::ExplainResponse& answer);
+Tone ToneOf(Verdict verdict);
+
 // How many of a workload's pods fit, and how far its rollout gets.
 void ShowWorkload(const v1::SimulateResponse::Result& result, Screen& screen);
 // "on n1 by preempting shop/a".

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -11,6 +12,8 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/string_view.h"
 #include "base/counts.h"
 #include "base/interned.h"
 #include "base/status_macros.h"
@@ -23,7 +26,11 @@
 #include "insight/audit/violations.h"
 #include "insight/explain/notes.h"
 #include "insight/insight.h"
+#include "insight/outcome.h"
 #include "insight/scope.h"
+#include "k8s/workloads.pb.h"
+#include "kube/convert.h"
+#include "kube/stored.h"
 #include "model/kind.h"
 #include "model/labels.h"
 #include "model/object.h"
@@ -34,25 +41,78 @@
 namespace lodestone {
 namespace {
 
-void FindTraps(View& view, const std::vector<PodPtr>& pods, Report& report) {
-  absl::flat_hash_map<Interned<PodSpec>, std::vector<Trap>> traps_by_spec;
+constexpr absl::string_view kInvalidRules = "InvalidRules";
+
+void FindWarnings(View& view, const std::vector<PodPtr>& pods, Report& report) {
+  absl::flat_hash_map<Interned<PodSpec>, std::vector<Trap>> by_spec;
   for (const PodPtr& pod : pods) {
     if (pod->terminating) continue;
-    const auto [traps, is_new] = traps_by_spec.try_emplace(pod->spec);
-    if (is_new) {
-      traps->second = TrapsOf(view, *pod->spec);
-      if (!pod->spec->invalid.empty()) {
-        traps->second.push_back({"InvalidRules", pod->spec->invalid});
-      }
-    }
-    for (const Trap& trap : traps->second) {
-      report.Add(*pod, {Severity::kWarning, trap.check, trap.message});
-    }
+    const auto [warnings, is_new] = by_spec.try_emplace(pod->spec);
+    if (is_new) warnings->second = TrapsOf(view, *pod->spec);
+    for (const auto& [check, message] : warnings->second)
+      report.Add(*pod, {Severity::kWarning, check, message});
+    if (!pod->spec->invalid.empty())
+      report.Add(*pod, {Severity::kWarning, kInvalidRules, pod->spec->invalid});
     if (!pod->pending && !view.nodes().Find(pod->node_name.view())) {
       report.Add(*pod, {Severity::kWarning, "UnknownNode",
                         "the node does not exist, so no rule was checked"});
     }
   }
+}
+
+constexpr std::array kKindsWithTemplates = {Kind::kReplicationController,
+                                            Kind::kReplicaSet,
+                                            Kind::kStatefulSet,
+                                            Kind::kDeployment,
+                                            Kind::kDaemonSet,
+                                            Kind::kJob,
+                                            Kind::kCronJob};
+
+k8s::PodTemplateSpec StoredTemplateOf(const Controller& controller) {
+  switch (controller.kind) {
+    case Kind::kReplicationController:
+      return controller.Parse<k8s::ReplicationController>().spec().template_();
+    case Kind::kStatefulSet:
+      return controller.Parse<k8s::StatefulSet>().spec().template_();
+    case Kind::kDaemonSet:
+      return controller.Parse<k8s::DaemonSet>().spec().template_();
+    case Kind::kJob:
+      return controller.Parse<k8s::Job>().spec().template_();
+    case Kind::kCronJob:
+      return controller.Parse<k8s::CronJob>()
+          .spec()
+          .jobtemplate()
+          .spec()
+          .template_();
+    default:
+      return controller.Parse<k8s::ReplicaSet>().spec().template_();
+  }
+}
+
+// A workload may have no pod now, and yet its next one would stay Pending.
+void FindInvalidTemplates(const ObjectStore& objects, const Scope& scope,
+                          Report& report, v1::AuditResponse& response) {
+  std::vector<absl::string_view> unlisted;
+  for (const Kind kind : kKindsWithTemplates) {
+    if (objects.IsUnlisted(kind)) unlisted.push_back(InfoOf(kind).resource);
+    objects.ForEach(kind, [&](const ObjectPtr& object) {
+      const k8s::PodTemplateSpec stored =
+          StoredTemplateOf(static_cast<const Controller&>(*object));
+      k8s::Pod message;
+      *message.mutable_metadata() = stored.metadata();
+      message.mutable_metadata()->set_namespace_(object->ns.str());
+      *message.mutable_spec() = stored.spec();
+      const PodPtr pod = ToPod(message);
+      if (pod->spec->invalid.empty() || !scope.Contains(*pod)) return;
+      report.AddTemplate(
+          {Severity::kWarning, kInvalidRules, pod->spec->invalid,
+           absl::StrCat(InfoOf(kind).name, " ", object->FullName())});
+    });
+  }
+  if (unlisted.empty()) return;
+  response.add_notes(absl::StrCat("No pod template of ",
+                                  absl::StrJoin(unlisted, ", "),
+                                  " was checked, as they could not be read."));
 }
 
 // Pods that were placed against a preference or a relaxed rule, and need not be
@@ -159,19 +219,25 @@ absl::StatusOr<v1::AuditResponse> Audit(View& view,
                    TopologyKeys(request.topology_keys(), view.nodes()));
   if (request.topology_keys().empty()) keys.insert(keys.begin(), HostnameKey());
 
+  v1::AuditResponse response;
   Report report;
   std::vector<PodPtr> pods = view.Pods();
   const size_t total = pods.size();
   FindSingleDomains(view, pods, scope, keys, report);
   std::erase_if(pods, [&](const PodPtr& pod) { return !scope.Contains(*pod); });
-  FindTraps(view, pods, report);
+  FindWarnings(view, pods, report);
+  FindInvalidTemplates(view.objects(), scope, report, response);
   FindUnmetPreferences(view, pods, report);
   RETURN_IF_ERROR(FindViolations(
       view, pods, [&](const Violation& violation) { report.Add(violation); }));
 
-  v1::AuditResponse response;
   response.set_pod_count(static_cast<int>(pods.size()));
   std::move(report).Write(*response.mutable_findings());
+  AddVerdict(Verdict::kPass, response);
+  for (const v1::Finding& finding : response.findings())
+    AddVerdict(
+        finding.severity() == "violation" ? Verdict::kFail : Verdict::kWarn,
+        response);
   if (pods.empty() && total > 0) {
     response.add_notes(absl::StrCat("The cluster has ",
                                     Several(static_cast<int64_t>(total), "pod"),

@@ -8,6 +8,7 @@
 #include "engine/moves/planner.h"
 #include "insight/audit/violations.h"
 #include "insight/insight.h"
+#include "insight/outcome.h"
 #include "insight/scope.h"
 
 namespace lodestone {
@@ -51,6 +52,9 @@ absl::StatusOr<v1::RebalanceResponse> Rebalance(
     entry.set_why(why);
     entry.mutable_pods()->Add(pods.begin(), pods.end());
   }
+  AddVerdict(plan.moves.empty() && plan.unmended.empty() ? Verdict::kPass
+                                                         : Verdict::kFail,
+             response);
   return response;
 }
 

@@ -73,6 +73,12 @@ void Report::Add(const Violation& violation) {
       violation.detail);
 }
 
+void Report::AddTemplate(Fault fault) {
+  findings_[{fault.severity, std::move(fault.subject), fault.check,
+             std::move(fault.message)}]
+      .set_in_template(true);
+}
+
 void Report::Write(
     google::protobuf::RepeatedPtrField<v1::Finding>& findings) && {
   for (auto& [key, finding] : findings_) {

@@ -47,6 +47,8 @@ class Report {
       const Pod& pod, Fault fault,
       absl::FunctionRef<std::string()> detail = [] { return ""; });
   void Add(const Violation& violation);
+  // For a fault of the subject's pod template.
+  void AddTemplate(Fault fault);
 
   void Write(google::protobuf::RepeatedPtrField<v1::Finding>& findings) &&;
 

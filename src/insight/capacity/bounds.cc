@@ -91,8 +91,7 @@ Role RoleInOutage(const Pod& pod) {
 
 }  // namespace
 
-int64_t FewestNodesToAdd(const View& view,
-                         const std::vector<NodeSupply::Sort>& supply,
+int64_t FewestNodesToAdd(const View& view, const std::vector<NodeShape>& supply,
                          absl::FunctionRef<bool(const Pod&)> is_new,
                          const Symbol& key) {
   const NodeTable& nodes = view.nodes();
@@ -109,8 +108,8 @@ int64_t FewestNodesToAdd(const View& view,
     return is_new(pod) ? Role::kMayMove : Role::kStays;
   };
   NodeSet old = nodes.all();
-  for (const NodeSupply::Sort& sort : supply) {
-    for (const Symbol& name : sort.copies)
+  for (const NodeShape& shape : supply) {
+    for (const Symbol& name : shape.copies)
       old.Erase(nodes.Find(name.view()).value());
   }
 
@@ -123,8 +122,8 @@ int64_t FewestNodesToAdd(const View& view,
             largest_domain, account.OfferOf(old & (NodeSet() |= domain.nodes)));
     }
     int64_t each = 0;
-    for (const NodeSupply::Sort& sort : supply)
-      each = std::max(each, account.OfferOf(sort.like));
+    for (const NodeShape& shape : supply)
+      each = std::max(each, account.OfferOf(shape.like));
     const Sum lacking =
         account.needed() - account.OfferOf(old) + largest_domain;
     if (each > 0) fewest = std::max(fewest, (lacking + each - 1) / each);

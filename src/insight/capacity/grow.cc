@@ -10,9 +10,9 @@
 #include "base/status_macros.h"
 #include "insight/capacity/bounds.h"
 #include "insight/capacity/node_supply.h"
-#include "insight/capacity/outages.h"
 #include "insight/capacity/searches.h"
 #include "insight/capacity/trials.h"
+#include "insight/simulate/harm.h"
 
 namespace lodestone {
 namespace {
@@ -32,8 +32,7 @@ class Growth {
   absl::StatusOr<v1::SimulateResponse> Run() && {
     RETURN_IF_ERROR(AddUntilEnough());
     supply_.Close();
-    for (NodeSupply::Sort& sort : supply_.sorts())
-      RETURN_IF_ERROR(TakeBack(sort));
+    for (NodeShape& shape : supply_.shapes()) RETURN_IF_ERROR(TakeBack(shape));
     WriteAnswer();
     return std::move(best_);
   }
@@ -61,25 +60,25 @@ class Growth {
   }
 
   void FindBound(const v1::SimulateResponse& response) {
-    const bool survives = OutagesLoseNothing(response);
+    const bool survives = Harm::Of(response).OutagesLoseNothing();
     // The first run has shown that none is too few.
     at_least_ = std::clamp<int64_t>(
         FewestNodesToAdd(
-            view_, supply_.sorts(),
+            view_, supply_.shapes(),
             [&](const Pod& pod) { return !known_pods_.contains(&pod); },
             survives ? Symbol(request_.fail_each()) : Symbol()),
         1, supply_.size());
   }
 
-  // Takes back copies of one sort, in growing steps, as long as no pod misses
+  // Takes back copies of one shape, in growing steps, as long as no pod misses
   // them.
-  absl::Status TakeBack(NodeSupply::Sort& sort) {
+  absl::Status TakeBack(NodeShape& shape) {
     for (int64_t step = 1; trials_.MayRefine();) {
-      step =
-          std::min({step, std::ssize(sort.copies), supply_.size() - at_least_});
+      step = std::min(
+          {step, std::ssize(shape.copies), supply_.size() - at_least_});
       if (step <= 0) break;
-      const std::vector<Symbol> had = sort.copies;
-      sort.copies.resize(had.size() - step);
+      const std::vector<Symbol> had = shape.copies;
+      shape.copies.resize(had.size() - step);
       ASSIGN_OR_RETURN(v1::SimulateResponse response,
                        trials_.Run({.supply = &supply_}));
       if (!Harm::Of(response).LeavesMorePodsThan(Harm::Of(best_))) {
@@ -87,20 +86,20 @@ class Growth {
         step *= 2;
         continue;
       }
-      sort.copies = had;
+      shape.copies = had;
       if (std::exchange(step, 1) == 1) break;
     }
     return absl::OkStatus();
   }
 
   void WriteAnswer() {
-    for (const NodeSupply::Sort& sort : supply_.sorts()) {
-      if (sort.copies.empty()) continue;
+    for (const NodeShape& shape : supply_.shapes()) {
+      if (shape.copies.empty()) continue;
       v1::SimulateResponse::NewNodes& added = *best_.add_new_nodes();
-      added.set_like(sort.like.node.name);
-      added.set_count(static_cast<int>(sort.copies.size()));
+      added.set_like(shape.like.node.name);
+      added.set_count(static_cast<int>(shape.copies.size()));
       for (const std::string& key : best_.topology_keys()) {
-        const Symbol* value = sort.like.node.labels.Find(Symbol(key));
+        const Symbol* value = shape.like.node.labels.Find(Symbol(key));
         added.add_domains(value ? value->str() : "");
       }
     }

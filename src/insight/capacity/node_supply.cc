@@ -31,7 +31,7 @@ int64_t RoomFor(const std::vector<std::pair<Symbol, int64_t>>& requests,
 
 }  // namespace
 
-absl::Status NodeSupply::ReadSorts() {
+absl::Status NodeSupply::ReadShapes() {
   const NodeTable& nodes = view_.nodes();
   ASSIGN_OR_RETURN(const NodeSet matches, SelectNodes(nodes, request_.grow()));
   std::vector<LabelSelector> failures;
@@ -45,8 +45,9 @@ absl::Status NodeSupply::ReadSorts() {
   absl::flat_hash_map<std::tuple<const Label*, TaintSet, Resources, int64_t>,
                       Labels>
       seen;
+  const NodeIdentities identities(view_.index());
   for (const NodeId node : nodes.ByName(matches)) {
-    NodeTemplate like = NodeTemplate::Of(view_.index(), node);
+    NodeTemplate like = NodeTemplate::Of(view_.index(), node, identities);
     const Labels& labels = like.node.labels;
     if (!seen.try_emplace({labels.begin(), like.node.taints,
                            like.node.allocatable, like.node.max_pods},
@@ -57,49 +58,51 @@ absl::Status NodeSupply::ReadSorts() {
         }))
       continue;
     const Symbol* domain = labels.Find(key);
-    sorts_.push_back(
+    shapes_.push_back(
         {.like = std::move(like), .domain = domain ? *domain : Symbol()});
   }
   return absl::OkStatus();
 }
 
 absl::Status NodeSupply::Begin() {
-  if (!std::exchange(read_, true)) RETURN_IF_ERROR(ReadSorts());
+  if (!std::exchange(read_, true)) RETURN_IF_ERROR(ReadShapes());
   Restore();
   return absl::OkStatus();
 }
 
 void NodeSupply::Restore() {
-  for (const Sort& sort : sorts_) {
-    for (const Symbol& name : sort.copies) {
+  for (const NodeShape& shape : shapes_) {
+    for (const Symbol& name : shape.copies) {
       if (!view_.nodes().Find(name.view()))
-        sort.like.AddCopy(view_.index(), name);
+        shape.like.AddCopy(view_.index(), name);
     }
   }
 }
 
 int64_t NodeSupply::size() const {
-  return std::accumulate(sorts_.begin(), sorts_.end(), int64_t{0},
-                         [](int64_t sum, const Sort& sort) {
-                           return sum + std::ssize(sort.copies);
+  return std::accumulate(shapes_.begin(), shapes_.end(), int64_t{0},
+                         [](int64_t sum, const NodeShape& shape) {
+                           return sum + std::ssize(shape.copies);
                          });
 }
 
 bool NodeSupply::AddFor(const Pod& pod, const Symbol* failed_domain) {
   if (closed_ || pod.spec->tied_to_node || !pod.node_name.empty()) return false;
   absl::flat_hash_map<Symbol, int64_t> in_domain;
-  for (const Sort& sort : sorts_)
-    in_domain[sort.domain] += std::ssize(sort.copies);
+  for (const NodeShape& shape : shapes_)
+    in_domain[shape.domain] += std::ssize(shape.copies);
 
-  // The roomiest sort makes for the fewest nodes, even domains for the fewest
-  // that an outage takes, and a sort that is in use for a short answer.
+  // The shape that holds most such pods comes first, so that few nodes are
+  // needed. Ties go to the domain with the fewest new nodes, so that an outage
+  // takes few of them, and then to a shape that is in use, so that the answer
+  // is short.
   const auto requests = pod.spec->demand.requests.Items();
-  std::vector<std::tuple<int64_t, int64_t, int64_t, Sort*>> ranks;
-  for (Sort& sort : sorts_) {
-    const int64_t room = RoomFor(requests, sort.like);
-    if (room > 0 && !(failed_domain && sort.domain == *failed_domain))
-      ranks.emplace_back(-room, in_domain[sort.domain],
-                         -std::ssize(sort.copies), &sort);
+  std::vector<std::tuple<int64_t, int64_t, int64_t, NodeShape*>> ranks;
+  for (NodeShape& shape : shapes_) {
+    const int64_t room = RoomFor(requests, shape.like);
+    if (room > 0 && !(failed_domain && shape.domain == *failed_domain))
+      ranks.emplace_back(-room, in_domain[shape.domain],
+                         -std::ssize(shape.copies), &shape);
   }
   std::ranges::sort(ranks);
 
@@ -107,26 +110,26 @@ bool NodeSupply::AddFor(const Pod& pod, const Symbol* failed_domain) {
       view_.options().KeepsGangOf(*pod.spec)
           ? std::max(MinPodsOf(view_.index(), pod).value_or(1), 1)
           : 1;
-  for (const auto& [minus_room, crowding, minus_copies, sort] : ranks) {
+  for (const auto& [minus_room, crowding, minus_copies, shape] : ranks) {
     if (!view_.CheckStopped().ok()) break;
     for (const int64_t count : std::set<int64_t>{
              1, (members - minus_room - 1) / -minus_room, members}) {
-      if (TryCopies(*sort, count, pod)) return true;
+      if (TryCopies(*shape, count, pod)) return true;
     }
   }
   return false;
 }
 
-bool NodeSupply::TryCopies(Sort& sort, int64_t count, const Pod& pod) {
+bool NodeSupply::TryCopies(NodeShape& shape, int64_t count, const Pod& pod) {
   if (count > kMaxNewNodes) return false;
   Savepoint added(view_.index());
   Candidates candidates = Candidates::Whole(view_);
   candidates.nodes = {};
-  int serial = sort.next_serial;
+  int serial = shape.next_serial;
   std::vector<Symbol> names;
   while (std::ssize(names) < count) {
-    names.push_back(sort.like.FreeName(view_.nodes(), serial));
-    candidates.nodes.Insert(sort.like.AddCopy(view_.index(), names.back()));
+    names.push_back(shape.like.FreeName(view_.nodes(), serial));
+    candidates.nodes.Insert(shape.like.AddCopy(view_.index(), names.back()));
   }
   if (!FindPlacement(view_, pod, candidates, Resort::kNothing)) return false;
   if (size() + count > kMaxNewNodes) {
@@ -134,8 +137,8 @@ bool NodeSupply::TryCopies(Sort& sort, int64_t count, const Pod& pod) {
     return false;
   }
   added.Commit();
-  sort.next_serial = serial;
-  sort.copies.insert(sort.copies.end(), names.begin(), names.end());
+  shape.next_serial = serial;
+  shape.copies.insert(shape.copies.end(), names.begin(), names.end());
   return true;
 }
 

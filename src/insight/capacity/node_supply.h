@@ -13,23 +13,25 @@
 
 namespace lodestone {
 
-// The sorts of node that `grow` may add, and how many of each it has so far.
+// Nodes with the same labels, taints and resources, and the copies made of
+// them.
+struct NodeShape {
+  NodeTemplate like;
+  // Its value of the key that additions are spread over.
+  Symbol domain;
+  std::vector<Symbol> copies;
+  int next_serial = 1;
+};
+
+// The shapes of node that `grow` may add, and how many of each it has so far.
 // Those counts outlast the savepoint of any one simulation.
 class NodeSupply {
  public:
-  struct Sort {
-    NodeTemplate like;
-    // Its value of the key that additions are spread over.
-    Symbol domain;
-    std::vector<Symbol> copies;
-    int next_serial = 1;
-  };
-
   // Both must outlive this.
   NodeSupply(View& view, const v1::SimulateRequest& request)
       : view_(view), request_(request) {}
 
-  // For each run: reads the sorts the first time, and adds the copies.
+  // For each run: reads the shapes the first time, and adds the copies.
   absl::Status Begin();
   // Adds those copies that the view lacks.
   void Restore();
@@ -41,18 +43,18 @@ class NodeSupply {
   // From now on AddFor() adds nothing.
   void Close() { closed_ = true; }
 
-  std::vector<Sort>& sorts() { return sorts_; }
+  std::vector<NodeShape>& shapes() { return shapes_; }
   int64_t size() const;
   // Whether a pod was refused a node because of kMaxNewNodes.
   bool ran_out() const { return ran_out_; }
 
  private:
-  absl::Status ReadSorts();
-  bool TryCopies(Sort& sort, int64_t count, const Pod& pod);
+  absl::Status ReadShapes();
+  bool TryCopies(NodeShape& shape, int64_t count, const Pod& pod);
 
   View& view_;
   const v1::SimulateRequest& request_;
-  std::vector<Sort> sorts_;
+  std::vector<NodeShape> shapes_;
   bool read_ = false;
   bool closed_ = false;
   bool ran_out_ = false;

@@ -1,6 +1,5 @@
 #include "insight/capacity/outages.h"
 
-#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <set>
@@ -12,6 +11,7 @@
 #include "base/status_macros.h"
 #include "index/savepoint.h"
 #include "insight/audit/violations.h"
+#include "insight/outcome.h"
 #include "insight/simulate/evictions.h"
 #include "insight/simulate/node_edits.h"
 #include "insight/simulate/replacer.h"
@@ -37,6 +37,13 @@ void WriteLosses(const Replacer& replacer, Outage& outage) {
   outage.set_evicted_count(static_cast<int>(replacer.evicted().size()));
   outage.set_survivable(losses.empty() || !losses.begin()->second.replaced());
   for (auto& [key, loss] : losses) *outage.add_losses() = std::move(loss);
+}
+
+OutageOutcome OutcomeOfOutage(const Outage& outage, const Remarks& remarks) {
+  if (!outage.survivable()) return OutageOutcome::kNotSurvived;
+  if (!outage.losses().empty()) return OutageOutcome::kLosesPods;
+  return remarks.all_judged() ? OutageOutcome::kSurvived
+                              : OutageOutcome::kNotJudged;
 }
 
 absl::Status Fail(const NodeSet& nodes, View& view, const NodeAdder& add_nodes,
@@ -84,13 +91,9 @@ absl::Status FailEachDomain(const Symbol& key, View& view, NodeSupply* supply,
     RETURN_IF_ERROR(Fail(nodes, view, add_nodes, remarks, outage));
     if (added) supply->Restore();
   }
+  for (Outage& outage : *response.mutable_outages())
+    outage.set_outcome(NameOf(OutcomeOfOutage(outage, remarks)));
   return absl::OkStatus();
-}
-
-bool OutagesLoseNothing(const v1::SimulateResponse& response) {
-  return std::ranges::all_of(response.outages(), [](const auto& outage) {
-    return outage.losses().empty();
-  });
 }
 
 }  // namespace lodestone

@@ -16,9 +16,6 @@ namespace lodestone {
 absl::Status FailEachDomain(const Symbol& key, View& view, NodeSupply* supply,
                             Remarks& remarks, v1::SimulateResponse& response);
 
-// Whether every pod comes back after each of the response's outages.
-bool OutagesLoseNothing(const v1::SimulateResponse& response);
-
 }  // namespace lodestone
 
 #endif  // LODESTONE_INSIGHT_CAPACITY_OUTAGES_H_

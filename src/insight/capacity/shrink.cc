@@ -12,14 +12,15 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "base/counts.h"
 #include "base/status_macros.h"
 #include "engine/moves/protections.h"
 #include "index/savepoint.h"
 #include "insight/capacity/bounds.h"
-#include "insight/capacity/outages.h"
 #include "insight/capacity/searches.h"
 #include "insight/capacity/trials.h"
 #include "insight/simulate/evictions.h"
+#include "insight/simulate/harm.h"
 #include "insight/simulate/node_edits.h"
 #include "rules/framework/evaluate.h"
 
@@ -63,6 +64,16 @@ const Pod* FindByFullName(const Index& index, absl::string_view full_name) {
   return index.FindPod(Symbol(parts.first), parts.second);
 }
 
+// The first sentence that `baseline` lacks, or null.
+const std::string* NewlyNotJudged(const v1::SimulateResponse& response,
+                                  const v1::SimulateResponse& baseline) {
+  for (const std::string& sentence : response.not_judged()) {
+    if (std::ranges::count(baseline.not_judged(), sentence) == 0)
+      return &sentence;
+  }
+  return nullptr;
+}
+
 class Shrinking {
  public:
   explicit Shrinking(Simulator& simulator)
@@ -77,7 +88,7 @@ class Shrinking {
                     [&](const v1::SimulateResponse& response) {
                       return Guess(response);
                     }));
-    unavoidable_ = Harm::Of(best_);
+    unchanged_ = best_;
     RETURN_IF_ERROR(KeepUntilSafe());
     RETURN_IF_ERROR(TryTheOthers());
     WriteAnswer();
@@ -127,6 +138,17 @@ class Shrinking {
     return NodeSet::Of(view_.nodes().Find(name).value());
   }
 
+  // Whether `response` is no worse than `baseline`, and leaves no more
+  // unjudged. The trial was about the node `name`.
+  bool Accept(const v1::SimulateResponse& response,
+              const v1::SimulateResponse& baseline, const std::string& name) {
+    not_judged_.erase(name);
+    if (Harm::Of(response).IsWorseThan(Harm::Of(baseline))) return false;
+    const std::string* sentence = NewlyNotJudged(response, baseline);
+    if (sentence) not_judged_[name] = *sentence;
+    return !sentence;
+  }
+
   // Empties one node for good, or else leaves it as it was.
   absl::StatusOr<bool> TryDrain(const std::string& name) {
     Savepoint drained(view_.index());
@@ -135,8 +157,8 @@ class Shrinking {
     Remarks remarks;
     Replacer replacer(view_, remarks, response);
     RETURN_IF_ERROR(Evict({.drains = {NodeNamed(name)}}, replacer));
-    if (Harm::Of(response).IsWorseThan({}) || !remarks.all_judged())
-      return false;
+    remarks.WriteTo(response);
+    if (!Accept(response, {}, name)) return false;
     drained.Commit();
     return true;
   }
@@ -147,7 +169,7 @@ class Shrinking {
     NodeSet all;
     for (const Candidate& candidate : candidates_)
       all |= NodeNamed(candidate.name);
-    const bool survives = OutagesLoseNothing(response);
+    const bool survives = Harm::Of(response).OutagesLoseNothing();
     at_most_ = MostNodesToRemove(
         view_, all, survives ? Symbol(request_.fail_each()) : Symbol());
 
@@ -207,7 +229,7 @@ class Shrinking {
     for (size_t step = 0; !chosen_.empty(); step = std::max(2 * step, unit)) {
       ASSIGN_OR_RETURN(v1::SimulateResponse response,
                        trials_.Run({.removals = InDrainOrder(chosen_)}));
-      if (!Harm::Of(response).IsWorseThan(unavoidable_)) {
+      if (Accept(response, unchanged_, chosen_.back().name)) {
         best_ = std::move(response);
         break;
       }
@@ -229,10 +251,10 @@ class Shrinking {
       chosen_.push_back(candidate);
       ASSIGN_OR_RETURN(v1::SimulateResponse response,
                        trials_.Run({.removals = InDrainOrder(chosen_)}));
-      if (Harm::Of(response).IsWorseThan(unavoidable_)) {
-        chosen_.pop_back();
-      } else {
+      if (Accept(response, unchanged_, candidate.name)) {
         best_ = std::move(response);
+      } else {
+        chosen_.pop_back();
       }
     }
     return absl::OkStatus();
@@ -245,11 +267,21 @@ class Shrinking {
       removed.insert(name);
     }
     best_.set_removable_at_most(static_cast<int>(at_most_));
+    // At the bound, no other node could go whatever was judged.
+    if (std::ssize(chosen_) == at_most_) not_judged_.clear();
+    int64_t in_doubt = 0;
     for (const Candidate& candidate : candidates_) {
-      if (!removed.contains(candidate.name))
-        kept_["the pods were not found to fit without it"].push_back(
-            candidate.name);
+      if (removed.contains(candidate.name)) continue;
+      const auto sentence = not_judged_.find(candidate.name);
+      const bool judged = sentence == not_judged_.end();
+      kept_[judged ? "the pods were not found to fit without it"
+                   : "not judged: " + sentence->second]
+          .push_back(candidate.name);
+      if (!judged) ++in_doubt;
     }
+    if (in_doubt > 0)
+      best_.add_not_judged(absl::StrCat("Whether the pods fit without ",
+                                        Several(in_doubt, "kept node"), "."));
     for (auto& [why, names] : kept_) {
       std::ranges::sort(names);
       v1::SimulateResponse::KeptNodes& kept = *best_.add_kept_nodes();
@@ -268,8 +300,10 @@ class Shrinking {
   // By reason.
   std::map<std::string, std::vector<std::string>> kept_;
   int64_t at_most_ = 0;
-  // What is wrong even if no node is removed.
-  Harm unavoidable_;
+  // By node: what could not be judged, if only that failed its latest trial.
+  std::map<std::string, std::string> not_judged_;
+  // The run in which no node is removed.
+  v1::SimulateResponse unchanged_;
   v1::SimulateResponse best_;
 };
 

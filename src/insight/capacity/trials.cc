@@ -5,40 +5,6 @@
 
 namespace lodestone {
 
-Harm Harm::Of(const v1::SimulateResponse& response) {
-  Harm harm{.doubts =
-                response.findings_size() + response.drain_obstacles_size()};
-  for (const auto& eviction : response.evictions()) {
-    if (eviction.replaced() && eviction.new_node_name().empty())
-      ++harm.stranded;
-    if (!eviction.replaced() || eviction.cause() == Replacer::kPreemption)
-      ++harm.sacrificed;
-  }
-  for (const auto& pod : response.pending()) {
-    if (pod.node_name().empty()) ++harm.pending;
-  }
-  for (const auto& result : response.results())
-    harm.unplaced += result.placements_size() - result.placed_count();
-  for (const auto& outage : response.outages()) {
-    for (const auto& loss : outage.losses()) {
-      if (loss.replaced()) harm.stranded_by_outages += loss.pod_count();
-    }
-  }
-  harm.doubts += response.not_judged_size();
-  return harm;
-}
-
-bool Harm::LeavesMorePodsThan(const Harm& other) const {
-  return stranded > other.stranded || pending > other.pending ||
-         unplaced > other.unplaced ||
-         stranded_by_outages > other.stranded_by_outages;
-}
-
-bool Harm::IsWorseThan(const Harm& other) const {
-  return LeavesMorePodsThan(other) || sacrificed > other.sacrificed ||
-         doubts > other.doubts;
-}
-
 absl::StatusOr<v1::SimulateResponse> Trials::Run(
     const Variation& variation,
     const std::function<absl::Status(const v1::SimulateResponse&)>& then) {

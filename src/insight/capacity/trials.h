@@ -10,27 +10,6 @@
 
 namespace lodestone {
 
-// What is wrong at the end of a simulation, counted by sort.
-struct Harm {
-  static Harm Of(const v1::SimulateResponse& response);
-
-  int64_t PodsWithoutNode() const {
-    return stranded + pending + unplaced + stranded_by_outages;
-  }
-  bool LeavesMorePodsThan(const Harm& other) const;
-  bool IsWorseThan(const Harm& other) const;
-
-  // Replacements, pods that were pending, and pods of the workloads.
-  int64_t stranded = 0;
-  int64_t pending = 0;
-  int64_t unplaced = 0;
-  int64_t stranded_by_outages = 0;
-  // Pods that are preempted or never replaced.
-  int64_t sacrificed = 0;
-  // Findings, obstacles to the drain, and what is not judged.
-  int64_t doubts = 0;
-};
-
 // Runs variations of a simulation, undoing each, and keeps count of the work.
 class Trials {
  public:

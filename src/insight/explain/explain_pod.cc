@@ -152,10 +152,12 @@ absl::StatusOr<v1::ExplainResponse> ExplainPod(
                    : request.has_pending()
                        ? FirstPendingPod(view, request, response)
                        : NamedPod(view, request));
+  AddVerdict(Verdict::kPass, response);
   if (!pod) return response;
   Remarks remarks;
   RETURN_IF_ERROR(ExplainStoredPod(view, *pod, request, remarks, response));
   remarks.WriteTo(response);
+  AddVerdict(VerdictOf(OutcomeNamed(response.outcome())), response);
   if (!request.pod_name().empty()) NameController(view, *pod, response);
   return response;
 }

@@ -51,19 +51,6 @@ bool IsMoreExceeded(const Budget* a, const Budget* b) {
   return more != 0 ? more > 0 : a->name() < b->name();
 }
 
-void NoteObstacles(v1::SimulateResponse& response) {
-  const size_t count = response.drain_obstacles_size();
-  const size_t named = std::min(count, kMaxBudgetNotes);
-  response.mutable_notes()->Add(
-      response.drain_obstacles().begin(),
-      response.drain_obstacles().begin() + static_cast<int>(named));
-  if (named == count) return;
-  response.add_notes(absl::StrCat(
-      "The drain has ",
-      Several(static_cast<int64_t>(count - named), "more obstacle"),
-      ". JSON output lists them all."));
-}
-
 // `exceeded` are the budgets that only slow the drain down, the most exceeded
 // first.
 void NoteWaits(const std::vector<const Budget*>& exceeded,
@@ -117,7 +104,6 @@ void JudgeBudgets(Replacer& replacer) {
   std::sort(response.mutable_budgets()->pointer_begin(),
             response.mutable_budgets()->pointer_end(), IsMoreExceeded);
   std::ranges::sort(waits, IsMoreExceeded);
-  NoteObstacles(response);
   NoteWaits(waits, response);
 }
 

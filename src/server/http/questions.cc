@@ -31,19 +31,22 @@ absl::StatusOr<Request> ReadRequest(JsonValue body) {
 }
 
 // What was not read may be a misspelt rule, so the pods only "may" fit.
-void AddWhatWasNotRead(const ManifestSet& manifests,
+void AddWhatWasNotRead(const ManifestSet& manifests, v1::Workload& workload) {
+  if (manifests.has_unknown_fields)
+    workload.mutable_not_judged()->Add(manifests.warnings.begin(),
+                                       manifests.warnings.end());
+  if (!manifests.passed_over.empty()) workload.add_not_judged(manifests.Note());
+}
+
+void AddNotesOnReading(const ManifestSet& manifests,
                        v1::ExplainResponse& response) {
-  auto& warnings = manifests.has_unknown_fields ? *response.mutable_not_judged()
-                                                : *response.mutable_notes();
-  warnings.Add(manifests.warnings.begin(), manifests.warnings.end());
-  if (!manifests.passed_over.empty()) response.add_not_judged(manifests.Note());
+  if (!manifests.has_unknown_fields)
+    response.mutable_notes()->Add(manifests.warnings.begin(),
+                                  manifests.warnings.end());
   if (!manifests.nodes.empty())
     response.add_notes(
         "The manifest's nodes were left out. `lodestone simulate -f` adds "
         "them.");
-  if (!response.not_judged().empty() &&
-      !GetsNoNode(OutcomeNamed(response.outcome())))
-    response.set_outcome(NameOf(Outcome::kNotJudged));
 }
 
 absl::StatusOr<v1::Explanations> ExplainText(View& view,
@@ -58,16 +61,18 @@ absl::StatusOr<v1::Explanations> ExplainText(View& view,
     return Invalid("manifest: give from 1 to ", kMaxPastedWorkloads,
                    " workloads, or use `lodestone simulate -f`");
   v1::SimulateRequest request;
-  request.mutable_workloads()->Add(manifests.workloads.begin(),
-                                   manifests.workloads.end());
+  for (const v1::Workload& workload : manifests.workloads)
+    AddWhatWasNotRead(manifests, *request.add_workloads() = workload);
   request.mutable_objects()->Add(manifests.objects.begin(),
                                  manifests.objects.end());
   request.mutable_explain();
   ASSIGN_OR_RETURN(v1::SimulateResponse response, Simulate(view, request));
   v1::Explanations explanations;
   explanations.mutable_items()->Swap(response.mutable_explanations());
-  for (v1::ExplainResponse& item : *explanations.mutable_items())
-    AddWhatWasNotRead(manifests, item);
+  for (v1::ExplainResponse& item : *explanations.mutable_items()) {
+    AddNotesOnReading(manifests, item);
+    AddVerdict(VerdictNamed(item.verdict()), explanations);
+  }
   return explanations;
 }
 

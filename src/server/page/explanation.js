@@ -12,7 +12,7 @@ const isWorkload = ({workload}) => Boolean(workload) && workload.kind !== "Pod";
 
 const subjectOf = (item) => isWorkload(item) ? `${item.workload.kind} ${item.workload.name}` : item.pod;
 
-const getsNoNode = ({outcome}) => outcome === "fits nowhere" || outcome === "blocked";
+const getsNoNode = ({verdict}) => verdict === "fail";
 
 // Such as "after 60 s, when relaxAfter passes, by preempting shop/a".
 const conditionsOf = ({afterSeconds, victims}) => [

@@ -69,12 +69,12 @@ export class Plan extends Moves {
   }
 
   verdict() {
-    const {moves, unmended, podCount} = this.plan;
+    const {moves, unmended, podCount, verdict} = this.plan;
     const left = unmended.reduce((sum, {pods}) => sum + pods.length, 0);
     return [
       `Checked ${count(podCount, "running pod")}. `,
-      moves.length > 0 ? `${count(moves.length, "move")} would mend their rules.` :
-          left === 0 && "None needs to move.",
+      verdict === "pass" && "None needs to move.",
+      moves.length > 0 && `${count(moves.length, "move")} would mend their rules.`,
       left > 0 && ` No move mends ${count(left, "pod")}.`,
     ];
   }
@@ -113,7 +113,7 @@ export class Outage extends Moves {
 
   verdict() {
     const lost = this.arriving.get("")?.length ?? 0;
-    const back = this.simulation.notJudged.length > 0 ? "may come back" : "comes back";
+    const back = this.simulation.verdict === "pass" ? "comes back" : "may come back";
     return [`It takes down ${count(this.down.size, "node")} and ${count(this.moves.length, "pod")}.`,
             this.moves.length > 0 && (lost > 0 ? ` That leaves ${count(lost, "pod")} without a node.` :
                                                  ` Every pod ${back} elsewhere.`)];

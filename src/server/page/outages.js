@@ -4,10 +4,15 @@ import {addressOf} from "./address.js";
 import {Answer, notesSection, notJudgedSection, PLAIN} from "./answer.js";
 import {count, element, link, naturally, number, section, table} from "./dom.js";
 
-const FATAL = {style: "cause-0", mark: "×", title: "Cannot be lost", rank: 0};
-const LOSSY = {style: "cause-1", mark: "!", title: "Loses pods for good", rank: 1};
-const SAFE = {style: "fits", mark: "✓", title: "Can be lost", rank: 2};
-const UNSURE = {style: "unsure", mark: "?", title: "Can perhaps be lost", rank: 2};
+// By an outage's outcome, worst first.
+const LOOKS = {
+  "not survived": {style: "cause-0", mark: "×", title: "Cannot be lost", rank: 0},
+  "loses pods": {style: "cause-1", mark: "!", title: "Loses pods for good", rank: 1},
+  "not judged": {style: "unsure", mark: "?", title: "Can perhaps be lost", rank: 2},
+  "survived": {style: "fits", mark: "✓", title: "Can be lost", rank: 3},
+};
+
+const lookOf = ({outcome}) => LOOKS[outcome];
 
 const subjectsOf = (losses) =>
     losses.slice(0, 3).map(({subject}) => subject).join(", ") + (losses.length > 3 ? ", …" : "");
@@ -18,7 +23,7 @@ export class Outages extends Answer {
     super();
     Object.assign(this, {simulation, cluster, key, subject: `Outages by ${key}`});
     this.outages = [...simulation.outages].sort(
-        (a, b) => this.lookOf(a).rank - this.lookOf(b).rank || naturally(a.domain, b.domain));
+        (a, b) => lookOf(a).rank - lookOf(b).rank || naturally(a.domain, b.domain));
     this.byDomain = new Map(this.outages.map((outage) => [outage.domain, outage]));
     this.first = cluster.nodes.find(({name}) => this.outageOf(name) === this.outages[0])?.name;
   }
@@ -27,18 +32,13 @@ export class Outages extends Answer {
     return this.byDomain.get(this.cluster.labelsOf(node).get(this.key));
   }
 
-  lookOf({survivable, losses}) {
-    if (!survivable) return FATAL;
-    return losses.length > 0 ? LOSSY : this.simulation.notJudged.length > 0 ? UNSURE : SAFE;
-  }
-
   linkTo({domain}, text = domain || '""') {
     return link(addressOf({outages: this.key, domain}), text);
   }
 
   verdict() {
-    const [fatal, lossy] =
-        [FATAL, LOSSY].map((look) => this.outages.filter((each) => this.lookOf(each) === look).length);
+    const [fatal, lossy] = ["not survived", "loses pods"].map(
+        (outcome) => this.outages.filter((each) => each.outcome === outcome).length);
     const sure = this.simulation.notJudged.length > 0 ? "may" : "can";
     return [
       `Of ${count(this.outages.length, "domain")}, `,
@@ -57,7 +57,7 @@ export class Outages extends Answer {
       notJudgedSection(this.simulation.notJudged),
       section("outages", "Domains", table(
           ["Domain", "Pods", "Outcome", "Left without a node"], this.outages,
-          (outage) => [this.linkTo(outage), number(outage.evictedCount), this.lookOf(outage).title,
+          (outage) => [this.linkTo(outage), number(outage.evictedCount), lookOf(outage).title,
                        subjectsOf(outage.losses)])),
       notesSection(this.simulation.notes),
     ];
@@ -66,20 +66,20 @@ export class Outages extends Answer {
   look(node) {
     const outage = this.outageOf(node);
     if (!outage) return PLAIN;
-    const look = this.lookOf(outage);
+    const look = lookOf(outage);
     return {...look, text: `${outage.domain}: ${look.title.toLowerCase()}`};
   }
 
   tally(nodes, _colouring, key, value) {
     const outage = key === this.key && this.byDomain.get(value);
-    return outage ? this.lookOf(outage).title.toLowerCase() : super.tally(nodes);
+    return outage ? lookOf(outage).title.toLowerCase() : super.tally(nodes);
   }
 
   describe(node) {
     const outage = this.outageOf(node);
     if (!outage) return [];
     return [
-      element("h3", "", `${outage.domain}: ${this.lookOf(outage).title}`),
+      element("h3", "", `${outage.domain}: ${lookOf(outage).title}`),
       ...outage.losses.map(({subject, podCount, why}) => element(
           "div", "reason", element("h4", "", `${subject}, ${count(podCount, "pod")}`), element("p", "detail", why))),
       element("p", "", this.linkTo(outage, "See where its pods go")),

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -117,6 +118,10 @@ TEST_F(CapacityTest, EachDomainFailsAloneAndNamesWhoSuffers) {
   EXPECT_THAT(lines,
               ElementsAre("a needed, ReplicaSet default/web", "b ok",
                           "c ok, Pod default/bare, ReplicaSet default/stuck"));
+  EXPECT_EQ(answer.outages(0).outcome(), "not survived");
+  EXPECT_EQ(answer.outages(1).outcome(), "survived");
+  EXPECT_EQ(answer.outages(2).outcome(), "loses pods");
+  EXPECT_EQ(answer.verdict(), "fail");
   EXPECT_TRUE(absl::IsNotFound(Ask(&Simulate, "failEach: shelf").status()));
 }
 
@@ -126,6 +131,183 @@ TEST_F(CapacityTest, AStatefulSetOnAFailedNodeIsNotJudged) {
       {.name = "db-0", .node = "a0", .metadata = OwnedBy("db", "StatefulSet")});
   EXPECT_THAT(Simulated("failures: [a0]").not_judged(),
               ElementsAre(HasSubstr("deleted by force")));
+  const auto answer = Simulated("failEach: zone");
+  EXPECT_EQ(answer.outages(0).outcome(), "not judged");
+  EXPECT_EQ(answer.verdict(), "warn");
+}
+
+TEST_F(CapacityTest, TheVerdictWarnsOfALossAndFailsOnAPodWithoutANode) {
+  AddZones("ab", 1);
+  AddReplica("web-0", "a0", Cpus(3));
+  EXPECT_EQ(Simulated("drains: [a0]").verdict(), "pass");
+  AddBudget("web", "disruptionsAllowed: 0");
+  const auto stuck = Simulated("drains: [a0]");
+  EXPECT_EQ(stuck.verdict(), "warn");
+  EXPECT_THAT(stuck.notes(), IsEmpty());
+  AddPod({.name = "bare", .node = "b0", .spec = Cpus(1)});
+  for (const char* loss : {"drains: [b0]", "failures: [b0]", "failEach: zone"})
+    EXPECT_EQ(Simulated(loss).verdict(), "warn") << loss;
+  EXPECT_EQ(Simulated("taints: [{nodes: b0, change: 'a:NoExecute'}]").verdict(),
+            "pass");
+
+  AddPod({.name = "huge", .spec = Cpus(5)});
+  EXPECT_EQ(Simulated("copyNodes: [{nodes: a0, count: 1}]").verdict(), "pass");
+  for (const std::string& request :
+       {std::string("grow: a0"), Release(1, Cpus(4)),
+        std::string("drains: [pool=main]")}) {
+    const auto answer = Simulated(request);
+    EXPECT_EQ(answer.verdict(), "fail") << request;
+    EXPECT_EQ(answer.pods_without_node(), 1) << request;
+  }
+}
+
+class CopiedNodeTest : public CapacityTest {
+ protected:
+  // The pod db-0 runs on a0, and mounts it.
+  void AddVolume(const std::string& key, const std::string& value,
+                 const std::string& source) {
+    index_.Upsert(MakeObject(
+        Kind::kPersistentVolume,
+        absl::StrCat("metadata: {name: data}, spec: {", source,
+                     ", nodeAffinity: {required: {nodeSelectorTerms: "
+                     "[{matchExpressions: [{key: ",
+                     key, ", operator: In, values: [", value, "]}]}]}}}")));
+    index_.Upsert(
+        MakeObject(Kind::kPersistentVolumeClaim,
+                   "metadata: {name: data}, spec: {volumeName: data}"));
+    AddReplica("db-0", "a0", kMount);
+  }
+  void AddDriver(const std::string& key) {
+    index_.Upsert(MakeObject(
+        Kind::kCsiNode, absl::StrCat("metadata: {name: a0}, spec: {drivers: "
+                                     "[{name: disks, topologyKeys: [",
+                                     key, "]}]}")));
+  }
+
+  static constexpr const char* kMount =
+      "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]";
+  static constexpr const char* kCsi =
+      "csi: {driver: disks, volumeHandle: data}";
+  // Lodestone reads nothing of a `local` source.
+  static constexpr const char* kLocal = "storageClassName: local";
+};
+
+TEST_F(CopiedNodeTest, TakesOverAVolumeOnlyIfItsLabelNamesAGroupOfNodes) {
+  struct Case {
+    const char* name;
+    std::string key;
+    // Of a0, b0 and b1.
+    std::vector<std::string> values;
+    const char* source;
+    bool takes_over;
+  };
+  const std::vector<Case> cases = {
+      {"the node's name",
+       "topology.topolvm.io/node",
+       {"a0", "b0", "b1"},
+       kCsi,
+       false},
+      {"its name, though others share a value",
+       "openebs.io/nodeid",
+       {"a0", "b", "b"},
+       kCsi,
+       false},
+      {"a driver's own id",
+       "disks.example.com/id",
+       {"x1", "x2", "x3"},
+       kCsi,
+       false},
+      {"the only label of a local volume",
+       "disk",
+       {"x1", "x2", "x2"},
+       kLocal,
+       false},
+      {"a zone of one node",
+       "topology.kubernetes.io/zone",
+       {"a", "b", "c"},
+       kCsi,
+       true},
+      {"a driver's zone of one node",
+       "topology.ebs.csi.aws.com/zone",
+       {"a", "b", "c"},
+       kCsi,
+       true},
+      {"a pool named as its node", "agentpool", {"a0", "b0", "b1"}, kCsi, true},
+      {"a small group beside a larger",
+       "example.com/san",
+       {"x1", "x2", "x2"},
+       kCsi,
+       true},
+  };
+  for (const Case& c : cases) {
+    SCOPED_TRACE(c.name);
+    for (int i = 0; const char* node : {"a0", "b0", "b1"})
+      AddNode({.name = node, .labels = c.key + ": " + c.values[i++]});
+    AddDriver(c.key);
+    AddVolume(c.key, c.values[0], c.source);
+    const auto copied =
+        Simulated("copyNodes: [{nodes: a0, count: 1}], failures: [a0]");
+    EXPECT_EQ(copied.evictions(0).new_node_name(),
+              c.takes_over ? "a0-copy-1" : "");
+    const auto grown = Simulated("grow: a0, failEach: kubernetes.io/hostname");
+    EXPECT_EQ(grown.outages(0).survivable(), c.takes_over);
+    EXPECT_EQ(grown.has_nodes_needed(), c.takes_over);
+  }
+}
+
+TEST_F(CopiedNodeTest, KeepsTheLabelsThatPodsSelectItBy) {
+  AddNode({.name = "a0", .labels = "disk: ssd, role: a0, host: a0"});
+  for (const char* node : {"b0", "b1"})
+    AddNode(
+        {.name = node, .labels = absl::StrCat("role: worker, host: ", node)});
+  const auto needed = [&](const std::string& selector) {
+    return Simulated("grow: a0, " +
+                     Release(2, "nodeSelector: {" + selector + "}, " + Cpus(4)))
+        .nodes_needed();
+  };
+  EXPECT_EQ(needed("disk: ssd"), 1);
+  EXPECT_EQ(needed("role: a0"), 1);
+  EXPECT_EQ(needed("host: a0"), 0);
+}
+
+TEST_F(CopiedNodeTest, HasStorageOfItsOwnForNewVolumes) {
+  AddNode({.name = "a0", .labels = "topology.topolvm.io/node: a0"});
+  AddDriver("topology.topolvm.io/node");
+  AddPod({.name = "full", .node = "a0", .spec = Cpus(4)});
+  for (const auto& [kind, fields] : std::vector<std::pair<Kind, std::string>>{
+           {Kind::kCsiDriver,
+            "metadata: {name: disks}, spec: {storageCapacity: true}"},
+           {Kind::kStorageClass,
+            "metadata: {name: lvm}, provisioner: disks, volumeBindingMode: "
+            "WaitForFirstConsumer"},
+           {Kind::kCsiStorageCapacity,
+            "metadata: {name: a0}, storageClassName: lvm, capacity: 10Gi, "
+            "nodeTopology: {matchLabels: {topology.topolvm.io/node: a0}}"},
+           {Kind::kPersistentVolumeClaim,
+            "metadata: {name: data}, spec: {storageClassName: lvm, "
+            "accessModes: [ReadWriteOnce], resources: {requests: {storage: "
+            "8Gi}}}"}})
+    index_.Upsert(MakeObject(kind, fields));
+  AddPod({.name = "db-0", .spec = absl::StrCat(kMount, ", ", Cpus(1))});
+  const auto answer = Simulated("grow: a0");
+  EXPECT_EQ(answer.nodes_needed(), 1);
+  EXPECT_EQ(answer.verdict(), "pass");
+}
+
+TEST_F(CapacityTest, ShrinkingSaysWhichNodesWereNotJudged) {
+  AddZones("a", 2);
+  AddReplica(
+      "db-0", "a0",
+      "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]");
+  KindSet unlisted;
+  unlisted[Kind::kPersistentVolumeClaim] = true;
+  index_.SetUnlisted(unlisted);
+  const auto answer = Simulated("shrink: a0");
+  ASSERT_THAT(answer.kept_nodes(), SizeIs(1));
+  EXPECT_THAT(answer.kept_nodes(0).why(),
+              HasSubstr("not judged: What depends on persistentvolumeclaims"));
+  EXPECT_THAT(answer.not_judged(), SizeIs(1));
+  EXPECT_EQ(answer.verdict(), "warn");
 }
 
 TEST_F(CapacityTest, GrowingAddsInEveryZoneThatASpreadNeedsAndCountsDaemons) {

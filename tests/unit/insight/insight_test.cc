@@ -164,7 +164,8 @@ TEST_F(InsightTest, ADrainSparesDaemonsAndNamesABudgetInItsWay) {
   ASSERT_EQ(answer.evictions_size(), 1);
   EXPECT_EQ(answer.evictions(0).pod(), "default/web");
   EXPECT_EQ(answer.evictions(0).new_node_name(), "n2");
-  EXPECT_THAT(answer.notes(), ElementsAre(HasSubstr("Budget default/web")));
+  EXPECT_THAT(answer.drain_obstacles(),
+              ElementsAre(HasSubstr("Budget default/web")));
 }
 
 TEST_F(InsightTest, AReplicaSetKeepsItsPodsAndCountsHeadroom) {

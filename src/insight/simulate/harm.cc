@@ -1,0 +1,51 @@
+#include "insight/simulate/harm.h"
+
+#include <string>
+
+#include "insight/simulate/replacer.h"
+
+namespace lodestone {
+
+Harm Harm::Of(const v1::SimulateResponse& response) {
+  Harm harm{.violations = response.findings_size(),
+            .drain_obstacles = response.drain_obstacles_size(),
+            .not_judged = response.not_judged_size()};
+  for (const auto& eviction : response.evictions()) {
+    const std::string& cause = eviction.cause();
+    if (eviction.replaced() && eviction.new_node_name().empty())
+      ++harm.stranded;
+    if (!eviction.replaced() &&
+        (cause == Replacer::kDrain || cause == Replacer::kOutage))
+      ++harm.lost;
+    if (!eviction.replaced() || cause == Replacer::kPreemption)
+      ++harm.preempted_or_ended;
+  }
+  for (const auto& pod : response.pending()) {
+    if (pod.node_name().empty()) ++harm.pending;
+  }
+  for (const auto& result : response.results()) {
+    harm.unplaced += result.placements_size() - result.placed_count();
+    harm.not_judged += result.not_judged_size();
+  }
+  for (const auto& outage : response.outages()) {
+    for (const auto& loss : outage.losses())
+      (loss.replaced() ? harm.stranded_by_outages : harm.lost_to_outages) +=
+          loss.pod_count();
+  }
+  return harm;
+}
+
+bool Harm::LeavesMorePodsThan(const Harm& other) const {
+  return stranded > other.stranded || pending > other.pending ||
+         unplaced > other.unplaced ||
+         stranded_by_outages > other.stranded_by_outages;
+}
+
+bool Harm::IsWorseThan(const Harm& other) const {
+  return LeavesMorePodsThan(other) ||
+         preempted_or_ended > other.preempted_or_ended ||
+         violations > other.violations ||
+         drain_obstacles > other.drain_obstacles;
+}
+
+}  // namespace lodestone
