@@ -120,9 +120,9 @@ Findings Decision::FindFeasible(const NodeSet& candidates) {
 
 Findings Decision::Explain(Rules rules, const NodeSet& candidates,
                            Details details) {
-  const Scope scope(*this);
   Findings findings = Check(rules, candidates, details);
   BlameHolds(rules, findings);
+  const Scope scope(*this);
   LeaveRoomForPinnedPods(findings);
   return findings;
 }

@@ -59,13 +59,17 @@ bool MayCrowd(const NodeState& node, const Pod& pod,
 }  // namespace
 
 void Decision::BlameHolds(Rules rules, Findings& findings) {
+  if (index_.held().empty()) return;
   std::vector<const Pod*> holders(index_.held().begin(), index_.held().end());
-  std::erase_if(holders,
-                [&](const Pod* held) { return index_.IsLifted(*held); });
-  if (holders.empty()) return;
-  // A node that is kept clear has that as its reason already.
   Findings failing(findings.candidates() - findings.passed(), Details::kOmit);
-  KeepClearOfHolds(failing);
+  {
+    const Scope scope(*this);
+    std::erase_if(holders,
+                  [&](const Pod* held) { return index_.IsLifted(*held); });
+    // A node that is kept clear has that as its reason already.
+    KeepClearOfHolds(failing);
+  }
+  if (holders.empty()) return;
   const Savepoint without(index_);
   for (const Pod* held : holders) index_.Lift(*held);
   const NodeSet freed = Check(rules, failing.passed()).passed();

@@ -235,6 +235,7 @@ void Attempts::Park(QueuedPod& entry, const Failure& failure,
   }
   group.failure = failure;
   group.version = transaction.version();
+  group.outdated_since = kNever;
   WriteStatus(entry, failure, transaction);
 }
 

@@ -24,10 +24,7 @@ using Phase = Reservation::Phase;
 // Most gangs are complete sooner than this, and are then spared a write to each
 // member.
 constexpr absl::Duration kAssemblyTime = absl::Seconds(1);
-// A gang's members are told something new no more often than this, and those of
-// a large gang less often.
-constexpr absl::Duration kRetellInterval = absl::Seconds(2);
-constexpr absl::Duration kRetellTimePerMember = absl::Milliseconds(20);
+
 // After so many failed Bindings, a member tries another node.
 constexpr int kTriesPerNode = 3;
 
@@ -233,8 +230,7 @@ void GangAttempts::Hold(const Plan& plan, const Entries& entries,
 void GangAttempts::Wait(const Entries& entries, Failure failure,
                         absl::Duration quiet, Transaction& transaction) {
   const Uptime now = transaction.now().uptime;
-  const absl::Duration interval =
-      std::max(kRetellInterval, kRetellTimePerMember * std::ssize(entries));
+  const absl::Duration interval = RetellInterval(std::ssize(entries));
   for (QueuedPod* entry : entries) {
     if (entry->state == State::kBackoff) continue;
     if (entry->state != State::kUnschedulable) queue_.Park(*entry);

@@ -1,6 +1,7 @@
 #ifndef LODESTONE_SCHEDULER_POD_QUEUE_H_
 #define LODESTONE_SCHEDULER_POD_QUEUE_H_
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -23,6 +24,11 @@ namespace lodestone {
 // As in kube-scheduler, a pod is tried and told again after this long whatever
 // happens.
 inline constexpr absl::Duration kLongestWait = absl::Minutes(5);
+
+// So many pods are told something new no more often than this.
+inline absl::Duration RetellInterval(int64_t pods) {
+  return std::max(absl::Seconds(2), pods * absl::Milliseconds(20));
+}
 
 // A pending pod that the loop is to place.
 struct QueuedPod {
@@ -88,6 +94,8 @@ class PodQueue {
     // The engine's version and the time at which that was found.
     uint64_t version = 0;
     Uptime since;
+    // Since when it has been seen to be outdated.
+    Uptime outdated_since = kNever;
   };
 
   static Likeness LikenessOf(const QueuedPod& entry) {

@@ -45,10 +45,10 @@ void Waker::BeginRound(const Transaction& transaction) {
   std::vector<std::tuple<int32_t, int64_t, const Likeness*>> order;
   for (const auto& [likeness, group] : queue_.groups()) {
     const QueuedPod& first = group.first();
-    const bool timed = HasStrictPreferences(*first.pod->spec) ||
-                       !first.nominated.empty() ||
-                       now - group.since >= kLongestWait ||
-                       (first.waits_with_gang && gangs_.IsDue(*first.pod, now));
+    const bool timed =
+        HasStrictPreferences(*first.pod->spec) || !first.nominated.empty() ||
+        now - group.since >= kLongestWait || group.outdated_since != kNever ||
+        (first.waits_with_gang && gangs_.IsDue(*first.pod, now));
     if (changed || timed)
       order.emplace_back(first.pod->spec->priority,
                          -static_cast<int64_t>(first.order), &likeness);
@@ -61,7 +61,8 @@ void Waker::Review(PodQueue::Group& group, Transaction& transaction) {
   QueuedPod& first = group.first();
   if (first.waits_with_gang) return gangs_.Review(group, transaction);
   // Holds come and go with pods, and its condition tells of them.
-  const bool restate = restate_ || !transaction.index().held().empty() ||
+  const bool restate = restate_ || group.outdated_since != kNever ||
+                       !transaction.index().held().empty() ||
                        !transaction.index().pinned().empty() ||
                        std::ranges::count(group.failure.causes, &kRoomIsHeld,
                                           &Reason::cause) > 0;
@@ -71,10 +72,20 @@ void Waker::Review(PodQueue::Group& group, Transaction& transaction) {
   const Plan::Action idle = first.nominated.empty()
                                 ? Plan::Action::kNothing
                                 : Plan::Action::kAwaitVictims;
+  const Uptime now = transaction.now().uptime;
+  // What passes quickly is not worth a write to each pod.
+  const bool outdated =
+      result && restate && result->failure.Outdates(group.failure);
+  group.outdated_since =
+      outdated ? std::min(group.outdated_since, now) : kNever;
   if (!result || result->plan.action != idle ||
-      transaction.now().uptime - group.since >= kLongestWait ||
-      (restate && result->failure.Outdates(group.failure)))
+      now - group.since >= kLongestWait ||
+      now - group.outdated_since >=
+          RetellInterval(queue_.Count(QueuedPod::State::kUnschedulable))) {
+    // What the group knows is not to be given to the pod.
+    group.version = 0;
     queue_.Move(first, QueuedPod::State::kActive);
+  }
 }
 
 }  // namespace lodestone

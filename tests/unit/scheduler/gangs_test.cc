@@ -12,7 +12,6 @@
 namespace lodestone {
 namespace {
 
-using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
@@ -133,16 +132,15 @@ TEST_F(GatheringTest, AHoldThatMakesNoProgressLapsesUntilThereIsSome) {
 
 TEST_F(SchedulerTest, AGangWhoseBindingsAreAllRefusedGivesUpItsNodes) {
   for (const char* name : {"a0", "a1"}) See(Member(name, 2));
-  See(Taking(4, "stranger"));
-  std::string requests = Lead();
+  Lead();
   for (int i = 0; i < 4; ++i) {
-    EXPECT_THAT(requests,
-                AllOf(HasSubstr("bind a0"), Not(HasSubstr("bind stranger"))));
+    Run(absl::Seconds(6));
+    EXPECT_EQ(engine_.GetStats().open_reservations, 2);
     api_.AnswerWrites(absl::PermissionDeniedError("no"));
     api_.AnswerWrites();
-    requests = Run(absl::Seconds(6));
   }
-  EXPECT_THAT(requests, HasSubstr("bind stranger n0"));
+  See(Taking(4, "stranger"));
+  EXPECT_THAT(Run(), HasSubstr("bind stranger n0"));
 }
 
 TEST_F(SchedulerTest, MembersThatHaveSucceededCount) {

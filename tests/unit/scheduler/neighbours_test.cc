@@ -91,7 +91,8 @@ TEST_F(SchedulerTest, APodIsToldAgainWhenItsCauseHasGone) {
     See(With(Taking(5, name), "nodeSelector: {disk: ssd}"));
   Lead();
   engine_.Upsert(MakeNode({.name = "n0", .labels = "disk: ssd"}));
-  EXPECT_EQ(Run(), "Unschedulable p0; Unschedulable p1");
+  EXPECT_EQ(Run(), "");
+  EXPECT_EQ(Run(absl::Seconds(2)), "Unschedulable p0; Unschedulable p1");
   EXPECT_THAT(MessageOf("p1"), HasSubstr("Insufficient cpu"));
 }
 
