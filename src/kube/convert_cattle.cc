@@ -108,8 +108,8 @@ absl::string_view AddItem(const Form& form, absl::string_view item,
   if (!label) return malformed;
   if (form.soft) clause.relax_after = -absl::InfiniteDuration();
   if (form.field == "host_label") {
-    rules.host_labels.push_back(
-        {std::move(clause), *std::move(label), form.negated});
+    rules.clauses.emplace_back(
+        HostLabelRule{std::move(clause), *std::move(label), form.negated});
     return "";
   }
   std::optional<PodSelector> selector =
@@ -117,7 +117,7 @@ absl::string_view AddItem(const Form& form, absl::string_view item,
   if (!selector) return malformed;
   CountRule rule{std::move(clause), SelectorRef::Of(*std::move(selector))};
   if (form.negated) rule.max_pods = 0;
-  rules.containers.push_back(std::move(rule));
+  rules.clauses.emplace_back(std::move(rule));
   return "";
 }
 
@@ -183,7 +183,8 @@ absl::Status ReadCattleRules(const k8s::ObjectMeta& metadata, const Pod& pod,
     if (global && (form->field != "host_label" || form->soft)) continue;
     for (absl::string_view item : absl::StrSplit(value, ',')) {
       item = absl::StripAsciiWhitespace(item);
-      Clause clause{.source = absl::StrCat(name, ": ", item)};
+      Clause clause{.list = Symbol(kCattleList),
+                    .source = absl::StrCat(name, ": ", item)};
       rules.fingerprint =
           MixHashes(MixHashes(rules.fingerprint, FoldedHash(clause.source)),
                     spec.service.folded_hash() + pod.ns.folded_hash());

@@ -153,8 +153,7 @@ absl::Status CheckSize(const PodSpec& spec) {
   size_t terms =
       spec.terms.size() + spec.spread.size() + spec.preferred_nodes.size();
   if (spec.required_nodes) terms += spec.required_nodes->size();
-  if (spec.own_rules)
-    spec.own_rules->ForEachClause([&](const Clause&) { ++terms; });
+  if (spec.own_rules) terms += spec.own_rules->clauses.size();
   if (terms <= kMaxTerms) return absl::OkStatus();
   return Invalid("spec: ", terms,
                  " terms, constraints and rules; the limit is ", kMaxTerms);

@@ -6,7 +6,6 @@
 #include <optional>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
@@ -152,19 +151,20 @@ absl::Status ReadRelaxAfter(const std::string& text, Clause& clause) {
                  " is not a duration such as 90s or 5m");
 }
 
-template <typename Entries, typename Rule>
+template <typename Rule, typename Entries>
 absl::Status ReadAll(absl::string_view field, const Entries& entries,
-                     const Pod& pod, std::vector<Rule>& rules) {
+                     const Pod& pod, OwnRules& rules) {
   for (int i = 0; i < entries.size(); ++i) {
     Rule rule;
     const std::string path = absl::StrCat(field, "[", i, "]");
+    rule.list = Symbol(field);
     rule.source = path;
     RETURN_IF_ERROR(InField(path, Read(entries[i], pod, rule)));
     if (entries[i].has_relaxafter()) {
       RETURN_IF_ERROR(
           InField(path, ReadRelaxAfter(entries[i].relaxafter(), rule)));
     }
-    rules.push_back(std::move(rule));
+    rules.clauses.emplace_back(std::move(rule));
   }
   return absl::OkStatus();
 }
@@ -192,13 +192,14 @@ absl::Status ReadRules(const std::string& text, const Pod& pod, OwnRules& rules,
     RETURN_IF_ERROR(InField("gang", Read(parsed->gang(), spec.gang)));
   spec.eviction.rebalance = parsed->rebalance();
   rules.strict_preferences = parsed->strictpreferences();
-  RETURN_IF_ERROR(ReadAll("maxPerDomain", parsed->maxperdomain(), pod,
-                          rules.max_per_domain));
   RETURN_IF_ERROR(
-      ReadAll("nodeVersions", parsed->nodeversions(), pod, rules.versions));
+      ReadAll<CountRule>("maxPerDomain", parsed->maxperdomain(), pod, rules));
   RETURN_IF_ERROR(
-      ReadAll("podAffinity", parsed->podaffinity(), pod, rules.affinity));
-  return ReadAll("topologySpread", parsed->topologyspread(), pod, rules.spread);
+      ReadAll<VersionRule>("nodeVersions", parsed->nodeversions(), pod, rules));
+  RETURN_IF_ERROR(
+      ReadAll<CountRule>("podAffinity", parsed->podaffinity(), pod, rules));
+  return ReadAll<SpreadRule>("topologySpread", parsed->topologyspread(), pod,
+                             rules);
 }
 
 }  // namespace

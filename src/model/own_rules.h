@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "absl/strings/string_view.h"
@@ -21,6 +22,8 @@ namespace lodestone {
 
 inline constexpr absl::string_view kRulesAnnotation =
     "lodestone.scheduling/rules";
+// The list of the clauses that are read from Cattle's annotations.
+inline constexpr absl::string_view kCattleList = "cattle";
 
 // What all of these rules have in common.
 struct Clause {
@@ -30,6 +33,8 @@ struct Clause {
 
   bool operator==(const Clause&) const = default;
 
+  // Its rule finds it by this: a field of the annotation, or kCattleList.
+  Symbol list;
   // Minus infinity for Cattle's soft rules.
   absl::Duration relax_after = absl::InfiniteDuration();
   // Where it was written, for explanations: "maxPerDomain[0]".
@@ -79,16 +84,18 @@ struct SpreadRule : Clause {
   SpreadConstraint constraint;
 };
 
+// The shapes that a clause can have. Several rules may share one.
+using AnyClause =
+    std::variant<HostLabelRule, CountRule, VersionRule, SpreadRule>;
+
+inline const Clause& AsClause(const AnyClause& any) {
+  return std::visit([](const Clause& clause) -> auto& { return clause; }, any);
+}
+
 struct OwnRules {
-  // Calls `visit` with every Clause.
   template <typename Visit>
   void ForEachClause(Visit visit) const {
-    for (const auto& rule : host_labels) visit(rule);
-    for (const auto& rule : containers) visit(rule);
-    for (const auto& rule : max_per_domain) visit(rule);
-    for (const auto& rule : affinity) visit(rule);
-    for (const auto& rule : versions) visit(rule);
-    for (const auto& rule : spread) visit(rule);
+    for (const AnyClause& clause : clauses) visit(AsClause(clause));
   }
 
   bool operator==(const OwnRules&) const = default;
@@ -99,16 +106,8 @@ struct OwnRules {
 
   // Of all that the rules were made from.
   uint64_t fingerprint = 0;
-
-  // Cattle's.
-  std::vector<HostLabelRule> host_labels;
-  std::vector<CountRule> containers;
-
-  // From kRulesAnnotation.
-  std::vector<CountRule> max_per_domain;
-  std::vector<CountRule> affinity;
-  std::vector<VersionRule> versions;
-  std::vector<SpreadRule> spread;
+  // In the order in which they were read.
+  std::vector<AnyClause> clauses;
   bool strict_preferences = false;
 };
 

@@ -12,6 +12,7 @@
 #include "model/pod_selector.h"
 #include "rules/framework/clauses.h"
 #include "rules/framework/compiled_pod.h"
+#include "rules/framework/counted.h"
 #include "rules/framework/findings.h"
 #include "rules/framework/reason.h"
 #include "rules/framework/rule.h"
@@ -68,15 +69,16 @@ bool Applies(const CompiledPod& incoming) {
 }
 
 void Filter(const CompiledPod& incoming, Findings& findings) {
-  const OwnRules& rules = incoming.own_rules();
-  for (const HostLabelRule& rule : rules.host_labels)
+  for (const HostLabelRule& rule :
+       ClausesOf<HostLabelRule>(incoming.spec(), kCattleList))
     FilterByHostLabel(incoming, rule, findings);
   FilterByRequireAny(incoming, findings);
-  EnforceCounts(incoming, rules.containers, kContainer, findings);
+  EnforceCounts(incoming, kCattleList, kContainer, findings);
 }
 
-Influence InfluenceOf(const CompiledPod& incoming, const Pod& other) {
-  return InfluenceOfCounts(incoming, incoming.own_rules().containers, other);
+void Counts(const PodSpec& spec, CountedVisitor visit) {
+  for (const CountRule& rule : ClausesOf<CountRule>(spec, kCattleList))
+    visit(Counted::Of(rule));
 }
 
 }  // namespace
@@ -85,6 +87,6 @@ extern const Rule kCattle = {.name = "Cattle",
                              .use = Rule::Use::kAlways,
                              .applies = Applies,
                              .filter = Filter,
-                             .influence = InfluenceOf};
+                             .counts = Counts};
 
 }  // namespace lodestone

@@ -17,6 +17,7 @@
 #include "index/term_index.h"
 #include "index/topology.h"
 #include "model/pod_selector.h"
+#include "rules/framework/counted.h"
 #include "rules/framework/findings.h"
 #include "rules/framework/neighbours.h"
 
@@ -111,20 +112,21 @@ void Filter(const CompiledPod& incoming, Findings& findings) {
   FilterByOthersAntiAffinity(incoming, findings);
 }
 
+void Counts(const PodSpec& spec, CountedVisitor visit) {
+  for (const AffinityTerm& term : spec.terms) {
+    visit(Counted::Of(term, term.type == Type::kPreferred
+                                ? Counted::Force::kScore
+                                : Counted::Force::kRequired));
+  }
+}
+
+// The other pod's own anti-affinity counts too.
 Influence InfluenceOf(const CompiledPod& incoming, const Pod& other) {
-  const auto selects = [&](const Pod& carrier, Type type, const Pod& pod) {
-    return std::ranges::any_of(
-        carrier.spec->terms, [&](const AffinityTerm& term) {
-          return term.type == type && incoming.Selects(term.selector, pod);
-        });
-  };
-  const bool wanted = selects(incoming.pod(), Type::kRequiredAffinity, other);
-  // A wanted pod elsewhere also ends the pod's being first of its group.
-  return {
-      .helps = wanted,
-      .hinders = wanted ||
-                 selects(incoming.pod(), Type::kRequiredAntiAffinity, other) ||
-                 selects(other, Type::kRequiredAntiAffinity, incoming.pod())};
+  return {.hinders = std::ranges::any_of(
+              other.spec->terms, [&](const AffinityTerm& term) {
+                return term.type == Type::kRequiredAntiAffinity &&
+                       incoming.Selects(term.selector, incoming.pod());
+              })};
 }
 
 // The weights of the terms that each domain meets, so that the nodes are walked
@@ -205,6 +207,7 @@ bool IsRepelled(const CompiledPod& incoming, NodeId node,
 
 const Rule kInterPodAffinity = {.name = "InterPodAffinity",
                                 .filter = Filter,
+                                .counts = Counts,
                                 .influence = InfluenceOf,
                                 .score = Score,
                                 .split = Split,

@@ -1,8 +1,11 @@
 // At most so many matching pods in each domain.
 
+#include "absl/strings/string_view.h"
+#include "model/own_rules.h"
 #include "model/pod.h"
 #include "rules/framework/clauses.h"
 #include "rules/framework/compiled_pod.h"
+#include "rules/framework/counted.h"
 #include "rules/framework/findings.h"
 #include "rules/framework/reason.h"
 #include "rules/framework/rule.h"
@@ -10,18 +13,18 @@
 namespace lodestone {
 namespace {
 
+constexpr absl::string_view kList = "maxPerDomain";
 constexpr Cause kDomainFull = {
     "node(s) were in a domain that has its maximum of matching pods",
     "the node is in a domain that has its maximum of matching pods"};
 
 void Filter(const CompiledPod& incoming, Findings& findings) {
-  EnforceCounts(incoming, incoming.own_rules().max_per_domain, kDomainFull,
-                findings);
+  EnforceCounts(incoming, kList, kDomainFull, findings);
 }
 
-Influence InfluenceOf(const CompiledPod& incoming, const Pod& other) {
-  return InfluenceOfCounts(incoming, incoming.own_rules().max_per_domain,
-                           other);
+void Counts(const PodSpec& spec, CountedVisitor visit) {
+  for (const CountRule& rule : ClausesOf<CountRule>(spec, kList))
+    visit(Counted::Of(rule));
 }
 
 }  // namespace
@@ -30,6 +33,6 @@ extern const Rule kMaxPerDomain = {.name = "MaxPerDomain",
                                    .use = Rule::Use::kAlways,
                                    .applies = HasOwnRules,
                                    .filter = Filter,
-                                   .influence = InfluenceOf};
+                                   .counts = Counts};
 
 }  // namespace lodestone

@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "base/symbol.h"
 #include "index/node_set.h"
 #include "model/node.h"
@@ -19,6 +20,7 @@
 namespace lodestone {
 namespace {
 
+constexpr absl::string_view kList = "nodeVersions";
 constexpr Cause kWrongVersion = {"node(s) didn't have a required version",
                                  "the node doesn't have a required version"};
 
@@ -49,7 +51,8 @@ bool Passes(const Symbol& text, const VersionRule& rule) {
 }
 
 void Filter(const CompiledPod& incoming, Findings& findings) {
-  for (const VersionRule& rule : incoming.own_rules().versions) {
+  for (const VersionRule& rule :
+       ClausesOf<VersionRule>(incoming.spec(), kList)) {
     absl::flat_hash_map<Symbol, bool> verdicts;  // A cluster has few versions.
     NodeSet failing;
     for (const NodeId node : findings.candidates()) {

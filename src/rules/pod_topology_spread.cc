@@ -13,6 +13,7 @@
 #include "model/pod.h"
 #include "model/spread.h"
 #include "rules/framework/compiled_pod.h"
+#include "rules/framework/counted.h"
 #include "rules/framework/findings.h"
 #include "rules/framework/fragmentation.h"
 #include "rules/framework/reason.h"
@@ -58,6 +59,12 @@ void Filter(const CompiledPod& incoming, Findings& findings) {
   }
 }
 
+void Counts(const PodSpec& spec, CountedVisitor visit) {
+  for (const SpreadConstraint& constraint : spec.spread)
+    visit(Counted::Of(constraint));
+}
+
+// The profile's default constraints count too.
 Influence InfluenceOf(const CompiledPod& incoming, const Pod& other) {
   const bool counted = std::ranges::any_of(
       incoming.Spread(/*required=*/true), [&](const SpreadConstraint& c) {
@@ -177,6 +184,7 @@ void Score(const CompiledPod& incoming, const FeasibleNodes& feasible,
 extern const Rule kPodTopologySpread = {.name = "PodTopologySpread",
                                         .applies = Applies,
                                         .filter = Filter,
+                                        .counts = Counts,
                                         .influence = InfluenceOf,
                                         .score = Score,
                                         .split = Split,

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 
+#include "absl/strings/string_view.h"
 #include "index/node_set.h"
 #include "model/own_rules.h"
 #include "model/pod.h"
 #include "rules/framework/clauses.h"
 #include "rules/framework/compiled_pod.h"
+#include "rules/framework/counted.h"
 #include "rules/framework/findings.h"
 #include "rules/framework/reason.h"
 #include "rules/framework/rule.h"
@@ -15,6 +17,7 @@
 namespace lodestone {
 namespace {
 
+constexpr absl::string_view kList = "topologySpread";
 constexpr Cause kMissingLabel = {
     "node(s) didn't match the pod's topologySpread rule (missing required "
     "label)",
@@ -28,7 +31,7 @@ constexpr Cause kSkewed = {
 constexpr int64_t kUnlabelledExcess = 1000;
 
 void Filter(const CompiledPod& incoming, Findings& findings) {
-  for (const SpreadRule& rule : incoming.own_rules().spread) {
+  for (const SpreadRule& rule : ClausesOf<SpreadRule>(incoming.spec(), kList)) {
     const Skew skew(incoming, rule.constraint, incoming.nodes().all());
     const auto detail = [&](NodeId node) { return skew.Describe(node); };
     Enforce(incoming, rule,
@@ -39,14 +42,9 @@ void Filter(const CompiledPod& incoming, Findings& findings) {
   }
 }
 
-Influence InfluenceOf(const CompiledPod& incoming, const Pod& other) {
-  for (const SpreadRule& rule : incoming.own_rules().spread) {
-    if (incoming.Requires(rule) &&
-        incoming.Selects(rule.constraint.selector, other)) {
-      return {.helps = true, .hinders = true};
-    }
-  }
-  return {};
+void Counts(const PodSpec& spec, CountedVisitor visit) {
+  for (const SpreadRule& rule : ClausesOf<SpreadRule>(spec, kList))
+    visit(Counted::Of(rule.constraint, &rule));
 }
 
 }  // namespace
@@ -55,6 +53,6 @@ extern const Rule kRelaxingSpread = {.name = "RelaxingSpread",
                                      .use = Rule::Use::kAlways,
                                      .applies = HasOwnRules,
                                      .filter = Filter,
-                                     .influence = InfluenceOf};
+                                     .counts = Counts};
 
 }  // namespace lodestone

@@ -7,6 +7,7 @@
 #include "index/node_set.h"
 #include "model/pod.h"
 #include "rules/framework/compiled_pod.h"
+#include "rules/framework/counted.h"
 #include "rules/framework/findings.h"
 #include "rules/framework/neighbours.h"
 #include "rules/framework/rule.h"
@@ -14,9 +15,11 @@
 namespace lodestone {
 namespace {
 
-bool Applies(const CompiledPod& incoming) {
-  return incoming.own_rules().strict_preferences;
+bool IsStrict(const PodSpec& spec) {
+  return spec.own_rules && spec.own_rules->strict_preferences;
 }
+
+bool Applies(const CompiledPod& incoming) { return IsStrict(incoming.spec()); }
 
 void Filter(const CompiledPod& incoming, Findings& findings) {
   const auto penalize = [&](const NodeSet& nodes, int64_t weight) {
@@ -35,11 +38,20 @@ void Filter(const CompiledPod& incoming, Findings& findings) {
   }
 }
 
+void Counts(const PodSpec& spec, CountedVisitor visit) {
+  if (!IsStrict(spec)) return;
+  for (const AffinityTerm& term : spec.terms) {
+    if (term.type == AffinityTerm::Type::kPreferred)
+      visit(Counted::Of(term, Counted::Force::kStrictPreference));
+  }
+}
+
 }  // namespace
 
 extern const Rule kStrictPreferences = {.name = "StrictPreferences",
                                         .use = Rule::Use::kAlways,
                                         .applies = Applies,
-                                        .filter = Filter};
+                                        .filter = Filter,
+                                        .counts = Counts};
 
 }  // namespace lodestone

@@ -16,6 +16,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "base/counts.h"
+#include "rules/framework/counted.h"
 
 namespace lodestone {
 namespace {
@@ -36,16 +37,13 @@ void Block(Gang& gang, Obstacle obstacle, absl::string_view why) {
 // `other`.
 void ForEachKeyTo(const Index& index, const Pod& pod, const Pod& other,
                   absl::FunctionRef<void(const Symbol&)> visit) {
-  for (const AffinityTerm& term : pod.spec->terms) {
-    if (term.type == AffinityTerm::Type::kRequiredAffinity &&
-        index.objects().Selects(*term.selector, other))
-      visit(term.topology_key);
-  }
-  if (!pod.spec->own_rules) return;
-  for (const CountRule& rule : pod.spec->own_rules->affinity) {
-    if (index.objects().Selects(*rule.selector, other))
-      visit(rule.topology_key);
-  }
+  ForEachCounted(*pod.spec, [&](const Counted& counted) {
+    if (counted.aim == Counted::Aim::kEnough &&
+        counted.force == Counted::Force::kRequired &&
+        !counted.topology_key.empty() &&
+        index.objects().Selects(*counted.selector, other))
+      visit(counted.topology_key);
+  });
 }
 
 // Also finds the affinity key.

@@ -13,6 +13,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "engine/ledger.h"
+#include "rules/framework/counted.h"
 
 namespace lodestone {
 namespace {
@@ -27,20 +28,18 @@ constexpr size_t kMaxSearchedMembers = 64;
 bool IsOrderFree(const Gang& gang) {
   const Pod& first = gang.first();
   const PodSpec& spec = *first.spec;
-  const auto terms = [&](AffinityTerm::Type type) {
-    return std::ranges::count(spec.terms, type, &AffinityTerm::type);
-  };
-  int clauses = 0;
-  if (spec.own_rules)
-    spec.own_rules->ForEachClause([&](const Clause&) { ++clauses; });
+  int required = 0;
+  int mutual = 0;
+  ForEachCounted(spec, [&](const Counted& counted) {
+    if (counted.force == Counted::Force::kRequired) ++required;
+    if (counted.mutual) ++mutual;
+  });
   return std::ranges::all_of(gang.waiting,
                              [&](const PodPtr& pod) {
                                return pod->spec == first.spec && !pod->claims;
                              }) &&
-         clauses == 0 &&
-         std::ranges::none_of(spec.spread, &SpreadConstraint::required) &&
-         terms(AffinityTerm::Type::kRequiredAffinity) == 0 &&
-         terms(AffinityTerm::Type::kRequiredAntiAffinity) <= 1;
+         (!spec.own_rules || spec.own_rules->clauses.empty()) &&
+         required == mutual && mutual <= 1;
 }
 
 }  // namespace

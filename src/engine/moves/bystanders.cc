@@ -10,15 +10,16 @@
 #include "index/savepoint.h"
 #include "index/topology.h"
 #include "index/traits.h"
+#include "rules/framework/counted.h"
 
 namespace lodestone {
 
 std::vector<const SpreadConstraint*> SpreadRulesOf(const CompiledPod& pod) {
   std::vector<const SpreadConstraint*> constraints;
-  for (const SpreadConstraint& constraint : pod.Spread(/*required=*/true))
-    constraints.push_back(&constraint);
-  for (const SpreadRule& rule : pod.own_rules().spread)
-    constraints.push_back(&rule.constraint);
+  pod.ForEachCounted([&](const Counted& counted) {
+    if (counted.spread && counted.force != Counted::Force::kScore)
+      constraints.push_back(counted.spread);
+  });
   return constraints;
 }
 
@@ -35,23 +36,14 @@ Bystanders::Bystanders(View& view, const std::vector<PodPtr>& pods)
   }
 }
 
-// Required anti-affinity is left out: the mover's own check honours it.
+// Mutual terms are left out: the mover's own check honours them.
 void Bystanders::ReadTerms(const Pod& pod, Group& group) {
   const Decision decision = view_.Decide(pod);
-  const OwnRules& own = decision.incoming().own_rules();
-  for (const SpreadConstraint* constraint : SpreadRulesOf(decision.incoming()))
-    group.terms.push_back({&group, constraint->selector,
-                           constraint->topology_key, /*is_spread=*/true});
-  for (const AffinityTerm& term : pod.spec->terms) {
-    if (term.type == AffinityTerm::Type::kRequiredAffinity ||
-        (term.type == AffinityTerm::Type::kPreferred && own.strict_preferences))
-      group.terms.push_back({&group, term.selector, term.topology_key});
-  }
-  for (const auto* rules :
-       {&own.containers, &own.max_per_domain, &own.affinity}) {
-    for (const CountRule& rule : *rules)
-      group.terms.push_back({&group, rule.selector, rule.topology_key});
-  }
+  decision.incoming().ForEachCounted([&](const Counted& counted) {
+    if (counted.mutual || counted.force == Counted::Force::kScore) return;
+    group.terms.push_back({&group, counted.selector, counted.topology_key,
+                           counted.aim == Counted::Aim::kEven});
+  });
   for (const Term& term : group.terms) terms_.Insert(&term, *term.selector);
 }
 
@@ -91,9 +83,10 @@ void Bystanders::AddSamples(const std::vector<const Term*>& terms,
         place.push_back(nodes.topology(term.topology_key).DomainOf(node));
       place.push_back(model.Selects(term.selector, *pod));
     }
-    model.own_rules().ForEachClause([&](const Clause& clause) {
-      place.push_back(clause.RequiredAt(pod->AgeAt(view_.now())));
-    });
+    if (pod->spec->own_rules)
+      pod->spec->own_rules->ForEachClause([&](const Clause& clause) {
+        place.push_back(clause.RequiredAt(pod->AgeAt(view_.now())));
+      });
     const auto [entry, is_new] =
         by_place.try_emplace(std::move(place), samples.size());
     if (is_new) samples.push_back({pod});

@@ -4,6 +4,7 @@
 
 #include "model/node.h"
 #include "model/spread.h"
+#include "rules/framework/counted.h"
 #include "rules/framework/evaluate.h"
 #include "rules/inter_pod_affinity.h"
 #include "rules/taint_toleration.h"
@@ -12,14 +13,15 @@ namespace lodestone {
 
 bool HasRules(const View& view, const Pod& pod, NodeId node) {
   const PodSpec& spec = *pod.spec;
-  return !spec.node_selector.requirements.empty() || spec.required_nodes ||
-         spec.own_rules || !view.nodes()[node].node->require_any.empty() ||
-         std::ranges::any_of(spec.spread, &SpreadConstraint::required) ||
+  bool counts = false;
+  ForEachCounted(spec, [&](const Counted& counted) {
+    counts |= counted.force != Counted::Force::kScore;
+  });
+  return counts || !spec.node_selector.requirements.empty() ||
+         spec.required_nodes || spec.own_rules ||
+         !view.nodes()[node].node->require_any.empty() ||
          std::ranges::any_of(view.options().ProfileOf(spec).default_constraints,
-                             &SpreadConstraint::required) ||
-         std::ranges::any_of(spec.terms, [](const AffinityTerm& term) {
-           return term.type != AffinityTerm::Type::kPreferred;
-         });
+                             &SpreadConstraint::required);
 }
 
 Findings CheckWhereItRuns(Decision& decision, NodeId node, Details details) {

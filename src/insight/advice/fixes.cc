@@ -22,7 +22,7 @@
 #include "index/node_set.h"
 #include "index/node_table.h"
 #include "index/savepoint.h"
-#include "insight/advice/concessions.h"
+#include "insight/advice/changes.h"
 #include "insight/simulate/node_edits.h"
 #include "model/node.h"
 #include "model/object.h"
@@ -35,7 +35,7 @@
 namespace lodestone {
 namespace {
 
-using Plan = std::vector<const Concession*>;
+using Plan = std::vector<const Change*>;
 
 constexpr size_t kMaxTargets = 12;
 // These bound the checks for one node.
@@ -122,20 +122,19 @@ class FixFinder {
         tried_(tried) {}
 
   // Takes back what it can of `first` before it turns to `second`.
-  std::optional<v1::Summary::Fix> Minimize(
-      const std::vector<Concession>& first,
-      const std::vector<Concession>& second) {
+  std::optional<v1::Summary::Fix> Minimize(const std::vector<Change>& first,
+                                           const std::vector<Change>& second) {
     Plan plan;
     for (const auto* list : {&first, &second}) {
-      for (const Concession& concession : *list) plan.push_back(&concession);
+      for (const Change& change : *list) plan.push_back(&change);
     }
     if (!Fits(plan)) return std::nullopt;
     // Putting a pod back can meet an affinity, so one pass may not be enough.
     for (size_t before = 0; before != plan.size();) {
       before = plan.size();
-      for (const Concession* concession : Plan(plan)) {
+      for (const Change* change : Plan(plan)) {
         Plan without = plan;
-        std::erase(without, concession);
+        std::erase(without, change);
         if (Fits(without)) plan = std::move(without);
       }
       if (plan.size() > 2 * kMaxChanges) break;
@@ -143,9 +142,9 @@ class FixFinder {
     if (plan.empty() || plan.size() > kMaxChanges) return std::nullopt;
     // Plans for different nodes often come to the same, and this looks at all
     // nodes.
-    const std::string text = absl::StrJoin(
-        plan, "\n", [](std::string* out, const Concession* concession) {
-          out->append(concession->text);
+    const std::string text =
+        absl::StrJoin(plan, "\n", [](std::string* out, const Change* change) {
+          out->append(change->text);
         });
     return tried_.insert(text).second ? Verify(plan) : std::nullopt;
   }
@@ -155,11 +154,11 @@ class FixFinder {
   Pod Apply(const Plan& plan) {
     Pod pod = pod_;
     PodSpec spec = *pod_.spec;
-    for (const Concession* concession : plan) {
-      if (concession->move) {
-        index_.Lift(*concession->move);
+    for (const Change* change : plan) {
+      if (change->move) {
+        index_.Lift(*change->move);
       } else {
-        concession->edit(pod, spec);
+        change->edit(pod, spec);
       }
     }
     pod.spec = Interned<PodSpec>::Of(std::move(spec));
@@ -199,16 +198,16 @@ class FixFinder {
     NodeSet candidates = candidates_;
     const Savepoint moved(index_);
     const Pod pod = Apply(plan);
-    for (const Concession* concession : plan) {
-      std::string& change = *fix.add_changes();
-      change = concession->text;
-      if (concession->move && !concession->move->terminating) {
-        const PodPtr successor = Move(*concession->move, pod);
+    for (const Change* change : plan) {
+      std::string& text = *fix.add_changes();
+      text = change->text;
+      if (change->move && !change->move->terminating) {
+        const PodPtr successor = Move(*change->move, pod);
         if (!successor) return std::nullopt;
-        absl::StrAppend(&change, " to ", successor->node_name.view());
+        absl::StrAppend(&text, " to ", successor->node_name.view());
         index_.Assume(successor);
       }
-      if (concession->local) {
+      if (change->local) {
         candidates -= nodes.unschedulable();
         candidates.Insert(node_);
       }
@@ -263,8 +262,8 @@ void WriteFixes(View& view, const Pod& pod, const Explanation& explanation,
   for (const NodeId node : closest) {
     Decision decision = view.Decide(pod);
     const Decision::Scope scope(decision);
-    std::vector<Concession> edits = EditsFor(decision.incoming(), node);
-    std::vector<Concession> moves = MovesFor(decision.incoming(), node);
+    std::vector<Change> edits = EditsFor(decision.incoming(), node);
+    std::vector<Change> moves = MovesFor(decision.incoming(), node);
     if (edits.size() > kMaxEdits) edits.resize(kMaxEdits);
     if (moves.size() > kMaxMoves) moves.clear();
     FixFinder finder(view, pod, node, explanation.findings().candidates(),

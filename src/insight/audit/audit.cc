@@ -34,19 +34,19 @@
 namespace lodestone {
 namespace {
 
-void FindTraps(View& view, const std::vector<PodPtr>& pods, Report& report) {
-  absl::flat_hash_map<Interned<PodSpec>, std::vector<Trap>> traps_by_spec;
+void FindWarnings(View& view, const std::vector<PodPtr>& pods, Report& report) {
+  absl::flat_hash_map<Interned<PodSpec>, std::vector<Warning>> warnings_by_spec;
   for (const PodPtr& pod : pods) {
     if (pod->terminating) continue;
-    const auto [traps, is_new] = traps_by_spec.try_emplace(pod->spec);
+    const auto [warnings, is_new] = warnings_by_spec.try_emplace(pod->spec);
     if (is_new) {
-      traps->second = TrapsOf(view, *pod->spec);
+      warnings->second = WarningsOf(view, *pod->spec);
       if (!pod->spec->invalid.empty()) {
-        traps->second.push_back({"InvalidRules", pod->spec->invalid});
+        warnings->second.push_back({"InvalidRules", pod->spec->invalid});
       }
     }
-    for (const Trap& trap : traps->second) {
-      report.Add(*pod, {Severity::kWarning, trap.check, trap.message});
+    for (const Warning& warning : warnings->second) {
+      report.Add(*pod, {Severity::kWarning, warning.check, warning.message});
     }
     if (!pod->pending && !view.nodes().Find(pod->node_name.view())) {
       report.Add(*pod, {Severity::kWarning, "UnknownNode",
@@ -164,7 +164,7 @@ absl::StatusOr<v1::AuditResponse> Audit(View& view,
   const size_t total = pods.size();
   FindSingleDomains(view, pods, scope, keys, report);
   std::erase_if(pods, [&](const PodPtr& pod) { return !scope.Contains(*pod); });
-  FindTraps(view, pods, report);
+  FindWarnings(view, pods, report);
   FindUnmetPreferences(view, pods, report);
   RETURN_IF_ERROR(FindViolations(
       view, pods, [&](const Violation& violation) { report.Add(violation); }));

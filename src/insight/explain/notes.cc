@@ -10,27 +10,17 @@
 #include "index/node_table.h"
 #include "insight/remarks.h"
 #include "model/own_rules.h"
-#include "model/spread.h"
+#include "rules/framework/counted.h"
 #include "rules/framework/evaluate.h"
 
 namespace lodestone {
 namespace {
 
 std::set<Symbol> TopologyKeysOf(const PodSpec& spec) {
-  std::set<Symbol> keys;
-  for (const AffinityTerm& term : spec.terms) keys.insert(term.topology_key);
-  for (const SpreadConstraint& c : spec.spread) keys.insert(c.topology_key);
-  for (const Symbol& key : {spec.gang.required_key, spec.gang.preferred_key}) {
-    if (!key.empty()) keys.insert(key);
-  }
-  if (!spec.own_rules) return keys;
-  const OwnRules& own = *spec.own_rules;
-  for (const auto* rules : {&own.max_per_domain, &own.affinity}) {
-    for (const CountRule& rule : *rules) keys.insert(rule.topology_key);
-  }
-  for (const SpreadRule& rule : own.spread) {
-    keys.insert(rule.constraint.topology_key);
-  }
+  std::set<Symbol> keys = {spec.gang.required_key, spec.gang.preferred_key};
+  ForEachCounted(
+      spec, [&](const Counted& counted) { keys.insert(counted.topology_key); });
+  keys.erase(Symbol());
   return keys;
 }
 
@@ -48,11 +38,11 @@ const AffinityTerm* SelfAffinityOf(const View& view, const Pod& pod) {
 
 }  // namespace
 
-std::vector<Trap> TrapsOf(const View& view, const PodSpec& spec) {
-  std::vector<Trap> traps;
+std::vector<Warning> WarningsOf(const View& view, const PodSpec& spec) {
+  std::vector<Warning> warnings;
   const NodeTable& nodes = view.nodes();
   if (spec.own_rules && !view.options().Serves(spec)) {
-    traps.push_back(
+    warnings.push_back(
         {"OtherScheduler",
          absl::StrCat(
              "nothing enforces Lodestone's rules, as schedulerName is ",
@@ -61,7 +51,7 @@ std::vector<Trap> TrapsOf(const View& view, const PodSpec& spec) {
   }
   if (!spec.gang.name.empty() && !spec.gang.is_in_annotation() &&
       view.options().Serves(spec) && !view.options().KeepsGangOf(spec)) {
-    traps.push_back(
+    warnings.push_back(
         {"IgnoredGang",
          absl::StrCat(
              "the PodGroup ", spec.gang.name.view(),
@@ -70,17 +60,17 @@ std::vector<Trap> TrapsOf(const View& view, const PodSpec& spec) {
   }
   for (const Symbol& key : TopologyKeysOf(spec)) {
     if (nodes.size() == 0 || !nodes.topology(key).nodes().empty()) continue;
-    traps.push_back(
+    warnings.push_back(
         {"UnknownTopologyKey",
          absl::StrCat("no node has the topology key ", Quoted(key.view()))});
   }
-  return traps;
+  return warnings;
 }
 
 std::vector<std::string> NotesOn(const View& view, const Pod& pod) {
   std::vector<std::string> notes;
-  for (const Trap& trap : TrapsOf(view, *pod.spec))
-    notes.push_back(AsSentence(trap.message));
+  for (const Warning& warning : WarningsOf(view, *pod.spec))
+    notes.push_back(AsSentence(warning.message));
   if (const AffinityTerm* term = SelfAffinityOf(view, pod)) {
     notes.push_back(absl::StrCat(
         "These pods require each other but are placed one at a time, so the "

@@ -13,14 +13,14 @@
 namespace lodestone {
 
 // Something in a pod's rules that does not do what its author meant.
-struct Trap {
+struct Warning {
   absl::string_view check;
   std::string message;
 };
 
-std::vector<Trap> TrapsOf(const View& view, const PodSpec& spec);
+std::vector<Warning> WarningsOf(const View& view, const PodSpec& spec);
 
-// The pod's traps, as sentences.
+// The pod's warnings, as sentences.
 std::vector<std::string> NotesOn(const View& view, const Pod& pod);
 
 }  // namespace lodestone

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
 #include "index/topology.h"
+#include "rules/framework/counted.h"
 #include "rules/framework/neighbours.h"
 
 namespace lodestone {
@@ -66,10 +67,9 @@ void Enforce(const CompiledPod& incoming, const Clause& clause, Breach breach,
   }
 }
 
-void EnforceCounts(const CompiledPod& incoming,
-                   const std::vector<CountRule>& rules, const Cause& cause,
-                   Findings& findings) {
-  for (const CountRule& rule : rules) {
+void EnforceCounts(const CompiledPod& incoming, absl::string_view list,
+                   const Cause& cause, Findings& findings) {
+  for (const CountRule& rule : ClausesOf<CountRule>(incoming.spec(), list)) {
     const bool is_one =
         rule.counts_self && incoming.Selects(rule.selector, incoming.pod());
     if (rule.max_pods) {
@@ -79,19 +79,6 @@ void EnforceCounts(const CompiledPod& incoming,
       EnforcePresence(incoming, rule, is_one, cause, findings);
     }
   }
-}
-
-Influence InfluenceOfCounts(const CompiledPod& incoming,
-                            const std::vector<CountRule>& rules,
-                            const Pod& other) {
-  Influence influence;
-  for (const CountRule& rule : rules) {
-    if (incoming.Requires(rule) && incoming.Selects(rule.selector, other)) {
-      influence |= {.helps = !rule.max_pods,
-                    .hinders = rule.max_pods || rule.counts_self};
-    }
-  }
-  return influence;
 }
 
 bool HasStrictPreferences(const PodSpec& spec) {
@@ -104,11 +91,11 @@ bool HasStrictPreferences(const PodSpec& spec) {
 }
 
 bool NeedsChoosing(const PodSpec& spec) {
-  if (!spec.own_rules) return false;
-  const OwnRules& rules = *spec.own_rules;
-  return !rules.containers.empty() || !rules.max_per_domain.empty() ||
-         !rules.affinity.empty() || !rules.spread.empty() ||
-         HasStrictPreferences(spec);
+  bool needs = HasStrictPreferences(spec);
+  ForEachCounted(spec, [&](const Counted& counted) {
+    needs |= counted.clause != nullptr;
+  });
+  return needs;
 }
 
 }  // namespace lodestone

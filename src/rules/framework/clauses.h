@@ -5,9 +5,12 @@
 #define LODESTONE_RULES_FRAMEWORK_CLAUSES_H_
 
 #include <cstdint>
-#include <vector>
+#include <functional>
+#include <variant>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
+#include "absl/strings/string_view.h"
 #include "index/node_set.h"
 #include "model/own_rules.h"
 #include "model/pod.h"
@@ -25,6 +28,18 @@ inline bool HasOwnRules(const CompiledPod& incoming) {
   return static_cast<bool>(incoming.spec().own_rules);
 }
 
+// The pod's clauses of that list and shape.
+template <typename Shape>
+auto ClausesOf(const PodSpec& spec, absl::string_view list) {
+  absl::InlinedVector<std::reference_wrapper<const Shape>, 4> found;
+  if (!spec.own_rules) return found;
+  for (const AnyClause& any : spec.own_rules->clauses) {
+    const Shape* clause = std::get_if<Shape>(&any);
+    if (clause && clause->list == list) found.emplace_back(*clause);
+  }
+  return found;
+}
+
 struct Breach {
   NodeSet nodes;
   const Cause* cause;
@@ -37,12 +52,9 @@ void Enforce(
     Findings::Detail detail, Findings& findings,
     absl::FunctionRef<int64_t(NodeId)> degree = [](NodeId) { return 1; });
 
-void EnforceCounts(const CompiledPod& incoming,
-                   const std::vector<CountRule>& rules, const Cause& cause,
-                   Findings& findings);
-Influence InfluenceOfCounts(const CompiledPod& incoming,
-                            const std::vector<CountRule>& rules,
-                            const Pod& other);
+// Enforces the CountRules of that list.
+void EnforceCounts(const CompiledPod& incoming, absl::string_view list,
+                   const Cause& cause, Findings& findings);
 
 // Whether the pod has strict preferences, or will have once it has waited.
 bool HasStrictPreferences(const PodSpec& spec);

@@ -53,11 +53,6 @@ CompiledPod::CompiledPod(const Index& index, const Profile& profile,
   }
 }
 
-const OwnRules& CompiledPod::own_rules() const {
-  static const OwnRules& none = *new OwnRules;
-  return spec().own_rules ? *spec().own_rules : none;
-}
-
 const PodClaims& CompiledPod::claims() const {
   static const PodClaims& none = *new PodClaims;
   return pod_.claims ? *pod_.claims : none;
@@ -107,20 +102,19 @@ const std::vector<SpreadConstraint>& CompiledPod::Spread(bool required) const {
   return constraints;
 }
 
+void CompiledPod::ForEachCounted(CountedVisitor visit) const {
+  lodestone::ForEachCounted(spec(), visit);
+  if (!spec().spread.empty()) return;
+  for (const SpreadConstraint& constraint : Spread(/*required=*/true))
+    visit(Counted::Of(constraint));
+}
+
 bool CompiledPod::TellsApart(const Pod& a, const Pod& b) const {
   bool differs = false;
-  const auto compare = [&](const SelectorRef& selector) {
-    differs |= Selects(selector, a) != Selects(selector, b);
-  };
-  for (const AffinityTerm& term : spec().terms) compare(term.selector);
-  for (const SpreadConstraint& constraint : Spread(/*required=*/true))
-    compare(constraint.selector);
-  const OwnRules& own = own_rules();
-  for (const auto* rules :
-       {&own.containers, &own.max_per_domain, &own.affinity}) {
-    for (const CountRule& rule : *rules) compare(rule.selector);
-  }
-  for (const SpreadRule& rule : own.spread) compare(rule.constraint.selector);
+  ForEachCounted([&](const Counted& counted) {
+    differs |= counted.force != Counted::Force::kScore &&
+               Selects(counted.selector, a) != Selects(counted.selector, b);
+  });
   return differs;
 }
 

@@ -11,10 +11,10 @@
 #include "index/node_set.h"
 #include "index/node_table.h"
 #include "model/node.h"
-#include "model/own_rules.h"
 #include "model/pod.h"
 #include "model/pod_selector.h"
 #include "model/spread.h"
+#include "rules/framework/counted.h"
 #include "rules/framework/profile.h"
 
 namespace lodestone {
@@ -38,8 +38,7 @@ class CompiledPod {
   const Profile& profile() const { return profile_; }
   const Pod& pod() const { return pod_; }
   const PodSpec& spec() const { return *pod_.spec; }
-  // Both are empty for a pod that has none.
-  const OwnRules& own_rules() const;
+  // Empty for a pod that has none.
   const PodClaims& claims() const;
   const ObjectStore& objects() const { return index_.objects(); }
   absl::Time now() const { return now_; }
@@ -56,9 +55,12 @@ class CompiledPod {
   const NodeSet& UntoleratedNodes() const;
   // Its own constraints; the profile's defaults if it has none of either sort.
   const std::vector<SpreadConstraint>& Spread(bool required) const;
+  // What the rules declare, and the profile's required default constraints.
+  void ForEachCounted(CountedVisitor visit) const;
 
-  bool Requires(const Clause& clause) const {
-    return clause.RequiredAt(pod_.AgeAt(now_));
+  // Of a Clause or a Counted.
+  bool Requires(const auto& part) const {
+    return part.RequiredAt(pod_.AgeAt(now_));
   }
   bool Selects(const SelectorRef& selector, const Pod& other) const {
     return index_.objects().Selects(*selector, other);
@@ -66,7 +68,7 @@ class CompiledPod {
   bool MayShareNodeWith(const Pod& other) const {
     return pod_.node_name.empty() || pod_.node_name == other.node_name;
   }
-  // Whether one of the pod's selectors matches just one of the two.
+  // Whether a filter counts just one of the two.
   bool TellsApart(const Pod& a, const Pod& b) const;
 
  private:

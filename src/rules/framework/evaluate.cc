@@ -46,9 +46,16 @@ Findings RunFilters(const CompiledPod& incoming, Rules rules,
 Influence InfluenceOf(const CompiledPod& incoming, Rules rules,
                       const Pod& other) {
   Influence influence;
+  const auto add = [&](const Counted& counted) {
+    // A wanted pod can hinder too: it ends the pod's being first of its group.
+    if (incoming.Requires(counted) && incoming.Selects(counted.selector, other))
+      influence |=
+          {.helps = counted.aim != Counted::Aim::kFew, .hinders = true};
+  };
   for (const Rule* rule : rules) {
-    if (rule->influence && incoming.Needs(*rule))
-      influence |= rule->influence(incoming, other);
+    if (!incoming.Needs(*rule)) continue;
+    if (rule->counts) rule->counts(incoming.spec(), add);
+    if (rule->influence) influence |= rule->influence(incoming, other);
   }
   return influence;
 }

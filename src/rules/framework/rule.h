@@ -13,6 +13,7 @@
 #include "index/node_set.h"
 #include "model/pod.h"
 #include "rules/framework/compiled_pod.h"
+#include "rules/framework/counted.h"
 #include "rules/framework/findings.h"
 #include "rules/framework/node_classes.h"
 
@@ -74,7 +75,10 @@ struct Rule {
   // False if `filter` would pass every node. Null means true.
   bool (*applies)(const CompiledPod&) = nullptr;
   void (*filter)(const CompiledPod&, Findings&) = nullptr;
-  // Needed if `filter` looks at other pods. May overstate, but not understate.
+  // Declares each selector by which the rule counts other pods.
+  void (*counts)(const PodSpec&, CountedVisitor) = nullptr;
+  // Needed if `filter` looks at other pods in any other way. May overstate, but
+  // not understate.
   Influence (*influence)(const CompiledPod&, const Pod& other) = nullptr;
   // Adds the objects besides the pod that change when it takes `node`, which
   // has passed the filter, as they would then be.

@@ -1,5 +1,5 @@
-#ifndef LODESTONE_INSIGHT_ADVICE_CONCESSIONS_H_
-#define LODESTONE_INSIGHT_ADVICE_CONCESSIONS_H_
+#ifndef LODESTONE_INSIGHT_ADVICE_CHANGES_H_
+#define LODESTONE_INSIGHT_ADVICE_CHANGES_H_
 
 #include <functional>
 #include <string>
@@ -11,8 +11,8 @@
 
 namespace lodestone {
 
-// One thing that someone could give up for a pod to fit.
-struct Concession {
+// One thing that someone could change for a pod to fit.
+struct Change {
   // An imperative: "tolerate gpu=yes:NoSchedule".
   std::string text;
   // A change to the pod, or else another pod to take away.
@@ -25,9 +25,9 @@ struct Concession {
 // Both guess generously at what keeps the pod off `node`, and decide
 // nothing: only a check tells which are needed, or whether they are enough.
 // Those that are better spared come first.
-std::vector<Concession> EditsFor(const CompiledPod& incoming, NodeId node);
-std::vector<Concession> MovesFor(const CompiledPod& incoming, NodeId node);
+std::vector<Change> EditsFor(const CompiledPod& incoming, NodeId node);
+std::vector<Change> MovesFor(const CompiledPod& incoming, NodeId node);
 
 }  // namespace lodestone
 
-#endif  // LODESTONE_INSIGHT_ADVICE_CONCESSIONS_H_
+#endif  // LODESTONE_INSIGHT_ADVICE_CHANGES_H_

@@ -1,4 +1,4 @@
-#include "insight/advice/concessions.h"
+#include "insight/advice/changes.h"
 
 #include <algorithm>
 #include <cstddef>
@@ -23,19 +23,20 @@
 #include "model/selector.h"
 #include "model/spread.h"
 #include "model/taint.h"
+#include "rules/framework/counted.h"
 #include "rules/framework/neighbours.h"
 #include "rules/framework/rule.h"
 
 namespace lodestone {
 namespace {
 
-using Concessions = std::vector<Concession>;
+using Changes = std::vector<Change>;
 
 constexpr int64_t kMebibyte = 1 << 20;
 // More pods than this in the way, on other nodes, are no small change.
 constexpr size_t kMaxRemoteMoves = 8;
 
-void ConcedeTaints(const PodSpec& spec, const Node& node, Concessions& out) {
+void ProposeForTaints(const PodSpec& spec, const Node& node, Changes& out) {
   const auto tolerate = [](const Taint& taint) {
     return [taint](Pod&, PodSpec& edited) {
       edited.tolerations.push_back(
@@ -58,8 +59,8 @@ void ConcedeTaints(const PodSpec& spec, const Node& node, Concessions& out) {
   }
 }
 
-void ConcedeNodeAffinity(const CompiledPod& incoming, const Node& node,
-                         Concessions& out) {
+void ProposeForNodeAffinity(const CompiledPod& incoming, const Node& node,
+                            Changes& out) {
   const PodSpec& spec = incoming.spec();
   // Admission would put back what the RuntimeClass selects.
   const auto* runtime = incoming.objects().Find<Stored<k8s::RuntimeClass>>(
@@ -124,8 +125,8 @@ std::string DescribeLowering(const PodSpec& spec, const Symbol& name,
                  peak->request, peak->request - (peak->with_sidecars - target));
 }
 
-void ConcedeResources(const CompiledPod& incoming, const NodeState& state,
-                      Concessions& out) {
+void ProposeForResources(const CompiledPod& incoming, const NodeState& state,
+                         Changes& out) {
   const PodSpec& spec = incoming.spec();
   for (const auto& request : spec.demand.requests.Items()) {
     const Symbol& name = request.first;
@@ -148,7 +149,7 @@ void ConcedeResources(const CompiledPod& incoming, const NodeState& state,
   }
 }
 
-void ConcedePodRules(const PodSpec& spec, Concessions& out) {
+void ProposeForPodRules(const PodSpec& spec, Changes& out) {
   for (const AffinityTerm& term : spec.terms) {
     if (term.type == AffinityTerm::Type::kPreferred) continue;
     const bool anti = term.type == AffinityTerm::Type::kRequiredAntiAffinity;
@@ -189,23 +190,19 @@ void ConcedePodRules(const PodSpec& spec, Concessions& out) {
   }
 }
 
-void ConcedeOwnRules(const CompiledPod& incoming, Concessions& out) {
+void ProposeForOwnRules(const CompiledPod& incoming, Changes& out) {
   if (!incoming.spec().own_rules) return;
   incoming.spec().own_rules->ForEachClause([&](const Clause& clause) {
     if (!incoming.Requires(clause)) return;
-    out.push_back(
-        {absl::StrCat("drop the rule ", clause.source),
-         [source = clause.source](Pod&, PodSpec& edited) {
-           OwnRules rules = *edited.own_rules;
-           const auto drop = [&](auto&... lists) {
-             (std::erase_if(
-                  lists, [&](const Clause& c) { return c.source == source; }),
-              ...);
-           };
-           drop(rules.host_labels, rules.containers, rules.max_per_domain,
-                rules.affinity, rules.versions, rules.spread);
-           edited.own_rules = Interned<OwnRules>::Of(std::move(rules));
-         }});
+    out.push_back({absl::StrCat("drop the rule ", clause.source),
+                   [source = clause.source](Pod&, PodSpec& edited) {
+                     OwnRules rules = *edited.own_rules;
+                     std::erase_if(rules.clauses, [&](const AnyClause& any) {
+                       return AsClause(any).source == source;
+                     });
+                     edited.own_rules =
+                         Interned<OwnRules>::Of(std::move(rules));
+                   }});
   });
 }
 
@@ -223,13 +220,10 @@ std::vector<const Pod*> RemoteBlockers(const CompiledPod& incoming,
       if (pod->node_name != index.nodes()[node].name) found.insert(pod);
     }
   };
-  for (const AffinityTerm& term : incoming.spec().terms) {
-    if (term.type != AffinityTerm::Type::kRequiredAntiAffinity) continue;
-    collect({index, {{term.selector}}, term.topology_key, &here});
-  }
-  for (const CountRule& rule : incoming.own_rules().max_per_domain) {
-    collect({index, {{rule.selector}}, rule.topology_key, &here});
-  }
+  incoming.ForEachCounted([&](const Counted& counted) {
+    if (counted.aim == Counted::Aim::kFew && incoming.Requires(counted))
+      collect({index, {{counted.selector}}, counted.topology_key, &here});
+  });
   for (const auto* term : index.terms().Repelling(incoming.pod(), here))
     collect({index, *term});
   if (found.size() > kMaxRemoteMoves) return {};
@@ -238,21 +232,21 @@ std::vector<const Pod*> RemoteBlockers(const CompiledPod& incoming,
 
 }  // namespace
 
-std::vector<Concession> EditsFor(const CompiledPod& incoming, NodeId node) {
-  Concessions out;
+std::vector<Change> EditsFor(const CompiledPod& incoming, NodeId node) {
+  Changes out;
   if (!incoming.pod().node_name.empty()) {
     out.push_back({"remove spec.nodeName",
                    [](Pod& pod, PodSpec&) { pod.node_name = Symbol(); }});
   }
-  ConcedeTaints(incoming.spec(), incoming.node(node), out);
-  ConcedeNodeAffinity(incoming, incoming.node(node), out);
-  ConcedeResources(incoming, incoming.nodes()[node], out);
-  ConcedePodRules(incoming.spec(), out);
-  ConcedeOwnRules(incoming, out);
+  ProposeForTaints(incoming.spec(), incoming.node(node), out);
+  ProposeForNodeAffinity(incoming, incoming.node(node), out);
+  ProposeForResources(incoming, incoming.nodes()[node], out);
+  ProposeForPodRules(incoming.spec(), out);
+  ProposeForOwnRules(incoming, out);
   return out;
 }
 
-std::vector<Concession> MovesFor(const CompiledPod& incoming, NodeId node) {
+std::vector<Change> MovesFor(const CompiledPod& incoming, NodeId node) {
   std::vector<const Pod*> pods = RemoteBlockers(incoming, node);
   const std::vector<const Pod*>& local = incoming.nodes()[node].pods;
   pods.insert(pods.end(), local.begin(), local.end());
@@ -266,7 +260,7 @@ std::vector<Concession> MovesFor(const CompiledPod& incoming, NodeId node) {
     return std::tuple(pod->terminating, requests.cpu, requests.memory,
                       pod->ns.view(), absl::string_view(pod->name));
   });
-  Concessions out;
+  Changes out;
   out.reserve(pods.size());
   for (const Pod* pod : pods) {
     out.push_back(
