@@ -105,6 +105,7 @@ class Bitset {
   }
 
   bool empty() const { return begin() == end(); }
+  bool HasOne() const { return !empty() && ++begin() == end(); }
   size_t size() const {
     size_t count = 0;
     for (const uint64_t word : words_) count += std::popcount(word);
@@ -152,6 +153,18 @@ class Bitset {
   Bitset& operator-=(const Bitset& other) {
     for (size_t i = 0; i < words_.size(); ++i) words_[i] &= ~other.Word(i);
     return *this;
+  }
+  Bitset& operator-=(const SparseBitset& other) {
+    for (const auto& [position, word] : other.words_) {
+      if (position < words_.size()) words_[position] &= ~word;
+    }
+    return *this;
+  }
+  bool operator==(const Bitset& other) const {
+    for (size_t i = 0; i < std::max(words_.size(), other.words_.size()); ++i) {
+      if (Word(i) != other.Word(i)) return false;
+    }
+    return true;
   }
   friend Bitset operator&(Bitset a, const Bitset& b) {
     return std::move(a &= b);

@@ -86,9 +86,12 @@ void Index::Apply(const Change& change) {
     case Kind::kNamespace:
       counts_.NamespaceChanged(LabelsOf(As<Namespace>(before)),
                                LabelsOf(As<Namespace>(after)));
+      spread_.Clear();
       break;
-    case Kind::kPersistentVolumeClaim:
     case Kind::kPersistentVolume:
+      free_volumes_.Update(As<Volume>(before), As<Volume>(after));
+      [[fallthrough]];
+    case Kind::kPersistentVolumeClaim:
     case Kind::kStorageClass:
     case Kind::kVolumeAttachment:
       volumes_.ForgetAll();

@@ -14,6 +14,7 @@
 #include "absl/types/span.h"
 #include "base/symbol.h"
 #include "index/attached_volumes.h"
+#include "index/free_volumes.h"
 #include "index/gang_table.h"
 #include "index/node_set.h"
 #include "index/node_table.h"
@@ -22,6 +23,7 @@
 #include "index/pod_postings.h"
 #include "index/request_mix.h"
 #include "index/selector_map.h"
+#include "index/spread_tally.h"
 #include "index/term_index.h"
 #include "model/kind.h"
 #include "model/node.h"
@@ -114,6 +116,12 @@ class Index {
                              const NodeSet& nodes) const {
     return counts_.GetNear(query, key, nodes);
   }
+  // Count() by the domains of `key`, of the pods on `counted`. Valid until the
+  // next call, or the next change.
+  const SpreadTally& CountSpread(const PodQuery& query, const Symbol& key,
+                                 NodeSet counted) const {
+    return spread_.Get(query, key, std::move(counted));
+  }
   // While `stopped` holds, a count that would take work comes out empty. It is
   // for a caller who will then throw its answer away. Null counts on.
   void StopCountingIf(std::function<bool()> stopped) {
@@ -136,6 +144,7 @@ class Index {
   const AttachedVolumes::OfNode& VolumesOn(NodeId node) const {
     return volumes_.Get(objects_, node, nodes_[node]);
   }
+  FreeVolumes& free_volumes() const { return free_volumes_; }
   // Whether a pod of this schedulerName is bound, or was found unschedulable.
   bool ShowsWorkOf(const Symbol& scheduler) const {
     return schedulers_.contains(scheduler);
@@ -171,7 +180,9 @@ class Index {
   NodeTable nodes_;
   PodPostings postings_;
   mutable PodCounts counts_{objects_, nodes_, postings_};
+  mutable SpreadTallies spread_{nodes_, counts_};
   mutable AttachedVolumes volumes_;
+  mutable FreeVolumes free_volumes_{objects_, nodes_};
   mutable RequestMix mix_;
   GangTable gangs_;
   TermIndex terms_{objects_, nodes_, postings_};

@@ -76,6 +76,7 @@ NodeId NodeTable::Upsert(NodePtr node) {
     ids_.emplace(name.view(), *id);
     by_name_.Add(*id, name);
     all_.Insert(*id);
+    ++labels_version_;
   }
   NodeState& state = states_[*id];
   const Node none;
@@ -93,6 +94,7 @@ void NodeTable::Erase(NodeId id) {
   ids_.erase(state.name.view());
   by_name_.Remove(id);
   all_.Erase(id);
+  ++labels_version_;
   state = {};
   unused_.push_back(id);
 }
@@ -107,6 +109,7 @@ void NodeTable::Update(NodeId id, const Node& before, const Node& after) {
 }
 
 void NodeTable::UpdateLabels(NodeId id, const Node& before, const Node& after) {
+  ++labels_version_;
   for (const auto& [key, value] : before.labels) {
     const auto topology = topologies_.find(key);
     topology->second.Remove(id);
@@ -168,7 +171,7 @@ const Topology& NodeTable::topology(const Symbol& key) const {
 std::optional<NodeSet> NodeTable::SmallDomain(const Symbol& key,
                                               const NodeSet& nodes,
                                               size_t max_pods) const {
-  if (nodes.empty() || ++nodes.begin() != nodes.end()) return std::nullopt;
+  if (!nodes.HasOne()) return std::nullopt;
   NodeSet domain = topology(key).Around(*nodes.begin());
   size_t pods = 0;
   for (const NodeId node : domain) {

@@ -18,6 +18,7 @@
 #include "model/pod.h"
 #include "model/resources.h"
 #include "model/selector.h"
+#include "model/storage.h"
 #include "model/taint.h"
 
 namespace lodestone {
@@ -65,7 +66,9 @@ class NodeTable {
   const NodeSet& unschedulable() const { return unschedulable_; }
   // Rises when a node, or the pods on it, change.
   uint64_t version() const { return version_; }
-  // The ids, in use or not, of which that has happened since `version`.
+  // Rises when a node comes, goes or is relabelled.
+  uint64_t labels_version() const { return labels_version_; }
+  // The ids, in use or not, that have changed since `version`.
   NodeSet ChangedSince(uint64_t version) const;
 
   // The nodes that have Cattle's require_any annotation.
@@ -97,6 +100,9 @@ class NodeTable {
   NodeSet Matching(const NodeTerm& term) const;
   // The nodes that match any of `terms`.
   NodeSet Matching(const std::vector<NodeTerm>& terms) const;
+  NodeSet Matching(const NodeAffinity& affinity) const {
+    return affinity ? Matching(*affinity) : all_;
+  }
 
  private:
   void Touch(NodeId id);
@@ -110,6 +116,7 @@ class NodeTable {
   std::vector<NodeState> states_;
   std::vector<NodeId> unused_;
   uint64_t version_ = 0;
+  uint64_t labels_version_ = 0;
   // The version of the last change of each node, and of each block of 64.
   std::vector<uint64_t> changed_at_;
   std::vector<uint64_t> block_changed_at_;

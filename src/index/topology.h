@@ -68,8 +68,6 @@ class DomainTally {
   // The domains whose count is above zero.
   const std::vector<DomainId>& occupied() const { return occupied_; }
 
-  // By domain.
-  const std::vector<int32_t>& counts() const { return counts_; }
   int32_t CountIn(DomainId domain) const {
     return domain == kNoDomain ? 0 : counts_[domain];
   }

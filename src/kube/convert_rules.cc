@@ -138,6 +138,7 @@ absl::Status Read(const v1::TopologySpread& entry, const Pod& pod,
   constraint.set_nodetaintspolicy(entry.nodetaintspolicy());
   *constraint.mutable_matchlabelkeys() = entry.matchlabelkeys();
   ASSIGN_OR_RETURN(rule.constraint, ToSpreadConstraint(constraint, pod));
+  rule.constraint.stands_alone = true;
   return absl::OkStatus();
 }
 

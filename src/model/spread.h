@@ -25,6 +25,9 @@ struct SpreadConstraint {
   int32_t min_domains = 1;
   bool honor_node_affinity = true;
   bool honor_taints = false;
+  // Whether nodes count that lack the keys of the pod's other constraints. In
+  // Kubernetes they do not.
+  bool stands_alone = false;
 };
 
 }  // namespace lodestone

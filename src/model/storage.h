@@ -35,6 +35,8 @@ struct VolumeShape {
   // "10Gi ReadWriteOnce".
   std::string ToString() const;
 
+  bool operator==(const VolumeShape&) const = default;
+
   Symbol storage_class;
   Symbol attributes_class;
   int64_t bytes = 0;

@@ -95,7 +95,7 @@ absl::flat_hash_map<NodeId, int64_t> CountFreeDevices(
     }
   });
   for (const auto& [affinity, count] : remote) {
-    for (const NodeId node : NodesOf(incoming.nodes(), affinity) & candidates)
+    for (const NodeId node : incoming.nodes().Matching(affinity) & candidates)
       counts[node] += count;
   }
   return counts;
@@ -183,7 +183,7 @@ class Wants {
       findings_.LeaveUnjudged(findings_.candidates(),
                               {&kSelectors, Symbol("the claim " + claim.name)});
     findings_.Reject(
-        findings_.candidates() - NodesOf(incoming_.nodes(), allocation.nodes),
+        findings_.candidates() - incoming_.nodes().Matching(allocation.nodes),
         {&kElsewhere}, Remedy::kNone, [&](NodeId node) {
           return absl::StrCat(
               "the allocation of claim ", claim.name, " ",
@@ -267,7 +267,7 @@ void Take(const CompiledPod& incoming, NodeId node,
   std::vector<const Device*> free;
   ForEachFreeDevice(incoming.objects(), [&](const Device& device) {
     if (device.node.empty()
-            ? NodesOf(incoming.nodes(), device.nodes).Contains(node)
+            ? incoming.nodes().Matching(device.nodes).Contains(node)
             : device.node == host)
       free.push_back(&device);
   });

@@ -8,6 +8,7 @@
 #include "base/bitset.h"
 #include "base/symbol.h"
 #include "index/node_set.h"
+#include "index/spread_tally.h"
 #include "index/topology.h"
 #include "model/labels.h"
 #include "model/pod.h"
@@ -34,24 +35,14 @@ constexpr Cause kSkewed = {
 
 using Constraints = std::vector<SpreadConstraint>;
 
-NodeSet NodesWithEveryKey(const CompiledPod& incoming,
-                          const Constraints& constraints) {
-  NodeSet nodes = incoming.nodes().all();
-  for (const SpreadConstraint& constraint : constraints) {
-    nodes &= incoming.nodes().topology(constraint.topology_key).nodes();
-  }
-  return nodes;
-}
-
 bool Applies(const CompiledPod& incoming) {
   return !incoming.Spread(/*required=*/true).empty();
 }
 
 void Filter(const CompiledPod& incoming, Findings& findings) {
-  const Constraints& constraints = incoming.Spread(/*required=*/true);
-  const NodeSet eligible = NodesWithEveryKey(incoming, constraints);
-  for (const SpreadConstraint& constraint : constraints) {
-    const Skew skew(incoming, constraint, eligible);
+  for (const SpreadConstraint& constraint :
+       incoming.Spread(/*required=*/true)) {
+    const Skew skew(incoming, constraint);
     const auto detail = [&](NodeId node) { return skew.Describe(node); };
     findings.Reject(findings.candidates() - skew.labelled(), {&kMissingLabel},
                     Remedy::kNone, detail);
@@ -80,18 +71,27 @@ bool HasBuiltInConstraints(const CompiledPod& incoming) {
 }
 
 // The others score zero.
-NodeSet ScoredNodes(const CompiledPod& incoming) {
+const NodeSet& ScoredNodes(const CompiledPod& incoming) {
   return HasBuiltInConstraints(incoming)
              ? incoming.nodes().all()
-             : NodesWithEveryKey(incoming, incoming.Spread(/*required=*/false));
+             : incoming.NodesWithSpreadKeys(/*required=*/false);
+}
+
+// By hostname, each node counts for itself, whatever the inclusion policies.
+const SpreadTally& CrowdingOf(const CompiledPod& incoming,
+                              const SpreadConstraint& constraint) {
+  if (constraint.topology_key != HostnameKey())
+    return TallyOf(incoming, constraint, ScoredNodes(incoming));
+  return incoming.index().CountSpread(SpreadQuery(constraint), Symbol(),
+                                      incoming.nodes().all());
 }
 
 // Adds one constraint's term to the raw score of each of `nodes`.
 void AddCrowding(const CompiledPod& incoming,
-                 const SpreadConstraint& constraint, const NodeSet& eligible,
-                 const FeasibleNodes& nodes, std::vector<double>& raw) {
+                 const SpreadConstraint& constraint, const FeasibleNodes& nodes,
+                 std::vector<double>& raw) {
   const Topology& topology = incoming.nodes().topology(constraint.topology_key);
-  const NodeTally& tally = incoming.index().Count(SpreadQuery(constraint));
+  const SpreadTally& tally = CrowdingOf(incoming, constraint);
   const auto add = [&](size_t domains, auto count_at) {
     const double weight = std::log(static_cast<double>(domains + 2));
     for (size_t i = 0; i < nodes.size(); ++i) {
@@ -100,19 +100,17 @@ void AddCrowding(const CompiledPod& incoming,
     }
   };
   if (constraint.topology_key == HostnameKey()) {
-    const DomainTally by_node(incoming.nodes().topology(Symbol()), tally);
     return add(nodes.all().size(),
-               [&](NodeId node) { return by_node.CountAround(node); });
+               [&](NodeId node) { return tally.CountAround(node); });
   }
 
-  const NodeSet counted = CountedNodes(incoming, constraint, eligible);
-  const DomainTally by_domain(topology, tally, &counted);
   // kube-scheduler reads a missing key as the empty value.
   const DomainId blank = topology.Find(Symbol());
   int32_t unlabelled_pods = 0;
   if (blank != kNoDomain) {
-    for (const auto& [node, count] : tally) {
-      if (counted.Contains(node) && !topology.nodes().Contains(node))
+    for (const auto& [node, count] :
+         incoming.index().Count(SpreadQuery(constraint))) {
+      if (tally.counted().Contains(node) && !topology.nodes().Contains(node))
         unlabelled_pods += count;
     }
   }
@@ -122,7 +120,7 @@ void AddCrowding(const CompiledPod& incoming,
        !nodes.all().Intersects(topology.domains()[blank].nodes));
   add(topology.CountDomains(nodes.all()) + (blank_is_new ? 1 : 0),
       [&](NodeId node) {
-        return by_domain.CountAround(node) +
+        return tally.CountAround(node) +
                (topology.DomainOf(node) == blank ? unlabelled_pods : 0);
       });
 }
@@ -133,14 +131,7 @@ void Split(const CompiledPod& incoming, NodeClasses& classes) {
     const Topology& topology =
         incoming.nodes().topology(constraint.topology_key);
     classes.Split(topology.nodes());
-    const NodeTally& tally = incoming.index().Count(SpreadQuery(constraint));
-    if (constraint.topology_key == HostnameKey()) {
-      classes.SplitBy(tally);
-      continue;
-    }
-    const NodeSet counted =
-        CountedNodes(incoming, constraint, ScoredNodes(incoming));
-    classes.SplitBy(topology, DomainTally(topology, tally, &counted).counts());
+    classes.SplitBy(CrowdingOf(incoming, constraint));
     if (const DomainId blank = topology.Find(Symbol()); blank != kNoDomain)
       classes.Split(NodeSet() |= topology.domains()[blank].nodes);
   }
@@ -156,7 +147,7 @@ void Score(const CompiledPod& incoming, const FeasibleNodes& feasible,
       incoming.profile().strategy == Profile::Strategy::kLeastFragmented &&
       HasBuiltInConstraints(incoming);
   if (yields && Fragmentation(incoming).takes_devices()) return;
-  const NodeSet eligible = ScoredNodes(incoming);
+  const NodeSet& eligible = ScoredNodes(incoming);
   std::vector<NodeId> nodes(feasible.begin(), feasible.end());
   std::erase_if(nodes, [&](NodeId node) { return !eligible.Contains(node); });
   if (nodes.empty()) return;
@@ -164,7 +155,7 @@ void Score(const CompiledPod& incoming, const FeasibleNodes& feasible,
   std::vector<double> raw(nodes.size());
   const FeasibleNodes scored(nodes, feasible.all() & eligible);
   for (const SpreadConstraint& constraint : constraints) {
-    AddCrowding(incoming, constraint, eligible, scored, raw);
+    AddCrowding(incoming, constraint, scored, raw);
   }
   const auto [least, most] = std::ranges::minmax(raw);
   const int64_t lowest = std::llround(least);

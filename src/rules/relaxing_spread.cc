@@ -32,7 +32,7 @@ constexpr int64_t kUnlabelledExcess = 1000;
 
 void Filter(const CompiledPod& incoming, Findings& findings) {
   for (const SpreadRule& rule : ClausesOf<SpreadRule>(incoming.spec(), kList)) {
-    const Skew skew(incoming, rule.constraint, incoming.nodes().all());
+    const Skew skew(incoming, rule.constraint);
     const auto detail = [&](NodeId node) { return skew.Describe(node); };
     Enforce(incoming, rule,
             {findings.candidates() - skew.labelled(), &kMissingLabel}, detail,

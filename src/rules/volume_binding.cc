@@ -121,7 +121,7 @@ void FilterByBound(const CompiledPod& incoming,
                              {&kPlaceUnknown, Symbol(claim->name)});
     if (!volume->affinity) continue;
     const NodeSet failing =
-        findings.candidates() - NodesOf(incoming.nodes(), volume->affinity);
+        findings.candidates() - incoming.nodes().Matching(volume->affinity);
     out_of_reach |= failing;
     findings.Reject(failing, {&kOutOfReach}, Remedy::kNone, [&](NodeId node) {
       return absl::StrCat(

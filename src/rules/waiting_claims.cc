@@ -11,6 +11,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "base/symbol.h"
+#include "index/free_volumes.h"
 #include "index/node_set.h"
 #include "index/object_store.h"
 #include "model/kind.h"
@@ -60,20 +61,33 @@ class Matcher {
          });
   }
 
-  // Returns the nodes on which no volume is left for the claim.
-  NodeSet Match(WaitingClaim& waiting) {
-    NodeSet unmatched = open_;
-    for (const Volume* volume :
-         VolumesFor(incoming_.objects(), *waiting.claim)) {
-      if (unmatched.empty()) break;
-      NodeSet nodes = NodesOf(incoming_.nodes(), volume->affinity) & unmatched;
-      if (nodes.empty()) continue;
-      NodeSet& taken = taken_[volume];
-      nodes -= taken;
-      if (nodes.empty()) continue;
-      taken |= nodes;
-      unmatched -= nodes;
-      waiting.match = volume;
+  // Returns, for each claim, the nodes on which no volume is left for it.
+  std::vector<NodeSet> Match(std::vector<WaitingClaim>& claims) {
+    std::vector<NodeSet> unmatched(claims.size(), findings_.candidates());
+    std::vector<const Claim*> choosing;
+    std::vector<size_t> positions;
+    for (size_t i = 0; i < claims.size(); ++i) {
+      const Claim& claim = *claims[i].claim;
+      if (!claim.selected_node.empty()) continue;
+      const Volume* reserved = VolumeReservedFor(incoming_.objects(), claim);
+      if (!reserved) {
+        choosing.push_back(&claim);
+        positions.push_back(i);
+        continue;
+      }
+      unmatched[i] = open_;
+      // A claim that is mounted twice has taken it already.
+      if (std::ranges::count(claims, reserved, &WaitingClaim::match) > 0)
+        continue;
+      unmatched[i] -= incoming_.nodes().Matching(reserved->affinity);
+      if (unmatched[i] != open_) claims[i].match = reserved;
+    }
+    for (size_t next = 0;
+         FreeVolumes::Match & match :
+         incoming_.index().free_volumes().MatchOn(choosing, open_)) {
+      const size_t i = positions[next++];
+      unmatched[i] = std::move(match.unmatched);
+      claims[i].match = match.volume;
     }
     return unmatched;
   }
@@ -89,7 +103,7 @@ class Matcher {
                             " provisions none");
       });
     }
-    Fail(nodes - NodesOf(incoming_.nodes(), storage_class.allowed_topologies),
+    Fail(nodes - incoming_.nodes().Matching(storage_class.allowed_topologies),
          kNoneAvailable, [&](NodeId node) {
            return absl::StrCat(
                "claim ", claim.name, ": allowedTopologies of the StorageClass ",
@@ -140,8 +154,6 @@ class Matcher {
   Findings& findings_;
   // The nodes that have not failed yet.
   NodeSet open_;
-  // The nodes on which an earlier claim has each volume.
-  absl::flat_hash_map<const Volume*, NodeSet> taken_;
   // The bytes that the pod's claims ask of each class.
   absl::flat_hash_map<Symbol, int64_t> provisioned_;
 };
@@ -183,14 +195,11 @@ std::vector<WaitingClaim> MatchWaitingClaims(const CompiledPod& incoming,
   });
   Matcher matcher(incoming, findings);
   std::vector<WaitingClaim> waiting;
-  std::vector<NodeSet> unmatched;
   for (const Claim* claim : claims) {
     waiting.push_back({claim});
     if (!claim->selected_node.empty()) matcher.KeepToSelectedNode(*claim);
-    unmatched.push_back(claim->selected_node.empty()
-                            ? matcher.Match(waiting.back())
-                            : findings.candidates());
   }
+  const std::vector<NodeSet> unmatched = matcher.Match(waiting);
   for (size_t i = 0; i < claims.size(); ++i) {
     if (!unmatched[i].empty())
       matcher.CheckProvisioning(*claims[i], unmatched[i]);

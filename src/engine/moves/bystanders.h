@@ -1,9 +1,14 @@
 #ifndef LODESTONE_ENGINE_MOVES_BYSTANDERS_H_
 #define LODESTONE_ENGINE_MOVES_BYSTANDERS_H_
 
+#include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/node_hash_map.h"
 #include "base/interned.h"
 #include "base/symbol.h"
@@ -14,9 +19,6 @@
 #include "model/spread.h"
 
 namespace lodestone {
-
-// The required spread constraints of a pod, Lodestone's own included.
-std::vector<const SpreadConstraint*> SpreadRulesOf(const CompiledPod& pod);
 
 // The running pods whose rules count other pods, filed by what they select. It
 // tells what one pod's move does to all the others.
@@ -45,18 +47,30 @@ class Bystanders {
     Group* group;
     SelectorRef selector;
     Symbol topology_key;
-    // A move anywhere can change a spread constraint's minimum. Other rules
-    // read only the pod's own domain.
-    bool is_spread = false;
+    // If not, the rule reads only the pod's own domain.
+    bool compares_domains = false;
+    std::optional<SpreadConstraint> spread;
   };
   struct Member {
     PodPtr pod;
     NodeId node;
   };
+  // Pods of one spec that any move affects alike, unless it is near them. They
+  // are in the same domains of each term that compares domains.
+  struct Peers {
+    // One node of those domains.
+    NodeId node;
+    // By namespace and name.
+    std::vector<Member> members;
+  };
   // The pods of one spec.
   struct Group {
+    // Any one of them.
+    PodPtr model;
     std::vector<Term> terms;
-    std::vector<Member> members;
+    std::vector<Peers> peers;
+    // Positions in `peers`.
+    absl::flat_hash_map<std::vector<int32_t>, size_t> by_likeness;
   };
   // A pod that stands for `count` which the move affects alike.
   struct Sample {
@@ -64,13 +78,18 @@ class Bystanders {
     int64_t count = 0;
   };
 
-  void ReadTerms(const Pod& pod, Group& group);
+  Group& GroupFor(const PodPtr& pod);
+  void Add(const PodPtr& pod);
+  NodeSet Reach(const Term& term, NodeId from, NodeId to);
   void AddSamples(const std::vector<const Term*>& terms, const Pod& mover,
                   NodeId to, std::vector<Sample>& samples);
 
   View& view_;
   absl::node_hash_map<Interned<PodSpec>, Group> groups_;
   SelectorMap<const Term> terms_;
+  // Each member's group and the position of its peers, by namespace and name.
+  absl::flat_hash_map<std::pair<Symbol, std::string>, std::pair<Group*, size_t>>
+      homes_;
 };
 
 }  // namespace lodestone

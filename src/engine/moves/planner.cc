@@ -13,6 +13,7 @@
 #include "engine/moves/running_pod.h"
 #include "index/savepoint.h"
 #include "index/topology.h"
+#include "rules/framework/counted.h"
 #include "rules/framework/evaluate.h"
 #include "rules/framework/first_reasons.h"
 #include "rules/framework/skew.h"
@@ -33,26 +34,23 @@ std::vector<absl::string_view> RulesOf(const Misfit& misfit) {
   return names;
 }
 
-DomainTally TallyOf(const CompiledPod& pod,
-                    const SpreadConstraint& constraint) {
-  const NodeSet counted = CountedNodes(pod, constraint, pod.nodes().all());
-  return {pod.nodes().topology(constraint.topology_key),
-          pod.index().Count(SpreadQuery(constraint)), &counted};
+// The spread constraints that are, or once were, required of the pod.
+std::vector<const SpreadConstraint*> SpreadRulesOf(const CompiledPod& pod) {
+  std::vector<const SpreadConstraint*> constraints;
+  pod.ForEachCounted([&](const Counted& counted) {
+    if (counted.spread && counted.force != Counted::Force::kScore)
+      constraints.push_back(counted.spread);
+  });
+  return constraints;
 }
 
 // The best of `nodes`. Of the domains that a spread constraint allows, only the
 // emptiest makes sure that no more moves are made than it needs.
 NodeId ChooseDestination(Decision& decision, NodeSet nodes) {
   const Decision::Scope scope(decision);
-  for (const SpreadConstraint* constraint :
-       SpreadRulesOf(decision.incoming())) {
-    const DomainTally tally = TallyOf(decision.incoming(), *constraint);
-    int32_t fewest = INT32_MAX;
-    nodes.ForEach([&](NodeId node) {
-      fewest = std::min(fewest, tally.CountAround(node));
-    });
-    nodes -= tally.NodesAbove(fewest);
-  }
+  const CompiledPod& pod = decision.incoming();
+  for (const SpreadConstraint* constraint : SpreadRulesOf(pod))
+    nodes = TallyOf(pod, *constraint, pod.nodes().all()).Emptiest(nodes);
   return decision.Choose(Findings(std::move(nodes), Details::kOmit)).value();
 }
 
@@ -116,8 +114,8 @@ class MovePlanner {
     int64_t count = 0;
     for (const SpreadConstraint* constraint :
          SpreadRulesOf(decision.incoming()))
-      count +=
-          TallyOf(decision.incoming(), *constraint).CountAround(NodeOf(pod));
+      count += TallyOf(decision.incoming(), *constraint, view_.nodes().all())
+                   .CountAround(NodeOf(pod));
     return count;
   }
 

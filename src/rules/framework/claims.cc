@@ -46,13 +46,20 @@ bool WaitsForConsumer(const ObjectStore& objects, const Claim& claim) {
   return storage_class && storage_class->binds_late;
 }
 
-std::vector<const Volume*> VolumesFor(const ObjectStore& objects,
-                                      const Claim& claim) {
+const Volume* VolumeReservedFor(const ObjectStore& objects,
+                                const Claim& claim) {
   // The volume controller marks a volume as bound before it marks the claim.
   for (const auto* volume :
        objects.InGroup<Volume>(Kind::kPersistentVolume, Symbol(claim.name))) {
-    if (volume->claim_ref && volume->Suits(claim)) return {volume};
+    if (volume->claim_ref && volume->Suits(claim)) return volume;
   }
+  return nullptr;
+}
+
+std::vector<const Volume*> VolumesFor(const ObjectStore& objects,
+                                      const Claim& claim) {
+  if (const Volume* reserved = VolumeReservedFor(objects, claim))
+    return {reserved};
   auto volumes = objects.InGroup<Volume>(Kind::kPersistentVolume,
                                          claim.shape.storage_class);
   std::erase_if(volumes,
@@ -84,10 +91,6 @@ Volume NewVolume(const Claim& claim, const StorageClass& storage_class,
   volume.csi = true;
   volume.imagined = true;
   return volume;
-}
-
-NodeSet NodesOf(const NodeTable& nodes, const NodeAffinity& affinity) {
-  return affinity ? nodes.Matching(*affinity) : nodes.all();
 }
 
 std::optional<std::string> DeviceClassBehind(const ObjectStore& objects,

@@ -30,6 +30,8 @@ const StorageClass* ClassOf(const ObjectStore& objects, const Claim& claim);
 // Whether the claim is to be bound or provisioned once its pod has a node.
 bool WaitsForConsumer(const ObjectStore& objects, const Claim& claim);
 
+// The volume that is reserved for `claim` and suits it, or null.
+const Volume* VolumeReservedFor(const ObjectStore& objects, const Claim& claim);
 // The volumes that could be bound to `claim`, smallest first. If one is
 // reserved for the claim, it is the only one.
 std::vector<const Volume*> VolumesFor(const ObjectStore& objects,
@@ -40,8 +42,6 @@ void BindClaim(Claim claim, Volume volume, std::vector<ObjectPtr>& changed);
 // What the provisioner of its class would make for `claim`.
 Volume NewVolume(const Claim& claim, const StorageClass& storage_class,
                  NodeAffinity affinity);
-
-NodeSet NodesOf(const NodeTable& nodes, const NodeAffinity& affinity);
 
 // The name of the DeviceClass whose devices can meet a request for `resource`.
 std::optional<std::string> DeviceClassBehind(const ObjectStore& objects,

@@ -102,6 +102,15 @@ const std::vector<SpreadConstraint>& CompiledPod::Spread(bool required) const {
   return constraints;
 }
 
+const NodeSet& CompiledPod::NodesWithSpreadKeys(bool required) const {
+  auto& known = required ? with_required_keys_ : with_preferred_keys_;
+  if (known) return *known;
+  known = nodes().all();
+  for (const SpreadConstraint& constraint : Spread(required))
+    *known &= nodes().topology(constraint.topology_key).nodes();
+  return *known;
+}
+
 void CompiledPod::ForEachCounted(CountedVisitor visit) const {
   lodestone::ForEachCounted(spec(), visit);
   if (!spec().spread.empty()) return;

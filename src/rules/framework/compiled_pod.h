@@ -55,6 +55,8 @@ class CompiledPod {
   const NodeSet& UntoleratedNodes() const;
   // Its own constraints; the profile's defaults if it has none of either sort.
   const std::vector<SpreadConstraint>& Spread(bool required) const;
+  // The nodes that have the key of each of those.
+  const NodeSet& NodesWithSpreadKeys(bool required) const;
   // What the rules declare, and the profile's required default constraints.
   void ForEachCounted(CountedVisitor visit) const;
 
@@ -83,6 +85,8 @@ class CompiledPod {
   mutable std::optional<NodeSet> untolerated_;
   mutable std::optional<std::vector<SpreadConstraint>> required_spread_;
   mutable std::optional<std::vector<SpreadConstraint>> preferred_spread_;
+  mutable std::optional<NodeSet> with_required_keys_;
+  mutable std::optional<NodeSet> with_preferred_keys_;
 };
 
 }  // namespace lodestone

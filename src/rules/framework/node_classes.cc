@@ -17,11 +17,9 @@ uint32_t NodeClasses::Rename(uint32_t from, int64_t value) {
   return entry->second;
 }
 
-void NodeClasses::SplitBy(const NodeTally& tally) {
+void NodeClasses::SplitBy(const SpreadTally& tally) {
   renamed_.clear();
-  for (const auto& [node, count] : tally) {
-    if (nodes_.Contains(node)) class_of_[node] = Rename(class_of_[node], count);
-  }
+  for (const auto& [count, level] : tally.levels()) MoveOut(level.nodes, count);
 }
 
 }  // namespace lodestone

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "index/spread_tally.h"
 #include "index/topology.h"
 
 namespace lodestone {
@@ -24,7 +25,7 @@ class NodeClasses {
   void Split(const NodeSet& some);
 
   // Parts nodes that have different counts.
-  void SplitBy(const NodeTally& tally);
+  void SplitBy(const SpreadTally& tally);
 
   // Parts nodes whose domains have different values. A node with no domain has
   // zero.

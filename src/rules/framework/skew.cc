@@ -1,10 +1,7 @@
 #include "rules/framework/skew.h"
 
-#include <algorithm>
-#include <limits>
 #include <optional>
 #include <utility>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
@@ -12,45 +9,41 @@
 
 namespace lodestone {
 
-NodeSet CountedNodes(const CompiledPod& incoming,
-                     const SpreadConstraint& constraint, NodeSet nodes) {
-  if (constraint.honor_node_affinity) nodes &= incoming.AffineNodes();
-  if (constraint.honor_taints) nodes -= incoming.UntoleratedNodes();
-  return nodes;
+const SpreadTally& TallyOf(const CompiledPod& incoming,
+                           const SpreadConstraint& constraint,
+                           NodeSet eligible) {
+  if (constraint.honor_node_affinity) eligible &= incoming.AffineNodes();
+  if (constraint.honor_taints) eligible -= incoming.UntoleratedNodes();
+  return incoming.index().CountSpread(
+      SpreadQuery(constraint), constraint.topology_key, std::move(eligible));
 }
 
-Skew::Skew(const CompiledPod& incoming, const SpreadConstraint& constraint,
-           NodeSet eligible)
+Skew::Skew(const CompiledPod& incoming, const SpreadConstraint& constraint)
     : incoming_(incoming),
       constraint_(constraint),
       topology_(incoming.nodes().topology(constraint.topology_key)),
-      counted_(CountedNodes(incoming, constraint, std::move(eligible))),
-      tally_(topology_, incoming.index().Count(SpreadQuery(constraint)),
-             &counted_) {
-  const std::vector<DomainId>& occupied = tally_.occupied();
-  if (std::ssize(occupied) >= constraint.min_domains &&
-      occupied.size() == topology_.CountDomains(counted_)) {
-    fewest_ = std::numeric_limits<int64_t>::max();
-    for (const DomainId domain : occupied) {
-      fewest_ = std::min<int64_t>(fewest_, tally_.CountIn(domain));
-    }
-  }
+      tally_(TallyOf(incoming, constraint,
+                     constraint.stands_alone
+                         ? incoming.nodes().all()
+                         : incoming.NodesWithSpreadKeys(/*required=*/true))) {
+  if (std::cmp_greater_equal(tally_.domain_count(), constraint.min_domains))
+    fewest_ = tally_.Fewest();
   const bool counts_self =
       incoming.Selects(constraint.selector, incoming.pod());
   limit_ = fewest_ + constraint.max_skew - (counts_self ? 1 : 0);
 }
 
 std::string Skew::ExplainMinimum() const {
-  const auto domains = static_cast<int64_t>(topology_.CountDomains(counted_));
+  const auto domains = static_cast<int64_t>(tally_.domain_count());
   if (domains < constraint_.min_domains)
     return absl::StrCat(" (minDomains is ", constraint_.min_domains,
                         ", but nodes are in ", Several(domains, "domain"), ")");
+  const NodeSet counted = tally_.counted() & labelled();
   Bitset usable;
-  for (const NodeId node :
-       (counted_ & labelled()) - incoming_.UntoleratedNodes())
+  for (const NodeId node : counted - incoming_.UntoleratedNodes())
     usable.Insert(topology_.DomainOf(node));
   std::optional<Symbol> shut;
-  for (const NodeId node : counted_& labelled()) {
+  for (const NodeId node : counted) {
     const DomainId domain = topology_.DomainOf(node);
     const Symbol& value = topology_.domains()[domain].value;
     if (!usable.Contains(domain) && tally_.CountIn(domain) == fewest_ &&

@@ -7,6 +7,7 @@
 
 #include "index/node_set.h"
 #include "index/pod_counts.h"
+#include "index/spread_tally.h"
 #include "index/topology.h"
 #include "model/spread.h"
 #include "rules/framework/compiled_pod.h"
@@ -18,17 +19,20 @@ inline PodQuery SpreadQuery(const SpreadConstraint& constraint) {
   return {.all_of = {constraint.selector}, .skip_terminating = true};
 }
 
-// Those of `nodes` that the constraint's inclusion policies count.
-NodeSet CountedNodes(const CompiledPod& incoming,
-                     const SpreadConstraint& constraint, NodeSet nodes);
+// Those pods by domain, on the nodes of `eligible` that the constraint's
+// inclusion policies count. It is valid as long as Index::CountSpread()'s is.
+const SpreadTally& TallyOf(const CompiledPod& incoming,
+                           const SpreadConstraint& constraint,
+                           NodeSet eligible);
 
-// How one required spread constraint stands for the pod.
+// How one required spread constraint stands for the pod. It is valid as long as
+// its tally is.
 class Skew {
  public:
-  // Only the nodes of `eligible` can count. The other two must outlive this.
-  Skew(const CompiledPod& incoming, const SpreadConstraint& constraint,
-       NodeSet eligible);
+  // Both must outlive this.
+  Skew(const CompiledPod& incoming, const SpreadConstraint& constraint);
 
+  const SpreadTally& tally() const { return tally_; }
   const NodeSet& labelled() const { return topology_.nodes(); }
   // The labelled nodes on which the pod would make the skew too large.
   NodeSet Exceeding() const { return tally_.NodesAbove(limit_); }
@@ -46,8 +50,7 @@ class Skew {
   const CompiledPod& incoming_;
   const SpreadConstraint& constraint_;
   const Topology& topology_;
-  const NodeSet counted_;
-  const DomainTally tally_;
+  const SpreadTally& tally_;
   // The count of the emptiest domain.
   int64_t fewest_ = 0;
   // The most pods that a domain may have, and still take this one.

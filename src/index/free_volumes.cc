@@ -1,0 +1,136 @@
+#include "index/free_volumes.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "model/kind.h"
+
+namespace lodestone {
+
+bool FreeVolumes::Smaller::operator()(const Volume* a, const Volume* b) const {
+  return std::tie(a->shape.bytes, a->name) < std::tie(b->shape.bytes, b->name);
+}
+
+void FreeVolumes::DropIfNodesChanged() {
+  if (labels_version_ == nodes_.labels_version()) return;
+  labels_version_ = nodes_.labels_version();
+  classes_.clear();
+  answers_.clear();
+}
+
+void FreeVolumes::Update(const Volume* before, const Volume* after) {
+  DropIfNodesChanged();
+  for (const Volume* volume : {before, after}) {
+    if (!volume || volume->claim_ref) continue;
+    const auto filed = classes_.find(volume->shape.storage_class);
+    if (filed == classes_.end()) continue;
+    File(*volume, /*present=*/volume == after, filed->second);
+    const NodeSet reach = nodes_.Matching(volume->affinity);
+    for (Answer& answer : answers_) answer.stale |= reach;
+  }
+}
+
+const FreeVolumes::OfClass& FreeVolumes::VolumesOf(
+    const Symbol& storage_class) {
+  const auto [entry, is_new] = classes_.try_emplace(storage_class);
+  OfClass& volumes = entry->second;
+  if (!is_new) return volumes;
+  objects_.ForEachInGroup(
+      Kind::kPersistentVolume, storage_class, [&](const Object& object) {
+        const auto& volume = static_cast<const Volume&>(object);
+        if (!volume.claim_ref) File(volume, /*present=*/true, volumes);
+      });
+  return volumes;
+}
+
+void FreeVolumes::File(const Volume& volume, bool present, OfClass& volumes) {
+  const auto file = [&](auto& pools, const auto& key) {
+    Pool& pool = pools[key];
+    if (present) {
+      pool.insert(&volume);
+    } else {
+      pool.erase(&volume);
+    }
+    if (pool.empty()) pools.erase(key);
+  };
+  const NodeSet reach = nodes_.Matching(volume.affinity);
+  if (reach.HasOne()) {
+    file(volumes.local, *reach.begin());
+  } else if (!reach.empty()) {
+    file(volumes.shared, volume.affinity);
+  }
+}
+
+FreeVolumes::Pool FreeVolumes::Candidates(const Claim& claim,
+                                          const NodeSet& nodes, size_t limit) {
+  Pool found;
+  const auto add = [&](const Pool& pool) {
+    const size_t enough = found.size() + limit;
+    for (auto it = pool.lower_bound(claim.shape.bytes);
+         it != pool.end() && found.size() < enough; ++it) {
+      if ((*it)->Suits(claim)) found.insert(*it);
+    }
+  };
+  const OfClass& volumes = VolumesOf(claim.shape.storage_class);
+  for (const auto& [affinity, pool] : volumes.shared) add(pool);
+  if (volumes.local.empty()) return found;
+  for (const NodeId node : nodes) {
+    if (const auto pool = volumes.local.find(node); pool != volumes.local.end())
+      add(pool->second);
+  }
+  return found;
+}
+
+std::vector<FreeVolumes::Match> FreeVolumes::MatchAfresh(Claims claims,
+                                                         const NodeSet& nodes) {
+  std::vector<Match> matches;
+  // The nodes on which an earlier claim has each volume.
+  absl::flat_hash_map<const Volume*, NodeSet> taken;
+  for (const Claim* claim : claims) {
+    Match match{.unmatched = nodes};
+    // The earlier claims cannot take all of one more than their number.
+    for (const Volume* volume : Candidates(*claim, nodes, matches.size() + 1)) {
+      NodeSet& gone = taken[volume];
+      const NodeSet here =
+          (nodes_.Matching(volume->affinity) & match.unmatched) - gone;
+      if (here.empty()) continue;
+      gone |= here;
+      match.unmatched -= here;
+      match.volume = volume;
+    }
+    matches.push_back(std::move(match));
+  }
+  return matches;
+}
+
+FreeVolumes::Answer& FreeVolumes::AnswerFor(Claims claims) {
+  constexpr size_t kMaxAnswers = 16;
+  decltype(Answer::requests) requests;
+  for (const Claim* claim : claims)
+    requests.emplace_back(claim->shape, claim->selector);
+  const auto known = std::ranges::find(answers_, requests, &Answer::requests);
+  if (known != answers_.end()) return *known;
+  if (answers_.size() == kMaxAnswers) answers_.pop_back();
+  answers_.push_front({.requests = std::move(requests),
+                       .unmatched = std::vector<NodeSet>(claims.size()),
+                       .stale = nodes_.all()});
+  return answers_.front();
+}
+
+std::vector<FreeVolumes::Match> FreeVolumes::MatchOn(Claims claims,
+                                                     const NodeSet& nodes) {
+  DropIfNodesChanged();
+  if (claims.empty() || nodes.HasOne()) return MatchAfresh(claims, nodes);
+  Answer& answer = AnswerFor(claims);
+  const NodeSet stale = answer.stale & nodes;
+  answer.stale -= stale;
+  std::vector<Match> matches = MatchAfresh(claims, stale);
+  for (size_t i = 0; i < matches.size(); ++i) {
+    answer.unmatched[i] -= stale;
+    answer.unmatched[i] |= matches[i].unmatched;
+    matches[i] = {.unmatched = answer.unmatched[i] & nodes};
+  }
+  return matches;
+}
+
+}  // namespace lodestone
