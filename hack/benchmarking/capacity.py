@@ -1,16 +1,15 @@
 """What the capacity questions and a plan of moves cost, and how that grows."""
 
 import json
-import os
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from harness import Json, lodestone_binary, objects
+from harness import Json, objects
 
 from .markdown import table
+from .usage import run_command
 
 SMALL, LARGE = 500, 5000
 PODS_PER_NODE = 30
@@ -79,12 +78,8 @@ def _write(path: Path, count: int) -> None:
 
 def _cost(command: str, snapshot: Path) -> tuple[float, float]:
     """CPU seconds, and the peak in MiB."""
-    argv = [str(lodestone_binary()), *command.split(), f"--snapshot={snapshot}"]
-    with subprocess.Popen(argv, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 1):
-        raise RuntimeError(f"lodestone {command} failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    run = run_command([*command.split(), f"--snapshot={snapshot}"])
+    return run.cpu_seconds, run.peak_mib
 
 
 def run_capacity() -> bool:

@@ -1,8 +1,6 @@
 """What questions cost on clusters of awkward shapes, and what they cost the scheduler."""
 
 import json
-import resource
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -10,11 +8,11 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness import Json, Lodestone, lodestone_binary, objects
+from harness import Json, Lodestone, objects
 from harness.web import Endpoint
 
 from .markdown import table
-from .usage import cpu_seconds
+from .usage import cpu_seconds, run_command
 from .volumes import askers, with_volumes
 
 SMALL, LARGE = 500, 5000
@@ -85,13 +83,7 @@ def _snapshot(folder: Path, shape: Shape, nodes: int) -> Path:
 
 
 def _cpu_seconds(command: str, snapshot: Path) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    argv = [str(lodestone_binary()), *command.split(), f"--snapshot={snapshot}"]
-    done = subprocess.run(argv, capture_output=True, text=True, check=False)
-    if done.returncode not in (0, 1):
-        raise RuntimeError(f"lodestone {command}: {done.stderr}")
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return run_command([*command.split(), f"--snapshot={snapshot}"]).cpu_seconds
 
 
 def _growth(folder: Path) -> tuple[str, bool]:

@@ -1,10 +1,11 @@
-"""A cluster in which a third of the pods have a volume, and pods to ask about."""
+"""Clusters with volumes, and pods to ask about."""
 
 from collections.abc import Iterator
 
 from harness import Json, objects
 
 _DRIVER = "disk.example.com"
+_NO_PROVISIONER = "kubernetes.io/no-provisioner"
 _PODS_PER_NODE, _VOLUMES_PER_NODE = 30, 10
 _SHAPE = {"accessModes": ["ReadWriteOnce"]}
 _SIZE = {"storage": "10Gi"}
@@ -35,6 +36,18 @@ def _bound(name: str, zone: str) -> Iterator[Json]:
     yield objects.resource("PersistentVolume", name, spec=spec, status={"phase": "Bound"})
 
 
+def _free(name: str, node: str) -> Json:
+    spec: Json = {**_SHAPE, "capacity": _SIZE, "storageClassName": "local"}
+    spec["nodeAffinity"] = _only_on(objects.HOSTNAME, node)
+    return objects.resource("PersistentVolume", name, spec=spec)
+
+
+def _late_class(name: str, provisioner: str) -> Json:
+    return objects.resource(
+        "StorageClass", name, provisioner=provisioner, volumeBindingMode="WaitForFirstConsumer"
+    )
+
+
 def _mounting(claim: str) -> list[Json]:
     return [{"name": "data", "persistentVolumeClaim": {"claimName": claim}}]
 
@@ -44,9 +57,7 @@ def _of_node(index: int, node: Json) -> Iterator[Json]:
     # Each node is at its limit, or one or two volumes short of it, so all must be counted.
     driver = {"name": _DRIVER, "allocatable": {"count": _VOLUMES_PER_NODE + index % 3}}
     yield objects.resource("CSINode", name, spec={"drivers": [driver]})
-    local = {**_SHAPE, "capacity": _SIZE, "storageClassName": "local"}
-    local["nodeAffinity"] = _only_on(objects.HOSTNAME, name)
-    yield objects.resource("PersistentVolume", name, spec=local)
+    yield _free(name, name)
     for i in range(_PODS_PER_NODE):
         own = f"{name}-{i}"
         pod = objects.pod(
@@ -61,16 +72,35 @@ def _of_node(index: int, node: Json) -> Iterator[Json]:
 
 
 def with_volumes(nodes: int) -> Iterator[Json]:
-    """Each node also has a free local volume."""
+    """A third of the pods have a volume, and each node has a free local one."""
     yield objects.resource("ServiceAccount", "default")
-    for name, provisioner in [("zonal", _DRIVER), ("local", "kubernetes.io/no-provisioner")]:
-        yield objects.resource(
-            "StorageClass", name, provisioner=provisioner, volumeBindingMode="WaitForFirstConsumer"
-        )
+    for name, provisioner in [("zonal", _DRIVER), ("local", _NO_PROVISIONER)]:
+        yield _late_class(name, provisioner)
         yield _claim(name, name)
     yield from _bound("bound", "zone-0")
     for index, node in enumerate(objects.nodes(nodes)):
         yield from _of_node(index, node)
+
+
+def local_volumes(count: int, nodes: int) -> Iterator[Json]:
+    """Free ones, dealt out to the nodes."""
+    yield objects.resource("ServiceAccount", "default")
+    yield _late_class("local", _NO_PROVISIONER)
+    for i in range(count):
+        yield _free(f"disk-{i}", objects.node_name(i % nodes))
+
+
+def stateful_set(replicas: int) -> Json:
+    """Each of its pods needs one of those."""
+    labels = {"app": "db"}
+    pod = objects.pod("db", requests={"cpu": "100m"}, schedulerName="default-scheduler")
+    spec = {
+        "replicas": replicas,
+        "selector": {"matchLabels": labels},
+        "template": {"metadata": {"labels": labels}, "spec": pod["spec"]},
+        "volumeClaimTemplates": [_claim("data", "local")],
+    }
+    return objects.resource("StatefulSet", "db", spec=spec)
 
 
 def askers() -> Iterator[tuple[str, Json]]:

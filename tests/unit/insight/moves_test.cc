@@ -96,6 +96,16 @@ TEST_F(MovesTest, APodThatAnotherNeedsNearStays) {
   EXPECT_EQ(WhyNot(), "a move would break a rule of default/client");
 }
 
+TEST_F(MovesTest, APodStaysIfItsLeavingWouldSkewAThirdZone) {
+  AddReplicas("ac", {.spec = kNeedsC});
+  AddPod({.name = "one", .node = "b", .labels = "app: web"});
+  AddPod(
+      {.name = "client", .node = "b", .spec = HardSpread("app: web", "zone")});
+  EXPECT_EQ(WhyNot(), "moved");
+  AddPod({.name = "two", .node = "b", .labels = "app: web"});
+  EXPECT_EQ(WhyNot(), "a move would break a rule of default/client");
+}
+
 TEST_F(MovesTest, TheIntruderMovesIfThePodThatItOffendsCannot) {
   AddReplicas("ac", {});
   AddPod({.name = "bare",
