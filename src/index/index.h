@@ -14,6 +14,7 @@
 #include "absl/types/span.h"
 #include "base/symbol.h"
 #include "index/attached_volumes.h"
+#include "index/free_volumes.h"
 #include "index/gang_table.h"
 #include "index/node_set.h"
 #include "index/node_table.h"
@@ -22,6 +23,7 @@
 #include "index/pod_postings.h"
 #include "index/request_mix.h"
 #include "index/selector_map.h"
+#include "index/spread_tally.h"
 #include "index/term_index.h"
 #include "model/kind.h"
 #include "model/node.h"
@@ -126,6 +128,12 @@ class Index {
   }
   // Whether the innermost TimeBudget is spent.
   bool OutOfTime() const { return is_spent_(); }
+  // Count() by the domains of `key`, of the pods on `counted`. Valid until the
+  // next call, or the next change.
+  const SpreadTally& CountSpread(const PodQuery& query, const Symbol& key,
+                                 NodeSet counted) const {
+    return spread_.Get(query, key, std::move(counted));
+  }
 
   const PodPostings& postings() const { return postings_; }
   const TermIndex& terms() const { return terms_; }
@@ -143,6 +151,7 @@ class Index {
   const AttachedVolumes::OfNode& VolumesOn(NodeId node) const {
     return volumes_.Get(objects_, node, nodes_[node]);
   }
+  FreeVolumes& free_volumes() const { return free_volumes_; }
   // Whether a pod of this schedulerName is bound, or was found unschedulable.
   bool ShowsWorkOf(const Symbol& scheduler) const {
     return schedulers_.contains(scheduler);
@@ -180,7 +189,10 @@ class Index {
   PodPostings postings_;
   std::function<bool()> is_spent_ = [] { return false; };
   mutable PodCounts counts_{objects_, nodes_, postings_, is_spent_};
+
+  mutable SpreadTallies spread_{nodes_, counts_};
   mutable AttachedVolumes volumes_;
+  mutable FreeVolumes free_volumes_{objects_, nodes_};
   mutable RequestMix mix_;
   GangTable gangs_;
   TermIndex terms_{objects_, nodes_, postings_};

@@ -44,11 +44,11 @@ namespace {
 constexpr absl::string_view kInvalidRules = "InvalidRules";
 
 void FindWarnings(View& view, const std::vector<PodPtr>& pods, Report& report) {
-  absl::flat_hash_map<Interned<PodSpec>, std::vector<Trap>> by_spec;
+  absl::flat_hash_map<Interned<PodSpec>, std::vector<Warning>> by_spec;
   for (const PodPtr& pod : pods) {
     if (pod->terminating) continue;
     const auto [warnings, is_new] = by_spec.try_emplace(pod->spec);
-    if (is_new) warnings->second = TrapsOf(view, *pod->spec);
+    if (is_new) warnings->second = WarningsOf(view, *pod->spec);
     for (const auto& [check, message] : warnings->second)
       report.Add(*pod, {Severity::kWarning, check, message});
     if (!pod->spec->invalid.empty())
