@@ -26,6 +26,8 @@ preempt: true
 # Evict the pods that opt in, to bring them back to their rules.
 rebalance:
   enabled: false
+  # How long a violation must last before a pod is moved.
+  after: 1m
   movesPerMinute: 30
 # How often to audit the cluster for lodestone_audit_violations, such as 10m. Empty is never.
 auditInterval: ""

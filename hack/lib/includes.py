@@ -12,6 +12,7 @@ ROWS = [
     ["index", "kube"],
     ["rules"],
     ["client"],
+    ["workloads"],
     ["engine"],
     ["extender", "scheduler", "rebalance", "insight", "compose"],
     ["server"],

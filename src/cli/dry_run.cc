@@ -21,10 +21,10 @@
 #include "codec/decode.h"
 #include "codec/json.h"
 #include "codec/json_writer.h"
-#include "insight/workloads/blueprint.h"
 #include "kube/read_workload.h"
 #include "lodestone/v1/insight.pb.h"
 #include "model/kind.h"
+#include "workloads/blueprint.h"
 
 namespace lodestone {
 namespace {

@@ -1,1 +1,1 @@
-lodestone_library(lodestone_rules lodestone_client)
+lodestone_library(lodestone_workloads lodestone_client)

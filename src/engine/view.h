@@ -19,6 +19,7 @@
 #include "index/savepoint.h"
 #include "model/object.h"
 #include "model/pod.h"
+#include "workloads/replacements.h"
 
 namespace lodestone {
 
@@ -44,6 +45,8 @@ class View {
   // `pod` must outlive the decision. A view's time stands still.
   Decision Decide(const Pod& pod) { return decider()(pod); }
   Decider decider() { return {index_, demands_, options_, began_.wall}; }
+
+  Replacements& replacements() { return replacements_; }
 
   // The pods for which `wanted` holds, by namespace and name.
   std::vector<PodPtr> Pods(absl::FunctionRef<bool(const Pod&)> wanted =
@@ -74,6 +77,7 @@ class View {
   const Instant began_;
   const Savepoint savepoint_;
   DemandCache demands_;
+  Replacements replacements_{index_.objects()};
   std::function<void()> on_tick_;
   int64_t ticks_ = 0;
 };

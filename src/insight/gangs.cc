@@ -9,7 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "engine/gangs/planner.h"
-#include "insight/remarks.h"
+#include "workloads/caveats.h"
 
 namespace lodestone {
 namespace {

@@ -30,6 +30,7 @@
 #include "rules/framework/findings.h"
 #include "rules/framework/rule.h"
 #include "rules/taint_toleration.h"
+#include "workloads/admit.h"
 
 namespace lodestone {
 namespace {
@@ -93,7 +94,7 @@ void FreeVolumes(View& view, const Pod& pod) {
     fresh.bound = false;
     fresh.selected_node = Symbol();
     fresh.owner_uid.reset();
-    PutClaim(view, fresh);
+    PutClaim(view.index(), fresh);
   }
 }
 
@@ -206,29 +207,6 @@ void Remove(View& view, const Pod& pod) {
   if ((gone.claims && !gone.claims->devices.empty()) ||
       !gone.spec->demand.requests.extended.empty())
     FreeDevices(view, gone);
-}
-
-void PutClaim(View& view, const Claim& claim) {
-  const ObjectStore& objects = view.objects();
-  std::vector<ObjectPtr> changed;
-  if (!WaitsForConsumer(objects, claim)) {
-    std::vector<const Volume*> volumes = VolumesFor(objects, claim);
-    std::erase_if(volumes, [&](const Volume* volume) {
-      return !claim.volume.empty() && volume->name != claim.volume;
-    });
-    const StorageClass* storage_class = ClassOf(objects, claim);
-    if (!volumes.empty()) {
-      BindClaim(claim, *volumes.front(), changed);
-    } else if (claim.volume.empty() && storage_class &&
-               storage_class->provisions()) {
-      Volume volume =
-          NewVolume(claim, *storage_class, storage_class->allowed_topologies);
-      volume.guessed = true;
-      BindClaim(claim, std::move(volume), changed);
-    }
-  }
-  if (changed.empty()) changed.push_back(std::make_shared<Claim>(claim));
-  for (ObjectPtr& object : changed) view.index().Upsert(std::move(object));
 }
 
 }  // namespace lodestone

@@ -70,10 +70,6 @@ void Reserve(View& view, const Pod& pod, const Symbol& node);
 // are left as new, for a successor.
 void Remove(View& view, const Pod& pod);
 
-// Stores `claim`. Unless its class waits for a pod, it is bound as the volume
-// controller and a provisioner would bind it, if they can.
-void PutClaim(View& view, const Claim& claim);
-
 }  // namespace lodestone
 
 #endif  // LODESTONE_INSIGHT_PLACEMENT_H_

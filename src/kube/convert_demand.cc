@@ -128,6 +128,23 @@ class DemandReader {
     return total;
   }
 
+  // Empty for a pod that keeps only one container running.
+  std::vector<std::pair<Symbol, Resources>> ByContainer() {
+    absl::InlinedVector<const k8s::Container*, 4> running(
+        pod_.spec().containers().pointer_begin(),
+        pod_.spec().containers().pointer_end());
+    for (const k8s::Container& container : pod_.spec().initcontainers()) {
+      if (container.restartpolicy() == "Always") running.push_back(&container);
+    }
+    std::vector<std::pair<Symbol, Resources>> requests;
+    if (running.size() < 2) return requests;
+    requests.reserve(running.size());
+    for (const k8s::Container* container : running)
+      requests.emplace_back(container->name(),
+                            ToResources(Requests(*container, nullptr, {})));
+    return requests;
+  }
+
   Amounts Overhead() { return Read(pod_.spec().overhead()); }
 
   bool has_pod_level() const { return has_pod_level_; }
@@ -219,6 +236,7 @@ absl::Status ReadDemand(const k8s::Pod& pod, PodSpec& spec) {
   const Amounts real = reader.Total({}, &spec.details.init_peaks);
   demand.requests = ToResources(real);
   spec.details.overhead = ToResources(reader.Overhead());
+  spec.details.containers = reader.ByContainer();
   spec.details.limits = ToResources(DemandReader(pod, Side::kLimits).Total({}));
 
   constexpr int64_t kUnit = 1'000'000'000;

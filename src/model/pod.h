@@ -94,6 +94,8 @@ struct PodDetails {
   // These are part of the pod's requests.
   Resources overhead;
   std::vector<InitPeak> init_peaks;
+  // What each container that keeps running requests, if there are several.
+  std::vector<std::pair<Symbol, Resources>> containers;
   Resources limits;
   Symbol priority_class;
   Symbol runtime_class;

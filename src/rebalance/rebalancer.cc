@@ -5,9 +5,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "engine/moves/running_pod.h"
 #include "engine/stand_in.h"
 #include "glog/logging.h"
+#include "workloads/replacements.h"
 
 namespace lodestone {
 namespace {
@@ -16,6 +16,7 @@ constexpr absl::Duration kLookInterval = absl::Seconds(1);
 // It rests this many times as long as it has planned, which bounds its share of
 // a core.
 constexpr int kRestFactor = 10;
+constexpr int kLooksPerWarning = 600;
 constexpr absl::Duration kPauseAfterRefusal = absl::Seconds(5);
 constexpr absl::Duration kPauseAfterMiss = absl::Minutes(1);
 constexpr absl::Duration kLongestPause = absl::Hours(1);
@@ -47,36 +48,45 @@ Rebalancer::Rebalancer(Engine& engine, RebalanceOptions options)
   engine_.AddObserver(*this);
 }
 
-bool Rebalancer::Wants(const Pod& pod) const {
+bool Rebalancer::Places(const Pod& pod) const {
   const EngineOptions& options = engine_.options();
   // An own loop with no extender's names beside it serves no other scheduler.
   const bool loop_only =
       !options.scheduled_names.empty() && options.scheduler_names.empty();
-  return pod.spec->eviction.rebalance &&
-         (loop_only ? options.Schedules(*pod.spec) : options.Serves(*pod.spec));
+  return loop_only ? options.Schedules(*pod.spec) : options.Serves(*pod.spec);
+}
+
+bool Rebalancer::Wants(const Pod& pod) const {
+  return pod.spec->eviction.rebalance && Places(pod);
 }
 
 void Rebalancer::OnChange(Transaction& transaction,
                           const Index::Change& change) {
+  if (change.latest().kind == Kind::kNode && wanted_pods_ > 0 &&
+      change.before && change.after &&
+      static_cast<const Node&>(*change.before).labels !=
+          static_cast<const Node&>(*change.after).labels)
+    relabelled_[Symbol(change.after->name)] = transaction.now().uptime;
   if (change.latest().kind != Kind::kPod) return;
   const auto* before = static_cast<const Pod*>(change.before.get());
   const auto* after = static_cast<const Pod*>(change.after.get());
   if (before && Wants(*before)) --wanted_pods_;
   if (after && Wants(*after)) ++wanted_pods_;
-  if (!after || after->pending ||
-      (before && !before->pending && before->uid == after->uid) ||
-      open_.empty())
-    return;
+  if (after && !after->pending &&
+      (!before || before->pending || before->uid != after->uid))
+    OnBound(*after, transaction);
+}
 
-  // Only the latest move can still lack its replacement.
-  OpenMove& open = open_.back();
-  const PodPtr stand_in = StandInFor(*open.move.pod);
-  if (open.phase == OpenMove::Phase::kAwaitingReady ||
-      !KeepsPlaceFor(*stand_in, *after))
-    return;
-  transaction.Release(*stand_in);
+void Rebalancer::OnBound(const Pod& pod, Transaction& transaction) {
+  const auto found = std::ranges::find_if(open_, [&](const OpenMove& each) {
+    return each.phase != OpenMove::Phase::kAwaitingReady &&
+           KeepsPlaceFor(*each.stand_in, pod);
+  });
+  if (found == open_.end()) return;
+  OpenMove& open = *found;
+  transaction.Release(*open.stand_in);
   open.phase = OpenMove::Phase::kAwaitingReady;
-  if (after->node_name == open.move.to) {
+  if (pod.node_name == open.move.to) {
     ++stats_.moves["placed"];
     pauses_.erase(open.workload);
     return;
@@ -84,7 +94,7 @@ void Rebalancer::OnChange(Transaction& transaction,
   ++stats_.moves["elsewhere"];
   PauseWorkload(open.workload, kPauseAfterMiss, transaction);
   Announce(open.move, "FailedRebalancing",
-           absl::StrCat("The replacement went to ", after->node_name.view(),
+           absl::StrCat("The replacement went to ", pod.node_name.view(),
                         ", not to ", open.move.to.view()),
            /*warning=*/true, transaction);
 }
@@ -100,6 +110,7 @@ void Rebalancer::Step(const std::stop_token& stop) {
   const std::optional<Inputs> inputs = engine_.Transact(
       [&](Transaction& transaction) { return Prepare(transaction); });
   if (!inputs || !options_.is_active()) {
+    if (inputs) ages_.Interrupt();
     replica_.FreeIfIdle();
     return;
   }
@@ -117,39 +128,52 @@ void Rebalancer::Step(const std::stop_token& stop) {
   });
 }
 
+// Only the latest move can still be waiting for its replacement.
+void Rebalancer::NoteOverdue(Transaction& transaction) {
+  if (open_.empty() || open_.back().phase != OpenMove::Phase::kAwaitingPod ||
+      transaction.now().uptime - open_.back().began < kReplacementPatience)
+    return;
+  const Move& move = open_.back().move;
+  // Then the eviction, whose reply was lost, did not happen.
+  if (StillRuns(transaction.index(), *move.pod)) return open_.pop_back();
+  open_.back().phase = OpenMove::Phase::kOverdue;
+  ++stats_.moves["overdue"];
+  Announce(move, "FailedRebalancing",
+           "No replacement has got a node, so nothing more in this namespace "
+           "is moved until one has",
+           /*warning=*/true, transaction);
+}
+
 std::optional<Rebalancer::Inputs> Rebalancer::Prepare(
     Transaction& transaction) {
   const Uptime now = transaction.now().uptime;
-  if (now < next_look_ || (wanted_pods_ == 0 && open_.empty()) ||
-      !transaction.Ready().ok())
+  if (now < next_look_) return std::nullopt;
+  if ((wanted_pods_ == 0 && open_.empty()) || !transaction.Ready().ok()) {
+    ages_.Interrupt();
     return std::nullopt;
+  }
   next_look_ = now + kLookInterval;
   if (!open_.empty() && open_.back().phase == OpenMove::Phase::kEvicting)
     return std::nullopt;
+  NoteOverdue(transaction);
 
-  if (!open_.empty() && open_.back().phase == OpenMove::Phase::kAwaitingPod &&
-      now - open_.back().began >= kReplacementPatience) {
-    const Move& move = open_.back().move;
-    // Then the eviction, whose reply was lost, did not happen.
-    if (StillRuns(transaction.index(), *move.pod)) {
-      open_.pop_back();
-    } else {
-      open_.back().phase = OpenMove::Phase::kOverdue;
-      ++stats_.moves["overdue"];
-      Announce(move, "FailedRebalancing",
-               "No replacement has got a node, so nothing more is moved until "
-               "one has",
-               /*warning=*/true, transaction);
-    }
-  }
-  Inputs inputs{.may_move =
-                    open_.size() < kMaxOpenMoves &&
-                    (open_.empty() ||
-                     open_.back().phase == OpenMove::Phase::kAwaitingReady)};
+  Inputs inputs{.now = now, .may_move = now >= last_move_ + options_.interval};
+  size_t recent = 0;
   for (const OpenMove& open : open_) {
     inputs.evicted.push_back(open.move.pod);
     inputs.paused.push_back(open.workload);
+    if (now - open.began >= kReplacementPatience) {
+      inputs.stuck_namespaces.push_back(open.workload.ns);
+    } else if (++recent >= kMaxOpenMoves ||
+               open.phase != OpenMove::Phase::kAwaitingReady) {
+      inputs.may_move = false;
+    }
   }
+  absl::erase_if(relabelled_, [&](const auto& entry) {
+    return now - entry.second >= options_.after;
+  });
+  for (const auto& [node, time] : relabelled_)
+    inputs.relabelled_nodes.push_back(node);
   absl::erase_if(pauses_, [&](const auto& entry) {
     return now - entry.second.until > kLongestPause;
   });
@@ -159,7 +183,7 @@ std::optional<Rebalancer::Inputs> Rebalancer::Prepare(
   return inputs;
 }
 
-Rebalancer::Review Rebalancer::Look(View& view, const Inputs& inputs) const {
+Rebalancer::Review Rebalancer::Look(View& view, const Inputs& inputs) {
   const Workloads workloads(view);
   Review review;
   for (const PodPtr& pod : inputs.evicted) {
@@ -167,21 +191,40 @@ Rebalancer::Review Rebalancer::Look(View& view, const Inputs& inputs) const {
       review.ended.push_back(pod);
   }
   // The next look, which comes soon, knows of the moves that have ended.
-  if (!inputs.may_move || !review.ended.empty()) return review;
+  if (!review.ended.empty()) return review;
 
-  absl::flat_hash_map<Interned<PodSpec>, bool> may_go;
-  const auto wanted = [&](const Pod& pod) {
-    if (!Wants(pod)) return false;
-    const auto [entry, is_new] = may_go.try_emplace(pod.spec);
-    if (is_new)
-      entry->second =
-          workloads.IsSettled(pod) && !workloads.IsDisrupted(pod) &&
-          std::ranges::count(inputs.paused,
-                             WorkloadId::Of(view.objects(), pod)) == 0;
+  const auto may_go = [&](const Pod& pod, const WorkloadId& workload) {
+    if (!workloads.IsSettled(pod) || workloads.IsDisrupted(pod) ||
+        std::ranges::count(inputs.paused, workload) > 0 ||
+        std::ranges::count(inputs.stuck_namespaces, pod.ns) > 0)
+      return false;
+    const Replacement replacement = view.replacements().For(pod);
+    if (!replacement.is_known) {
+      LOG_EVERY_N(WARNING, kLooksPerWarning)
+          << "not moving " << pod.FullName()
+          << ": its template, the ResourceQuotas or the LimitRanges cannot be "
+             "read";
+    }
+    return replacement.is_known && Places(*replacement.pod);
+  };
+  absl::flat_hash_map<Interned<PodSpec>, bool> may_go_by_spec;
+  MoveOptions options{.wanted = [&](const Pod& pod) { return Wants(pod); },
+                      .max_moves = 1};
+  // Violations are timed even while nothing may move.
+  ages_.BeginLook(inputs.now);
+  options.is_due = [&](const Pod& pod) {
+    const WorkloadId workload = WorkloadId::Of(view.objects(), pod);
+    if (!ages_.See(pod, workload) || !inputs.may_move) return false;
+    const auto [entry, is_new] = may_go_by_spec.try_emplace(pod.spec);
+    if (is_new) entry->second = may_go(pod, workload);
     return entry->second;
   };
-  const absl::StatusOr<MovePlan> plan =
-      PlanMoves(view, workloads, {.wanted = wanted, .max_moves = 1});
+  // A label that has just come may go again.
+  for (const Symbol& name : inputs.relabelled_nodes) {
+    if (const std::optional<NodeId> node = view.nodes().Find(name.view()))
+      options.avoided |= NodeSet::Of(*node);
+  }
+  const absl::StatusOr<MovePlan> plan = PlanMoves(view, workloads, options);
   LOG_IF(WARNING, !plan.ok() && !absl::IsCancelled(plan.status()))
       << "cannot plan a move: " << plan.status().message();
   if (plan.ok() && !plan->moves.empty()) review.next = plan->moves.front();
@@ -190,8 +233,10 @@ Rebalancer::Review Rebalancer::Look(View& view, const Inputs& inputs) const {
 
 void Rebalancer::Apply(const Review& review, Transaction& transaction) {
   for (const PodPtr& pod : review.ended) {
-    transaction.Release(*StandInFor(*pod));
-    open_.remove_if([&](const OpenMove& open) { return open.move.pod == pod; });
+    open_.remove_if([&](const OpenMove& open) {
+      if (open.move.pod == pod) transaction.Release(*open.stand_in);
+      return open.move.pod == pod;
+    });
     next_look_ = std::min(next_look_, std::max(transaction.now().uptime,
                                                last_move_ + options_.interval));
   }
@@ -203,18 +248,22 @@ void Rebalancer::Begin(const Move& move, Transaction& transaction) {
   const Uptime now = transaction.now().uptime;
   const std::optional<NodeId> to =
       transaction.index().nodes().Find(move.to.view());
-  const Pod replacement = ReplacementOf(*move.pod);
   const PodPtr current = transaction.FindPod(RefOf(*move.pod));
-  if (now < last_move_ + options_.interval || !transaction.Ready().ok() ||
-      !to || !current || *current != *move.pod ||
-      !transaction.Decide(replacement).Fits(AllRules(), *to))
+  if (!transaction.Ready().ok() || !to || !current || *current != *move.pod)
+    return;
+  const ObjectStore& objects = transaction.index().objects();
+  const Replacement replacement = Replacements(objects).For(*move.pod);
+  if (!replacement.is_known ||
+      !WhyNotReplaced(objects, *move.pod, replacement).empty() ||
+      !transaction.Decide(*replacement.pod).Fits(AllRules(), *to))
     return;
 
   last_move_ = now;
-  next_look_ = std::max(next_look_, now + options_.interval);
-  open_.push_back(
-      {move, WorkloadId::Of(transaction.index().objects(), *move.pod), now});
-  transaction.HoldFor(*StandInFor(*move.pod), *to, kReplacementPatience);
+  const OpenMove& open =
+      open_.emplace_back(OpenMove{move, StandInFor(*replacement.pod),
+                                  WorkloadId::Of(objects, *move.pod), now});
+  ages_.NoteMoved(*move.pod, open.workload);
+  transaction.HoldFor(*open.stand_in, *to, kReplacementPatience);
   transaction.RequestEviction(
       RefOf(*move.pod),
       [this, move](Transaction& later, const absl::Status& outcome) {
@@ -244,7 +293,7 @@ void Rebalancer::OnEvicted(const Move& move, const absl::Status& outcome,
   LOG(WARNING) << "could not evict " << move.pod->FullName() << ": "
                << outcome.message();
   ++stats_.moves["refused"];
-  transaction.Release(*StandInFor(*move.pod));
+  transaction.Release(*open->stand_in);
   PauseWorkload(open->workload, kPauseAfterRefusal, transaction);
   open_.erase(open);
 }
@@ -253,8 +302,8 @@ RebalanceStats Rebalancer::GetStats() {
   return engine_.Transact([&](Transaction& /*transaction*/) {
     RebalanceStats stats = stats_;
     stats.open_moves = std::ssize(open_);
-    stats.stalled =
-        !open_.empty() && open_.back().phase == OpenMove::Phase::kOverdue;
+    stats.stalled = std::ranges::count(open_, OpenMove::Phase::kOverdue,
+                                       &OpenMove::phase) > 0;
     return stats;
   });
 }

@@ -18,12 +18,15 @@
 #include "engine/index_replica.h"
 #include "engine/moves/planner.h"
 #include "engine/moves/protections.h"
+#include "rebalance/violation_ages.h"
 
 namespace lodestone {
 
 struct RebalanceOptions {
   // The least time from one eviction to the next.
   absl::Duration interval = absl::Seconds(2);
+  // How long a violation must last before it costs an eviction.
+  absl::Duration after = absl::Minutes(1);
   // Whether this replica is the one that places pods. It is asked before each
   // plan, and may block.
   std::function<bool()> is_active = [] { return true; };
@@ -35,7 +38,7 @@ struct RebalanceStats {
       {"elsewhere", 0}, {"overdue", 0}, {"placed", 0}, {"refused", 0}};
   // Those whose replacement is not yet ready.
   int64_t open_moves = 0;
-  // A replacement is overdue, so nothing is moved.
+  // A replacement is overdue, so nothing in its namespace is moved.
   bool stalled = false;
 };
 
@@ -43,6 +46,9 @@ struct RebalanceStats {
 // begins until the last one's replacement has a node:
 //
 //   hold the destination --> evict --> replacement bound --> workload ready
+//
+// A move that is still open after kReplacementPatience holds up only its own
+// namespace.
 //
 // It keeps nothing that must outlive the process. A workload with a replica
 // that is missing or not ready is never touched, so a successor waits as well.
@@ -75,6 +81,8 @@ class Rebalancer final : private Observer {
     };
 
     Move move;
+    // It holds the destination.
+    PodPtr stand_in;
     WorkloadId workload;
     Uptime began;
     Phase phase = Phase::kEvicting;
@@ -85,8 +93,11 @@ class Rebalancer final : private Observer {
   };
   // What planning needs of the state below.
   struct Inputs {
+    Uptime now;
     std::vector<PodPtr> evicted;
     std::vector<WorkloadId> paused;
+    std::vector<Symbol> stuck_namespaces;
+    std::vector<Symbol> relabelled_nodes;
     bool may_move = true;
   };
   // What it has found out.
@@ -96,10 +107,13 @@ class Rebalancer final : private Observer {
     std::optional<Move> next;
   };
 
+  bool Places(const Pod& pod) const;
   bool Wants(const Pod& pod) const;
   void OnChange(Transaction& transaction, const Index::Change& change) override;
+  void OnBound(const Pod& pod, Transaction& transaction);
+  void NoteOverdue(Transaction& transaction);
   std::optional<Inputs> Prepare(Transaction& transaction);
-  Review Look(View& view, const Inputs& inputs) const;
+  Review Look(View& view, const Inputs& inputs);
   void Apply(const Review& review, Transaction& transaction);
   void Begin(const Move& move, Transaction& transaction);
   void OnEvicted(const Move& move, const absl::Status& outcome,
@@ -111,6 +125,8 @@ class Rebalancer final : private Observer {
   Engine& engine_;
   const RebalanceOptions options_;
   IndexReplica replica_{engine_};
+  // Only Step() uses it.
+  ViolationAges ages_{options_.after};
 
   // The engine's lock guards these.
   int64_t wanted_pods_ = 0;
@@ -118,6 +134,8 @@ class Rebalancer final : private Observer {
   Uptime last_move_ = kLongAgo;
   std::list<OpenMove> open_;
   absl::flat_hash_map<WorkloadId, Pause> pauses_;
+  // When each node last had its labels changed, if that was lately.
+  absl::flat_hash_map<Symbol, Uptime> relabelled_;
   RebalanceStats stats_;
 };
 

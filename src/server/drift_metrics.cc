@@ -46,7 +46,7 @@ void AddRebalanceMetrics(const RebalanceStats& stats, Scrape& scrape) {
       .Sample(stats.open_moves);
   scrape
       .Family("lodestone_rebalance_stalled",
-              "1 while a replacement is overdue, and nothing is moved.")
+              "1 while a replacement is overdue, and holds up its namespace.")
       .Sample(stats.stalled ? 1 : 0);
 }
 

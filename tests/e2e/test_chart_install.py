@@ -98,7 +98,7 @@ def test_standalone_has_its_own_priority_levels_and_binds_volumes(cluster, relea
 def test_rebalancing_works_with_the_rights_that_its_value_grants(cluster, release, mode):
     release.apply(mode=mode)
     assert not release.may("create", "", "pods/eviction")
-    release.apply(mode=mode, rebalance={"enabled": True}, auditInterval="10m")
+    release.apply(mode=mode, rebalance={"enabled": True, "after": "1s"}, auditInterval="10m")
     wait_for(lambda: release.may("create", "", "pods/eviction"), "the new right")
     # The release's own pods would otherwise be made, and count among the cluster's.
     cluster.api.patch("Deployment", "lodestone", {"spec": {"replicas": 0}}, release.namespace)

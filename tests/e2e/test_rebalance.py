@@ -17,7 +17,7 @@ from transcripts import lodestone
 
 WEB = {"app": "web"}
 UNREACHABLE = "node.kubernetes.io/unreachable"
-FAST = ["--rebalance", "--moves-per-minute=60"]
+FAST = ["--rebalance", "--moves-per-minute=60", "--rebalance-after=0s"]
 
 
 def zones(size=2, **fields):
@@ -76,7 +76,7 @@ class Kubelets:
 
 def start_controllers(cluster):
     """With no heartbeats, a node is down only when its condition says so, and then at once."""
-    controllers = ["deployment", "replicaset", "disruption", "nodelifecycle"]
+    controllers = ["deployment", "replicaset", "disruption", "nodelifecycle", "resourcequota"]
     flags = ["--node-monitor-grace-period=1h", "--node-monitor-period=300ms"]
     flags += ["--node-eviction-rate=100", "--unhealthy-zone-threshold=2"]
     cluster.start_controller_manager([*controllers, "taint-eviction-controller"], flags)
@@ -245,9 +245,68 @@ def test_what_descheduler_would_evict_in_vain_or_in_harm_stays(cluster, kubelets
     assert server.metric("audit_violations", rule="PodTopologySpread") == 4
 
 
+def set_disk(cluster, name, disk):
+    cluster.api.patch("Node", name, {"metadata": {"labels": {"disk": disk}}})
+
+
+def test_a_label_that_is_missing_for_a_moment_costs_no_eviction(cluster, kubelets):
+    cluster.api.create(node("a-0", {"disk": "ssd"}))
+    start(cluster, "standalone", ["--rebalance", "--rebalance-after=5s"])
+    cluster.api.create(deployment(2, nodeSelector={"disk": "ssd"}))
+    wait_zones(cluster, 2, 0, 0)
+    cluster.api.create(node("b-0", {"disk": "ssd"}))
+    before = evictions(cluster)
+    for disk in [None, "ssd"] * 3:
+        set_disk(cluster, "a-0", disk)
+        stays(lambda: evictions(cluster) == before, "every pod to stay", 2)
+    set_disk(cluster, "a-0", None)
+    wait_zones(cluster, 0, 2, 0)
+    assert evictions(cluster) == before + 2
+
+
+@pytest.mark.parametrize("cause", ["Insufficient cpu", "ResourceQuota", "LimitRange"])
+def test_no_pod_is_evicted_whose_replacement_would_not_come(cluster, kubelets, cause):
+    cluster.api.create(node("a-0", {"disk": "ssd"}, allocatable={"cpu": "8"}))
+    start(cluster, "standalone")
+    cluster.api.create(deployment(2, nodeSelector={"disk": "ssd"}, requests={"cpu": "4"}))
+    wait_zones(cluster, 2, 0, 0)
+    room = "3" if cause == "Insufficient cpu" else "8"
+    cluster.api.create(node("b-0", {"disk": "ssd"}, allocatable={"cpu": room}))
+    if cause == "ResourceQuota":
+        cluster.api.create(resource(cause, "low", spec={"hard": {"cpu": "6"}}))
+        wait_for(lambda: cluster.api.list(cause)[0]["status"].get("used"), "the quota's count")
+    elif cause == "LimitRange":
+        limits = [{"type": "Container", "max": {"cpu": "2"}}]
+        cluster.api.create(resource(cause, "low", spec={"limits": limits}))
+    else:
+        for pod in cluster.api.list("Pod"):
+            containers = pod["spec"]["containers"]
+            containers[0]["resources"]["requests"]["cpu"] = "1"
+            patch = {"spec": {"containers": containers}}
+            cluster.api.patch("Pod", objects.name_of(pod), patch, "default", "resize")
+    before = evictions(cluster)
+    set_disk(cluster, "a-0", "hdd")
+    stays(lambda: evictions(cluster) == before, "every pod to stay", 3)
+
+    plan = ask(cluster, "rebalance")[1]
+    assert not plan["moves"]
+    assert cause in plan["unmended"][0]["why"]
+    assert not ask(cluster, "simulate", "--shrink=a-0")[1]["removableNodes"]
+    code, drain = ask(cluster, "simulate", "--drain=a-0")
+    assert code == 1
+
+    # The real controller, admission and loop replace as many as the drain said.
+    replaced = sum(bool(each["newNodeName"]) for each in drain["evictions"])
+    assert replaced == (cause == "ResourceQuota")
+    for pod in cluster.api.list("Pod"):
+        cluster.api.delete("Pod", objects.name_of(pod))
+    wait_zones(cluster, 0, replaced, 0)
+    stays(lambda: by_zone(cluster) == [0, replaced, 0], "that to be all", 2)
+
+
 def test_only_one_replica_of_the_extender_moves_pods(cluster, kubelets):
     setup = MODES["offload"]
-    follows = ["--rebalance", "--scheduler-lease=nobody"]
+    follows = [*FAST, "--scheduler-lease=nobody"]
     holder = {"holderIdentity": "elsewhere_1", "leaseDurationSeconds": 15}
     cluster.api.create(resource("Lease", "nobody", spec=holder))
     active = start(cluster, "offload")

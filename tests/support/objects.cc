@@ -50,6 +50,18 @@ NodePtr MakeNode(const NodeYaml& yaml) {
                    yaml.status, "}")));
 }
 
+ObjectPtr MakeController(const ControllerYaml& yaml) {
+  const PodYaml& pod = yaml.pod;
+  return MakeObject(
+      yaml.kind,
+      absl::StrCat("metadata: {name: ", yaml.name, ", namespace: ", pod.ns,
+                   ", ", yaml.metadata,
+                   "}, spec: {template: {metadata: {labels: {", pod.labels,
+                   "}, annotations: {", pod.annotations,
+                   "}}, spec: {nodeName: '", pod.node, "', ", pod.spec, "}}, ",
+                   yaml.spec, "}, status: {", yaml.status, "}"));
+}
+
 std::string Requesting(absl::string_view requests) {
   return absl::StrCat("containers: [{name: main, resources: {requests: {",
                       requests, "}}}]");
@@ -70,6 +82,11 @@ std::string HardSpread(absl::string_view labels, absl::string_view key) {
       "DoNotSchedule, "
       "topologyKey: ",
       key, ", labelSelector: {matchLabels: {", labels, "}}}]");
+}
+
+std::string OwnedBy(absl::string_view name, absl::string_view kind) {
+  return absl::StrCat("ownerReferences: [{apiVersion: apps/v1, kind: ", kind,
+                      ", name: ", name, ", controller: true}]");
 }
 
 std::string RulesAnnotation(absl::string_view fields) {

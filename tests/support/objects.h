@@ -39,12 +39,27 @@ struct NodeYaml {
 };
 NodePtr MakeNode(const NodeYaml& yaml);
 
+// `pod` gives its namespace and its template. `metadata`, `spec` and `status`
+// are the rest of its own.
+struct ControllerYaml {
+  Kind kind = Kind::kReplicaSet;
+  std::string name;
+  std::string metadata;
+  PodYaml pod;
+  std::string spec;
+  std::string status;
+};
+ObjectPtr MakeController(const ControllerYaml& yaml);
+
 // Fragments of a pod's spec.
 std::string Requesting(absl::string_view requests);
 std::string RequiredAffinity(absl::string_view labels, absl::string_view key);
 std::string RequiredAntiAffinity(absl::string_view labels,
                                  absl::string_view key);
 std::string HardSpread(absl::string_view labels, absl::string_view key);
+// A fragment of the metadata of an object that this controller owns.
+std::string OwnedBy(absl::string_view name,
+                    absl::string_view kind = "ReplicaSet");
 // A fragment of its annotations.
 std::string RulesAnnotation(absl::string_view fields);
 

@@ -14,13 +14,6 @@
 
 namespace lodestone {
 
-// The metadata of a pod that this controller owns.
-inline std::string OwnedBy(absl::string_view name,
-                           absl::string_view kind = "ReplicaSet") {
-  return absl::StrCat("ownerReferences: [{apiVersion: apps/v1, kind: ", kind,
-                      ", name: ", name, ", controller: true}]");
-}
-
 // A cluster, and a way to ask about it.
 class QuestionTest : public ::testing::Test {
  protected:

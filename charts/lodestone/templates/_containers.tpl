@@ -26,6 +26,7 @@ args:
   {{- end }}
   {{- if dig "rebalance" "enabled" false .Values.AsMap }}
   - --rebalance
+  - --rebalance-after={{ dig "rebalance" "after" "1m" .Values.AsMap }}
   - --moves-per-minute={{ dig "rebalance" "movesPerMinute" 30 .Values.AsMap }}
   {{- if include "lodestone.hasScheduler" . }}
   - --scheduler-lease={{ .Release.Namespace }}/{{ include "lodestone.fullname" . }}

@@ -45,6 +45,11 @@ absl::Status ReadLease(absl::string_view flag, const std::string& text,
 absl::Status ReadRebalancing(const ServeFlags& flags, RunOptions& options) {
   if (flags.moves_per_minute < 1 || flags.moves_per_minute > 60)
     return Invalid("--moves-per-minute must be from 1 to 60");
+  absl::Duration after;
+  if (!absl::ParseDuration(flags.rebalance_after, &after) ||
+      after < absl::ZeroDuration() || after > absl::Hours(24))
+    return Invalid("--rebalance-after: ", Quoted(flags.rebalance_after),
+                   " is not a duration from 0s to 24h");
   if (!flags.scheduler_lease.empty() &&
       (!flags.rebalance || !flags.schedule.empty() || !flags.lease.empty()))
     return Invalid(
@@ -55,7 +60,8 @@ absl::Status ReadRebalancing(const ServeFlags& flags, RunOptions& options) {
     return Invalid(
         "--rebalance evicts from a live cluster; for a snapshot, `lodestone "
         "rebalance` prints the plan");
-  options.rebalance = {.interval = absl::Minutes(1) / flags.moves_per_minute};
+  options.rebalance = {.interval = absl::Minutes(1) / flags.moves_per_minute,
+                       .after = after};
   return absl::OkStatus();
 }
 
@@ -87,6 +93,8 @@ std::vector<Flag> ServeFlags::Describe() {
        "Slow Bindings down rather than drop Events"},
       {"--rebalance", &rebalance, "",
        "Evict pods that opt in, to bring them back to their rules"},
+      {"--rebalance-after", &rebalance_after, "DURATION",
+       "How long a violation must last before a pod is moved"},
       {"--moves-per-minute", &moves_per_minute, "COUNT",
        "The most that --rebalance evicts"},
       {"--scheduler-lease", &scheduler_lease, "[NAMESPACE/]NAME",

@@ -29,6 +29,7 @@ struct ServeFlags {
   std::string lease;
   bool every_event = false;
   bool rebalance = false;
+  std::string rebalance_after = "1m";
   int moves_per_minute = 30;
   std::string scheduler_lease;
   std::string audit_interval;

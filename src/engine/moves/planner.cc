@@ -1,6 +1,7 @@
 #include "engine/moves/planner.h"
 
 #include <algorithm>
+#include <memory>
 #include <optional>
 #include <queue>
 #include <tuple>
@@ -16,6 +17,7 @@
 #include "rules/framework/evaluate.h"
 #include "rules/framework/first_reasons.h"
 #include "rules/framework/skew.h"
+#include "workloads/quotas.h"
 
 namespace lodestone {
 namespace {
@@ -63,6 +65,7 @@ class MovePlanner {
       : view_(view), workloads_(workloads), options_(options) {}
 
   absl::StatusOr<MovePlan> Run() && {
+    CountQuotas(view_.index());
     LiftPassingPods();
     // One move may free the room that another needs.
     for (size_t before = SIZE_MAX; before != plan_.moves.size() && !IsFull();) {
@@ -136,7 +139,7 @@ class MovePlanner {
          view_.Pods([&](const Pod& each) { return MayMisfit(each); })) {
       if (!view_.CheckStopped().ok()) break;
       view_.Tick();
-      if (Misfit::Of(view_, *pod).empty()) continue;
+      if (Misfit::Of(view_, *pod).empty() || !options_.is_due(*pod)) continue;
       const Decision decision = view_.Decide(*pod);
       std::vector<DomainId> domains;
       for (const SpreadConstraint* constraint :
@@ -192,8 +195,11 @@ class MovePlanner {
 
   // Empty if the pod was moved.
   std::string MoveOrSayWhyNot(const PodPtr& pod, const Misfit& misfit) {
-    const Pod replacement = ReplacementOf(*pod);
-    Decision decision = view_.Decide(replacement);
+    const Replacement replacement = view_.replacements().For(*pod);
+    if (std::string why = WhyNotReplaced(view_.objects(), *pod, replacement);
+        !why.empty())
+      return why;
+    Decision decision = view_.Decide(*replacement.pod);
     const Findings better = FindBetterNodes(decision, NodeOf(*pod), misfit);
     if (better.passed().empty())
       return misfit.broken.empty() ? "no node is better" : WhyNoNode(decision);
@@ -202,7 +208,7 @@ class MovePlanner {
           view_, view_.Pods([&](const Pod& each) { return Runs(each); }));
 
     std::string why = "no node is better";
-    NodeSet left = better.Preferred();
+    NodeSet left = better.Preferred() - options_.avoided;
     for (int i = 0; i < kMaxDestinations && !left.empty(); ++i) {
       const NodeId to = ChooseDestination(decision, left);
       left.Erase(to);
@@ -220,14 +226,30 @@ class MovePlanner {
                              effect.harmed->FullName());
       } else if (!misfit.broken.empty() ||
                  better.shortfall(to) + effect.shortfall < misfit.shortfall) {
-        const PodPtr moved = pod->On(view_.nodes()[to].name);
-        plan_.moves.push_back({pod, moved->node_name, RulesOf(misfit)});
-        view_.index().Upsert(moved);
-        bystanders_->NoteMoved(moved);
+        plan_.moves.push_back({pod, view_.nodes()[to].name, RulesOf(misfit),
+                               replacement.assumption});
+        Replace(*pod, *replacement.pod, view_.nodes()[to].name);
         return "";
       }
     }
     return why;
+  }
+
+  void Replace(const Pod& pod, const Pod& replacement, const Symbol& to) {
+    auto moved = std::make_shared<Pod>(replacement);
+    moved->node_name = to;
+    moved->created = pod.created;
+    RefundQuotas(view_.index(), pod);
+    ChargeQuotas(view_.index(), *moved).IgnoreError();  // It was checked.
+    view_.index().Upsert(moved);
+    const PodSpec& before = *pod.spec;
+    const PodSpec& after = *moved->spec;
+    if (before.terms == after.terms && before.spread == after.spread &&
+        before.own_rules == after.own_rules) {
+      bystanders_->NoteMoved(pod.On(to));
+    } else {
+      bystanders_.reset();
+    }
   }
 
   // The pods of one spec get the same answer, which takes long to find.

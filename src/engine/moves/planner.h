@@ -12,6 +12,7 @@
 #include "base/symbol.h"
 #include "engine/moves/protections.h"
 #include "engine/view.h"
+#include "index/node_set.h"
 #include "model/pod.h"
 
 namespace lodestone {
@@ -22,6 +23,8 @@ struct Move {
   Symbol to;
   // The names of the rules that it mends.
   std::vector<absl::string_view> rules;
+  // As in Replacement.
+  absl::string_view assumption;
 };
 
 struct MovePlan {
@@ -42,6 +45,11 @@ struct MovePlan {
 struct MoveOptions {
   // Which running pods may be moved.
   std::function<bool(const Pod&)> wanted = [](const Pod&) { return true; };
+  // Is asked about each of those whose place falls short of its rules, and says
+  // whether to move it yet.
+  std::function<bool(const Pod&)> is_due = [](const Pod&) { return true; };
+  // No pod is moved to these.
+  NodeSet avoided;
   size_t max_moves = SIZE_MAX;
 };
 

@@ -11,6 +11,7 @@
 #include "k8s/workloads.pb.h"
 #include "kube/stored.h"
 #include "model/kind.h"
+#include "workloads/quotas.h"
 
 namespace lodestone {
 namespace {
@@ -72,6 +73,17 @@ std::string WhyUnevictable(const View& view, const Pod& pod) {
     if (!why.empty()) return why;
   }
   return BudgetCharge::Of(view.index(), pod).Refusal();
+}
+
+std::string WhyNotReplaced(const ObjectStore& objects, const Pod& pod,
+                           const Replacement& replacement) {
+  if (const Symbol& node = replacement.pod->node_name; !node.empty())
+    return absl::StrCat("the template's spec.nodeName ties the pod to ",
+                        node.view());
+  absl::Status refusal = replacement.refusal;
+  refusal.Update(CheckQuotas(objects, *replacement.pod, &pod));
+  if (refusal.ok()) return "";
+  return absl::StrCat("the replacement would be refused: ", refusal.message());
 }
 
 WorkloadId WorkloadId::Of(const ObjectStore& objects, const Pod& pod) {

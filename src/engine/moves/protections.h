@@ -24,6 +24,11 @@ std::string WhyUndrainable(const Node& node);
 // reason.
 std::string WhyUnevictable(const View& view, const Pod& pod);
 
+// Why evicting `pod` would not get `replacement` to a scheduler, as a clause.
+// Empty if it would.
+std::string WhyNotReplaced(const ObjectStore& objects, const Pod& pod,
+                           const Replacement& replacement);
+
 // A Deployment, or else a pod's controller.
 struct WorkloadId {
   static WorkloadId Of(const ObjectStore& objects, const Pod& pod);

@@ -49,13 +49,6 @@ bool Misfit::BreaksMoreThan(const Misfit& before) const {
   });
 }
 
-Pod ReplacementOf(const Pod& pod) {
-  Pod replacement = pod;
-  replacement.node_name = Symbol();
-  replacement.created = 0;
-  return replacement;
-}
-
 Findings FindBetterNodes(Decision& decision, NodeId from,
                          const Misfit& misfit) {
   Findings findings =

@@ -39,10 +39,6 @@ struct Misfit {
   int64_t shortfall = 0;
 };
 
-// The pod that its controller would make in the place of `pod`. It has the same
-// name, so a decision for it does not count `pod`.
-Pod ReplacementOf(const Pod& pod);
-
 // The nodes that would mend `misfit`: the replacement passes every rule there,
 // with nothing unjudged and, if no required rule is broken, with less
 // shortfall. `decision` is for the replacement of a pod on `from`.

@@ -14,7 +14,6 @@
 #include "base/symbol.h"
 #include "index/index.h"
 #include "index/node_table.h"
-#include "insight/workloads/limit_range.h"
 #include "k8s/admission.pb.h"
 #include "kube/stored.h"
 #include "model/node.h"
@@ -25,6 +24,7 @@
 #include "model/taint.h"
 #include "rules/framework/neighbours.h"
 #include "rules/framework/rule.h"
+#include "workloads/limit_range.h"
 
 namespace lodestone {
 namespace {

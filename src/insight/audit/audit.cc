@@ -66,8 +66,8 @@ void FindUnmetPreferences(View& view, const std::vector<PodPtr>& pods,
       continue;
     const Misfit misfit = Misfit::Of(view, *pod);
     if (misfit.shortfall == 0 || !misfit.broken.empty()) continue;
-    const Pod replacement = ReplacementOf(*pod);
-    Decision decision = view.Decide(replacement);
+    const PodPtr replacement = view.replacements().For(*pod).pod;
+    Decision decision = view.Decide(*replacement);
     const Findings better = FindBetterNodes(decision, *node, misfit);
     if (better.passed().empty()) continue;
     report.Add(*pod,

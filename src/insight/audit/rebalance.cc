@@ -9,6 +9,7 @@
 #include "insight/audit/violations.h"
 #include "insight/insight.h"
 #include "insight/scope.h"
+#include "workloads/caveats.h"
 
 namespace lodestone {
 
@@ -27,7 +28,10 @@ absl::StatusOr<v1::RebalanceResponse> Rebalance(
       PlanMoves(view, Workloads(view), {.wanted = [&](const Pod& pod) {
                   return scope.Contains(pod);
                 }}));
+  Caveats caveats;
   for (const Move& move : plan.moves) {
+    if (!move.assumption.empty())
+      caveats.NoteAbout(WorkloadOf(*move.pod), move.assumption);
     v1::RebalanceResponse::Move& entry = *response.add_moves();
     entry.set_pod(move.pod->FullName());
     entry.set_from(move.pod->node_name.str());
@@ -36,6 +40,7 @@ absl::StatusOr<v1::RebalanceResponse> Rebalance(
       entry.add_rules(std::string(rule));
     entry.set_opted_in(move.pod->spec->eviction.rebalance);
   }
+  caveats.WriteNotes(*response.mutable_notes());
 
   std::map<std::tuple<std::string, std::vector<absl::string_view>, std::string>,
            std::vector<std::string>>

@@ -82,7 +82,8 @@ class Growth {
       sort.copies.resize(had.size() - step);
       ASSIGN_OR_RETURN(v1::SimulateResponse response,
                        trials_.Run({.supply = &supply_}));
-      if (!Harm::Of(response).LeavesMorePodsThan(Harm::Of(best_))) {
+      if (!Harm::Of(response).LeavesMorePodsThan(Harm::Of(best_)) &&
+          response.not_judged_size() <= best_.not_judged_size()) {
         best_ = std::move(response);
         step *= 2;
         continue;

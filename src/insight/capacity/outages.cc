@@ -40,11 +40,11 @@ void WriteLosses(const Replacer& replacer, Outage& outage) {
 }
 
 absl::Status Fail(const NodeSet& nodes, View& view, const NodeAdder& add_nodes,
-                  Remarks& remarks, Outage& outage) {
+                  Caveats& caveats, Outage& outage) {
   const Savepoint down(view.index());
   EditNodes(view.index(), nodes, SetUnreachable);
   v1::SimulateResponse details;
-  Replacer replacer(view, remarks, details, add_nodes);
+  Replacer replacer(view, caveats, details, add_nodes);
   RETURN_IF_ERROR(Evict({.failed = nodes}, replacer));
   outage.set_node_count(static_cast<int>(nodes.size()));
   WriteLosses(replacer, outage);
@@ -54,7 +54,7 @@ absl::Status Fail(const NodeSet& nodes, View& view, const NodeAdder& add_nodes,
 }  // namespace
 
 absl::Status FailEachDomain(const Symbol& key, View& view, NodeSupply* supply,
-                            Remarks& remarks, v1::SimulateResponse& response) {
+                            Caveats& caveats, v1::SimulateResponse& response) {
   std::set<Symbol> values;
   for (const Topology::Domain& domain : view.nodes().topology(key).domains()) {
     if (!domain.nodes.empty()) values.insert(domain.value);
@@ -62,7 +62,7 @@ absl::Status FailEachDomain(const Symbol& key, View& view, NodeSupply* supply,
   const auto unlabelled = static_cast<int64_t>(
       (view.nodes().all() - view.nodes().topology(key).nodes()).size());
   if (unlabelled > 0)
-    remarks.Note(absl::StrCat("No outage takes the ",
+    caveats.Note(absl::StrCat("No outage takes the ",
                               Several(unlabelled, "node"),
                               " without the label ", key.view(), "."));
 
@@ -81,7 +81,7 @@ absl::Status FailEachDomain(const Symbol& key, View& view, NodeSupply* supply,
     }
     Outage& outage = *response.add_outages();
     outage.set_domain(value.str());
-    RETURN_IF_ERROR(Fail(nodes, view, add_nodes, remarks, outage));
+    RETURN_IF_ERROR(Fail(nodes, view, add_nodes, caveats, outage));
     if (added) supply->Restore();
   }
   return absl::OkStatus();

@@ -5,8 +5,8 @@
 #include "base/symbol.h"
 #include "engine/view.h"
 #include "insight/capacity/node_supply.h"
-#include "insight/remarks.h"
 #include "lodestone/v1/insight.pb.h"
+#include "workloads/caveats.h"
 
 namespace lodestone {
 
@@ -14,7 +14,7 @@ namespace lodestone {
 // view is left as it was, but for the nodes that `supply` adds. That may be
 // null.
 absl::Status FailEachDomain(const Symbol& key, View& view, NodeSupply* supply,
-                            Remarks& remarks, v1::SimulateResponse& response);
+                            Caveats& caveats, v1::SimulateResponse& response);
 
 // Whether every pod comes back after each of the response's outages.
 bool OutagesLoseNothing(const v1::SimulateResponse& response);

@@ -132,10 +132,10 @@ class Shrinking {
     Savepoint drained(view_.index());
     EditNodes(view_.index(), NodeNamed(name), Cordon);
     v1::SimulateResponse response;
-    Remarks remarks;
-    Replacer replacer(view_, remarks, response);
+    Caveats caveats;
+    Replacer replacer(view_, caveats, response);
     RETURN_IF_ERROR(Evict({.drains = {NodeNamed(name)}}, replacer));
-    if (Harm::Of(response).IsWorseThan({}) || !remarks.all_judged())
+    if (Harm::Of(response).IsWorseThan({}) || !caveats.all_judged())
       return false;
     drained.Commit();
     return true;

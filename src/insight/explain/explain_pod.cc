@@ -19,11 +19,11 @@
 #include "insight/insight.h"
 #include "insight/outcome.h"
 #include "insight/placement.h"
-#include "insight/remarks.h"
 #include "insight/scope.h"
 #include "insight/simulate/existing.h"
 #include "kube/convert.h"
 #include "model/pod_claims.h"
+#include "workloads/caveats.h"
 
 namespace lodestone {
 namespace {
@@ -91,7 +91,7 @@ void NameController(const View& view, const Pod& pod,
 // The scheduler's word stands where Lodestone could not judge. Where it could,
 // the condition may be old, or the scheduler may have rules that Lodestone
 // lacks.
-void CompareWithScheduler(const PendingStatus& status, Remarks& remarks,
+void CompareWithScheduler(const PendingStatus& status, Caveats& caveats,
                           v1::ExplainResponse& response) {
   if (status.failure_reason.empty()) return;
   k8s::PodCondition& condition = *response.mutable_condition();
@@ -111,7 +111,7 @@ void CompareWithScheduler(const PendingStatus& status, Remarks& remarks,
           "node for the pod.");
   } else if (outcome <= Outcome::kFitsByPreemption) {
     response.set_outcome(NameOf(Outcome::kNotJudged));
-    remarks.NotJudged(
+    caveats.NotJudged(
         "Why the pod's PodScheduled condition disagrees. Either the cluster "
         "has changed since, or the scheduler has a rule that Lodestone lacks.");
   }
@@ -120,9 +120,9 @@ void CompareWithScheduler(const PendingStatus& status, Remarks& remarks,
 }  // namespace
 
 absl::Status ExplainStoredPod(View& view, Pod pod,
-                              const v1::ExplainRequest& how, Remarks& remarks,
+                              const v1::ExplainRequest& how, Caveats& caveats,
                               v1::ExplainResponse& response) {
-  std::vector<std::string> obstacles = ObstaclesOf(view, pod, remarks);
+  std::vector<std::string> obstacles = ObstaclesOf(view, pod, caveats);
   const Pod* known = view.index().FindPod(pod.ns, pod.name);
   // Then its nodeName is where it went, not something that it asked for.
   if (known && !known->pending && known->node_name == pod.node_name) {
@@ -130,12 +130,12 @@ absl::Status ExplainStoredPod(View& view, Pod pod,
     pod.node_name = Symbol();
   } else if (known && known->pending &&
              !known->pending->nominated_node.empty()) {
-    remarks.Note(absl::StrCat("The pod is nominated to ",
+    caveats.Note(absl::StrCat("The pod is nominated to ",
                               known->pending->nominated_node.view(), "."));
   }
   RETURN_IF_ERROR(WriteVerdict(view, pod, Candidates::Whole(view), how,
-                               std::move(obstacles), remarks, response));
-  if (pod.pending) CompareWithScheduler(*pod.pending, remarks, response);
+                               std::move(obstacles), caveats, response));
+  if (pod.pending) CompareWithScheduler(*pod.pending, caveats, response);
   return absl::OkStatus();
 }
 
@@ -153,9 +153,9 @@ absl::StatusOr<v1::ExplainResponse> ExplainPod(
                        ? FirstPendingPod(view, request, response)
                        : NamedPod(view, request));
   if (!pod) return response;
-  Remarks remarks;
-  RETURN_IF_ERROR(ExplainStoredPod(view, *pod, request, remarks, response));
-  remarks.WriteTo(response);
+  Caveats caveats;
+  RETURN_IF_ERROR(ExplainStoredPod(view, *pod, request, caveats, response));
+  caveats.WriteTo(response);
   if (!request.pod_name().empty()) NameController(view, *pod, response);
   return response;
 }

@@ -3,16 +3,16 @@
 
 #include "absl/status/status.h"
 #include "engine/view.h"
-#include "insight/remarks.h"
 #include "lodestone/v1/insight.pb.h"
 #include "model/pod.h"
+#include "workloads/caveats.h"
 
 namespace lodestone {
 
 // Fills in `response` for a pod as the API server holds it. One that runs is
 // judged as if it were pending.
 absl::Status ExplainStoredPod(View& view, Pod pod,
-                              const v1::ExplainRequest& how, Remarks& remarks,
+                              const v1::ExplainRequest& how, Caveats& caveats,
                               v1::ExplainResponse& response);
 
 }  // namespace lodestone

@@ -8,10 +8,10 @@
 #include "base/symbol.h"
 #include "base/text.h"
 #include "index/node_table.h"
-#include "insight/remarks.h"
 #include "model/own_rules.h"
 #include "model/spread.h"
 #include "rules/framework/evaluate.h"
+#include "workloads/caveats.h"
 
 namespace lodestone {
 namespace {

@@ -10,13 +10,13 @@
 #include "absl/time/time.h"
 #include "base/symbol.h"
 #include "engine/view.h"
-#include "insight/remarks.h"
 #include "model/kind.h"
 #include "model/pod.h"
 #include "model/pod_claims.h"
 #include "model/storage.h"
 #include "rules/dynamic_resources.h"
 #include "rules/framework/claims.h"
+#include "workloads/caveats.h"
 
 namespace lodestone {
 namespace {
@@ -33,7 +33,7 @@ bool IsUntouched(const Pod& pod) {
 }
 
 // Empty if there is no sign of trouble.
-std::string SchedulerTrouble(View& view, const Pod& pod, Remarks& remarks) {
+std::string SchedulerTrouble(View& view, const Pod& pod, Caveats& caveats) {
   const Symbol& name = pod.spec->scheduler_name;
   const bool known =
       name == "default-scheduler" || view.index().ShowsWorkOf(name) ||
@@ -56,7 +56,7 @@ std::string SchedulerTrouble(View& view, const Pod& pod, Remarks& remarks) {
     return absl::StrCat("Nothing serves the schedulerName ", name.view(),
                         ": it has neither placed nor turned down any pod.");
   }
-  remarks.NotJudged(absl::StrCat("Whether anything serves the schedulerName ",
+  caveats.NotJudged(absl::StrCat("Whether anything serves the schedulerName ",
                                  name.view(), ", as no pod shows its work."));
   return "";
 }
@@ -64,7 +64,7 @@ std::string SchedulerTrouble(View& view, const Pod& pod, Remarks& remarks) {
 }  // namespace
 
 std::vector<std::string> ObstaclesOf(View& view, const Pod& pod,
-                                     Remarks& remarks) {
+                                     Caveats& caveats) {
   std::vector<std::string> obstacles;
   if (const std::vector<Symbol>& gates = pod.spec->details.gates;
       !gates.empty()) {
@@ -76,7 +76,7 @@ std::vector<std::string> ObstaclesOf(View& view, const Pod& pod,
                                    }),
                      "."));
   } else if (pod.node_name.empty()) {
-    if (std::string trouble = SchedulerTrouble(view, pod, remarks);
+    if (std::string trouble = SchedulerTrouble(view, pod, caveats);
         !trouble.empty())
       obstacles.push_back(std::move(trouble));
   }

@@ -5,16 +5,16 @@
 #include <vector>
 
 #include "engine/view.h"
-#include "insight/remarks.h"
 #include "model/pod.h"
+#include "workloads/caveats.h"
 
 namespace lodestone {
 
 // What keeps `pod` from starting whichever nodes it fits, as sentences:
 // scheduling gates, a scheduler that is not at work, or a nodeName that leaves
-// its claims unbound. What is only in doubt goes into `remarks`.
+// its claims unbound. What is only in doubt goes into `caveats`.
 std::vector<std::string> ObstaclesOf(View& view, const Pod& pod,
-                                     Remarks& remarks);
+                                     Caveats& caveats);
 
 }  // namespace lodestone
 

@@ -20,19 +20,19 @@
 #include "insight/gangs.h"
 #include "insight/outcome.h"
 #include "insight/placement.h"
-#include "insight/remarks.h"
 #include "model/pod.h"
 #include "model/pod_claims.h"
 #include "model/storage.h"
 #include "rules/framework/claims.h"
 #include "rules/framework/findings.h"
+#include "workloads/caveats.h"
 
 namespace lodestone {
 namespace {
 
 // Says which volume each claim that waits for the pod would get.
 void NoteVolumes(const Decision& decision, const std::string& node,
-                 Remarks& remarks) {
+                 Caveats& caveats) {
   for (const ObjectPtr& object :
        decision.Takes(decision.incoming().nodes().Find(node).value())) {
     if (object->kind != Kind::kPersistentVolume) continue;
@@ -41,7 +41,7 @@ void NoteVolumes(const Decision& decision, const std::string& node,
         volume.imagined ? absl::StrCat("a new volume of the StorageClass ",
                                        volume.shape.storage_class.view())
                         : "the volume " + volume.name;
-    remarks.Note(absl::StrCat("On ", node, ", the claim ",
+    caveats.Note(absl::StrCat("On ", node, ", the claim ",
                               volume.claim_ref.value().name.view(), " gets ",
                               which, "."));
   }
@@ -49,11 +49,11 @@ void NoteVolumes(const Decision& decision, const std::string& node,
 
 // Where the gang fits, the pod is then judged beside the rest of it.
 void ApplyGang(View& view, const Pod& pod, const GangVerdict& gang,
-               std::vector<std::string>& obstacles, Remarks& remarks) {
-  if (!gang.judged) return remarks.NotJudged(gang.text);
+               std::vector<std::string>& obstacles, Caveats& caveats) {
+  if (!gang.judged) return caveats.NotJudged(gang.text);
   if (!gang.placement) return obstacles.push_back(gang.text);
-  remarks.Note(gang.text);
-  remarks.NotJudged(gang.placement->unjudged);
+  caveats.Note(gang.text);
+  caveats.NotJudged(gang.placement->unjudged);
   if (!gang.placement->victims.empty()) return;
   for (const auto& [member, node] : gang.placement->gang) {
     if (member->name != pod.name) Reserve(view, *member, node);
@@ -70,7 +70,7 @@ Outcome OutcomeOf(const Placement& placement) {
 
 absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
                           const v1::ExplainRequest& how,
-                          std::vector<std::string> obstacles, Remarks& remarks,
+                          std::vector<std::string> obstacles, Caveats& caveats,
                           v1::ExplainResponse& response) {
   if (!how.node().empty()) {
     const std::optional<NodeId> node = view.nodes().Find(how.node());
@@ -80,12 +80,12 @@ absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
     candidates.nodes = NodeSet::Of(*node);
   }
   response.set_pod(pod.FullName());
-  for (std::string& note : NotesOn(view, pod)) remarks.Note(std::move(note));
+  for (std::string& note : NotesOn(view, pod)) caveats.Note(std::move(note));
   const std::optional<GangVerdict> gang =
       JudgeGang(view, pod, Resort::kPreemption,
                 how.omit_nodes() || how.omit_details() ? nullptr : &response);
   const Savepoint with_gang(view.index());
-  if (gang) ApplyGang(view, pod, *gang, obstacles, remarks);
+  if (gang) ApplyGang(view, pod, *gang, obstacles, caveats);
 
   const bool counts_only =
       how.omit_details() || (how.omit_nodes() && how.omit_summary());
@@ -104,21 +104,21 @@ absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
     gang->placement->WriteTo(*summary.mutable_eventually());
     summary.mutable_eventually()->set_pod(pod.FullName());
   } else if (!findings.passed().empty()) {
-    remarks.NotJudged(findings.UnjudgedOn(findings.passed()));
+    caveats.NotJudged(findings.UnjudgedOn(findings.passed()));
     if (!summary.best().empty())
-      NoteVolumes(decision, summary.best(0).name(), remarks);
+      NoteVolumes(decision, summary.best(0).name(), caveats);
   } else if (const auto placement = FindPlacement(
                  view, pod, candidates, Resort::kPreemptionOrWaiting)) {
     outcome = OutcomeOf(*placement);
     placement->WriteTo(*summary.mutable_eventually());
     summary.mutable_eventually()->set_pod(pod.FullName());
-    remarks.NotJudged(placement->unjudged);
+    caveats.NotJudged(placement->unjudged);
   } else {
     outcome = Outcome::kFitsNowhere;
   }
   if (!counts_only && !how.omit_summary())
     WriteFixes(view, pod, explanation, summary);
-  if (!remarks.all_judged()) outcome = std::max(outcome, Outcome::kNotJudged);
+  if (!caveats.all_judged()) outcome = std::max(outcome, Outcome::kNotJudged);
   if (!obstacles.empty()) outcome = Outcome::kBlocked;
   for (std::string& obstacle : obstacles)
     summary.add_obstacles(std::move(obstacle));

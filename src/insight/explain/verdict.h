@@ -8,8 +8,8 @@
 #include "engine/view.h"
 #include "insight/outcome.h"
 #include "insight/placement.h"
-#include "insight/remarks.h"
 #include "model/pod.h"
+#include "workloads/caveats.h"
 
 namespace lodestone {
 
@@ -17,11 +17,11 @@ namespace lodestone {
 Outcome OutcomeOf(const Placement& placement);
 
 // Fills in `response` for `pod`, but for its notes and what is not judged,
-// which go into `remarks`. Of `how`, only `node` and the fields that omit
+// which go into `caveats`. Of `how`, only `node` and the fields that omit
 // things are read.
 absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
                           const v1::ExplainRequest& how,
-                          std::vector<std::string> obstacles, Remarks& remarks,
+                          std::vector<std::string> obstacles, Caveats& caveats,
                           v1::ExplainResponse& response);
 
 }  // namespace lodestone

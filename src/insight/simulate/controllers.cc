@@ -9,9 +9,9 @@
 #include "absl/container/flat_hash_map.h"
 #include "base/symbol.h"
 #include "insight/simulate/replicas.h"
-#include "insight/workloads/blueprint.h"
 #include "model/kind.h"
 #include "model/object.h"
+#include "workloads/blueprint.h"
 
 namespace lodestone {
 namespace {

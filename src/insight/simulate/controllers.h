@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "insight/simulate/replicas.h"
-#include "insight/workloads/blueprint.h"
 #include "model/kind.h"
 #include "model/object.h"
+#include "workloads/blueprint.h"
 
 namespace lodestone {
 

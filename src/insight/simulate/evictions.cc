@@ -75,7 +75,7 @@ void Drain(const NodeSet& nodes, Replacer& replacer) {
 // affinity still sees it.
 void LeaveTerminating(const Pod& pod, Replacer& replacer) {
   if (pod.spec->owner_kind_name == "StatefulSet")
-    return replacer.remarks().NotJudged(
+    return replacer.caveats().NotJudged(
         "Whether the pods of StatefulSets on failed nodes are deleted by "
         "force. They are taken to be, since none is "
         "replaced until then, or until its node is deleted or tainted "
@@ -113,7 +113,7 @@ void EvictByTaints(const Disruption& disruption, Replacer& replacer) {
                  failed ? std::string(Replacer::kOutage) : taint.ToString(),
                  after_seconds);
     if (!failed && after_seconds > 0)
-      replacer.remarks().Note(
+      replacer.caveats().Note(
           "A pod that tolerates a NoExecute taint for a while can be scheduled "
           "onto a tainted node again, and is then evicted again.");
   }

@@ -17,40 +17,21 @@
 #include "base/symbol.h"
 #include "base/text.h"
 #include "engine/view.h"
-#include "google/protobuf/message.h"
 #include "index/object_store.h"
-#include "insight/remarks.h"
-#include "insight/workloads/blueprint.h"
 #include "kube/convert.h"
 #include "kube/convert_parts.h"
 #include "kube/read_workload.h"
-#include "kube/redact.h"
 #include "kube/stored.h"
 #include "kube/template_digest.h"
 #include "model/kind.h"
 #include "model/object.h"
 #include "model/pod.h"
 #include "model/selector.h"
+#include "workloads/blueprint.h"
+#include "workloads/caveats.h"
 
 namespace lodestone {
 namespace {
-
-// `workload` as the cluster has it. False if it does not.
-bool Load(const ObjectStore& objects, Kind kind, const Symbol& ns,
-          const std::string& name, v1::Workload& workload) {
-  workload.mutable_existing()->set_kind(std::string(InfoOf(kind).name));
-  google::protobuf::Message& message = *FieldFor(kind, workload);
-  const auto* stored = objects.Find<Controller>(kind, ns, name);
-  if (stored && kind == Kind::kCronJob) {
-    *workload.mutable_job()->mutable_spec() =
-        stored->Parse<k8s::CronJob>().spec().jobtemplate().spec();
-  } else if (stored) {
-    message.ParseFromString(stored->bytes);
-  }
-  MetadataOf(message).set_name(name);
-  MetadataOf(message).set_namespace_(ns.str());
-  return stored != nullptr;
-}
 
 // The ReplicaSet of a Deployment's latest template. Null if there is none.
 const Controller* NewestReplicaSet(const ObjectStore& objects,
@@ -107,10 +88,10 @@ std::optional<bool> HasSameTemplate(const Blueprint& applied,
 }
 
 void ReadConditions(const Blueprint& stored, Existing& existing,
-                    Remarks& remarks) {
+                    Caveats& caveats) {
   const v1::Workload& workload = stored.workload();
   const auto note = [&](const auto& condition) {
-    remarks.Note(AsSentence(absl::StrCat("The ", stored.kind_name(),
+    caveats.Note(AsSentence(absl::StrCat("The ", stored.kind_name(),
                                          " reports ", condition.reason(), ": ",
                                          condition.message())));
   };
@@ -141,7 +122,7 @@ void ReadConditions(const Blueprint& stored, Existing& existing,
 
 void RaiseToAutoscalersMinimum(const ObjectStore& objects,
                                const Blueprint& blueprint, Existing& existing,
-                               Remarks& remarks) {
+                               Caveats& caveats) {
   for (const auto* scaler :
        objects.InGroup<Stored<k8s::HorizontalPodAutoscaler>>(
            Kind::kHorizontalPodAutoscaler, blueprint.ns())) {
@@ -152,7 +133,7 @@ void RaiseToAutoscalersMinimum(const ObjectStore& objects,
         existing.replicas == 0 || existing.replicas >= spec.minreplicas())
       continue;
     existing.replicas = spec.minreplicas();
-    remarks.Note(absl::StrCat("The HorizontalPodAutoscaler ", scaler->name,
+    caveats.Note(absl::StrCat("The HorizontalPodAutoscaler ", scaler->name,
                               " keeps at least ",
                               Several(spec.minreplicas(), "replica"), "."));
   }
@@ -173,7 +154,7 @@ absl::StatusOr<v1::Workload> Resolve(const ObjectStore& objects,
   const absl::string_view fallback =
       default_namespace.empty() ? "default" : default_namespace;
   const Symbol ns(named.namespace_().empty() ? fallback : named.namespace_());
-  if (Load(objects, *kind, ns, named.name(), resolved) ||
+  if (LoadWorkload(objects, *kind, ns, named.name(), resolved) ||
       objects.IsUnlisted(*kind))
     return resolved;
   return absl::NotFoundError(
@@ -216,7 +197,7 @@ std::vector<std::vector<PodPtr>> PodsOf(
 }
 
 Existing FindExisting(const ObjectStore& objects, const Blueprint& blueprint,
-                      const std::vector<PodPtr>& pods, Remarks& remarks) {
+                      const std::vector<PodPtr>& pods, Caveats& caveats) {
   const v1::Workload& applied = blueprint.workload();
   const bool named = applied.has_existing();
   const int running = static_cast<int>(pods.size());
@@ -224,7 +205,7 @@ Existing FindExisting(const ObjectStore& objects, const Blueprint& blueprint,
       .replicas = blueprint.replicas().value_or(running > 0 ? running : 1)};
   if (blueprint.kind() == Kind::kPod) return existing;
   if (!blueprint.has_template()) {
-    remarks.NotJudged(absl::StrCat("The rollout, as the template of the ",
+    caveats.NotJudged(absl::StrCat("The rollout, as the template of the ",
                                    blueprint.kind_name(),
                                    " could not be read."));
     return {.stored = true, .replicas = running, .all_current = true};
@@ -233,8 +214,8 @@ Existing FindExisting(const ObjectStore& objects, const Blueprint& blueprint,
   v1::Workload live;
   existing.stored = applied.custom_kind().empty() &&
                     blueprint.kind_name() != "CronJob" &&
-                    Load(objects, blueprint.kind(), blueprint.ns(),
-                         blueprint.metadata().name(), live);
+                    LoadWorkload(objects, blueprint.kind(), blueprint.ns(),
+                                 blueprint.metadata().name(), live);
   std::optional<bool> same = pods.empty() ? std::optional(false) : std::nullopt;
   if (existing.stored) {
     const Blueprint stored = Blueprint::Of(std::move(live), "").value();
@@ -249,7 +230,7 @@ Existing FindExisting(const ObjectStore& objects, const Blueprint& blueprint,
       existing.revision = RevisionOf(objects, stored, pods);
       existing.all_current =
           existing.revision.empty() || blueprint.kind() == Kind::kJob;
-      ReadConditions(stored, existing, remarks);
+      ReadConditions(stored, existing, caveats);
     }
     if (same != true && stored.kind() == Kind::kDeployment &&
         stored.has_template() && running == stored.replicas() && running > 0 &&
@@ -261,23 +242,23 @@ Existing FindExisting(const ObjectStore& objects, const Blueprint& blueprint,
   }
   if (blueprint.kind() == Kind::kJob) {
     if (applied.job().spec().suspend())
-      remarks.Note(
+      caveats.Note(
           "The Job is suspended. It is judged as it would be on resuming.");
     return existing;
   }
   if (!same && !pods.empty() && !blueprint.revision_label().empty())
-    remarks.Note(
+    caveats.Note(
         "The pod template is taken to change. If it does not, no pod is "
         "replaced.");
   if (blueprint.kind() == Kind::kDaemonSet) return existing;
   if (!blueprint.replicas()) {
-    remarks.Lacks(objects, Kind::kHorizontalPodAutoscaler);
+    caveats.Lacks(objects, Kind::kHorizontalPodAutoscaler);
     if (existing.stored || running > 0)
-      remarks.Note(
+      caveats.Note(
           absl::StrCat("The manifest has no replicas, so the cluster's ",
                        Grouped(existing.replicas), " stay."));
   }
-  RaiseToAutoscalersMinimum(objects, blueprint, existing, remarks);
+  RaiseToAutoscalersMinimum(objects, blueprint, existing, caveats);
   return existing;
 }
 

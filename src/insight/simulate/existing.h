@@ -10,9 +10,9 @@
 #include "absl/status/statusor.h"
 #include "engine/view.h"
 #include "index/object_store.h"
-#include "insight/remarks.h"
-#include "insight/workloads/blueprint.h"
 #include "model/object.h"
+#include "workloads/blueprint.h"
+#include "workloads/caveats.h"
 
 namespace lodestone {
 
@@ -48,7 +48,7 @@ struct Existing {
 
 // `pods` are the workload's, without those that are terminating.
 Existing FindExisting(const ObjectStore& objects, const Blueprint& blueprint,
-                      const std::vector<PodPtr>& pods, Remarks& remarks);
+                      const std::vector<PodPtr>& pods, Caveats& caveats);
 
 }  // namespace lodestone
 

@@ -21,7 +21,6 @@
 #include "codec/json.h"
 #include "codec/json_writer.h"
 #include "google/protobuf/message.h"
-#include "insight/workloads/blueprint.h"
 #include "kube/convert.h"
 #include "kube/manifest.h"
 #include "kube/read_workload.h"
@@ -29,6 +28,7 @@
 #include "kube/snapshot_file.h"
 #include "model/kind.h"
 #include "model/labels.h"
+#include "workloads/blueprint.h"
 
 namespace lodestone {
 namespace {

@@ -1,15 +1,24 @@
 #include "insight/simulate/replacer.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
-#include "engine/moves/running_pod.h"
 #include "insight/audit/violations.h"
 #include "insight/gangs.h"
 #include "rules/framework/first_reasons.h"
+#include "workloads/quotas.h"
+#include "workloads/replacements.h"
 
 namespace lodestone {
+namespace {
+
+std::string NeverCreated(const absl::Status& refusal) {
+  return absl::StrCat("it is never created: ", refusal.message());
+}
+
+}  // namespace
 
 Replacer::Eviction& Replacer::Report(const PodPtr& pod,
                                      absl::string_view cause) {
@@ -26,88 +35,128 @@ void Replacer::Add(const PodPtr& pod, absl::string_view cause,
   Eviction& eviction = Report(pod, cause);
   eviction.set_after_seconds(after_seconds);
   eviction.set_replaced(IsReplaced(*pod));
+  RefundQuotas(view_.index(), *pod);
   if (!eviction.replaced()) return;
-  untried_.push_back({ReplacementOf(*pod), eviction.mutable_new_node_name(),
-                      eviction.mutable_why_not()});
-  JoinGang(view_, untried_.back().pod);
+  const Replacement replacement = view_.replacements().For(*pod);
+  if (!replacement.assumption.empty())
+    caveats_.NoteAbout(WorkloadOf(*pod), replacement.assumption);
+  const Symbol& named = replacement.pod->node_name;
+  const std::optional<NodeId> node = view_.nodes().Find(named.view());
+  if (!replacement.refusal.ok()) {
+    eviction.set_why_not(NeverCreated(replacement.refusal));
+  } else if (!named.empty() &&
+             (!node || view_.nodes().unschedulable().Contains(*node) ||
+              (cause == kOutage && named == pod->node_name))) {
+    eviction.set_why_not(
+        absl::StrCat("the template's spec.nodeName ties it to ", named.view()));
+  } else {
+    waiting_.push_back({replacement.pod, eviction.mutable_new_node_name(),
+                        eviction.mutable_why_not(), replacement.lenient});
+    Create(static_cast<int>(waiting_.size()) - 1);
+  }
 }
 
-void Replacer::AddPending(const Pod& pod) {
+void Replacer::AddPending(const PodPtr& pod) {
   v1::SimulateResponse::PendingPod& entry = *response_.add_pending();
-  entry.set_pod(pod.FullName());
-  untried_.push_back({pod, entry.mutable_node_name(), entry.mutable_why_not()});
+  entry.set_pod(pod->FullName());
+  backlog_.Add(view_, {static_cast<int>(waiting_.size()), pod});
+  waiting_.push_back({pod, entry.mutable_node_name(), entry.mutable_why_not()});
 }
 
-void Replacer::PlaceLatest() {
-  // The victims of a preemption come to the end of the list, and are tried too.
-  PlaceSome(untried_, Resort::kPreemption);
-  waiting_.splice(waiting_.end(), untried_);
+void Replacer::Create(int id) {
+  const Waiting& waiting = waiting_[id];
+  const absl::Status charged = ChargeQuotas(view_.index(), *waiting.pod);
+  *waiting.why_not = charged.ok() ? "" : NeverCreated(charged);
+  charged.ok() ? backlog_.Add(view_, {id, waiting.pod})
+               : over_quota_.push_back(id);
+}
+
+void Replacer::PlaceLatest() { Schedule({.untried_only = true}); }
+
+void Replacer::PlaceAll() {
+  // Without a rule that relaxes, waiting would only repeat the last try.
+  const auto may_relax = [](const Pod& pod) {
+    return static_cast<bool>(pod.spec->own_rules);
+  };
+  // A pod may have been waiting for a later one to leave, or to come.
+  do {
+    for (const int id : std::exchange(over_quota_, {})) Create(id);
+    PlaceLatest();
+  } while (Schedule({}) ||
+           (backlog_.Any(may_relax) &&
+            Schedule({.resort = Resort::kPreemptionOrWaiting})) ||
+           (add_nodes_ && Schedule({.add_nodes = add_nodes_})));
+}
+
+void Replacer::TurnLenient() {
+  const auto turn = [](Waiting& waiting) {
+    if (!waiting.lenient) return;
+    waiting.pod = std::exchange(waiting.lenient, nullptr);
+    waiting.is_lenient = true;
+  };
+  for (const int id : over_quota_) turn(waiting_[id]);
+  for (const int id : backlog_.TakeAll()) {
+    Waiting& waiting = waiting_[id];
+    if (!waiting.lenient) {
+      backlog_.Add(view_, {.id = id, .pod = waiting.pod, .tried = true});
+      continue;
+    }
+    RefundQuotas(view_.index(), *waiting.pod);
+    turn(waiting);
+    Create(id);
+  }
 }
 
 absl::Status Replacer::Run() {
-  // A pod that found no node may have been waiting for a later one.
-  do {
-    PlaceLatest();
-  } while (PlaceSome(waiting_, Resort::kPreemption) ||
-           PlaceSome(waiting_, Resort::kPreemptionOrWaiting) ||
-           (add_nodes_ &&
-            PlaceSome(waiting_, Resort::kPreemption, /*may_add_nodes=*/true)));
+  PlaceAll();
+  while (std::ranges::any_of(waiting_, [](const Waiting& each) {
+    return each.lenient && each.node_name->empty();
+  })) {
+    TurnLenient();
+    PlaceAll();
+  }
   const Waiting* last = nullptr;
-  for (const Waiting& each : waiting_) {
+  for (const int id : backlog_.TakeAll()) {
     RETURN_IF_ERROR(view_.CheckStopped());
-    if (last && FailsAlike(last->pod, each.pod)) {
+    const Waiting& each = waiting_[id];
+    const Pod& pod = *each.pod;
+    if (last && FailsAlike(*last->pod, pod)) {
       *each.why_not = *last->why_not;
-    } else if (const auto gang = JudgeGang(view_, each.pod, Resort::kNothing)) {
+    } else if (const auto gang = JudgeGang(view_, pod, Resort::kNothing)) {
       *each.why_not = gang->text;
     } else {
-      *each.why_not = CountByCause(
-          view_.Decide(each.pod).Check(AllRules(), view_.nodes().all()));
+      *each.why_not = CountByCause(view_.Decide(pod).Check(
+          CandidatesOf(view_, pod).rules, view_.nodes().all()));
     }
     last = &each;
   }
   waiting_.clear();
+  over_quota_.clear();
   return view_.CheckStopped();
 }
 
-bool Replacer::PlaceSome(std::list<Waiting>& pods, Resort resort,
-                         bool may_add_nodes) {
-  bool progress = false;
-  const Pod* failed = nullptr;
-  for (auto entry = pods.begin();
-       entry != pods.end() && view_.CheckStopped().ok();) {
-    const Pod& pod = entry->pod;
-    const auto find = [&] {
-      return FindPlacement(view_, pod, Candidates::Whole(view_), resort);
-    };
-    // Without a rule that relaxes, waiting would only repeat the last try.
-    const bool worth_trying =
-        (resort == Resort::kPreemption || pod.spec->own_rules) &&
-        !(failed && FailsAlike(*failed, pod));
-    std::optional<Placement> placement = worth_trying ? find() : std::nullopt;
-    if (!placement && worth_trying && may_add_nodes && add_nodes_(pod))
-      placement = find();
-    failed = placement ? nullptr : &pod;
-    if (!placement) {
-      ++entry;
-      continue;
-    }
-    Take(*entry, *placement);
-    entry = pods.erase(entry);
-    progress = true;
-  }
-  return progress;
+bool Replacer::Schedule(const Backlog::Pass& pass) {
+  return backlog_.Schedule(
+      view_, pass,
+      [&](const Backlog::Entry& entry, const Placement& placement) {
+        Take(waiting_[entry.id], placement);
+      });
 }
 
 void Replacer::Take(const Waiting& waiting, const Placement& placement) {
-  Place(view_, waiting.pod, placement);
+  const Pod& pod = *waiting.pod;
+  Place(view_, pod, placement);
   *waiting.node_name = placement.node.str();
-  remarks_.NotJudged(placement.unjudged);
+  caveats_.NotJudged(placement.unjudged);
+  if (waiting.is_lenient)
+    caveats_.NotJudged(absl::StrCat(
+        "Whether the replacements of ", WorkloadOf(pod),
+        " fit. Its pods differ from its template, and it depends on why."));
   if (placement.wait > absl::ZeroDuration())
-    remarks_.Note(absl::StrCat(
-        waiting.pod.pending ? "A pending pod of "
-                            : "A replacement for a pod of ",
-        WorkloadOf(waiting.pod), " waits ",
-        absl::FormatDuration(placement.wait), ", until relaxAfter passes."));
+    caveats_.Note(absl::StrCat(
+        pod.pending ? "A pending pod of " : "A replacement for a pod of ",
+        WorkloadOf(pod), " waits ", absl::FormatDuration(placement.wait),
+        ", until relaxAfter passes."));
   for (const PodPtr& victim : placement.victims) Add(victim, kPreemption);
 }
 

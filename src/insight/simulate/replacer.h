@@ -2,8 +2,7 @@
 #define LODESTONE_INSIGHT_SIMULATE_REPLACER_H_
 
 #include <cstdint>
-#include <functional>
-#include <list>
+#include <deque>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,15 +11,12 @@
 #include "absl/strings/string_view.h"
 #include "engine/view.h"
 #include "insight/placement.h"
-#include "insight/remarks.h"
+#include "insight/simulate/backlog.h"
 #include "lodestone/v1/insight.pb.h"
 #include "model/pod.h"
+#include "workloads/caveats.h"
 
 namespace lodestone {
-
-// Adds nodes to the view that would take a pod which fits nowhere, and says
-// whether it could.
-using NodeAdder = std::function<bool(const Pod&)>;
 
 // Whether a controller makes another pod when this one leaves its node.
 inline bool IsReplaced(const Pod& pod) {
@@ -38,15 +34,15 @@ class Replacer {
   static constexpr absl::string_view kPreemption = "preemption";
 
   // The first three must outlive this.
-  Replacer(View& view, Remarks& remarks, v1::SimulateResponse& response,
+  Replacer(View& view, Caveats& caveats, v1::SimulateResponse& response,
            NodeAdder add_nodes = nullptr)
       : view_(view),
-        remarks_(remarks),
+        caveats_(caveats),
         response_(response),
         add_nodes_(std::move(add_nodes)) {}
 
   View& view() { return view_; }
-  Remarks& remarks() { return remarks_; }
+  Caveats& caveats() { return caveats_; }
   v1::SimulateResponse& response() { return response_; }
 
   // `pod` is gone from the view already.
@@ -55,7 +51,7 @@ class Replacer {
   // For a pod that is lost, and yet is never replaced.
   Eviction& Report(const PodPtr& pod, absl::string_view cause);
   // A pod of the cluster that has no node. It is placed like a replacement.
-  void AddPending(const Pod& pod);
+  void AddPending(const PodPtr& pod);
 
   // Tries once each pod that has been added since the last try.
   void PlaceLatest();
@@ -69,23 +65,30 @@ class Replacer {
 
  private:
   struct Waiting {
-    Pod pod;
+    PodPtr pod;
     // Fields of the response.
     std::string* node_name;
     std::string* why_not;
+    // As in Replacement. It takes the place of `pod` if that gets no node.
+    PodPtr lenient;
+    bool is_lenient = false;
   };
 
-  bool PlaceSome(std::list<Waiting>& pods, Resort resort,
-                 bool may_add_nodes = false);
+  void Create(int id);
+  bool Schedule(const Backlog::Pass& pass);
   void Take(const Waiting& waiting, const Placement& placement);
+  void PlaceAll();
+  void TurnLenient();
 
   View& view_;
-  Remarks& remarks_;
+  Caveats& caveats_;
   v1::SimulateResponse& response_;
   const NodeAdder add_nodes_;
   std::vector<std::pair<PodPtr, const Eviction*>> evicted_;
-  std::list<Waiting> untried_;
-  std::list<Waiting> waiting_;
+  // By id. Each that has no node is in one of the other two.
+  std::deque<Waiting> waiting_;
+  Backlog backlog_;
+  std::vector<int> over_quota_;
 };
 
 }  // namespace lodestone

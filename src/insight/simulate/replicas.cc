@@ -9,25 +9,24 @@
 #include "absl/strings/str_cat.h"
 #include "engine/view.h"
 #include "insight/explain/obstacles.h"
-#include "insight/gangs.h"
 #include "insight/placement.h"
-#include "insight/remarks.h"
 #include "model/object.h"
 #include "model/pod.h"
 #include "model/pod_claims.h"
-#include "model/selector.h"
 #include "model/storage.h"
 #include "rules/framework/claims.h"
+#include "workloads/caveats.h"
+#include "workloads/quotas.h"
 
 namespace lodestone {
 
 void Replicas::Adopt(Replica& replica, PodPtr pod) {
   replica.pod = std::move(pod);
   if (replica.pod->pending || replica.pod->claims)
-    replica.obstacles = ObstaclesOf(simulation_->view, *replica.pod, remarks);
+    replica.obstacles = ObstaclesOf(simulation_->view, *replica.pod, caveats);
   if (!replica.obstacles.empty()) return;
   if (replica.pod->pending) {
-    waiting_.push_back(replica.index);
+    backlog_.Add(simulation_->view, {replica.index, replica.pod, replica.node});
   } else {
     replica.placement = {.node = replica.pod->node_name};
     ++placed_;
@@ -36,77 +35,51 @@ void Replicas::Adopt(Replica& replica, PodPtr pod) {
 
 bool Replicas::Create(Replica& replica) {
   if (!simulation_->view.CheckStopped().ok()) return false;
-  absl::StatusOr<PodPtr> pod = maker_->Create(
-      replica.index, replica.name, replica.node, *simulation_, remarks);
+  absl::StatusOr<PodPtr> pod =
+      maker_->Create(replica.index, replica.name, replica.node,
+                     simulation_->view.index(), caveats);
   if (!pod.ok()) {
     replica.obstacles = {AsSentence(
         absl::StrCat("The pod is never created: ", pod.status().message()))};
     return false;
   }
   replica.pod = *std::move(pod);
+  simulation_->view.replacements().NoteNew(*replica.pod);
   if (!obstacles_)
-    obstacles_ = ObstaclesOf(simulation_->view, *replica.pod, remarks);
+    obstacles_ = ObstaclesOf(simulation_->view, *replica.pod, caveats);
   replica.obstacles = *obstacles_;
-  if (!replica.obstacles.empty()) return true;
-  waiting_.push_back(replica.index);
-  JoinGang(simulation_->view, *replica.pod);
+  if (replica.obstacles.empty())
+    backlog_.Add(simulation_->view, {replica.index, replica.pod, replica.node});
   return true;
 }
 
 void Replicas::Delete(PodPtr& pod) {
   View& view = simulation_->view;
-  simulation_->quotas.Refund(*pod);
+  RefundQuotas(view.index(), *pod);
   Remove(view, *pod);
   for (const Mount& mount :
        pod->claims ? pod->claims->mounts : std::vector<Mount>()) {
     const Claim* claim = FindClaim(view.objects(), pod->ns, mount.claim);
     if (!mount.ephemeral || !claim) continue;
-    simulation_->quotas.Refund(*claim);
+    RefundQuotas(view.index(), *claim);
     view.index().Erase(*claim);
   }
   pod = nullptr;
 }
 
-Candidates Replicas::CandidatesOf(const Replica& replica) const {
-  const View& view = simulation_->view;
-  Candidates candidates = Candidates::ForNew(view, *replica.pod);
-  if (!replica.node.empty())
-    candidates.nodes = view.nodes().Matching(NodeTerm::Named(replica.node));
-  return candidates;
-}
-
 bool Replicas::Schedule(Resort resort, const Listener& listener) {
-  View& view = simulation_->view;
-  const Pod* failed = nullptr;
-  return std::erase_if(waiting_, [&](int index) {
-           Replica& replica = all[index];
-           if ((failed && FailsAlike(*failed, *replica.pod)) ||
-               !view.CheckStopped().ok())
-             return false;
-           std::optional<Placement> placement =
-               FindPlacement(view, *replica.pod, CandidatesOf(replica), resort);
-           failed = placement ? nullptr : replica.pod.get();
-           if (!placement) return false;
-           if (listener) listener(replica);
-           Place(view, *replica.pod, *placement);
-           remarks.NotJudged(placement->unjudged);
-           simulation_->victims.insert(simulation_->victims.end(),
-                                       placement->victims.begin(),
-                                       placement->victims.end());
-           replica.placement = std::move(placement);
-           ++placed_;
-           return true;
-         }) > 0;
-}
-
-bool Replicas::AnyWaiting(absl::FunctionRef<bool(const Pod&)> test) const {
-  const Pod* last = nullptr;
-  return std::ranges::any_of(waiting_, [&](int index) {
-    const Pod& pod = *all[index].pod;
-    if (last && FailsAlike(*last, pod)) return false;
-    last = &pod;
-    return test(pod);
-  });
+  const auto place = [&](const Backlog::Entry& entry, Placement placement) {
+    Replica& replica = all[entry.id];
+    if (listener) listener(replica);
+    Place(simulation_->view, *replica.pod, placement);
+    caveats.NotJudged(placement.unjudged);
+    simulation_->victims.insert(simulation_->victims.end(),
+                                placement.victims.begin(),
+                                placement.victims.end());
+    replica.placement = std::move(placement);
+    ++placed_;
+  };
+  return backlog_.Schedule(simulation_->view, {.resort = resort}, place);
 }
 
 void Replicas::ForgetVictims() {

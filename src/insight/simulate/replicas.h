@@ -8,15 +8,22 @@
 #include <utility>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "base/symbol.h"
 #include "insight/placement.h"
-#include "insight/remarks.h"
-#include "insight/workloads/pod_maker.h"
+#include "insight/simulate/backlog.h"
 #include "model/object.h"
 #include "model/pod.h"
+#include "workloads/caveats.h"
+#include "workloads/pod_maker.h"
 
 namespace lodestone {
+
+// What the workloads of one simulation share.
+struct Simulation {
+  View& view;
+  // The pods that were preempted, in order.
+  std::vector<PodPtr> victims;
+};
 
 // One of the pods that a controller wants.
 struct Replica {
@@ -41,15 +48,15 @@ struct Replica {
 };
 
 // The pods of one workload, while its controller works on them. A copy, with a
-// Savepoint and a copy of the Simulation's quotas, can try something else.
+// Savepoint, can try something else.
 class Replicas {
  public:
   // Hears of a pod just before it is placed.
   using Listener = std::function<void(const Replica&)>;
 
   // Both must outlive this.
-  Replicas(const PodMaker& maker, Simulation& simulation, Remarks remarks)
-      : remarks(std::move(remarks)), maker_(&maker), simulation_(&simulation) {}
+  Replicas(const PodMaker& maker, Simulation& simulation, Caveats caveats)
+      : caveats(std::move(caveats)), maker_(&maker), simulation_(&simulation) {}
 
   // Takes a pod of the cluster for `replica`.
   void Adopt(Replica& replica, PodPtr pod);
@@ -59,13 +66,10 @@ class Replicas {
   void Delete(PodPtr& pod);
   // Tries the pods that have no node. True if any found one.
   bool Schedule(Resort resort, const Listener& listener);
-  // Whether `test` holds for a pod that has no node. It sees one of those that
-  // fail alike.
-  bool AnyWaiting(absl::FunctionRef<bool(const Pod&)> test) const;
   // Notices the pods that other workloads have preempted.
   void ForgetVictims();
 
-  Candidates CandidatesOf(const Replica& replica) const;
+  const Backlog& backlog() const { return backlog_; }
   int placed() const { return placed_; }
   // How many pods of earlier templates are left.
   int CountOld() const;
@@ -73,13 +77,13 @@ class Replicas {
   std::vector<Replica> all;
   // Pods that are to go, and have no place among `all`.
   std::vector<PodPtr> surplus;
-  Remarks remarks;
+  Caveats caveats;
 
  private:
   const PodMaker* maker_;
   Simulation* simulation_;
-  // The indexes of the replicas that have a pod, no obstacle and no node.
-  std::vector<int> waiting_;
+  // The replicas that have a pod, no obstacle and no node.
+  Backlog backlog_;
   // Those of any new pod, found for the first.
   std::optional<std::vector<std::string>> obstacles_;
   int placed_ = 0;

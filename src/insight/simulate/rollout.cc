@@ -19,18 +19,20 @@
 #include "base/text.h"
 #include "engine/view.h"
 #include "insight/placement.h"
-#include "insight/remarks.h"
 #include "insight/simulate/controllers.h"
 #include "insight/simulate/existing.h"
 #include "insight/simulate/replicas.h"
-#include "insight/workloads/blueprint.h"
-#include "insight/workloads/pod_maker.h"
-#include "insight/workloads/quotas.h"
+#include "kube/convert.h"
 #include "kube/read_workload.h"
 #include "model/kind.h"
 #include "model/object.h"
 #include "model/own_rules.h"
 #include "model/pod.h"
+#include "rules/framework/evaluate.h"
+#include "workloads/blueprint.h"
+#include "workloads/caveats.h"
+#include "workloads/pod_maker.h"
+#include "workloads/quotas.h"
 
 namespace lodestone {
 namespace {
@@ -42,23 +44,37 @@ bool HasRuleAnnotation(const k8s::ObjectMeta& metadata) {
   });
 }
 
-void RemarkOnManifest(const Blueprint& blueprint, Remarks& remarks) {
+void NoteManifest(const Blueprint& blueprint, Caveats& caveats) {
   if (blueprint.kind() != Kind::kPod &&
       HasRuleAnnotation(blueprint.metadata())) {
-    remarks.Note(absl::StrCat(
+    caveats.Note(absl::StrCat(
         "Rules annotated on the ", blueprint.kind_name(),
         " itself do nothing. They belong in spec.template.metadata."));
   }
   if (!blueprint.pod_template().spec().nodename().empty())
-    remarks.Note(
+    caveats.Note(
         "spec.nodeName bypasses the scheduler, so only what the kubelet checks "
         "is judged.");
   for (const std::string& sentence : blueprint.workload().not_judged())
-    remarks.NotJudged(sentence);
+    caveats.NotJudged(sentence);
   const std::string& custom = blueprint.workload().custom_kind();
   if (!custom.empty() && !IsKnownCustomKind(custom))
-    remarks.NotJudged(absl::StrCat("How many pods the controller of ", custom,
+    caveats.NotJudged(absl::StrCat("How many pods the controller of ", custom,
                                    " makes, and what it adds to them."));
+}
+
+// The nodes on which a DaemonSet's controller wants a pod, by name.
+std::vector<Symbol> DaemonNodes(const Blueprint& blueprint, View& view) {
+  // The controller sees the template, and not what admission makes of it.
+  const PodPtr pod =
+      ToPod(blueprint.WithControllersPart(blueprint.pod_template(), ""));
+  const Findings findings =
+      RunFilters(view.Decide(*pod).incoming(),
+                 RulesWhere(&Rule::picks_daemon_nodes), view.nodes().all());
+  std::vector<Symbol> names;
+  for (const NodeId node : view.nodes().ByName(findings.passed()))
+    names.push_back(view.nodes()[node].name);
+  return names;
 }
 
 // A pending daemon names its node in its affinity.
@@ -73,9 +89,10 @@ std::string DaemonNodeOf(const Pod& pod) {
 // any new one.
 void ScaleOldPods(const Existing& existing, Simulation& simulation,
                   std::vector<PodPtr>& pods) {
-  Remarks ignored;
-  const PodMaker maker(*existing.scaled, existing.scaled_revision, "",
-                       simulation, ignored);
+  Caveats ignored;
+  PodMaker maker(*existing.scaled, existing.scaled_revision,
+                 simulation.view.objects(), ignored);
+  maker.CreateGroup(simulation.view.index());
   Replicas gained(maker, simulation, {});
   for (int i = 0; i < existing.gained; ++i) {
     Replica& replica = gained.all.emplace_back(Replica{
@@ -96,49 +113,53 @@ void ScaleOldPods(const Existing& existing, Simulation& simulation,
 }  // namespace
 
 Rollout::Rollout(const Blueprint& blueprint, const Existing& existing,
-                 Simulation& simulation, Remarks& remarks,
+                 Simulation& simulation, Caveats& caveats,
                  const v1::ExplainRequest* explain)
     : blueprint_(blueprint),
       simulation_(simulation),
       explain_(explain),
-      maker_(blueprint, existing.revision, existing.failure, simulation,
-             remarks),
-      replicas_(maker_, simulation, remarks) {}
+      maker_(blueprint, existing.revision, simulation.view.objects(), caveats),
+      replicas_(maker_, simulation, caveats) {
+  maker_.Refuse(existing.failure);
+  maker_.CreateGroup(simulation.view.index());
+}
 
 absl::StatusOr<std::unique_ptr<Rollout>> Rollout::Begin(
     const Blueprint& blueprint, std::vector<PodPtr> pods,
-    Simulation& simulation, Remarks remarks, const v1::ExplainRequest* explain,
+    Simulation& simulation, Caveats caveats, const v1::ExplainRequest* explain,
     int64_t max_pods) {
   std::erase_if(pods, [&](const PodPtr& pod) {
-    if (pod->terminating) Remove(simulation.view, *pod);
-    return pod->terminating;
+    if (!pod->terminating) return false;
+    RefundQuotas(simulation.view.index(), *pod);
+    Remove(simulation.view, *pod);
+    return true;
   });
   if (!blueprint.has_template() && pods.empty()) {
     return absl::NotFoundError(
         absl::StrCat(blueprint.kind_name(), " ", Quoted(blueprint.FullName()),
                      " has no pods, and its template could not be read"));
   }
-  RemarkOnManifest(blueprint, remarks);
+  NoteManifest(blueprint, caveats);
   Existing existing =
-      FindExisting(simulation.view.objects(), blueprint, pods, remarks);
+      FindExisting(simulation.view.objects(), blueprint, pods, caveats);
   // Any other kind is charged with the object that default spreading looks up.
   const Kind kind = blueprint.kind();
   if (!existing.stored && pods.empty() &&
       blueprint.workload().custom_kind().empty() &&
       (kind == Kind::kDeployment || kind == Kind::kDaemonSet ||
        kind == Kind::kJob)) {
-    existing.failure = std::string(
-        simulation.quotas.Charge({.kind = kind, .ns = blueprint.ns()})
-            .message());
+    existing.failure =
+        std::string(ChargeQuotas(simulation.view.index(),
+                                 {.kind = kind, .ns = blueprint.ns()})
+                        .message());
   }
   std::unique_ptr<Rollout> rollout(
-      new Rollout(blueprint, existing, simulation, remarks, explain));
+      new Rollout(blueprint, existing, simulation, caveats, explain));
   std::vector<Replica>& all = rollout->replicas_.all;
 
   const bool daemons = kind == Kind::kDaemonSet && blueprint.has_template();
   const std::vector<Symbol> nodes =
-      daemons ? rollout->maker_.DaemonNodes(simulation.view)
-              : std::vector<Symbol>();
+      daemons ? DaemonNodes(blueprint, simulation.view) : std::vector<Symbol>();
   const int count =
       daemons ? static_cast<int>(nodes.size()) : existing.replicas;
   if (count > max_pods)
@@ -147,7 +168,7 @@ absl::StatusOr<std::unique_ptr<Rollout>> Rollout::Begin(
                      blueprint.FullName(), "; the limit leaves room for ",
                      Grouped(max_pods)));
   if (daemons && count == 0)
-    rollout->replicas_.remarks.Note(
+    rollout->replicas_.caveats.Note(
         "No node matches the DaemonSet's node affinity and tolerations.");
   for (int i = 0; i < count; ++i) {
     all.push_back(daemons ? Replica{i,
@@ -171,7 +192,7 @@ absl::StatusOr<std::unique_ptr<Rollout>> Rollout::Begin(
                             return replica.pod && replica.pod->unready;
                           }) &&
       (replicas.CountOld() > 0 || rollout->strategy_.ordered)) {
-    rollout->replicas_.remarks.NotJudged(
+    rollout->replicas_.caveats.NotJudged(
         "Whether the pods that are not ready become so, which the rollout "
         "waits for.");
   }
@@ -215,7 +236,7 @@ void Rollout::AssignInAnyOrder(const Existing& existing,
     return true;
   });
   if (!pods.empty() && !existing.all_current && existing.revision.empty()) {
-    replicas_.remarks.Note(absl::StrCat(
+    replicas_.caveats.Note(absl::StrCat(
         "The ", blueprint_.kind_name(),
         " keeps the pods that it has. Only new ones get this template."));
   }
@@ -251,7 +272,7 @@ bool Rollout::Advance(Resort resort) {
     if (!replica.node.empty() && replicas_.CountOld() == 0 &&
         explain_->node().empty())
       shown = {.pod = maker_.Sketch(0)};
-    failure_.Update(Explain(shown, replicas_, *explain_, first_.emplace()));
+    failure_.Update(Explain(shown, *explain_, first_.emplace()));
   });
 }
 

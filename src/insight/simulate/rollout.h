@@ -12,13 +12,13 @@
 #include "absl/status/statusor.h"
 #include "base/symbol.h"
 #include "insight/placement.h"
-#include "insight/remarks.h"
 #include "insight/simulate/existing.h"
 #include "insight/simulate/replicas.h"
-#include "insight/workloads/blueprint.h"
-#include "insight/workloads/pod_maker.h"
 #include "model/object.h"
 #include "model/pod.h"
+#include "workloads/blueprint.h"
+#include "workloads/caveats.h"
+#include "workloads/pod_maker.h"
 
 namespace lodestone {
 
@@ -29,10 +29,11 @@ class Rollout {
   // that asks. All that is passed by reference or pointer must outlive this.
   static absl::StatusOr<std::unique_ptr<Rollout>> Begin(
       const Blueprint& blueprint, std::vector<PodPtr> pods,
-      Simulation& simulation, Remarks remarks,
+      Simulation& simulation, Caveats caveats,
       const v1::ExplainRequest* explain, int64_t max_pods);
 
   int64_t size() const { return std::ssize(replicas_.all); }
+  int32_t priority() const { return maker_.priority(); }
 
   const Replicas& replicas() const { return replicas_; }
 
@@ -46,7 +47,7 @@ class Rollout {
 
  private:
   Rollout(const Blueprint& blueprint, const Existing& existing,
-          Simulation& simulation, Remarks& remarks,
+          Simulation& simulation, Caveats& caveats,
           const v1::ExplainRequest* explain);
 
   void AssignByName(const Existing& existing, const std::vector<PodPtr>& pods);
@@ -57,8 +58,7 @@ class Rollout {
   // Runs `trial` on a copy of the replicas, and then undoes all that it did.
   void Try(absl::FunctionRef<void(Replicas&)> trial);
 
-  absl::Status Explain(const Replica& replica, const Replicas& of,
-                       const v1::ExplainRequest& how,
+  absl::Status Explain(const Replica& replica, const v1::ExplainRequest& how,
                        v1::ExplainResponse& response);
   absl::Status ExplainLeftOver(v1::ExplainResponse& response);
   std::string FindSettingThatFinishes();
@@ -67,12 +67,12 @@ class Rollout {
   const Blueprint& blueprint_;
   Simulation& simulation_;
   const v1::ExplainRequest* const explain_;
-  const PodMaker maker_;
+  PodMaker maker_;
   Replicas replicas_;
   Strategy strategy_;
-  // Of the first pod to be placed, and what was remarked on it.
+  // Of the first pod to be placed, and the caveats about it.
   std::optional<v1::ExplainResponse> first_;
-  Remarks about_pod_;
+  Caveats about_pod_;
   absl::Status failure_;
 };
 

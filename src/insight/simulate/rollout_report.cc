@@ -52,15 +52,13 @@ v1::ExplainRequest SummaryOnly() {
 
 void Rollout::Try(absl::FunctionRef<void(Replicas&)> trial) {
   const Savepoint tried(simulation_.view.index());
-  const Quotas quotas = simulation_.quotas;
   const size_t victims = simulation_.victims.size();
   Replicas copy = replicas_;
   trial(copy);
-  simulation_.quotas = quotas;
   simulation_.victims.resize(victims);
 }
 
-absl::Status Rollout::Explain(const Replica& replica, const Replicas& of,
+absl::Status Rollout::Explain(const Replica& replica,
                               const v1::ExplainRequest& how,
                               v1::ExplainResponse& response) {
   about_pod_ = {};
@@ -76,8 +74,10 @@ absl::Status Rollout::Explain(const Replica& replica, const Replicas& of,
   if (!replica.pod->uid.empty())
     return ExplainStoredPod(simulation_.view, *replica.pod, how, about_pod_,
                             response);
-  return WriteVerdict(simulation_.view, *replica.pod, of.CandidatesOf(replica),
-                      how, replica.obstacles, about_pod_, response);
+  return WriteVerdict(
+      simulation_.view, *replica.pod,
+      CandidatesOf(simulation_.view, *replica.pod, replica.node), how,
+      replica.obstacles, about_pod_, response);
 }
 
 absl::Status Rollout::ExplainLeftOver(v1::ExplainResponse& response) {
@@ -86,7 +86,7 @@ absl::Status Rollout::ExplainLeftOver(v1::ExplainResponse& response) {
   const auto stuck = std::ranges::find_if(all, [](const Replica& replica) {
     return !replica.placement && (replica.pod || !replica.obstacles.empty());
   });
-  if (stuck != all.end()) return Explain(*stuck, replicas_, how, response);
+  if (stuck != all.end()) return Explain(*stuck, how, response);
   // Only an old pod of an ordered StatefulSet can hold up the others.
   const auto unready = std::ranges::find_if(all, [](const Replica& replica) {
     return replica.old && !replica.ready();
@@ -97,7 +97,7 @@ absl::Status Rollout::ExplainLeftOver(v1::ExplainResponse& response) {
        .obstacles = {absl::StrCat("The StatefulSet waits for ", unready->name,
                                   " to be ready before it replaces any pod. "
                                   "Delete that pod to go on.")}},
-      replicas_, how, response);
+      how, response);
 }
 
 std::string Rollout::FindSettingThatFinishes() {
@@ -141,12 +141,12 @@ absl::Status Rollout::CountHeadroom(Result& result) {
           replicas.Schedule(Resort::kNothing, nullptr))
         continue;
       v1::ExplainResponse limit;
-      status = Explain(replica, replicas, SummaryOnly(), limit);
+      status = Explain(replica, SummaryOnly(), limit);
       *result.mutable_headroom_limit() = limit.summary();
       break;
     }
     result.set_headroom(count);
-    replicas_.remarks.Add(replicas.remarks);
+    replicas_.caveats.Add(replicas.caveats);
   });
   return status;
 }
@@ -184,25 +184,25 @@ absl::Status Rollout::Finish(const std::vector<Symbol>& keys,
   } else if (explain_ && !first_) {
     RETURN_IF_ERROR(Explain(
         size() > 0 ? replicas_.all.front() : Replica{.pod = maker_.Sketch(0)},
-        replicas_, *explain_, explained));
+        *explain_, explained));
   }
-  Remarks& remarks = replicas_.remarks;
-  remarks.Add(about_pod_);
+  Caveats& caveats = replicas_.caveats;
+  caveats.Add(about_pod_);
   if (blueprint_.has_template()) {
     for (std::string& note : NotesOn(simulation_.view, *maker_.Sketch(0)))
-      remarks.Note(std::move(note));
+      caveats.Note(std::move(note));
     if (whole && count_headroom && blueprint_.kind() != Kind::kDaemonSet)
       RETURN_IF_ERROR(CountHeadroom(result));
   }
-  if (!remarks.all_judged()) outcome = std::max(outcome, Outcome::kNotJudged);
+  if (!caveats.all_judged()) outcome = std::max(outcome, Outcome::kNotJudged);
   result.set_outcome(NameOf(outcome));
-  remarks.WriteTo(result);
+  caveats.WriteTo(result);
   if (!explain_) return absl::OkStatus();
   // The question "why not there?" is about that node.
   if (!explain_->node().empty())
     outcome = std::max(outcome, OutcomeNamed(explained.outcome()));
   explained.set_outcome(NameOf(outcome));
-  remarks.WriteTo(explained);
+  caveats.WriteTo(explained);
   *explained.mutable_workload() = result;
   *response.add_explanations() = std::move(explained);
   return absl::OkStatus();

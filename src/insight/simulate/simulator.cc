@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <set>
 
@@ -10,20 +11,25 @@
 #include "base/counts.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
+#include "base/text.h"
 #include "engine/stand_in.h"
 #include "insight/audit/violations.h"
 #include "insight/capacity/outages.h"
 #include "insight/placement.h"
-#include "insight/remarks.h"
 #include "insight/scope.h"
 #include "insight/simulate/evictions.h"
 #include "insight/simulate/existing.h"
 #include "insight/simulate/node_edits.h"
 #include "insight/simulate/rollout.h"
 #include "insight/simulate/what_ifs.h"
-#include "insight/workloads/admit.h"
-#include "insight/workloads/pod_maker.h"
-#include "insight/workloads/quotas.h"
+#include "kube/convert.h"
+#include "kube/manifest.h"
+#include "kube/read_workload.h"
+#include "kube/redact.h"
+#include "kube/snapshot_file.h"
+#include "workloads/admit.h"
+#include "workloads/caveats.h"
+#include "workloads/quotas.h"
 
 namespace lodestone {
 namespace {
@@ -49,6 +55,53 @@ void CountReservationsAsBound(Index& index) {
     const Pod* known = index.FindPod(pod->ns, pod->name);
     if (!known || known->pending) index.Upsert(pod->On(pod->node_name));
   }
+}
+
+// Applying a manifest leaves alone what controllers have made of these.
+bool KeepsItsState(Kind kind) {
+  return kind == Kind::kPersistentVolumeClaim ||
+         kind == Kind::kPersistentVolume || kind == Kind::kResourceClaim;
+}
+
+// Applies SimulateRequest.objects, but for the claims, which it returns. A
+// refusal of one of those is a verdict, and no fault of the request.
+absl::StatusOr<std::vector<k8s::PersistentVolumeClaim>> ApplyObjects(
+    View& view, const v1::SimulateRequest& request) {
+  std::vector<k8s::PersistentVolumeClaim> claims;
+  const auto apply = [&](absl::string_view kind_name,
+                         JsonValue object) -> absl::Status {
+    const std::optional<Kind> kind = KindNamed(kind_name);
+    v1::Workload workload;
+    if (!kind || kind == Kind::kNode || FieldFor(*kind, workload))
+      return Invalid("a ", Quoted(kind_name), " is not read here");
+    const std::unique_ptr<google::protobuf::Message> message =
+        NewMessage(*kind);
+    RETURN_IF_ERROR(DecodeObject(*kind, object, *message));
+    k8s::ObjectMeta& metadata = MetadataOf(*message);
+    if (metadata.namespace_().empty())
+      metadata.set_namespace_(request.default_namespace());
+    metadata.mutable_creationtimestamp()->set_seconds(
+        absl::ToUnixSeconds(view.now()));
+    ObjectPtr applied = ToObject(*kind, *message);
+    // A budget allows nothing until its controller has counted.
+    if (kind == Kind::kPodDisruptionBudget ||
+        (KeepsItsState(*kind) &&
+         view.objects().Get(*kind, applied->ns, applied->name)))
+      return absl::OkStatus();
+    if (kind == Kind::kPersistentVolumeClaim) {
+      claims.push_back(
+          static_cast<const k8s::PersistentVolumeClaim&>(*message));
+    } else {
+      view.index().Upsert(std::move(applied));
+    }
+    return absl::OkStatus();
+  };
+  for (int i = 0; i < request.objects_size(); ++i) {
+    RETURN_IF_ERROR(view.CheckStopped());
+    RETURN_IF_ERROR(ReadManifestText(request.objects(i),
+                                     absl::StrCat("objects[", i, "]"), apply));
+  }
+  return claims;
 }
 
 // With `assume_claims`, each takes a claim that does not exist to suit any
@@ -82,13 +135,17 @@ absl::StatusOr<std::vector<Blueprint>> ReadBlueprints(
   return blueprints;
 }
 
-// A pod that found no node may have been waiting for a later one. Time passes
-// only when nothing else can happen, and nodes are added only after that.
-void RunAll(const std::vector<std::unique_ptr<Rollout>>& rollouts,
+// The more important workloads go first. A pod that found no node may have been
+// waiting for a later one. Time passes only when nothing else can happen, and
+// nodes are added only after that.
+void RunAll(const std::vector<std::unique_ptr<Rollout>>& given,
             const NodeAdder& add_nodes) {
+  std::vector<Rollout*> rollouts(given.size());
+  for (size_t i = 0; i < given.size(); ++i) rollouts[i] = given[i].get();
+  std::ranges::stable_sort(rollouts, std::greater(), &Rollout::priority);
   const auto advance = [&](Resort resort) {
     bool progress = false;
-    for (const auto& rollout : rollouts) progress |= rollout->Advance(resort);
+    for (Rollout* rollout : rollouts) progress |= rollout->Advance(resort);
     return progress;
   };
   for (bool added = true; std::exchange(added, false);) {
@@ -96,8 +153,8 @@ void RunAll(const std::vector<std::unique_ptr<Rollout>>& rollouts,
            advance(Resort::kPreemptionOrWaiting)) {
     }
     if (!add_nodes) return;
-    for (const auto& rollout : rollouts) {
-      while (rollout->replicas().AnyWaiting(add_nodes) &&
+    for (Rollout* rollout : rollouts) {
+      while (rollout->replicas().backlog().Any(add_nodes) &&
              rollout->Advance(Resort::kPreemption))
         added = true;
     }
@@ -120,17 +177,18 @@ absl::StatusOr<Simulator> Simulator::Prepare(
   ASSIGN_OR_RETURN(simulator.blueprints_,
                    ReadBlueprints(view, request, assume_claims));
   CountReservationsAsBound(view.index());
+  CountQuotas(view.index());
   return simulator;
 }
 
 absl::StatusOr<v1::SimulateResponse> Simulator::Run(
     const Variation& variation) {
   v1::SimulateResponse response;
-  Remarks remarks;
+  Caveats caveats;
   NodeAdder add_nodes;
   if (variation.supply)
     add_nodes = [&](const Pod& pod) { return variation.supply->AddFor(pod); };
-  Replacer replacer(view_, remarks, response, add_nodes);
+  Replacer replacer(view_, caveats, response, add_nodes);
 
   RETURN_IF_ERROR(Disrupt(variation, replacer));
   const bool searches = !request_.grow().empty() || !request_.shrink().empty();
@@ -144,8 +202,8 @@ absl::StatusOr<v1::SimulateResponse> Simulator::Run(
   RETURN_IF_ERROR(RollOut(keys, add_nodes, replacer));
   if (!request_.fail_each().empty())
     RETURN_IF_ERROR(FailEachDomain(Symbol(request_.fail_each()), view_,
-                                   variation.supply, remarks, response));
-  remarks.WriteTo(response);
+                                   variation.supply, caveats, response));
+  caveats.WriteTo(response);
   RETURN_IF_ERROR(view_.CheckStopped());
   return response;
 }
@@ -228,7 +286,7 @@ absl::Status Simulator::PlacePending(Replacer& replacer) {
   std::ranges::stable_sort(pods, {}, [](const PodPtr& pod) {
     return std::pair(-int64_t{pod->spec->priority}, pod->created);
   });
-  for (const PodPtr& pod : pods) replacer.AddPending(*pod);
+  for (const PodPtr& pod : pods) replacer.AddPending(pod);
   return replacer.Run();
 }
 
@@ -236,11 +294,11 @@ absl::Status Simulator::RollOut(const std::vector<Symbol>& keys,
                                 const NodeAdder& add_nodes,
                                 Replacer& replacer) {
   if (blueprints_.empty()) return absl::OkStatus();
-  Simulation simulation{view_, Quotas(view_.objects())};
-  Remarks about_claims;
+  Simulation simulation{view_};
+  Caveats about_claims;
   for (const k8s::PersistentVolumeClaim& claim : claims_) {
     const absl::Status created =
-        CreateClaim(view_, simulation.quotas, claim, about_claims);
+        CreateClaim(view_.index(), claim, about_claims);
     if (!created.ok()) about_claims.Note(AsSentence(created.message()));
   }
   std::vector<std::vector<PodPtr>> pods = PodsOf(view_, blueprints_);
@@ -251,7 +309,7 @@ absl::Status Simulator::RollOut(const std::vector<Symbol>& keys,
     ASSIGN_OR_RETURN(
         rollouts.emplace_back(),
         Rollout::Begin(blueprints_[i], std::move(pods[i]), simulation,
-                       i == 0 ? about_claims : Remarks(),
+                       i == 0 ? about_claims : Caveats(),
                        request_.has_explain() ? &request_.explain() : nullptr,
                        kMaxPods - total));
     total += rollouts.back()->size();

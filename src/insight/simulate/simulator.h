@@ -13,10 +13,10 @@
 #include "engine/view.h"
 #include "insight/capacity/node_supply.h"
 #include "insight/simulate/replacer.h"
-#include "insight/workloads/blueprint.h"
 #include "k8s/cluster.pb.h"
 #include "lodestone/v1/insight.pb.h"
 #include "rules/framework/reason.h"
+#include "workloads/blueprint.h"
 
 namespace lodestone {
 

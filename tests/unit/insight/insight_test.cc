@@ -164,7 +164,9 @@ TEST_F(InsightTest, ADrainSparesDaemonsAndNamesABudgetInItsWay) {
   ASSERT_EQ(answer.evictions_size(), 1);
   EXPECT_EQ(answer.evictions(0).pod(), "default/web");
   EXPECT_EQ(answer.evictions(0).new_node_name(), "n2");
-  EXPECT_THAT(answer.notes(), ElementsAre(HasSubstr("Budget default/web")));
+  EXPECT_THAT(answer.notes(),
+              ElementsAre(HasSubstr("Budget default/web"),
+                          HasSubstr("the template is unknown")));
 }
 
 TEST_F(InsightTest, AReplicaSetKeepsItsPodsAndCountsHeadroom) {

@@ -1,23 +1,23 @@
 // What the LimitRanges of a namespace do to a new pod or claim. An error is the
 // refusal, and names the LimitRange.
 
-#ifndef LODESTONE_INSIGHT_WORKLOADS_LIMIT_RANGE_H_
-#define LODESTONE_INSIGHT_WORKLOADS_LIMIT_RANGE_H_
+#ifndef LODESTONE_WORKLOADS_LIMIT_RANGE_H_
+#define LODESTONE_WORKLOADS_LIMIT_RANGE_H_
 
 #include <cstdint>
 
 #include "absl/status/status.h"
 #include "base/symbol.h"
 #include "index/object_store.h"
-#include "insight/remarks.h"
 #include "k8s/pod.pb.h"
 #include "model/storage.h"
+#include "workloads/caveats.h"
 
 namespace lodestone {
 
 // Gives containers their default requests and limits, and checks the bounds.
 absl::Status ApplyLimitRanges(const ObjectStore& objects, k8s::Pod& pod,
-                              Remarks& remarks);
+                              Caveats& caveats);
 
 absl::Status CheckLimitRanges(const ObjectStore& objects, const Claim& claim);
 
@@ -27,4 +27,4 @@ int64_t SmallestRequest(const ObjectStore& objects, const Symbol& ns,
 
 }  // namespace lodestone
 
-#endif  // LODESTONE_INSIGHT_WORKLOADS_LIMIT_RANGE_H_
+#endif  // LODESTONE_WORKLOADS_LIMIT_RANGE_H_

@@ -1,5 +1,5 @@
-#ifndef LODESTONE_INSIGHT_WORKLOADS_BLUEPRINT_H_
-#define LODESTONE_INSIGHT_WORKLOADS_BLUEPRINT_H_
+#ifndef LODESTONE_WORKLOADS_BLUEPRINT_H_
+#define LODESTONE_WORKLOADS_BLUEPRINT_H_
 
 #include <cstdint>
 #include <optional>
@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "base/symbol.h"
+#include "index/object_store.h"
 #include "k8s/meta.pb.h"
 #include "k8s/pod.pb.h"
 #include "kube/stored.h"
@@ -30,6 +31,11 @@ struct Strategy {
   bool ordered = false;
   int partition = 0;
 };
+
+// Fills in `workload` as the cluster has it. If it does not, only the name is
+// filled in, and the result is false.
+bool LoadWorkload(const ObjectStore& objects, Kind kind, const Symbol& ns,
+                  const std::string& name, v1::Workload& workload);
 
 // A workload that the API server would accept, and the pods that its controller
 // would ask for. Where Kubernetes picks a random name, a pod is called "web#1",
@@ -94,4 +100,4 @@ class Blueprint {
 
 }  // namespace lodestone
 
-#endif  // LODESTONE_INSIGHT_WORKLOADS_BLUEPRINT_H_
+#endif  // LODESTONE_WORKLOADS_BLUEPRINT_H_

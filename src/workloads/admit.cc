@@ -1,43 +1,33 @@
-#include "insight/workloads/admit.h"
+#include "workloads/admit.h"
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 #include <tuple>
 #include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
-#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/counts.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/symbol.h"
-#include "base/text.h"
-#include "codec/json.h"
-#include "engine/view.h"
-#include "google/protobuf/message.h"
 #include "index/object_store.h"
-#include "insight/placement.h"
-#include "insight/remarks.h"
-#include "insight/workloads/limit_range.h"
-#include "insight/workloads/quotas.h"
 #include "k8s/admission.pb.h"
 #include "kube/admission.h"
 #include "kube/convert.h"
 #include "kube/convert_parts.h"
-#include "kube/manifest.h"
-#include "kube/read_workload.h"
-#include "kube/redact.h"
-#include "kube/snapshot_file.h"
 #include "kube/stored.h"
 #include "model/kind.h"
 #include "model/labels.h"
 #include "model/object.h"
 #include "model/storage.h"
+#include "rules/framework/claims.h"
+#include "workloads/caveats.h"
+#include "workloads/limit_range.h"
+#include "workloads/quotas.h"
 
 namespace lodestone {
 namespace {
@@ -54,14 +44,14 @@ const Stored<Message>* Find(const ObjectStore& objects, Kind kind,
 
 // The object is not there: that is a refusal, unless its kind is unlisted.
 absl::Status Missing(const ObjectStore& objects, Kind kind,
-                     absl::string_view name, Remarks& remarks) {
-  return remarks.Lacks(objects, kind)
+                     absl::string_view name, Caveats& caveats) {
+  return caveats.Lacks(objects, kind)
              ? absl::OkStatus()
              : Invalid("the ", InfoOf(kind).name, " ", name, " does not exist");
 }
 
 absl::Status CheckServiceAccount(const ObjectStore& objects,
-                                 const k8s::Pod& pod, Remarks& remarks) {
+                                 const k8s::Pod& pod, Caveats& caveats) {
   const std::string& name = pod.spec().serviceaccountname().empty()
                                 ? pod.spec().serviceaccount()
                                 : pod.spec().serviceaccountname();
@@ -70,7 +60,7 @@ absl::Status CheckServiceAccount(const ObjectStore& objects,
       objects.Get(Kind::kServiceAccount, Symbol(pod.metadata().namespace_()),
                   name))
     return absl::OkStatus();
-  return Missing(objects, Kind::kServiceAccount, name, remarks);
+  return Missing(objects, Kind::kServiceAccount, name, caveats);
 }
 
 // Of several, the lowest counts.
@@ -87,7 +77,7 @@ const Stored<k8s::PriorityClass>* DefaultPriorityClass(
 }
 
 absl::Status ApplyPriorityClass(const ObjectStore& objects, k8s::PodSpec& spec,
-                                Remarks& remarks) {
+                                Caveats& caveats) {
   const std::string name = spec.priorityclassname();
   if (name == "system-cluster-critical" || name == "system-node-critical") {
     spec.set_priority(name == "system-node-critical" ? kNodeCritical
@@ -99,12 +89,12 @@ absl::Status ApplyPriorityClass(const ObjectStore& objects, k8s::PodSpec& spec,
                                          objects, Kind::kPriorityClass, name);
   if (!found)
     return name.empty() ? absl::OkStatus()
-                        : Missing(objects, Kind::kPriorityClass, name, remarks);
+                        : Missing(objects, Kind::kPriorityClass, name, caveats);
   if (spec.has_priority() && spec.priority() != found->message.value())
     return Invalid("spec.priority differs from that of the PriorityClass ",
                    found->name);
   if (name.empty())
-    remarks.Note(absl::StrCat("The default PriorityClass ", found->name,
+    caveats.Note(absl::StrCat("The default PriorityClass ", found->name,
                               " gives the priority ", found->message.value(),
                               "."));
   spec.set_priorityclassname(found->name);
@@ -115,12 +105,12 @@ absl::Status ApplyPriorityClass(const ObjectStore& objects, k8s::PodSpec& spec,
 }
 
 absl::Status ApplyRuntimeClass(const ObjectStore& objects, k8s::PodSpec& spec,
-                               Remarks& remarks) {
+                               Caveats& caveats) {
   const std::string& name = spec.runtimeclassname();
   if (name.empty()) return absl::OkStatus();
   const auto* found =
       Find<k8s::RuntimeClass>(objects, Kind::kRuntimeClass, name);
-  if (!found) return Missing(objects, Kind::kRuntimeClass, name, remarks);
+  if (!found) return Missing(objects, Kind::kRuntimeClass, name, caveats);
   const k8s::Scheduling& scheduling = found->message.scheduling();
   std::vector<std::string> added;
   for (const auto& [key, value] : Labels::From(scheduling.nodeselector())) {
@@ -139,17 +129,17 @@ absl::Status ApplyRuntimeClass(const ObjectStore& objects, k8s::PodSpec& spec,
   *spec.mutable_overhead() = found->message.overhead().podfixed();
   if (!spec.overhead().empty()) added.emplace_back("an overhead");
   if (!added.empty())
-    remarks.Note(absl::StrCat("The RuntimeClass ", name, " adds ",
+    caveats.Note(absl::StrCat("The RuntimeClass ", name, " adds ",
                               absl::StrJoin(added, " and "), "."));
   return absl::OkStatus();
 }
 
 void NotePodSecurity(const ObjectStore& objects, const Symbol& ns,
-                     Remarks& remarks) {
+                     Caveats& caveats) {
   const Symbol* level = objects.NamespaceLabels(ns).Find(
       Symbol("pod-security.kubernetes.io/enforce"));
   if (!level || *level == "privileged") return;
-  remarks.NotJudged(absl::StrCat("Pod Security, which the namespace ",
+  caveats.NotJudged(absl::StrCat("Pod Security, which the namespace ",
                                  ns.view(), " enforces at the level ",
                                  level->view(),
                                  ". --dry-run=server asks the API server."));
@@ -167,22 +157,16 @@ const StorageClass* DefaultStorageClass(const ObjectStore& objects) {
   return newest;
 }
 
-// Applying a manifest leaves alone what controllers have made of these.
-bool KeepsItsState(Kind kind) {
-  return kind == Kind::kPersistentVolumeClaim ||
-         kind == Kind::kPersistentVolume || kind == Kind::kResourceClaim;
-}
-
 }  // namespace
 
 absl::Status AdmitPod(const ObjectStore& objects, k8s::Pod& pod,
-                      Remarks& remarks) {
+                      Caveats& caveats) {
   ApplyResourceDefaults(*pod.mutable_spec());
-  NotePodSecurity(objects, Symbol(pod.metadata().namespace_()), remarks);
-  RETURN_IF_ERROR(ApplyLimitRanges(objects, pod, remarks));
-  RETURN_IF_ERROR(CheckServiceAccount(objects, pod, remarks));
-  RETURN_IF_ERROR(ApplyPriorityClass(objects, *pod.mutable_spec(), remarks));
-  return ApplyRuntimeClass(objects, *pod.mutable_spec(), remarks);
+  NotePodSecurity(objects, Symbol(pod.metadata().namespace_()), caveats);
+  RETURN_IF_ERROR(ApplyLimitRanges(objects, pod, caveats));
+  RETURN_IF_ERROR(CheckServiceAccount(objects, pod, caveats));
+  RETURN_IF_ERROR(ApplyPriorityClass(objects, *pod.mutable_spec(), caveats));
+  return ApplyRuntimeClass(objects, *pod.mutable_spec(), caveats);
 }
 
 bool LacksStorage(const ObjectStore& objects) {
@@ -195,14 +179,14 @@ bool LacksStorage(const ObjectStore& objects) {
              0;
 }
 
-absl::Status CreateClaim(View& view, Quotas& quotas,
-                         k8s::PersistentVolumeClaim claim, Remarks& remarks) {
-  const ObjectStore& objects = view.objects();
+absl::Status CreateClaim(Index& index, k8s::PersistentVolumeClaim claim,
+                         Caveats& caveats) {
+  const ObjectStore& objects = index.objects();
   if (!claim.spec().has_storageclassname() &&
       FindAnnotation(claim.metadata(), kStorageClassAnnotation).empty()) {
     if (const StorageClass* fallback = DefaultStorageClass(objects)) {
       claim.mutable_spec()->set_storageclassname(fallback->name);
-      remarks.Note(absl::StrCat("New claims get the default StorageClass ",
+      caveats.Note(absl::StrCat("New claims get the default StorageClass ",
                                 fallback->name, "."));
     }
   }
@@ -211,49 +195,33 @@ absl::Status CreateClaim(View& view, Quotas& quotas,
       static_cast<const Claim&>(*ToObject(Kind::kPersistentVolumeClaim, claim));
   created.bound = false;
   absl::Status refusal = CheckLimitRanges(objects, created);
-  if (refusal.ok()) refusal = quotas.Charge(created);
+  if (refusal.ok()) refusal = ChargeQuotas(index, created);
   RETURN_IF_ERROR(At("the claim " + created.name + " is refused", refusal));
-  PutClaim(view, created);
+  PutClaim(index, created);
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<k8s::PersistentVolumeClaim>> ApplyObjects(
-    View& view, const v1::SimulateRequest& request) {
-  std::vector<k8s::PersistentVolumeClaim> claims;
-  const auto apply = [&](absl::string_view kind_name,
-                         JsonValue object) -> absl::Status {
-    const std::optional<Kind> kind = KindNamed(kind_name);
-    v1::Workload workload;
-    if (!kind || kind == Kind::kNode || FieldFor(*kind, workload))
-      return Invalid("a ", Quoted(kind_name), " is not read here");
-    const std::unique_ptr<google::protobuf::Message> message =
-        NewMessage(*kind);
-    RETURN_IF_ERROR(DecodeObject(*kind, object, *message));
-    k8s::ObjectMeta& metadata = MetadataOf(*message);
-    if (metadata.namespace_().empty())
-      metadata.set_namespace_(request.default_namespace());
-    metadata.mutable_creationtimestamp()->set_seconds(
-        absl::ToUnixSeconds(view.now()));
-    ObjectPtr applied = ToObject(*kind, *message);
-    // A budget allows nothing until its controller has counted.
-    if (kind == Kind::kPodDisruptionBudget ||
-        (KeepsItsState(*kind) &&
-         view.objects().Get(*kind, applied->ns, applied->name)))
-      return absl::OkStatus();
-    if (kind == Kind::kPersistentVolumeClaim) {
-      claims.push_back(
-          static_cast<const k8s::PersistentVolumeClaim&>(*message));
-    } else {
-      view.index().Upsert(std::move(applied));
+void PutClaim(Index& index, const Claim& claim) {
+  const ObjectStore& objects = index.objects();
+  std::vector<ObjectPtr> changed;
+  if (!WaitsForConsumer(objects, claim)) {
+    std::vector<const Volume*> volumes = VolumesFor(objects, claim);
+    std::erase_if(volumes, [&](const Volume* volume) {
+      return !claim.volume.empty() && volume->name != claim.volume;
+    });
+    const StorageClass* storage_class = ClassOf(objects, claim);
+    if (!volumes.empty()) {
+      BindClaim(claim, *volumes.front(), changed);
+    } else if (claim.volume.empty() && storage_class &&
+               storage_class->provisions()) {
+      Volume volume =
+          NewVolume(claim, *storage_class, storage_class->allowed_topologies);
+      volume.guessed = true;
+      BindClaim(claim, std::move(volume), changed);
     }
-    return absl::OkStatus();
-  };
-  for (int i = 0; i < request.objects_size(); ++i) {
-    RETURN_IF_ERROR(view.CheckStopped());
-    RETURN_IF_ERROR(ReadManifestText(request.objects(i),
-                                     absl::StrCat("objects[", i, "]"), apply));
   }
-  return claims;
+  if (changed.empty()) changed.push_back(std::make_shared<Claim>(claim));
+  for (ObjectPtr& object : changed) index.Upsert(std::move(object));
 }
 
 }  // namespace lodestone

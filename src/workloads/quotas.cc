@@ -1,11 +1,13 @@
-#include "insight/workloads/quotas.h"
+#include "workloads/quotas.h"
 
 #include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -15,10 +17,13 @@
 #include "absl/strings/strip.h"
 #include "base/errors.h"
 #include "base/quantity.h"
+#include "base/status_macros.h"
 #include "base/symbol.h"
 #include "k8s/admission.pb.h"
+#include "k8s/pod.pb.h"
 #include "kube/convert.h"
 #include "kube/convert_parts.h"
+#include "kube/stored.h"
 #include "model/kind.h"
 #include "model/object.h"
 #include "model/pod.h"
@@ -28,6 +33,7 @@
 namespace lodestone {
 namespace {
 
+using Quota = Stored<k8s::ResourceQuota>;
 using Usage = std::map<std::string, int64_t>;
 
 // The kinds whose objects a simulation creates.
@@ -123,44 +129,71 @@ bool Covers(const k8s::ResourceQuotaSpec& quota, const Object& object) {
   });
 }
 
-}  // namespace
-
-std::vector<const Quotas::Quota*> Quotas::Covering(const Object& object) const {
-  auto quotas = objects_->InGroup<Quota>(Kind::kResourceQuota, object.ns);
+std::vector<const Quota*> Covering(const ObjectStore& objects,
+                                   const Object& object) {
+  auto quotas = objects.InGroup<Quota>(Kind::kResourceQuota, object.ns);
   std::erase_if(quotas, [&](const Quota* quota) {
     return !Covers(quota->message.spec(), object);
   });
   return quotas;
 }
 
-Quotas::Usage& Quotas::UsedOf(const Quota& quota) {
-  const auto [entry, is_new] = used_.try_emplace(&quota);
-  Usage& used = entry->second;
-  if (!is_new) return used;
-  used = ToUsage(quota.message.status().used());
-  Usage counted;
-  // A quota that comes with the manifests has not been counted yet.
-  if (std::ranges::all_of(quota.message.spec().hard(), [&](const auto& hard) {
-        return used.contains(hard.first);
-      }))
-    return used;
-  for (const Kind kind : kCounted) {
-    objects_->ForEach(kind, [&](const ObjectPtr& object) {
-      if (object->ns != quota.ns || !Covers(quota.message.spec(), *object))
-        return;
-      for (const auto& [key, amount] : UsageOf(*object)) counted[key] += amount;
-    });
+// A copy of `quota` whose status says `used`.
+ObjectPtr WithUsage(const Quota& quota, Usage used) {
+  auto copy = std::make_shared<Quota>(quota);
+  for (const auto& [key, hard] : quota.message.spec().hard()) {
+    (*copy->message.mutable_status()->mutable_used())[key].set_string(
+        absl::StrCat(std::max<int64_t>(used[key], 0),
+                     ResourceOf(key) == "cpu" ? "m" : ""));
   }
-  used.merge(counted);
-  return used;
+  return copy;
 }
 
-absl::Status Quotas::CheckSpecified(const k8s::Pod& message) const {
+// `sign` is 1 or -1.
+void AddUsage(const Object& object, int sign, Usage& used) {
+  for (const auto& [key, amount] : UsageOf(object)) used[key] += sign * amount;
+}
+
+void AddToQuotas(Index& index, const Object& object, int sign) {
+  for (const Quota* quota : Covering(index.objects(), object)) {
+    Usage used = ToUsage(quota->message.status().used());
+    AddUsage(object, sign, used);
+    index.Upsert(WithUsage(*quota, std::move(used)));
+  }
+}
+
+}  // namespace
+
+void CountQuotas(Index& index) {
+  const ObjectStore& objects = index.objects();
+  std::vector<ObjectPtr> counted;
+  objects.ForEach(Kind::kResourceQuota, [&](const ObjectPtr& stored) {
+    const auto& quota = static_cast<const Quota&>(*stored);
+    Usage used = ToUsage(quota.message.status().used());
+    if (std::ranges::all_of(quota.message.spec().hard(), [&](const auto& hard) {
+          return used.contains(hard.first);
+        }))
+      return;
+    Usage found;
+    for (const Kind kind : kCounted) {
+      objects.ForEach(kind, [&](const ObjectPtr& object) {
+        if (object->ns == quota.ns && Covers(quota.message.spec(), *object))
+          AddUsage(*object, 1, found);
+      });
+    }
+    used.merge(found);
+    counted.push_back(WithUsage(quota, std::move(used)));
+  });
+  for (ObjectPtr& quota : counted) index.Upsert(std::move(quota));
+}
+
+absl::Status CheckSpecified(const ObjectStore& objects,
+                            const k8s::Pod& message) {
   const k8s::PodSpec& spec = message.spec();
   if (!spec.resources().requests().empty() ||
       !spec.resources().limits().empty())
     return absl::OkStatus();
-  for (const Quota* quota : Covering(*ToPod(message))) {
+  for (const Quota* quota : Covering(objects, *ToPod(message))) {
     for (const auto* list : {&spec.containers(), &spec.initcontainers()}) {
       for (const k8s::Container& container : *list) {
         std::vector<std::string> missing;
@@ -182,14 +215,16 @@ absl::Status Quotas::CheckSpecified(const k8s::Pod& message) const {
   return absl::OkStatus();
 }
 
-absl::Status Quotas::Charge(const Object& object) {
-  const std::vector<const Quota*> quotas = Covering(object);
-  if (quotas.empty()) return absl::OkStatus();
-  const Usage usage = UsageOf(object);
-  for (const Quota* quota : quotas) {
+absl::Status CheckQuotas(const ObjectStore& objects, const Object& object,
+                         const Object* leaving) {
+  for (const Quota* quota : Covering(objects, object)) {
+    const Usage usage = UsageOf(object);
+    Usage before = ToUsage(quota->message.status().used());
+    if (leaving && Covers(quota->message.spec(), *leaving))
+      AddUsage(*leaving, -1, before);
     std::vector<std::string> exceeded;
     for (const auto& [key, hard] : ToUsage(quota->message.spec().hard())) {
-      const int64_t used = UsedOf(*quota)[key];
+      const int64_t used = std::max<int64_t>(before[key], 0);
       const auto wanted = usage.find(key);
       if (wanted == usage.end() || used + wanted->second <= hard) continue;
       const Symbol unit(ResourceOf(key));
@@ -202,17 +237,17 @@ absl::Status Quotas::Charge(const Object& object) {
       return Invalid("the ResourceQuota ", quota->name, " has ",
                      absl::StrJoin(exceeded, "; and "));
   }
-  for (const Quota* quota : quotas) {
-    for (const auto& [key, amount] : usage) UsedOf(*quota)[key] += amount;
-  }
   return absl::OkStatus();
 }
 
-void Quotas::Refund(const Object& object) {
-  for (const Quota* quota : Covering(object)) {
-    for (const auto& [key, amount] : UsageOf(object))
-      UsedOf(*quota)[key] -= amount;
-  }
+absl::Status ChargeQuotas(Index& index, const Object& object) {
+  RETURN_IF_ERROR(CheckQuotas(index.objects(), object));
+  AddToQuotas(index, object, 1);
+  return absl::OkStatus();
+}
+
+void RefundQuotas(Index& index, const Object& object) {
+  AddToQuotas(index, object, -1);
 }
 
 }  // namespace lodestone

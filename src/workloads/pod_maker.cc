@@ -1,11 +1,10 @@
-#include "insight/workloads/pod_maker.h"
+#include "workloads/pod_maker.h"
 
 #include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -13,23 +12,18 @@
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/symbol.h"
-#include "engine/view.h"
-#include "index/node_set.h"
 #include "index/object_store.h"
 #include "index/savepoint.h"
-#include "insight/remarks.h"
-#include "insight/workloads/admit.h"
-#include "insight/workloads/blueprint.h"
-#include "insight/workloads/quotas.h"
 #include "k8s/devices.pb.h"
 #include "kube/admission.h"
 #include "kube/convert.h"
 #include "kube/stored.h"
 #include "model/kind.h"
 #include "model/object.h"
-#include "rules/framework/evaluate.h"
-#include "rules/framework/findings.h"
-#include "rules/framework/rule.h"
+#include "workloads/admit.h"
+#include "workloads/blueprint.h"
+#include "workloads/caveats.h"
+#include "workloads/quotas.h"
 
 namespace lodestone {
 namespace {
@@ -48,10 +42,10 @@ void PinTo(const Symbol& node, k8s::PodSpec& spec) {
   field.add_values(node.str());
 }
 
-void CreateDeviceClaims(View& view, k8s::Pod& pod) {
+void CreateDeviceClaims(Index& index, k8s::Pod& pod) {
   const k8s::ObjectMeta& metadata = pod.metadata();
   for (const k8s::PodResourceClaim& entry : pod.spec().resourceclaims()) {
-    const auto* from = view.objects().Find<Stored<k8s::ResourceClaimTemplate>>(
+    const auto* from = index.objects().Find<Stored<k8s::ResourceClaimTemplate>>(
         Kind::kResourceClaimTemplate, Symbol(metadata.namespace_()),
         entry.resourceclaimtemplatename());
     if (!from) continue;
@@ -60,7 +54,7 @@ void CreateDeviceClaims(View& view, k8s::Pod& pod) {
     claim.mutable_metadata()->set_name(
         absl::StrCat(metadata.name(), "#", entry.name()));
     *claim.mutable_spec() = from->message.spec().spec();
-    view.index().Upsert(ToObject(Kind::kResourceClaim, claim));
+    index.Upsert(ToObject(Kind::kResourceClaim, claim));
     k8s::PodResourceClaimStatus& status =
         *pod.mutable_status()->add_resourceclaimstatuses();
     status.set_name(entry.name());
@@ -99,11 +93,9 @@ std::optional<k8s::PersistentVolumeClaim> ClaimFor(const Blueprint& blueprint,
 }  // namespace
 
 PodMaker::PodMaker(const Blueprint& blueprint, absl::string_view revision,
-                   absl::string_view refusal, Simulation& simulation,
-                   Remarks& remarks)
+                   const ObjectStore& objects, Caveats& caveats)
     : blueprint_(blueprint) {
   const v1::Workload& workload = blueprint.workload();
-  const ObjectStore& objects = simulation.view.objects();
   model_ = blueprint.WithControllersPart(workload.has_admitted_pod()
                                              ? workload.admitted_pod()
                                              : blueprint.pod_template(),
@@ -112,26 +104,33 @@ PodMaker::PodMaker(const Blueprint& blueprint, absl::string_view revision,
   if (!workload.refusal().empty()) {
     refusal_ = Invalid("the API server says: ", workload.refusal());
   } else if (!workload.has_admitted_pod()) {
-    refusal_ = AdmitPod(objects, model_, remarks);
+    refusal_ = AdmitPod(objects, model_, caveats);
   }
-  remarks.Lacks(objects, Kind::kResourceQuota);
-  refusal_.Update(simulation.quotas.CheckSpecified(model_));
-  if (!refusal.empty()) refusal_.Update(Invalid(refusal));
-  if (const ObjectPtr group = blueprint.GroupOf(model_);
-      group && !objects.Get(group->kind, group->ns, group->name)) {
-    refusal_.Update(simulation.quotas.Charge(*group));
-    simulation.view.index().Upsert(group);
-  }
+  caveats.Lacks(objects, Kind::kResourceQuota);
+  refusal_.Update(CheckSpecified(objects, model_));
 }
 
-k8s::Pod PodMaker::Message(int index, const std::string& name) const {
+void PodMaker::Refuse(absl::string_view why) {
+  if (!why.empty()) refusal_.Update(Invalid(why));
+}
+
+void PodMaker::CreateGroup(Index& index) {
+  const ObjectPtr group =
+      blueprint_.has_template() ? blueprint_.GroupOf(model_) : nullptr;
+  if (!group || index.objects().Get(group->kind, group->ns, group->name))
+    return;
+  refusal_.Update(ChargeQuotas(index, *group));
+  index.Upsert(group);
+}
+
+k8s::Pod PodMaker::Message(int replica, const std::string& name) const {
   k8s::Pod pod = model_;
   pod.mutable_metadata()->set_name(name);
   if (blueprint_.kind() == Kind::kStatefulSet) {
     auto& labels = *pod.mutable_metadata()->mutable_labels();
     labels["statefulset.kubernetes.io/pod-name"] = name;
     labels["apps.kubernetes.io/pod-index"] =
-        absl::StrCat(int64_t{blueprint_.first_ordinal()} + index);
+        absl::StrCat(int64_t{blueprint_.first_ordinal()} + replica);
   }
   auto& volumes = *pod.mutable_spec()->mutable_volumes();
   for (const auto& claim :
@@ -151,29 +150,20 @@ k8s::Pod PodMaker::Message(int index, const std::string& name) const {
   return pod;
 }
 
-PodPtr PodMaker::Sketch(int index) const {
-  k8s::Pod pod = Message(index, blueprint_.NameOf(index));
+PodPtr PodMaker::Make(int replica, const std::string& name) const {
+  return ToPod(Message(replica, name));
+}
+
+PodPtr PodMaker::Sketch(int replica) const {
+  k8s::Pod pod = Message(replica, blueprint_.NameOf(replica));
   pod.mutable_spec()->clear_volumes();
   pod.mutable_spec()->clear_resourceclaims();
   return ToPod(pod);
 }
 
-std::vector<Symbol> PodMaker::DaemonNodes(View& view) const {
-  // The controller sees the template, and not what admission makes of it.
-  const PodPtr pod =
-      ToPod(blueprint_.WithControllersPart(blueprint_.pod_template(), ""));
-  const Findings findings =
-      RunFilters(view.Decide(*pod).incoming(),
-                 RulesWhere(&Rule::picks_daemon_nodes), view.nodes().all());
-  std::vector<Symbol> names;
-  for (const NodeId node : view.nodes().ByName(findings.passed()))
-    names.push_back(view.nodes()[node].name);
-  return names;
-}
-
-absl::Status PodMaker::CreateClaims(k8s::Pod& pod, Simulation& simulation,
-                                    Remarks& remarks) const {
-  const ObjectStore& objects = simulation.view.objects();
+absl::Status PodMaker::CreateClaims(k8s::Pod& pod, Index& index,
+                                    Caveats& caveats) const {
+  const ObjectStore& objects = index.objects();
   for (k8s::Volume& volume : *pod.mutable_spec()->mutable_volumes()) {
     std::optional<k8s::PersistentVolumeClaim> claim =
         ClaimFor(blueprint_, pod, volume);
@@ -184,35 +174,28 @@ absl::Status PodMaker::CreateClaims(k8s::Pod& pod, Simulation& simulation,
         objects.Get(Kind::kPersistentVolumeClaim, blueprint_.ns(), name))
       continue;
     if (claim ? LacksStorage(objects) : blueprint_.workload().assume_claims()) {
-      remarks.NotJudged(
+      caveats.NotJudged(
           "Claims that are yet to be created, which are taken to suit any "
           "node.");
       volume.clear_volumesource();
     } else if (claim) {
-      RETURN_IF_ERROR(CreateClaim(simulation.view, simulation.quotas,
-                                  *std::move(claim), remarks));
+      RETURN_IF_ERROR(CreateClaim(index, *std::move(claim), caveats));
     }
   }
   return absl::OkStatus();
 }
 
-absl::StatusOr<PodPtr> PodMaker::Create(int index, const std::string& name,
-                                        const Symbol& node,
-                                        Simulation& simulation,
-                                        Remarks& remarks) const {
+absl::StatusOr<PodPtr> PodMaker::Create(int replica, const std::string& name,
+                                        const Symbol& node, Index& index,
+                                        Caveats& caveats) const {
   RETURN_IF_ERROR(refusal_);
-  k8s::Pod message = Message(index, name);
+  k8s::Pod message = Message(replica, name);
   if (!node.empty()) PinTo(node, *message.mutable_spec());
-  Savepoint claims(simulation.view.index());
-  const Quotas before = simulation.quotas;
-  absl::Status refusal = CreateClaims(message, simulation, remarks);
-  CreateDeviceClaims(simulation.view, message);
+  Savepoint claims(index);
+  RETURN_IF_ERROR(CreateClaims(message, index, caveats));
+  CreateDeviceClaims(index, message);
   PodPtr pod = ToPod(message);
-  if (refusal.ok()) refusal = simulation.quotas.Charge(*pod);
-  if (!refusal.ok()) {
-    simulation.quotas = before;
-    return refusal;
-  }
+  RETURN_IF_ERROR(ChargeQuotas(index, *pod));
   claims.Commit();
   return pod;
 }

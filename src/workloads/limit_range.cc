@@ -1,4 +1,4 @@
-#include "insight/workloads/limit_range.h"
+#include "workloads/limit_range.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -16,7 +16,6 @@
 #include "base/status_macros.h"
 #include "base/symbol.h"
 #include "index/object_store.h"
-#include "insight/remarks.h"
 #include "k8s/admission.pb.h"
 #include "kube/convert.h"
 #include "kube/convert_parts.h"
@@ -25,6 +24,7 @@
 #include "model/pod.h"
 #include "model/resources.h"
 #include "model/storage.h"
+#include "workloads/caveats.h"
 
 namespace lodestone {
 namespace {
@@ -101,7 +101,7 @@ absl::Status CheckBounds(const k8s::LimitRangeItem& item,
 // An item's other values stand in for the defaults that it lacks.
 absl::Status ApplyItemDefaults(const LimitRange& range,
                                const k8s::LimitRangeItem& item,
-                               k8s::Container& container, Remarks& remarks) {
+                               k8s::Container& container, Caveats& caveats) {
   k8s::ResourceRequirements& resources = *container.mutable_resources();
   const Amounts own = ToAmounts(resources.requests());
   for (const QuantityMap* from : {&item.default_(), &item.max()})
@@ -123,7 +123,7 @@ absl::Status ApplyItemDefaults(const LimitRange& range,
     }
   }
   if (!added.empty())
-    remarks.Note(absl::StrCat("The LimitRange ", range.name,
+    caveats.Note(absl::StrCat("The LimitRange ", range.name,
                               " makes the container ", container.name(),
                               " request ", absl::StrJoin(added, " and "), "."));
   return absl::OkStatus();
@@ -132,8 +132,8 @@ absl::Status ApplyItemDefaults(const LimitRange& range,
 }  // namespace
 
 absl::Status ApplyLimitRanges(const ObjectStore& objects, k8s::Pod& pod,
-                              Remarks& remarks) {
-  remarks.Lacks(objects, Kind::kLimitRange);
+                              Caveats& caveats) {
+  caveats.Lacks(objects, Kind::kLimitRange);
   const Symbol ns(pod.metadata().namespace_());
   for (auto* list : {pod.mutable_spec()->mutable_initcontainers(),
                      pod.mutable_spec()->mutable_containers()}) {
@@ -141,7 +141,7 @@ absl::Status ApplyLimitRanges(const ObjectStore& objects, k8s::Pod& pod,
       RETURN_IF_ERROR(ForEachItem(
           objects, ns, "Container",
           [&](const LimitRange& range, const k8s::LimitRangeItem& item) {
-            return ApplyItemDefaults(range, item, container, remarks);
+            return ApplyItemDefaults(range, item, container, caveats);
           }));
       RETURN_IF_ERROR(ForEachItem(
           objects, ns, "Container",

@@ -1,4 +1,4 @@
-#include "insight/workloads/blueprint.h"
+#include "workloads/blueprint.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -16,9 +16,12 @@
 #include "base/status_macros.h"
 #include "base/symbol.h"
 #include "base/text.h"
+#include "google/protobuf/message.h"
 #include "k8s/workloads.pb.h"
 #include "kube/admission.h"
 #include "kube/convert_parts.h"
+#include "kube/read_workload.h"
+#include "kube/redact.h"
 #include "kube/stored.h"
 #include "lodestone/v1/insight.pb.h"
 #include "model/kind.h"
@@ -105,6 +108,22 @@ absl::Status CheckStrategy(const k8s::DeploymentStrategy& from, bool daemons) {
 }
 
 }  // namespace
+
+bool LoadWorkload(const ObjectStore& objects, Kind kind, const Symbol& ns,
+                  const std::string& name, v1::Workload& workload) {
+  workload.mutable_existing()->set_kind(std::string(InfoOf(kind).name));
+  google::protobuf::Message& message = *FieldFor(kind, workload);
+  const auto* stored = objects.Find<Controller>(kind, ns, name);
+  if (stored && kind == Kind::kCronJob) {
+    *workload.mutable_job()->mutable_spec() =
+        stored->Parse<k8s::CronJob>().spec().jobtemplate().spec();
+  } else if (stored) {
+    message.ParseFromString(stored->bytes);
+  }
+  MetadataOf(message).set_name(name);
+  MetadataOf(message).set_namespace_(ns.str());
+  return stored != nullptr;
+}
 
 absl::StatusOr<Blueprint> Blueprint::Of(v1::Workload workload,
                                         absl::string_view default_namespace) {

@@ -1,7 +1,8 @@
-#include "insight/remarks.h"
+#include "workloads/caveats.h"
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "base/counts.h"
 #include "base/symbol.h"
 #include "index/object_store.h"
 #include "model/kind.h"
@@ -23,12 +25,12 @@ constexpr size_t kMaxSentences = 12;
 
 }  // namespace
 
-void Remarks::AddOnce(std::string sentence, std::vector<std::string>& list) {
+void Caveats::AddOnce(std::string sentence, std::vector<std::string>& list) {
   if (list.size() < kMaxSentences && std::ranges::count(list, sentence) == 0)
     list.push_back(std::move(sentence));
 }
 
-void Remarks::NotJudged(const std::vector<Reason>& reasons) {
+void Caveats::NotJudged(const std::vector<Reason>& reasons) {
   for (const Reason& reason : reasons) {
     if (IsAboutUnlistedKind(reason)) {
       unlisted_.insert(reason.operand);
@@ -38,18 +40,30 @@ void Remarks::NotJudged(const std::vector<Reason>& reasons) {
   }
 }
 
-bool Remarks::Lacks(const ObjectStore& objects, Kind kind) {
+bool Caveats::Lacks(const ObjectStore& objects, Kind kind) {
   if (objects.IsUnlisted(kind)) unlisted_.emplace(InfoOf(kind).resource);
   return objects.IsUnlisted(kind);
 }
 
-void Remarks::Add(const Remarks& other) {
+void Caveats::Add(const Caveats& other) {
   for (const std::string& note : other.notes_) Note(note);
   for (const std::string& sentence : other.not_judged_) NotJudged(sentence);
+  for (const auto& [clause, subjects] : other.subjects_)
+    subjects_[clause].insert(subjects.begin(), subjects.end());
   unlisted_.insert(other.unlisted_.begin(), other.unlisted_.end());
 }
 
-void Remarks::WriteNotJudged(Sentences& sentences) const {
+void Caveats::WriteNotes(Sentences& sentences) const {
+  sentences.Add(notes_.begin(), notes_.end());
+  for (const auto& [clause, subjects] : subjects_) {
+    const int64_t others = std::ssize(subjects) - 1;
+    *sentences.Add() = absl::StrCat(
+        *subjects.begin(), others > 0 ? " and " + Several(others, "other") : "",
+        ": ", clause, ".");
+  }
+}
+
+void Caveats::WriteNotJudged(Sentences& sentences) const {
   for (const std::string& sentence : not_judged_) *sentences.Add() = sentence;
   if (unlisted_.empty()) return;
   const std::string kinds = absl::StrJoin(
