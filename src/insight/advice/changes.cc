@@ -14,7 +14,6 @@
 #include "base/symbol.h"
 #include "index/index.h"
 #include "index/node_table.h"
-#include "insight/workloads/limit_range.h"
 #include "k8s/admission.pb.h"
 #include "kube/stored.h"
 #include "model/node.h"
@@ -26,6 +25,7 @@
 #include "rules/framework/counted.h"
 #include "rules/framework/neighbours.h"
 #include "rules/framework/rule.h"
+#include "workloads/limit_range.h"
 
 namespace lodestone {
 namespace {

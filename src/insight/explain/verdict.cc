@@ -20,19 +20,19 @@
 #include "insight/gangs.h"
 #include "insight/outcome.h"
 #include "insight/placement.h"
-#include "insight/remarks.h"
 #include "model/pod.h"
 #include "model/pod_claims.h"
 #include "model/storage.h"
 #include "rules/framework/claims.h"
 #include "rules/framework/findings.h"
+#include "workloads/caveats.h"
 
 namespace lodestone {
 namespace {
 
 // Says which volume each claim that waits for the pod would get.
 void NoteVolumes(Decision& decision, const std::string& node,
-                 Remarks& remarks) {
+                 Caveats& caveats) {
   for (const ObjectPtr& object :
        decision.Takes(decision.incoming().nodes().Find(node).value())) {
     if (object->kind != Kind::kPersistentVolume) continue;
@@ -41,7 +41,7 @@ void NoteVolumes(Decision& decision, const std::string& node,
         volume.imagined ? absl::StrCat("a new volume of the StorageClass ",
                                        volume.shape.storage_class.view())
                         : "the volume " + volume.name;
-    remarks.Note(absl::StrCat("On ", node, ", the claim ",
+    caveats.Note(absl::StrCat("On ", node, ", the claim ",
                               volume.claim_ref.value().name.view(), " gets ",
                               which, "."));
   }
@@ -49,11 +49,11 @@ void NoteVolumes(Decision& decision, const std::string& node,
 
 // Where the gang fits, the pod is then judged beside the rest of it.
 void ApplyGang(View& view, const Pod& pod, const GangVerdict& gang,
-               std::vector<std::string>& obstacles, Remarks& remarks) {
-  if (!gang.judged) return remarks.NotJudged(gang.text);
+               std::vector<std::string>& obstacles, Caveats& caveats) {
+  if (!gang.judged) return caveats.NotJudged(gang.text);
   if (!gang.placement) return obstacles.push_back(gang.text);
-  remarks.Note(gang.text);
-  remarks.NotJudged(gang.placement->unjudged);
+  caveats.Note(gang.text);
+  caveats.NotJudged(gang.placement->unjudged);
   if (OutcomeOf(*gang.placement) != Outcome::kFits) return;
   for (const auto& [member, node, victims] : gang.placement->assignments) {
     if (member->name != pod.name)
@@ -65,10 +65,10 @@ void ApplyGang(View& view, const Pod& pod, const GangVerdict& gang,
 // kube-scheduler's has none for it.
 void NoteHeldRoom(View& view, const Pod& pod, Decision& decision,
                   const Candidates& candidates, const Findings& findings,
-                  Remarks& remarks) {
+                  Caveats& caveats) {
   Index& index = view.index();
   if (const size_t own = index.gangs().Of(pod).held.size(); own > 0)
-    remarks.Note(absl::StrCat("Room is held for ", Several(own, "member"),
+    caveats.Note(absl::StrCat("Room is held for ", Several(own, "member"),
                               " of the pod's gang."));
   if (!findings.passed().empty()) return;
   for (const NodeId node : index.nodes().ByName(candidates.nodes)) {
@@ -82,7 +82,7 @@ void NoteHeldRoom(View& view, const Pod& pod, Decision& decision,
     const Savepoint without(index);
     for (const Pod* other : others) index.Erase(*other);
     if (!others.empty() && decision.Fits(candidates.rules, node))
-      return remarks.Note(absl::StrCat(
+      return caveats.Note(absl::StrCat(
           "The pod would fit on ", index.nodes()[node].name.view(),
           ", but room there is held for ", others.front()->FullName(),
           ", which is nominated to it."));
@@ -100,7 +100,7 @@ Outcome OutcomeOf(const Placement& placement) {
 
 absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
                           const v1::ExplainRequest& how,
-                          std::vector<std::string> obstacles, Remarks& remarks,
+                          std::vector<std::string> obstacles, Caveats& caveats,
                           v1::ExplainResponse& response) {
   if (!how.node().empty()) {
     const std::optional<NodeId> node = view.nodes().Find(how.node());
@@ -110,7 +110,7 @@ absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
     candidates.nodes = NodeSet::Of(*node);
   }
   response.set_pod(pod.FullName());
-  for (std::string& note : NotesOn(view, pod)) remarks.Note(std::move(note));
+  for (std::string& note : NotesOn(view, pod)) caveats.Note(std::move(note));
   const std::optional<GangVerdict> gang =
       JudgeGang(view, pod, Resort::kPreemption,
                 how.omit_nodes() || how.omit_details() ? nullptr : &response);
@@ -118,7 +118,7 @@ absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
       gang ? gang->placement
            : FindPlacement(view, pod, candidates, Resort::kPreemptionOrWaiting);
   const Savepoint with_gang(view.index());
-  if (gang) ApplyGang(view, pod, *gang, obstacles, remarks);
+  if (gang) ApplyGang(view, pod, *gang, obstacles, caveats);
 
   const bool counts_only =
       how.omit_details() || (how.omit_nodes() && how.omit_summary());
@@ -132,20 +132,20 @@ absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
   const Findings& findings = explanation.findings();
   v1::Summary summary;
   explanation.WriteSummary(summary);
-  NoteHeldRoom(view, pod, decision, candidates, findings, remarks);
+  NoteHeldRoom(view, pod, decision, candidates, findings, caveats);
   Outcome outcome = placement                   ? OutcomeOf(*placement)
                     : findings.passed().empty() ? Outcome::kFitsNowhere
                                                 : Outcome::kFits;
   if (outcome == Outcome::kFits) {
-    remarks.NotJudged(findings.UnjudgedOn(findings.passed()));
+    caveats.NotJudged(findings.UnjudgedOn(findings.passed()));
     if (!summary.best().empty())
-      NoteVolumes(decision, summary.best(0).name(), remarks);
+      NoteVolumes(decision, summary.best(0).name(), caveats);
   } else if (placement) {
     placement->WriteTo(*summary.mutable_eventually());
     summary.mutable_eventually()->set_pod(pod.FullName());
-    remarks.NotJudged(placement->unjudged);
+    caveats.NotJudged(placement->unjudged);
     if (!placement->leaving.empty())
-      remarks.Note(absl::StrCat("A preemption is under way: ",
+      caveats.Note(absl::StrCat("A preemption is under way: ",
                                 Several(placement->leaving.size(), "victim"),
                                 " must finish terminating first."));
   }
@@ -154,7 +154,7 @@ absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
       placement && !placement->leaving.empty() && placement->victims.empty();
   if (!counts_only && !how.omit_summary() && !only_waits)
     WriteFixes(view, pod, explanation, summary);
-  if (!remarks.all_judged()) outcome = std::max(outcome, Outcome::kNotJudged);
+  if (!caveats.all_judged()) outcome = std::max(outcome, Outcome::kNotJudged);
   if (!obstacles.empty()) outcome = Outcome::kBlocked;
   for (std::string& obstacle : obstacles)
     summary.add_obstacles(std::move(obstacle));

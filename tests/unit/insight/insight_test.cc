@@ -166,6 +166,8 @@ TEST_F(InsightTest, ADrainSparesDaemonsAndNamesABudgetInItsWay) {
   EXPECT_EQ(answer.evictions(0).new_node_name(), "n2");
   EXPECT_THAT(answer.drain_obstacles(),
               ElementsAre(HasSubstr("Budget default/web")));
+  EXPECT_THAT(answer.notes(),
+              ElementsAre(HasSubstr("the template is unknown")));
 }
 
 TEST_F(InsightTest, AReplicaSetKeepsItsPodsAndCountsHeadroom) {
