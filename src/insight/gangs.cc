@@ -4,11 +4,13 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "engine/gangs/planner.h"
+#include "engine/stand_in.h"
 #include "workloads/caveats.h"
 
 namespace lodestone {
@@ -31,7 +33,9 @@ std::vector<PodPtr> WaitingWith(const View& view, const Index& index,
         view.options().KeepsGangOf(*other->spec))
       waiting.push_back(std::make_shared<Pod>(*other));
   }
-  std::ranges::sort(waiting, {}, &Pod::name);
+  std::ranges::sort(waiting, {}, [](const PodPtr& each) {
+    return std::tie(each->created, each->name);
+  });
   waiting.insert(waiting.begin(), std::make_shared<Pod>(pod));
   return waiting;
 }
@@ -86,7 +90,36 @@ void JoinGang(View& view, const Pod& pod) {
   view.index().Upsert(std::move(member));
 }
 
-std::optional<GangVerdict> JudgeGang(View& view, const Pod& pod, Resort resort,
+void GatherRoom(View& view, const Pod& pod) {
+  Index& index = view.index();
+  if (!view.options().Schedules(*pod.spec) ||
+      !WaitsWithGang(index, view.options(), pod))
+    return;
+  // Only one gang does.
+  if (std::ranges::any_of(index.held(), [&](const Pod* held) {
+        return !held->spec->gang.name.empty() && held->gang() != pod.gang() &&
+               !IsStandIn(*held) && held->spec->priority >= pod.spec->priority;
+      }))
+    return;
+  const Plan plan =
+      PlanGang(view.decider(), Gang::Of(index, WaitingWith(view, index, pod)),
+               {.may_gather = true});
+  ReleaseRoom(view, pod);
+  for (const auto& [member, node, victims] : plan.assignments) {
+    if (plan.action == Plan::Action::kGather && !IsStandIn(*member))
+      index.Assume(member->On(node), Index::Standing::kHeld);
+  }
+}
+
+void ReleaseRoom(View& view, const Pod& pod) {
+  if (!WaitsWithGang(view.index(), view.options(), pod)) return;
+  const auto& held = view.index().gangs().Of(pod).held;
+  for (const Pod* member : std::vector(held.begin(), held.end()))
+    view.index().Forget(*member);
+}
+
+std::optional<GangVerdict> JudgeGang(View& view, const Pod& pod,
+                                     Fallback fallback,
                                      v1::ExplainResponse* response) {
   Index& index = view.index();
   if (!WaitsWithGang(index, view.options(), pod) || !pod.node_name.empty() ||
@@ -100,7 +133,7 @@ std::optional<GangVerdict> JudgeGang(View& view, const Pod& pod, Resort resort,
   Placement placement = Foresee(view, pod, [&] {
     Plan plan = PlanGang(view.decider(), gang,
                          {.if_unjudged = IfUnjudged::kPass,
-                          .may_evict = resort != Resort::kNothing});
+                          .may_evict = fallback != Fallback::kNone});
     shortfall = plan.shortfall;
     return plan;
   });

@@ -16,6 +16,11 @@ namespace lodestone {
 // if it has one.
 void JoinGang(View& view, const Pod& pod);
 
+// For a pod that got no node: holds room for its gang, if the own loop would.
+void GatherRoom(View& view, const Pod& pod);
+// Ends the holds of a gang that is not whole.
+void ReleaseRoom(View& view, const Pod& pod);
+
 struct GangVerdict {
   // The pod's own, with its fellows'.
   std::optional<Placement> placement;
@@ -26,7 +31,8 @@ struct GangVerdict {
 
 // Nothing for a pod that is placed alone. Changes nothing. If the gang can be
 // planned, it is also described in `response`, which may be null.
-std::optional<GangVerdict> JudgeGang(View& view, const Pod& pod, Resort resort,
+std::optional<GangVerdict> JudgeGang(View& view, const Pod& pod,
+                                     Fallback fallback,
                                      v1::ExplainResponse* response = nullptr);
 
 }  // namespace lodestone

@@ -121,8 +121,10 @@ void Placement::WriteTo(v1::SimulateResponse::Placement& to) const {
       absl::ToInt64Seconds(absl::Ceil(wait, absl::Seconds(1))));
 }
 
-bool FailsAlike(const Pod& a, const Pod& b) {
-  return Likeness::Of(a) == Likeness::Of(b);
+bool FailsAlike(const View& view, const Pod& a, const Pod& b) {
+  if (a.spec != b.spec || a.ns != b.ns) return false;
+  return WaitsWithGang(view.index(), view.options(), a) ||
+         Likeness::Of(a) == Likeness::Of(b);
 }
 
 Placement Foresee(View& view, const Pod& pod, absl::FunctionRef<Plan()> plan) {
@@ -153,10 +155,10 @@ Placement Foresee(View& view, const Pod& pod, absl::FunctionRef<Plan()> plan) {
 
 std::optional<Placement> FindPlacement(View& view, const Pod& pod,
                                        const Candidates& candidates,
-                                       Resort resort) {
+                                       Fallback fallback) {
   if (const Pod* reserved = ReservationInGang(view, pod))
     return Placement{.node = reserved->node_name};
-  if (std::optional<GangVerdict> gang = JudgeGang(view, pod, resort))
+  if (std::optional<GangVerdict> gang = JudgeGang(view, pod, fallback))
     return std::move(gang->placement);
   const PodPtr shared = std::make_shared<Pod>(pod);
   if (candidates.rules.size() < AllRules().size()) {
@@ -170,17 +172,17 @@ std::optional<Placement> FindPlacement(View& view, const Pod& pod,
   }
   const PlanOptions options{
       .if_unjudged = IfUnjudged::kPass,
-      .may_evict = resort != Resort::kNothing && pod.node_name.empty(),
+      .may_evict = fallback != Fallback::kNone && pod.node_name.empty(),
       .nodes = candidates.nodes};
   std::optional<Placement> placement = Foresee(
       view, pod, [&] { return PlanPod(view.decider(), shared, options); });
   if (!placement->node.empty()) return placement;
   placement.reset();
-  if (resort != Resort::kPreemptionOrWaiting) return placement;
+  if (fallback != Fallback::kPreemptionOrWaiting) return placement;
   for (const absl::Duration age : AgesAhead(pod, view.now())) {
     Pod older = pod;
     older.created = absl::ToUnixSeconds(view.now() - age);
-    placement = FindPlacement(view, older, candidates, Resort::kPreemption);
+    placement = FindPlacement(view, older, candidates, Fallback::kPreemption);
     if (!placement) continue;
     placement->wait = age - pod.AgeAt(view.now());
     break;
@@ -192,11 +194,22 @@ void Place(View& view, const Pod& pod, const Placement& placement) {
   for (const auto* pods : {&placement.leaving, &placement.victims}) {
     for (const PodPtr& victim : *pods) Remove(view, *victim);
   }
+  if (!placement.assignments.empty()) ReleaseRoom(view, pod);
   for (const auto& [member, node, victims] : placement.assignments)
     view.Decide(*member).Assume(view.nodes().Find(node.view()).value());
   view.index().Forget(pod);
   view.index().Upsert(pod.On(placement.node));
   view.Tick();
+}
+
+PodPtr ClearNomination(View& view, const PodPtr& pod) {
+  if (Nomination::Of(*pod).node.empty()) return pod;
+  auto status = std::make_shared<PendingStatus>(*pod->pending);
+  status->nominated_node = Symbol();
+  auto cleared = std::make_shared<Pod>(*pod);
+  cleared->pending = std::move(status);
+  view.index().Upsert(cleared);
+  return cleared;
 }
 
 void Remove(View& view, const Pod& pod) {

@@ -23,8 +23,8 @@
 
 namespace lodestone {
 
-// What a pod that fits nowhere may resort to.
-enum class Resort : uint8_t { kNothing, kPreemption, kPreemptionOrWaiting };
+// What a pod that fits nowhere may fall back on.
+enum class Fallback : uint8_t { kNone, kPreemption, kPreemptionOrWaiting };
 
 // The nodes that a pod may take, and the rules that judge it there.
 struct Candidates {
@@ -55,7 +55,7 @@ struct Placement {
 };
 
 // Whether `b` gets no node if `a` has just got none.
-bool FailsAlike(const Pod& a, const Pod& b);
+bool FailsAlike(const View& view, const Pod& a, const Pod& b);
 
 // What comes of `plan` for the pod, once any victims that it awaits have left.
 // Its node is empty if the pod gets none.
@@ -63,12 +63,15 @@ Placement Foresee(View& view, const Pod& pod, absl::FunctionRef<Plan()> plan);
 // Where the scheduler would put `pod`. Changes nothing.
 std::optional<Placement> FindPlacement(View& view, const Pod& pod,
                                        const Candidates& candidates,
-                                       Resort resort);
+                                       Fallback fallback);
 
 // Removes the victims, binds the pod, and uses up its volumes and devices. The
 // rest of its gang are reserved their nodes.
 void Place(View& view, const Pod& pod, const Placement& placement);
 
+// For a pod that got no node: clears its nomination, as its scheduler would.
+// Returns the pod as it then is.
+PodPtr ClearNomination(View& view, const PodPtr& pod);
 // Erases the pod, and frees its attachments and devices. Its ephemeral claims
 // are left as new, for a successor.
 void Remove(View& view, const Pod& pod);

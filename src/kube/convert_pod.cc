@@ -68,13 +68,16 @@ Symbol OnlyValueOf(const std::vector<Requirement>& requirements,
 }
 
 Symbol PinnedNodeOf(const PodSpec& spec) {
-  Symbol node = OnlyValueOf(spec.node_selector.requirements, &HostnameKey());
-  if (!node.empty() || !spec.required_nodes || spec.required_nodes->size() != 1)
-    return node;
-  const NodeTerm& term = spec.required_nodes->front();
-  node = OnlyValueOf(term.names, nullptr);
-  return node.empty() ? OnlyValueOf(term.labels.requirements, &HostnameKey())
-                      : node;
+  Symbol node;
+  if (spec.required_nodes && spec.required_nodes->size() == 1) {
+    const NodeTerm& term = spec.required_nodes->front();
+    node = OnlyValueOf(term.names, nullptr);
+    if (node.empty())
+      node = OnlyValueOf(term.labels.requirements, &HostnameKey());
+  }
+  return node.empty()
+             ? OnlyValueOf(spec.node_selector.requirements, &HostnameKey())
+             : node;
 }
 
 void ReadNodeAffinity(const k8s::PodSpec& from, PodSpec& spec) {

@@ -131,7 +131,7 @@ bool NodeSupply::TryCopies(NodeShape& shape, int64_t count, const Pod& pod) {
     names.push_back(shape.like.FreeName(view_.nodes(), serial));
     candidates.nodes.Insert(shape.like.AddCopy(view_.index(), names.back()));
   }
-  if (!FindPlacement(view_, pod, candidates, Resort::kNothing)) return false;
+  if (!FindPlacement(view_, pod, candidates, Fallback::kNone)) return false;
   if (size() + count > kMaxNewNodes) {
     ran_out_ = closed_ = true;
     return false;

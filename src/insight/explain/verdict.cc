@@ -112,11 +112,12 @@ absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
   response.set_pod(pod.FullName());
   for (std::string& note : NotesOn(view, pod)) caveats.Note(std::move(note));
   const std::optional<GangVerdict> gang =
-      JudgeGang(view, pod, Resort::kPreemption,
+      JudgeGang(view, pod, Fallback::kPreemption,
                 how.omit_nodes() || how.omit_details() ? nullptr : &response);
   const std::optional<Placement> placement =
       gang ? gang->placement
-           : FindPlacement(view, pod, candidates, Resort::kPreemptionOrWaiting);
+           : FindPlacement(view, pod, candidates,
+                           Fallback::kPreemptionOrWaiting);
   const Savepoint with_gang(view.index());
   if (gang) ApplyGang(view, pod, *gang, obstacles, caveats);
 

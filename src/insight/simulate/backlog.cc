@@ -1,12 +1,22 @@
 #include "insight/simulate/backlog.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
 #include "insight/gangs.h"
 #include "model/selector.h"
+#include "rules/framework/evaluate.h"
 
 namespace lodestone {
+
+namespace {
+
+// How many failed pods are tried again after each placement. The others wait
+// for the next pass.
+constexpr size_t kMaxWoken = 16;
+
+}  // namespace
 
 Candidates CandidatesOf(const View& view, const Pod& pod,
                         const Symbol& only_node) {
@@ -27,35 +37,63 @@ void Backlog::Add(View& view, Entry entry) {
 
 bool Backlog::Schedule(View& view, const Pass& pass,
                        absl::FunctionRef<void(const Entry&, Placement)> place) {
+  const auto find = [&](const Entry& entry) {
+    return FindPlacement(view, *entry.pod,
+                         CandidatesOf(view, *entry.pod, entry.only_node),
+                         pass.fallback);
+  };
   bool progress = false;
-  const Pod* failed = nullptr;
-  for (auto next = entries_.begin(); next != entries_.end();) {
-    Entry& entry = next->second;
-    const Pod& pod = *entry.pod;
-    const bool tried = std::exchange(entry.tried, true);
-    if ((tried && pass.untried_only) || (failed && FailsAlike(*failed, pod))) {
-      ++next;
+  // The first of each run of pods that have failed alike.
+  std::vector<decltype(entries_)::iterator> failed;
+  bool last_failed = false;
+  for (auto next = entries_.begin();
+       next != entries_.end() && view.CheckStopped().ok();) {
+    const auto current = next++;
+    Entry& entry = current->second;
+    if (std::exchange(entry.tried, true) && pass.untried_only) continue;
+    const bool is_hopeless =
+        last_failed && FailsAlike(view, *failed.back()->second.pod, *entry.pod);
+    std::optional<Placement> placement =
+        is_hopeless ? std::nullopt : find(entry);
+    if (!placement && !is_hopeless && pass.add_nodes &&
+        pass.add_nodes(*entry.pod))
+      placement = find(entry);
+    last_failed = !placement;
+    if (!placement) {
+      entry.pod = ClearNomination(view, entry.pod);
+      if (!is_hopeless)
+        GatherRoom(view, *failed.emplace_back(current)->second.pod);
       continue;
     }
-    if (!view.CheckStopped().ok()) break;
-    const auto find = [&] {
-      return FindPlacement(view, pod, CandidatesOf(view, pod, entry.only_node),
-                           pass.resort);
-    };
-    std::optional<Placement> placement = find();
-    if (!placement && pass.add_nodes && pass.add_nodes(pod)) placement = find();
-    failed = placement ? nullptr : &pod;
-    if (placement) place(entry, *std::move(placement));
-    next = failed ? std::next(next) : entries_.erase(next);
-    progress |= !failed;
+    const PodPtr placed = entry.pod->On(placement->node);
+    const bool frees_room = !placement->victims.empty() ||
+                            !placement->leaving.empty() ||
+                            !Nomination::Of(*entry.pod).node.empty() ||
+                            placement->assignments.size() > 1;
+    place(entry, *std::move(placement));
+    next = entries_.erase(current);
+    progress = true;
+    // As in the loop, an earlier pod that this has helped goes next.
+    for (size_t i = 0; i < std::min(failed.size(), kMaxWoken); ++i) {
+      Entry& earlier = failed[i]->second;
+      if (!(frees_room || InfluenceOf(view.Decide(*earlier.pod).incoming(),
+                                      AllRules(), *placed)
+                              .helps) ||
+          !find(earlier))
+        continue;
+      earlier.tried = false;
+      next = failed[i];
+      failed.resize(i);
+    }
   }
   return progress;
 }
 
-bool Backlog::Any(absl::FunctionRef<bool(const Pod&)> test) const {
+bool Backlog::Any(const View& view,
+                  absl::FunctionRef<bool(const Pod&)> test) const {
   const Pod* last = nullptr;
   for (const auto& [rank, entry] : entries_) {
-    if (last && FailsAlike(*last, *entry.pod)) continue;
+    if (last && FailsAlike(view, *last, *entry.pod)) continue;
     last = entry.pod.get();
     if (test(*last)) return true;
   }

@@ -35,7 +35,7 @@ class Backlog {
     bool tried = false;
   };
   struct Pass {
-    Resort resort = Resort::kPreemption;
+    Fallback fallback = Fallback::kPreemption;
     bool untried_only = false;
     // May be null.
     NodeAdder add_nodes;
@@ -48,7 +48,7 @@ class Backlog {
   bool Schedule(View& view, const Pass& pass,
                 absl::FunctionRef<void(const Entry&, Placement)> place);
   // Whether `test` holds for a pod. It sees one of those that fail alike.
-  bool Any(absl::FunctionRef<bool(const Pod&)> test) const;
+  bool Any(const View& view, absl::FunctionRef<bool(const Pod&)> test) const;
   // Empties the backlog, and returns its ids in order.
   std::vector<int> TakeAll();
 

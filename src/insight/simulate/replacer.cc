@@ -83,8 +83,8 @@ void Replacer::PlaceAll() {
     for (const int id : std::exchange(over_quota_, {})) Create(id);
     PlaceLatest();
   } while (Schedule({}) ||
-           (backlog_.Any(may_relax) &&
-            Schedule({.resort = Resort::kPreemptionOrWaiting})) ||
+           (backlog_.Any(view_, may_relax) &&
+            Schedule({.fallback = Fallback::kPreemptionOrWaiting})) ||
            (add_nodes_ && Schedule({.add_nodes = add_nodes_})));
 }
 
@@ -120,12 +120,12 @@ absl::Status Replacer::Run() {
     RETURN_IF_ERROR(view_.CheckStopped());
     const Waiting& each = waiting_[id];
     const Pod& pod = *each.pod;
-    if (last && FailsAlike(*last->pod, pod)) {
+    if (last && FailsAlike(view_, *last->pod, pod)) {
       *each.why_not = *last->why_not;
-    } else if (const auto gang = JudgeGang(view_, pod, Resort::kNothing)) {
+    } else if (const auto gang = JudgeGang(view_, pod, Fallback::kNone)) {
       *each.why_not = gang->text;
     } else {
-      *each.why_not = CountByCause(view_.Decide(pod).Check(
+      *each.why_not = CountByCause(view_.Decide(pod).Explain(
           CandidatesOf(view_, pod).rules, view_.nodes().all()));
     }
     last = &each;

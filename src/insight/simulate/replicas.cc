@@ -67,7 +67,7 @@ void Replicas::Delete(PodPtr& pod) {
   pod = nullptr;
 }
 
-bool Replicas::Schedule(Resort resort, const Listener& listener) {
+bool Replicas::Schedule(Fallback fallback, const Listener& listener) {
   const auto place = [&](const Backlog::Entry& entry, Placement placement) {
     Replica& replica = all[entry.id];
     if (listener) listener(replica);
@@ -79,7 +79,7 @@ bool Replicas::Schedule(Resort resort, const Listener& listener) {
     replica.placement = std::move(placement);
     ++placed_;
   };
-  return backlog_.Schedule(simulation_->view, {.resort = resort}, place);
+  return backlog_.Schedule(simulation_->view, {.fallback = fallback}, place);
 }
 
 void Replicas::ForgetVictims() {

@@ -65,7 +65,7 @@ class Replicas {
   // Deletes the pod, and makes the pointer null.
   void Delete(PodPtr& pod);
   // Tries the pods that have no node. True if any found one.
-  bool Schedule(Resort resort, const Listener& listener);
+  bool Schedule(Fallback fallback, const Listener& listener);
   // Notices the pods that other workloads have preempted.
   void ForgetVictims();
 

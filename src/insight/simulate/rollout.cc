@@ -77,14 +77,6 @@ std::vector<Symbol> DaemonNodes(const Blueprint& blueprint, View& view) {
   return names;
 }
 
-// A pending daemon names its node in its affinity.
-std::string DaemonNodeOf(const Pod& pod) {
-  const auto& terms = pod.spec->required_nodes;
-  if (!pod.pending || !terms || terms->empty() || terms->front().names.empty())
-    return pod.node_name.str();
-  return terms->front().names.front().values.front().str();
-}
-
 // Adds the pods that the old template gains, which get to the scheduler before
 // any new one.
 void ScaleOldPods(const Existing& existing, Simulation& simulation,
@@ -99,7 +91,7 @@ void ScaleOldPods(const Existing& existing, Simulation& simulation,
         i, absl::StrCat(existing.scaled->metadata().name(), "#old-", i + 1)});
     if (!gained.Create(replica)) break;
   }
-  gained.Schedule(Resort::kPreemption, nullptr);
+  gained.Schedule(Fallback::kPreemption, nullptr);
   for (const Replica& replica : gained.all) {
     if (!replica.pod) continue;
     auto pod = std::make_shared<Pod>(
@@ -213,8 +205,9 @@ void Rollout::AssignByName(const Existing& existing,
   for (Replica& replica : replicas_.all)
     places[replica.node.empty() ? replica.name : replica.node.str()] = &replica;
   for (const PodPtr& pod : pods) {
+    const Symbol& node = pod->pending ? pod->spec->pinned_node : pod->node_name;
     const auto place = places.find(
-        blueprint_.kind() == Kind::kDaemonSet ? DaemonNodeOf(*pod) : pod->name);
+        blueprint_.kind() == Kind::kDaemonSet ? node.str() : pod->name);
     Replica* replica = place == places.end() ? nullptr : place->second;
     const bool stays = IsCurrent(existing, *pod) ||
                        (replica && replica->index < strategy_.partition);
@@ -250,22 +243,22 @@ void Rollout::AssignInAnyOrder(const Existing& existing,
     replicas_.Adopt(replicas_.all[i], pods[i]);
 }
 
-bool Rollout::Run(const Strategy& strategy, Replicas& replicas, Resort resort,
-                  const Replicas::Listener& listener) {
+bool Rollout::Run(const Strategy& strategy, Replicas& replicas,
+                  Fallback fallback, const Replicas::Listener& listener) {
   bool progress = false;
   replicas.ForgetVictims();
   while (simulation_.view.CheckStopped().ok()) {
     const bool stepped = blueprint_.has_template() &&
                          StepController(blueprint_.kind(), strategy, replicas);
-    if (!replicas.Schedule(resort, listener) && !stepped) break;
+    if (!replicas.Schedule(fallback, listener) && !stepped) break;
     progress = true;
     replicas.ForgetVictims();
   }
   return progress;
 }
 
-bool Rollout::Advance(Resort resort) {
-  return Run(strategy_, replicas_, resort, [&](const Replica& replica) {
+bool Rollout::Advance(Fallback fallback) {
+  return Run(strategy_, replicas_, fallback, [&](const Replica& replica) {
     if (!explain_ || first_) return;
     Replica shown = replica;
     // One daemon stands for all, on every node.

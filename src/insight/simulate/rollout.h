@@ -39,7 +39,7 @@ class Rollout {
 
   // Runs the controller and the scheduler until neither has more to do. True if
   // either did anything.
-  bool Advance(Resort resort);
+  bool Advance(Fallback fallback);
 
   // `keys` are the topology keys to report.
   absl::Status Finish(const std::vector<Symbol>& keys, bool count_headroom,
@@ -53,7 +53,7 @@ class Rollout {
   void AssignByName(const Existing& existing, const std::vector<PodPtr>& pods);
   void AssignInAnyOrder(const Existing& existing, std::vector<PodPtr> pods);
   bool IsCurrent(const Existing& existing, const Pod& pod) const;
-  bool Run(const Strategy& strategy, Replicas& replicas, Resort resort,
+  bool Run(const Strategy& strategy, Replicas& replicas, Fallback fallback,
            const Replicas::Listener& listener);
   // Runs `trial` on a copy of the replicas, and then undoes all that it did.
   void Try(absl::FunctionRef<void(Replicas&)> trial);

@@ -119,7 +119,7 @@ std::string Rollout::FindSettingThatFinishes() {
         // it.
         if (daemons && replica.old && replica.pod) replicas.Delete(replica.old);
       }
-      Run(other, replicas, Resort::kPreemptionOrWaiting, nullptr);
+      Run(other, replicas, Fallback::kPreemptionOrWaiting, nullptr);
       finishes = replicas.placed() == count;
     });
     if (finishes)
@@ -138,7 +138,7 @@ absl::Status Rollout::CountHeadroom(Result& result) {
       Replica& replica =
           replicas.all.emplace_back(Replica{index, blueprint_.NameOf(index)});
       if (replicas.Create(replica) &&
-          replicas.Schedule(Resort::kNothing, nullptr))
+          replicas.Schedule(Fallback::kNone, nullptr))
         continue;
       v1::ExplainResponse limit;
       status = Explain(replica, SummaryOnly(), limit);

@@ -12,7 +12,6 @@
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
-#include "engine/stand_in.h"
 #include "insight/audit/violations.h"
 #include "insight/capacity/outages.h"
 #include "insight/placement.h"
@@ -46,11 +45,7 @@ absl::Status CheckLimit(int64_t count, int64_t limit, absl::string_view noun) {
 
 void CountReservationsAsBound(Index& index) {
   for (const auto& [pod, standing] : index.AssumedPods()) {
-    // A gang holds nodes that other pods have yet to leave, and a stand-in is
-    // no pod.
-    if (standing == Index::Standing::kHeld &&
-        (!pod->spec->gang.name.empty() || IsStandIn(*pod)))
-      continue;
+    if (standing == Index::Standing::kHeld) continue;
     index.Forget(*pod);
     const Pod* known = index.FindPod(pod->ns, pod->name);
     if (!known || known->pending) index.Upsert(pod->On(pod->node_name));
@@ -138,24 +133,25 @@ absl::StatusOr<std::vector<Blueprint>> ReadBlueprints(
 // The more important workloads go first. A pod that found no node may have been
 // waiting for a later one. Time passes only when nothing else can happen, and
 // nodes are added only after that.
-void RunAll(const std::vector<std::unique_ptr<Rollout>>& given,
+void RunAll(const View& view,
+            const std::vector<std::unique_ptr<Rollout>>& given,
             const NodeAdder& add_nodes) {
   std::vector<Rollout*> rollouts(given.size());
   for (size_t i = 0; i < given.size(); ++i) rollouts[i] = given[i].get();
   std::ranges::stable_sort(rollouts, std::greater(), &Rollout::priority);
-  const auto advance = [&](Resort resort) {
+  const auto advance = [&](Fallback fallback) {
     bool progress = false;
-    for (Rollout* rollout : rollouts) progress |= rollout->Advance(resort);
+    for (Rollout* rollout : rollouts) progress |= rollout->Advance(fallback);
     return progress;
   };
   for (bool added = true; std::exchange(added, false);) {
-    while (advance(Resort::kPreemption) ||
-           advance(Resort::kPreemptionOrWaiting)) {
+    while (advance(Fallback::kPreemption) ||
+           advance(Fallback::kPreemptionOrWaiting)) {
     }
     if (!add_nodes) return;
     for (Rollout* rollout : rollouts) {
-      while (rollout->replicas().backlog().Any(add_nodes) &&
-             rollout->Advance(Resort::kPreemption))
+      while (rollout->replicas().backlog().Any(view, add_nodes) &&
+             rollout->Advance(Fallback::kPreemption))
         added = true;
     }
   }
@@ -314,7 +310,7 @@ absl::Status Simulator::RollOut(const std::vector<Symbol>& keys,
                        kMaxPods - total));
     total += rollouts.back()->size();
   }
-  RunAll(rollouts, add_nodes);
+  RunAll(view_, rollouts, add_nodes);
 
   // A rollout has seen to the victims that were its own.
   std::vector<PodPtr> victims = simulation.victims;
@@ -327,7 +323,7 @@ absl::Status Simulator::RollOut(const std::vector<Symbol>& keys,
     replacer.Add(victim, Replacer::kPreemption);
   RETURN_IF_ERROR(replacer.Run());
   // A replacement may be the neighbour that a pod was waiting for.
-  if (!victims.empty()) RunAll(rollouts, add_nodes);
+  if (!victims.empty()) RunAll(view_, rollouts, add_nodes);
   for (const auto& rollout : rollouts)
     RETURN_IF_ERROR(
         rollout->Finish(keys, request_.headroom(), replacer.response()));
