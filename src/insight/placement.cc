@@ -55,7 +55,7 @@ const Pod* ReservationInGang(View& view, const Pod& pod) {
   return view.index().held().contains(assumed) ? nullptr : assumed;
 }
 
-void FreeVolumes(View& view, const Pod& pod) {
+void ReleaseVolumes(View& view, const Pod& pod) {
   const ObjectStore& objects = view.objects();
   for (const Mount& mount : pod.claims->mounts) {
     const Claim* claim = FindClaim(objects, pod.ns, mount.claim);
@@ -79,7 +79,7 @@ void FreeVolumes(View& view, const Pod& pod) {
 }
 
 // A claim is deallocated when its last pod goes.
-void FreeDevices(View& view, const Pod& pod) {
+void ReleaseDevices(View& view, const Pod& pod) {
   std::vector<ObjectPtr> changed;
   const Symbol name(pod.name);
   view.objects().ForEach(Kind::kResourceClaim, [&](const ObjectPtr& object) {
@@ -217,10 +217,10 @@ void Remove(View& view, const Pod& pod) {
   view.index().Forget(pod);
   if (!change.before) return;
   const auto& gone = static_cast<const Pod&>(*change.before);
-  if (gone.claims) FreeVolumes(view, gone);
+  if (gone.claims) ReleaseVolumes(view, gone);
   if ((gone.claims && !gone.claims->devices.empty()) ||
       !gone.spec->demand.requests.extended.empty())
-    FreeDevices(view, gone);
+    ReleaseDevices(view, gone);
 }
 
 }  // namespace lodestone

@@ -35,7 +35,7 @@
 namespace lodestone {
 namespace {
 
-using Plan = std::vector<const Change*>;
+using ChangeSet = std::vector<const Change*>;
 
 constexpr size_t kMaxTargets = 12;
 // These bound the checks for one node.
@@ -124,7 +124,7 @@ class FixFinder {
   // Takes back what it can of `first` before it turns to `second`.
   std::optional<v1::Summary::Fix> Minimize(const std::vector<Change>& first,
                                            const std::vector<Change>& second) {
-    Plan plan;
+    ChangeSet plan;
     for (const auto* list : {&first, &second}) {
       for (const Change& change : *list) plan.push_back(&change);
     }
@@ -132,8 +132,8 @@ class FixFinder {
     // Putting a pod back can meet an affinity, so one pass may not be enough.
     for (size_t before = 0; before != plan.size();) {
       before = plan.size();
-      for (const Change* change : Plan(plan)) {
-        Plan without = plan;
+      for (const Change* change : ChangeSet(plan)) {
+        ChangeSet without = plan;
         std::erase(without, change);
         if (Fits(without)) plan = std::move(without);
       }
@@ -151,7 +151,7 @@ class FixFinder {
 
  private:
   // Edits a copy of the pod, and lifts the pods that are to move.
-  Pod Apply(const Plan& plan) {
+  Pod Apply(const ChangeSet& plan) {
     Pod pod = pod_;
     PodSpec spec = *pod_.spec;
     for (const Change* change : plan) {
@@ -165,7 +165,7 @@ class FixFinder {
     return pod;
   }
 
-  bool Fits(const Plan& plan) {
+  bool Fits(const ChangeSet& plan) {
     const Savepoint moved(index_);
     const Pod pod = Apply(plan);
     return view_.CheckStopped().ok() &&
@@ -192,7 +192,7 @@ class FixFinder {
   }
 
   // Nothing if the plan would only leave another pod pending instead.
-  std::optional<v1::Summary::Fix> Verify(const Plan& plan) {
+  std::optional<v1::Summary::Fix> Verify(const ChangeSet& plan) {
     v1::Summary::Fix fix;
     const NodeTable& nodes = index_.nodes();
     NodeSet candidates = candidates_;

@@ -68,7 +68,7 @@ maxStaleness: 5s
   EXPECT_EQ(profile.hard_pod_affinity_weight, 0);
   EXPECT_THAT(profile.default_constraints,
               ElementsAre(FieldsAre(SelectorRef(), Symbol("rack"), 2, true, 3,
-                                    false, true)));
+                                    false, true, false)));
   EXPECT_EQ(options.reservation_timeout, absl::Seconds(90));
   EXPECT_EQ(options.max_staleness, absl::Seconds(5));
 }

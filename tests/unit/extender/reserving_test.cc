@@ -364,5 +364,16 @@ TEST(ExtenderConcurrentTest, RacingBindsNeverPutTwoLonersOnOneNode) {
   EXPECT_EQ(extender.GetStats().placed_pods, kNodes);
 }
 
+TEST_F(ProtocolTest, AFilterCallThatRunsOutOfTimeIsAnErrorAndReservesNothing) {
+  Start(2);
+  See(Loner("first", "n0"));
+  clock_.AdvanceAtEachReading(kLongestTransaction);
+  EXPECT_EQ(Filter(Loner("second"), FirstNodes(2)),
+            "lodestone: the pod's rules took too long to judge");
+  clock_.AdvanceAtEachReading(absl::ZeroDuration());
+  EXPECT_EQ(Reservations(), 0);
+  EXPECT_EQ(Filter(Loner("second"), FirstNodes(2)), "n1");
+}
+
 }  // namespace
 }  // namespace lodestone

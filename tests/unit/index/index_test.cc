@@ -6,6 +6,7 @@
 #include <gtest/gtest.h>
 
 #include "absl/strings/str_cat.h"
+#include "index/savepoint.h"
 #include "tests/support/objects.h"
 
 namespace lodestone {
@@ -58,6 +59,20 @@ TEST(IndexTest, TalliesAreBoundedAndADroppedOneIsRebuilt) {
     index.Count(Selecting(absl::StrCat(i)));
   EXPECT_EQ(index.query_count(), PodCounts::kMaxQueries);
   index.Upsert(MakePod({.node = "n1", .labels = "app: web"}));
+  EXPECT_THAT(index.Count(Selecting("web")), ElementsAre(Pair(0, 1)));
+}
+
+TEST(IndexTest, ATallyThatNobodyAsksForIsNotKeptCurrentForEver) {
+  Index index;
+  index.Upsert(MakeNode({.name = "n1"}));
+  const PodPtr pod = MakePod({.node = "n1", .labels = "app: web"});
+  index.Upsert(pod);
+  index.Count(Selecting("web"));
+  for (int i = 0; i < 100; ++i) {
+    const Savepoint tried(index);
+    index.Lift(*pod);
+  }
+  EXPECT_EQ(index.query_count(), 0);
   EXPECT_THAT(index.Count(Selecting("web")), ElementsAre(Pair(0, 1)));
 }
 

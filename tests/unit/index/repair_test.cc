@@ -17,6 +17,7 @@
 #include "absl/strings/str_cat.h"
 #include "index/index.h"
 #include "index/savepoint.h"
+#include "index/time_budget.h"
 #include "model/storage.h"
 #include "tests/support/objects.h"
 
@@ -194,9 +195,10 @@ TEST_F(RepairTest, ACountThatWasStoppedIsNotKept) {
     return index_.CountSpread(query, Symbol(), index_.nodes().all())
         .CountAround(*index_.nodes().Find("n0"));
   };
-  index_.StopCountingIf([] { return true; });
-  EXPECT_EQ(count(), 0);
-  index_.StopCountingIf(nullptr);
+  {
+    const TimeBudget spent(index_, [] { return true; });
+    EXPECT_EQ(count(), 0);
+  }
   EXPECT_EQ(count(), 1);
 }
 
