@@ -16,6 +16,7 @@
 #include "model/object.h"
 #include "model/other_objects.h"
 #include "rules/framework/compiled_pod.h"
+#include "rules/framework/evaluate.h"
 #include "rules/framework/findings.h"
 #include "rules/framework/reason.h"
 #include "rules/framework/rule.h"
@@ -59,7 +60,8 @@ std::vector<std::pair<int32_t, NodeId>> Screen(Decision& decision,
       if (std::ranges::none_of(
               incoming.nodes()[node].pods, [&](const Pod* pod) {
                 return pod->spec->priority < incoming.spec().priority &&
-                       rejection.rule->influence(incoming, *pod).hinders;
+                       InfluenceOf(incoming, {&rejection.rule, 1}, *pod)
+                           .hinders;
               })) {
         hopeful.Erase(node);
       }

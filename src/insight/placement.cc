@@ -74,7 +74,7 @@ const Pod* ReservationInGang(View& view, const Pod& pod) {
   return view.index().held().contains(assumed) ? nullptr : assumed;
 }
 
-void FreeVolumes(View& view, const Pod& pod) {
+void ReleaseVolumes(View& view, const Pod& pod) {
   const ObjectStore& objects = view.objects();
   for (const Mount& mount : pod.claims->mounts) {
     const Claim* claim = FindClaim(objects, pod.ns, mount.claim);
@@ -202,7 +202,7 @@ void Remove(View& view, const Pod& pod) {
   view.index().Forget(pod);
   if (!change.before) return;
   const auto& gone = static_cast<const Pod&>(*change.before);
-  if (gone.claims) FreeVolumes(view, gone);
+  if (gone.claims) ReleaseVolumes(view, gone);
   if ((gone.claims && !gone.claims->devices.empty()) ||
       !gone.spec->demand.requests.extended.empty())
     FreeDevices(view, gone);

@@ -80,7 +80,7 @@ Room::Room(const Decider& decide, const Gang& gang, const Removable& removable)
   // Placing pods can only narrow what these pass.
   static const auto& rules = *new auto(RulesWhere([](const Rule& rule) {
     return &rule == &kGang ||
-           (!rule.influence && rule.use != Rule::Use::kNever);
+           (!rule.counts && !rule.influence && rule.use != Rule::Use::kNever);
   }));
   for (const PodPtr& pod : gang.waiting) {
     auto sort = std::ranges::find(

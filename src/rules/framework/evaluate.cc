@@ -47,10 +47,11 @@ Influence InfluenceOf(const CompiledPod& incoming, Rules rules,
                       const Pod& other) {
   Influence influence;
   const auto add = [&](const Counted& counted) {
+    const bool helps = counted.aim != Counted::Aim::kFew;
+    if (helps ? influence.helps : influence.hinders) return;
     // A wanted pod can hinder too: it ends the pod's being first of its group.
-    if (incoming.Requires(counted) && incoming.Selects(counted.selector, other))
-      influence |=
-          {.helps = counted.aim != Counted::Aim::kFew, .hinders = true};
+    if (incoming.Selects(counted.selector, other) && incoming.Requires(counted))
+      influence |= {.helps = helps, .hinders = true};
   };
   for (const Rule* rule : rules) {
     if (!incoming.Needs(*rule)) continue;

@@ -1,6 +1,7 @@
 #include "rules/framework/node_classes.h"
 
 #include <cstdint>
+#include <vector>
 
 namespace lodestone {
 
@@ -18,8 +19,15 @@ uint32_t NodeClasses::Rename(uint32_t from, int64_t value) {
 }
 
 void NodeClasses::SplitBy(const SpreadTally& tally) {
-  renamed_.clear();
-  for (const auto& [count, level] : tally.levels()) MoveOut(level.nodes, count);
+  for (const auto& [count, level] : tally.levels()) {
+    // Few classes are in use, so a table by class beats Rename()'s.
+    std::vector<uint32_t> renamed(count_);
+    (level.nodes & nodes_).ForEach([&](NodeId node) {
+      uint32_t& to = renamed[class_of_[node]];
+      if (to == 0) to = count_++;
+      class_of_[node] = to;
+    });
+  }
 }
 
 }  // namespace lodestone
