@@ -143,7 +143,7 @@ TEST_F(CapacityTest, TheVerdictWarnsOfALossAndFailsOnAPodWithoutANode) {
   AddBudget("web", "disruptionsAllowed: 0");
   const auto stuck = Simulated("drains: [a0]");
   EXPECT_EQ(stuck.verdict(), "warn");
-  EXPECT_THAT(stuck.notes(), IsEmpty());
+  EXPECT_THAT(stuck.notes(), ElementsAre(HasSubstr("template is unknown")));
   AddPod({.name = "bare", .node = "b0", .spec = Cpus(1)});
   for (const char* loss : {"drains: [b0]", "failures: [b0]", "failEach: zone"})
     EXPECT_EQ(Simulated(loss).verdict(), "warn") << loss;

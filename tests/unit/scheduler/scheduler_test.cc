@@ -56,7 +56,7 @@ TEST_F(SchedulerTest, AFailedBindingLeavesNoRoomToAPodThatWouldThenBeEvicted) {
   EXPECT_EQ(Lead(), "bind urgent n0; Unschedulable batch");
   api_.AnswerWrite(absl::UnavailableError("busy"));
   EXPECT_EQ(Run(), "SchedulerError urgent");
-  EXPECT_EQ(Run(absl::Seconds(2)), "bind urgent n0");
+  EXPECT_EQ(Run(absl::Milliseconds(1500)), "bind urgent n0");
   api_.AnswerWrite();
   api_.AnswerWrite();
   api_.AnswerWrite(absl::UnavailableError("busy"));
