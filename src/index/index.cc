@@ -108,7 +108,7 @@ void Index::Apply(const Change& change) {
       spread_.Clear();
       break;
     case Kind::kPersistentVolume:
-      free_volumes_.Update(As<Volume>(before), As<Volume>(after));
+      volume_pools_.Update(As<Volume>(before), As<Volume>(after));
       [[fallthrough]];
     case Kind::kPersistentVolumeClaim:
     case Kind::kStorageClass:

@@ -14,7 +14,6 @@
 #include "absl/types/span.h"
 #include "base/symbol.h"
 #include "index/attached_volumes.h"
-#include "index/free_volumes.h"
 #include "index/gang_table.h"
 #include "index/node_set.h"
 #include "index/node_table.h"
@@ -25,6 +24,7 @@
 #include "index/selector_map.h"
 #include "index/spread_tally.h"
 #include "index/term_index.h"
+#include "index/volume_pools.h"
 #include "model/kind.h"
 #include "model/node.h"
 #include "model/object.h"
@@ -151,7 +151,8 @@ class Index {
   const AttachedVolumes::OfNode& VolumesOn(NodeId node) const {
     return volumes_.Get(objects_, node, nodes_[node]);
   }
-  FreeVolumes& free_volumes() const { return free_volumes_; }
+  // The PersistentVolumes that no claim has.
+  VolumePools& volume_pools() const { return volume_pools_; }
   // Whether a pod of this schedulerName is bound, or was found unschedulable.
   bool ShowsWorkOf(const Symbol& scheduler) const {
     return schedulers_.contains(scheduler);
@@ -192,7 +193,7 @@ class Index {
 
   mutable SpreadTallies spread_{nodes_, counts_};
   mutable AttachedVolumes volumes_;
-  mutable FreeVolumes free_volumes_{objects_, nodes_};
+  mutable VolumePools volume_pools_{objects_, nodes_};
   mutable RequestMix mix_;
   GangTable gangs_;
   TermIndex terms_{objects_, nodes_, postings_};

@@ -11,9 +11,9 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "base/symbol.h"
-#include "index/free_volumes.h"
 #include "index/node_set.h"
 #include "index/object_store.h"
+#include "index/volume_pools.h"
 #include "model/kind.h"
 #include "model/node.h"
 #include "model/object.h"
@@ -83,8 +83,8 @@ class Matcher {
       if (unmatched[i] != open_) claims[i].match = reserved;
     }
     for (size_t next = 0;
-         FreeVolumes::Match & match :
-         incoming_.index().free_volumes().MatchOn(choosing, open_)) {
+         VolumePools::Match & match :
+         incoming_.index().volume_pools().MatchOn(choosing, open_)) {
       const size_t i = positions[next++];
       unmatched[i] = std::move(match.unmatched);
       claims[i].match = match.volume;

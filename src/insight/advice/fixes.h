@@ -10,7 +10,7 @@ namespace lodestone {
 
 // Adds the smallest changes that let `pod` fit, if `explanation` has it fit
 // nowhere. It takes the few nodes that come closest, concedes all that might
-// keep the pod off each, and then takes back every concession that the pod
+// keep the pod off each, and then takes back every change that the pod
 // turns out to do without. Last comes a new node, if one would help.
 void WriteFixes(View& view, const Pod& pod, const Explanation& explanation,
                 v1::Summary& summary);

@@ -78,7 +78,7 @@ struct Rule {
   // Declares each selector by which the rule counts other pods.
   void (*counts)(const PodSpec&, CountedVisitor) = nullptr;
   // Needed if `filter` looks at other pods in any other way. May overstate, but
-  // not understate.
+  // not understate. Others read both through InfluenceOf().
   Influence (*influence)(const CompiledPod&, const Pod& other) = nullptr;
   // Adds the objects besides the pod that change when it takes `node`, which
   // has passed the filter, as they would then be.

@@ -83,7 +83,7 @@ class RepairTest : public ::testing::Test {
   }
 
   // What each claim gets on `node`, or null.
-  std::vector<const Volume*> ScanVolumes(FreeVolumes::Claims claims,
+  std::vector<const Volume*> ScanVolumes(VolumePools::Claims claims,
                                          NodeId node) const {
     std::vector<const Volume*> taken;
     for (const Claim* claim : claims) {
@@ -132,11 +132,11 @@ TEST_F(RepairTest, FreeVolumesAreMatchedAsAScanWould) {
     std::vector<const Claim*> claims(1 + Below(3));
     for (const Claim*& claim : claims) claim = &all[Below(3)];
     const NodeSet nodes = SomeNodes();
-    const auto matches = index_.free_volumes().MatchOn(claims, nodes);
+    const auto matches = index_.volume_pools().MatchOn(claims, nodes);
     for (const NodeId node : nodes) {
       const std::vector<const Volume*> expected = ScanVolumes(claims, node);
       const auto alone =
-          index_.free_volumes().MatchOn(claims, NodeSet::Of(node));
+          index_.volume_pools().MatchOn(claims, NodeSet::Of(node));
       for (size_t i = 0; i < claims.size(); ++i) {
         ASSERT_EQ(matches[i].unmatched.Contains(node), !expected[i]) << step;
         ASSERT_EQ(alone[i].volume, expected[i]) << step;

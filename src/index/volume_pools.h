@@ -1,5 +1,5 @@
-#ifndef LODESTONE_INDEX_FREE_VOLUMES_H_
-#define LODESTONE_INDEX_FREE_VOLUMES_H_
+#ifndef LODESTONE_INDEX_VOLUME_POOLS_H_
+#define LODESTONE_INDEX_VOLUME_POOLS_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -23,7 +23,7 @@ namespace lodestone {
 //
 // On each node, a pod's claims choose in turn. Each takes the smallest volume
 // that suits it, that the node reaches, and that no earlier one has taken.
-class FreeVolumes {
+class VolumePools {
  public:
   using Claims = absl::Span<const Claim* const>;
   struct Match {
@@ -33,7 +33,7 @@ class FreeVolumes {
     const Volume* volume = nullptr;
   };
 
-  FreeVolumes(const ObjectStore& objects, const NodeTable& nodes)
+  VolumePools(const ObjectStore& objects, const NodeTable& nodes)
       : objects_(objects), nodes_(nodes) {}
 
   // Follows a change of the store. Either may be null.
@@ -86,4 +86,4 @@ class FreeVolumes {
 
 }  // namespace lodestone
 
-#endif  // LODESTONE_INDEX_FREE_VOLUMES_H_
+#endif  // LODESTONE_INDEX_VOLUME_POOLS_H_

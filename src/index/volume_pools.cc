@@ -1,4 +1,4 @@
-#include "index/free_volumes.h"
+#include "index/volume_pools.h"
 
 #include <algorithm>
 #include <tuple>
@@ -7,18 +7,18 @@
 
 namespace lodestone {
 
-bool FreeVolumes::Smaller::operator()(const Volume* a, const Volume* b) const {
+bool VolumePools::Smaller::operator()(const Volume* a, const Volume* b) const {
   return std::tie(a->shape.bytes, a->name) < std::tie(b->shape.bytes, b->name);
 }
 
-void FreeVolumes::DropIfNodesChanged() {
+void VolumePools::DropIfNodesChanged() {
   if (labels_version_ == nodes_.labels_version()) return;
   labels_version_ = nodes_.labels_version();
   classes_.clear();
   answers_.clear();
 }
 
-void FreeVolumes::Update(const Volume* before, const Volume* after) {
+void VolumePools::Update(const Volume* before, const Volume* after) {
   DropIfNodesChanged();
   for (const Volume* volume : {before, after}) {
     if (!volume || volume->claim_ref) continue;
@@ -30,7 +30,7 @@ void FreeVolumes::Update(const Volume* before, const Volume* after) {
   }
 }
 
-const FreeVolumes::OfClass& FreeVolumes::VolumesOf(
+const VolumePools::OfClass& VolumePools::VolumesOf(
     const Symbol& storage_class) {
   const auto [entry, is_new] = classes_.try_emplace(storage_class);
   OfClass& volumes = entry->second;
@@ -43,7 +43,7 @@ const FreeVolumes::OfClass& FreeVolumes::VolumesOf(
   return volumes;
 }
 
-void FreeVolumes::File(const Volume& volume, bool present, OfClass& volumes) {
+void VolumePools::File(const Volume& volume, bool present, OfClass& volumes) {
   const auto file = [&](auto& pools, const auto& key) {
     Pool& pool = pools[key];
     if (present) {
@@ -61,7 +61,7 @@ void FreeVolumes::File(const Volume& volume, bool present, OfClass& volumes) {
   }
 }
 
-FreeVolumes::Pool FreeVolumes::Candidates(const Claim& claim,
+VolumePools::Pool VolumePools::Candidates(const Claim& claim,
                                           const NodeSet& nodes, size_t limit) {
   Pool found;
   const auto add = [&](const Pool& pool) {
@@ -81,7 +81,7 @@ FreeVolumes::Pool FreeVolumes::Candidates(const Claim& claim,
   return found;
 }
 
-std::vector<FreeVolumes::Match> FreeVolumes::MatchAfresh(Claims claims,
+std::vector<VolumePools::Match> VolumePools::MatchAfresh(Claims claims,
                                                          const NodeSet& nodes) {
   std::vector<Match> matches;
   // The nodes on which an earlier claim has each volume.
@@ -103,7 +103,7 @@ std::vector<FreeVolumes::Match> FreeVolumes::MatchAfresh(Claims claims,
   return matches;
 }
 
-FreeVolumes::Answer& FreeVolumes::AnswerFor(Claims claims) {
+VolumePools::Answer& VolumePools::AnswerFor(Claims claims) {
   constexpr size_t kMaxAnswers = 16;
   decltype(Answer::requests) requests;
   for (const Claim* claim : claims)
@@ -117,7 +117,7 @@ FreeVolumes::Answer& FreeVolumes::AnswerFor(Claims claims) {
   return answers_.front();
 }
 
-std::vector<FreeVolumes::Match> FreeVolumes::MatchOn(Claims claims,
+std::vector<VolumePools::Match> VolumePools::MatchOn(Claims claims,
                                                      const NodeSet& nodes) {
   DropIfNodesChanged();
   if (claims.empty() || nodes.HasOne()) return MatchAfresh(claims, nodes);
