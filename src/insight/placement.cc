@@ -204,12 +204,21 @@ void Place(View& view, const Pod& pod, const Placement& placement) {
 
 PodPtr ClearNomination(View& view, const PodPtr& pod) {
   if (Nomination::Of(*pod).node.empty()) return pod;
-  auto status = std::make_shared<PendingStatus>(*pod->pending);
-  status->nominated_node = Symbol();
-  auto cleared = std::make_shared<Pod>(*pod);
-  cleared->pending = std::move(status);
-  view.index().Upsert(cleared);
-  return cleared;
+  const auto clear = [&](const Pod& nominee) {
+    auto status = std::make_shared<PendingStatus>(*nominee.pending);
+    status->nominated_node = Symbol();
+    auto cleared = std::make_shared<Pod>(nominee);
+    cleared->pending = std::move(status);
+    view.index().Upsert(cleared);
+    return cleared;
+  };
+  if (WaitsWithGang(view.index(), view.options(), *pod)) {
+    const auto& members = view.index().gangs().Of(*pod).pending;
+    for (const Pod* member : std::vector(members.begin(), members.end())) {
+      if (!Nomination::Of(*member).node.empty()) clear(*member);
+    }
+  }
+  return clear(*pod);
 }
 
 void Remove(View& view, const Pod& pod) {

@@ -69,8 +69,8 @@ std::optional<Placement> FindPlacement(View& view, const Pod& pod,
 // rest of its gang are reserved their nodes.
 void Place(View& view, const Pod& pod, const Placement& placement);
 
-// For a pod that got no node: clears its nomination, as its scheduler would.
-// Returns the pod as it then is.
+// For a pod that got no node: clears its nomination and its gang's, as its
+// scheduler would. Returns the pod as it then is.
 PodPtr ClearNomination(View& view, const PodPtr& pod);
 // Erases the pod, and frees its attachments and devices. Its ephemeral claims
 // are left as new, for a successor.

@@ -46,8 +46,18 @@ bool Backlog::Schedule(View& view, const Pass& pass,
   // The first of each run of pods that have failed alike.
   std::vector<decltype(entries_)::iterator> failed;
   bool last_failed = false;
-  for (auto next = entries_.begin();
-       next != entries_.end() && view.CheckStopped().ok();) {
+  auto next = entries_.begin();
+  // As in the loop, an earlier pod that a change has helped goes next.
+  const auto wake = [&](absl::FunctionRef<bool(const Pod&)> may_be_helped) {
+    for (size_t i = 0; i < std::min(failed.size(), kMaxWoken); ++i) {
+      Entry& earlier = failed[i]->second;
+      if (!may_be_helped(*earlier.pod) || !find(earlier)) continue;
+      earlier.tried = last_failed = false;
+      next = failed[i];
+      failed.resize(i);
+    }
+  };
+  while (next != entries_.end() && view.CheckStopped().ok()) {
     const auto current = next++;
     Entry& entry = current->second;
     if (std::exchange(entry.tried, true) && pass.untried_only) continue;
@@ -59,32 +69,26 @@ bool Backlog::Schedule(View& view, const Pass& pass,
         pass.add_nodes(*entry.pod))
       placement = find(entry);
     last_failed = !placement;
+    const bool was_nominated = !Nomination::Of(*entry.pod).node.empty();
     if (!placement) {
       entry.pod = ClearNomination(view, entry.pod);
       if (!is_hopeless)
         GatherRoom(view, *failed.emplace_back(current)->second.pod);
+      if (was_nominated) wake([](const Pod& /*earlier*/) { return true; });
       continue;
     }
     const PodPtr placed = entry.pod->On(placement->node);
     const bool frees_room = !placement->victims.empty() ||
-                            !placement->leaving.empty() ||
-                            !Nomination::Of(*entry.pod).node.empty() ||
+                            !placement->leaving.empty() || was_nominated ||
                             placement->assignments.size() > 1;
     place(entry, *std::move(placement));
     next = entries_.erase(current);
     progress = true;
-    // As in the loop, an earlier pod that this has helped goes next.
-    for (size_t i = 0; i < std::min(failed.size(), kMaxWoken); ++i) {
-      Entry& earlier = failed[i]->second;
-      if (!(frees_room || InfluenceOf(view.Decide(*earlier.pod).incoming(),
-                                      AllRules(), *placed)
-                              .helps) ||
-          !find(earlier))
-        continue;
-      earlier.tried = false;
-      next = failed[i];
-      failed.resize(i);
-    }
+    wake([&](const Pod& earlier) {
+      return frees_room ||
+             InfluenceOf(view.Decide(earlier).incoming(), AllRules(), *placed)
+                 .helps;
+    });
   }
   return progress;
 }
