@@ -40,6 +40,22 @@ std::vector<PodPtr> WaitingWith(const View& view, const Index& index,
   return waiting;
 }
 
+// As the loop has them. One gang at a time holds room, and one that outranks it
+// may take that over.
+PlanOptions OptionsFor(const Index& index, const Pod& pod) {
+  PlanOptions options{.if_unjudged = IfUnjudged::kPass, .may_gather = true};
+  for (const Pod* held : index.held()) {
+    const Pod* member = index.FindPod(held->ns, held->name);
+    if (!member || held->spec->gang.name.empty() ||
+        held->gang() == pod.gang() || !Nomination::Of(*member).node.empty())
+      continue;
+    options.may_gather = RankOfGang(index, pod) < RankOfGang(index, *held);
+    if (options.may_gather) options.outranked = held->On(held->node_name);
+    break;
+  }
+  return options;
+}
+
 // Such as " in rack r2", if all the members share a domain of a key that they
 // name.
 std::string WhereIs(const NodeTable& nodes, const Gang& gang,
@@ -95,18 +111,15 @@ void GatherRoom(View& view, const Pod& pod) {
   if (!view.options().Schedules(*pod.spec) ||
       !WaitsWithGang(index, view.options(), pod))
     return;
-  // Only one gang does.
-  if (std::ranges::any_of(index.held(), [&](const Pod* held) {
-        return !held->spec->gang.name.empty() && held->gang() != pod.gang() &&
-               !IsStandIn(*held) && held->spec->priority >= pod.spec->priority;
-      }))
-    return;
-  const Plan plan =
-      PlanGang(view.decider(), Gang::Of(index, WaitingWith(view, index, pod)),
-               {.may_gather = true});
+  const PlanOptions options = OptionsFor(index, pod);
+  if (!options.may_gather) return;
+  const Plan plan = PlanGang(
+      view.decider(), Gang::Of(index, WaitingWith(view, index, pod)), options);
   ReleaseRoom(view, pod);
+  if (plan.action != Plan::Action::kGather) return;
+  if (options.outranked) ReleaseRoom(view, *options.outranked);
   for (const auto& [member, node, victims] : plan.assignments) {
-    if (plan.action == Plan::Action::kGather && !IsStandIn(*member))
+    if (!IsStandIn(*member))
       index.Assume(member->On(node), Index::Standing::kHeld);
   }
 }
@@ -130,10 +143,11 @@ std::optional<GangVerdict> JudgeGang(View& view, const Pod& pod,
     return GangVerdict{.text = AsSentence(gang.why),
                        .judged = gang.obstacle != Gang::Obstacle::kNotJudged};
   std::optional<GangShortfall> shortfall;
+  PlanOptions options = OptionsFor(index, pod);
+  options.may_evict = fallback != Fallback::kNone;
+  options.may_gather = false;
   Placement placement = Foresee(view, pod, [&] {
-    Plan plan = PlanGang(view.decider(), gang,
-                         {.if_unjudged = IfUnjudged::kPass,
-                          .may_evict = fallback != Fallback::kNone});
+    Plan plan = PlanGang(view.decider(), gang, options);
     shortfall = plan.shortfall;
     return plan;
   });

@@ -75,11 +75,10 @@ void Attempts::Begin(QueuedPod& entry, Transaction& transaction) {
                 transaction);
 
   const auto& [plan, failure] = *result;
-  ++entry.attempts;
-  entry.attempt_began = transaction.now().uptime;
   CountDecision(*pod, failure, transaction);
   if (plan.action == Plan::Action::kPlace)
     return Reserve(entry, plan.assignments.front().node, transaction);
+  ++entry.attempts;
   if (pod->spec->may_preempt && !is_known &&
       plan.action != Plan::Action::kAwaitVictims)
     ++stats_.preemption_attempts;
@@ -96,6 +95,8 @@ void Attempts::Reserve(QueuedPod& entry, const Symbol& node,
                        Transaction& transaction) {
   const NodeId id = transaction.index().nodes().Find(node.view()).value();
   entry.nominated = entry.held = Symbol();
+  ++entry.attempts;
+  entry.attempt_began = transaction.now().uptime;
   std::vector<ClaimWrite> writes;
   if (entry.pod->claims) {
     Decision decision = transaction.Decide(*entry.pod);

@@ -133,14 +133,9 @@ void GangAttempts::Attempt(const Pod& member, Transaction& transaction) {
   const Entries entries = Waiting(member, transaction);
   const GangTable::Members& members = transaction.index().gangs().Of(member);
   Planner::Task task{Likeness::OfGang(member)};
-  int64_t created = member.created;
-  int32_t priority = member.spec->priority;
-  for (const QueuedPod* entry : entries) {
-    created = std::min(created, task.pods.emplace_back(entry->pod)->created);
-    priority = std::min(priority, entry->pod->spec->priority);
-  }
-  const Gathering::Rank rank(-int64_t{priority}, members.placed.empty(),
-                             created, entries.front()->order);
+  for (const QueuedPod* entry : entries) task.pods.push_back(entry->pod);
+  const Gathering::Rank rank(RankOfGang(transaction.index(), member),
+                             entries.front()->order);
   task.options = gathering_.Permit(member, rank, transaction);
   task.options.nomination = {
       .has_evicted = std::ranges::any_of(members.held, [&](const Pod* held) {
@@ -187,14 +182,22 @@ void GangAttempts::Reserve(const Plan& plan, const Entries& entries,
     QueuedPod& entry = *queue_.Find(RefOf(*pod));
     // Volumes are taken at once, in the order of the plan.
     if (MayTakeVolumes(transaction.index().objects(), *pod)) {
-      ++entry.attempts;
-      entry.attempt_began = transaction.now().uptime;
       attempts_.Reserve(entry, name, transaction);
     } else {
       transaction.Reserve(*entry.pod, node);
+      queue_.Move(entry, State::kReserved);
     }
   }
   DropStandIns(*entries.front()->pod, taken, transaction);
+  // Other pods may come to rely on the members, so as many as can be are bound
+  // before anything can displace them.
+  for (QueuedPod* entry : entries) {
+    if (entry->state == State::kReserved && attempts_.window().has_room())
+      attempts_.Reserve(
+          *entry,
+          Symbol(transaction.FindReservation(RefOf(*entry->pod))->node()),
+          transaction);
+  }
 }
 
 void GangAttempts::Hold(const Plan& plan, const Entries& entries,
@@ -288,8 +291,6 @@ void GangAttempts::Proceed(QueuedPod& entry, Transaction& transaction) {
     return attempts_.BackOff(
         entry, absl::AbortedError("its node no longer fits"), transaction);
   }
-  ++entry.attempts;
-  entry.attempt_began = transaction.now().uptime;
   attempts_.Reserve(entry, index.nodes()[*node].name, transaction);
 }
 

@@ -2,7 +2,7 @@
 #define LODESTONE_SCHEDULER_GATHERING_H_
 
 #include <cstdint>
-#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -23,9 +23,8 @@ class Gathering {
  public:
   static constexpr absl::Duration kFirstPatience = absl::Minutes(1);
 
-  // The lowest gathers: by priority, then a gang that has started, and then by
-  // age.
-  using Rank = std::tuple<int64_t, bool, int64_t, uint64_t>;
+  // Ties go by the order of the queue.
+  using Rank = std::pair<GangRank, uint64_t>;
 
   // The options for planning the gang of `member`.
   PlanOptions Permit(const Pod& member, const Rank& rank,

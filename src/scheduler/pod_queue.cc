@@ -50,6 +50,13 @@ PodQueue::Group* PodQueue::FindGroup(const Likeness& likeness) {
   return found == groups_.end() ? nullptr : &found->second;
 }
 
+QueuedPod* PodQueue::Next() {
+  is_turn_of_reserved_ =
+      !reserved_.empty() && (active_.empty() || !is_turn_of_reserved_);
+  if (is_turn_of_reserved_) return reserved_.begin()->second;
+  return active_.empty() ? nullptr : active_.begin()->second;
+}
+
 void PodQueue::ForEach(absl::FunctionRef<void(QueuedPod&)> visit) {
   for (auto& [name, entry] : entries_) visit(entry);
 }
@@ -72,6 +79,7 @@ void PodQueue::Leave(QueuedPod& entry) {
   --counts_[static_cast<size_t>(entry.state)];
   deadlines_.Set(&entry, kNever);
   if (entry.state == State::kActive) active_.erase(RankOf(entry));
+  if (entry.state == State::kReserved) reserved_.erase(entry.order);
   if (entry.state == State::kAwaitingClaims) awaiting_claims_.erase(&entry);
   if (entry.state != State::kUnschedulable) return;
   const auto group = groups_.find(LikenessOf(entry));
@@ -85,6 +93,7 @@ void PodQueue::Enter(QueuedPod& entry, State state) {
   entry.serial = ++counter_;
   ++counts_[static_cast<size_t>(state)];
   if (state == State::kActive) active_[RankOf(entry)] = &entry;
+  if (state == State::kReserved) reserved_[entry.order] = &entry;
   if (state == State::kAwaitingClaims) awaiting_claims_.insert(&entry);
 }
 

@@ -39,6 +39,9 @@ struct QueuedPod {
     kBackoff,
     // It waits, among its likes, for a change that helps.
     kUnschedulable,
+    // A member of a gang that has its reservation, and awaits its turn to be
+    // bound.
+    kReserved,
     // It has a reservation, and its claims are being bound.
     kAwaitingClaims,
     // Its Binding is in flight, or the watch has yet to show it.
@@ -127,10 +130,10 @@ class PodQueue {
   bool HasActiveAhead(const QueuedPod& entry) const {
     return !active_.empty() && active_.begin()->first < RankOf(entry);
   }
-  // The most important active pod, or null.
-  QueuedPod* Next() const {
-    return active_.empty() ? nullptr : active_.begin()->second;
-  }
+  bool HasNext() const { return !active_.empty() || !reserved_.empty(); }
+  // The most important active pod and the first reserved one, by turns, so that
+  // a large gang holds up no other pod. Null if there is neither.
+  QueuedPod* Next();
   QueuedPod* PopDue(Uptime now) { return deadlines_.PopDue(now); }
 
   Group* FindGroup(const Likeness& likeness);
@@ -152,10 +155,12 @@ class PodQueue {
 
   absl::node_hash_map<std::pair<Symbol, std::string>, QueuedPod> entries_;
   absl::btree_map<std::pair<int64_t, uint64_t>, QueuedPod*> active_;
+  absl::btree_map<uint64_t, QueuedPod*> reserved_;
+  bool is_turn_of_reserved_ = false;
   absl::node_hash_map<Likeness, Group> groups_;
   absl::flat_hash_set<QueuedPod*> awaiting_claims_;
   Deadlines<QueuedPod> deadlines_;
-  std::array<int64_t, 6> counts_{};
+  std::array<int64_t, 7> counts_{};
   uint64_t counter_ = 0;
 };
 

@@ -59,9 +59,9 @@ void Scheduler::OnChange(Transaction& transaction,
     waker_.NoteOtherChange();
     claims_changed_ = true;
   }
-  const bool may_have_work = (queue_.Next() && attempts_.window().has_room()) ||
-                             !queue_.groups().empty() ||
-                             !queue_.awaiting_claims().empty();
+  const bool may_have_work =
+      (queue_.HasNext() && attempts_.window().has_room()) ||
+      !queue_.groups().empty() || !queue_.awaiting_claims().empty();
   if (leading_ && may_have_work) Signal();
 }
 
@@ -151,8 +151,8 @@ bool Scheduler::Work(Transaction& transaction) {
 }
 
 void Scheduler::WriteEvents(Transaction& transaction) {
-  const bool idle = queue_.Next() == nullptr &&
-                    attempts_.window().in_flight() <= kEventsWhenIdle;
+  const bool idle =
+      !queue_.HasNext() && attempts_.window().in_flight() <= kEventsWhenIdle;
   // Failures are what people look for, so they trickle out even then.
   events_.Write(transaction,
                 options_.every_event ? kEventsAbreast
@@ -200,7 +200,8 @@ SchedulerStats Scheduler::GetStats() {
     stats.events_written = events_.written();
     stats.events_dropped = events_.dropped();
     stats.events_queued = std::ssize(events_);
-    stats.pending = {{"active", queue_.Count(State::kActive)},
+    stats.pending = {{"active", queue_.Count(State::kActive) +
+                                    queue_.Count(State::kReserved)},
                      {"backoff", queue_.Count(State::kBackoff)},
                      {"unschedulable", queue_.Count(State::kUnschedulable)},
                      {"gated", queue_.Count(State::kGated)}};

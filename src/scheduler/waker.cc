@@ -25,7 +25,7 @@ bool Waker::Step(Transaction& transaction) {
   const Uptime began = transaction.now().uptime;
   if (due_.empty() && began >= rest_until_) BeginRound(transaction);
   const bool is_long = rest_until_ - began > kRestFactor * kLongestTurn;
-  if (due_.empty() || (is_long && queue_.Next())) return false;
+  if (due_.empty() || (is_long && queue_.HasNext())) return false;
   PodQueue::Group* group = queue_.FindGroup(due_.back());
   due_.pop_back();
   if (group) Review(*group, transaction);

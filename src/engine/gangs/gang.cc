@@ -169,6 +169,18 @@ int MembersLacking(const Index& index, const Pod& pod) {
              : 1;
 }
 
+GangRank RankOfGang(const Index& index, const Pod& member) {
+  const GangTable::Members& members = index.gangs().Of(member);
+  int32_t priority = member.spec->priority;
+  // A pod that is yet to be created is the youngest.
+  int64_t created = INT64_MAX;
+  for (const Pod* pod : members.pending) {
+    priority = std::min(priority, pod->spec->priority);
+    if (pod->created != 0) created = std::min(created, pod->created);
+  }
+  return {-int64_t{priority}, members.placed.empty(), created};
+}
+
 std::map<GangId, int> GangsBrokenBy(const Index& index,
                                     const std::vector<const Pod*>& victims) {
   std::map<GangId, int> lost;

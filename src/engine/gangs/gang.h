@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "engine/options.h"
@@ -35,6 +36,10 @@ inline bool WaitsWithGang(const Index& index, const EngineOptions& options,
                           const Pod& pod) {
   return options.KeepsGangOf(*pod.spec) && !IsWhole(index, pod);
 }
+// Of two waiting gangs, the lower may hold room: by priority, then one that has
+// started, and then by age.
+using GangRank = std::tuple<int64_t, bool, int64_t>;
+GangRank RankOfGang(const Index& index, const Pod& member);
 // The gangs that are whole now, and would not be without `victims`, each with
 // the number of its members that have nodes.
 std::map<GangId, int> GangsBrokenBy(const Index& index,

@@ -46,13 +46,18 @@ bool Backlog::Schedule(View& view, const Pass& pass,
   // The first of each run of pods that have failed alike.
   std::vector<decltype(entries_)::iterator> failed;
   bool last_failed = false;
+  bool skips_tried = pass.untried_only;
   auto next = entries_.begin();
   // As in the loop, an earlier pod that a change has helped goes next.
   const auto wake = [&](absl::FunctionRef<bool(const Pod&)> may_be_helped) {
     for (size_t i = 0; i < std::min(failed.size(), kMaxWoken); ++i) {
-      Entry& earlier = failed[i]->second;
-      if (!may_be_helped(*earlier.pod) || !find(earlier)) continue;
-      earlier.tried = last_failed = false;
+      const Entry& earlier = failed[i]->second;
+      if (!may_be_helped(*earlier.pod)) continue;
+      if (!find(earlier)) {
+        GatherRoom(view, *earlier.pod);
+        continue;
+      }
+      skips_tried = last_failed = false;
       next = failed[i];
       failed.resize(i);
     }
@@ -60,7 +65,7 @@ bool Backlog::Schedule(View& view, const Pass& pass,
   while (next != entries_.end() && view.CheckStopped().ok()) {
     const auto current = next++;
     Entry& entry = current->second;
-    if (std::exchange(entry.tried, true) && pass.untried_only) continue;
+    if (std::exchange(entry.tried, true) && skips_tried) continue;
     const bool is_hopeless =
         last_failed && FailsAlike(view, *failed.back()->second.pod, *entry.pod);
     std::optional<Placement> placement =
@@ -80,10 +85,16 @@ bool Backlog::Schedule(View& view, const Pass& pass,
     const PodPtr placed = entry.pod->On(placement->node);
     const bool frees_room = !placement->victims.empty() ||
                             !placement->leaving.empty() || was_nominated ||
-                            placement->assignments.size() > 1;
+                            !placed->spec->gang.name.empty();
     place(entry, *std::move(placement));
     next = entries_.erase(current);
     progress = true;
+    // A gang's members are bound together.
+    if (std::ranges::any_of(view.index().gangs().Of(*placed).pending,
+                            [&](const Pod* member) {
+                              return view.index().FindAssumed(*member);
+                            }))
+      continue;
     wake([&](const Pod& earlier) {
       return frees_room ||
              InfluenceOf(view.Decide(earlier).incoming(), AllRules(), *placed)

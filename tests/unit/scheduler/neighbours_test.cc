@@ -69,6 +69,15 @@ TEST_F(SlowPlanTest, ALargeGangIsPlacedWholeThoughANodeHasFilledMeanwhile) {
   EXPECT_THAT(requests, Not(testing::ContainsRegex(" n[0-9](;|$)")));
 }
 
+TEST_F(SchedulerTest, TheBindingsOfALargeGangTakeTurnsWithOtherPods) {
+  for (int i = 0; i < 100; ++i)
+    See(Member(absl::StrCat("a", i), 100, "", 0, 9));
+  See(Taking(1, "plain"));
+  EXPECT_THAT(Lead(), Not(HasSubstr("plain")));
+  for (int i = 0; i < 2; ++i) api_.AnswerWrite();
+  EXPECT_THAT(Run(), HasSubstr("bind plain n0"));
+}
+
 TEST_F(SchedulerTest, CordoningNodesRewritesNoPod) {
   AddNodes(5);
   for (int i = 0; i < 6; ++i)
