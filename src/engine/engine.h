@@ -36,6 +36,7 @@ class Engine final : public ObjectSink {
       : options_(std::move(options)), cluster_(cluster) {}
 
   const EngineOptions& options() const { return options_; }
+  bool is_in_memory() const { return cluster_ == nullptr; }
 
   // Gives `work`, a function of a Transaction, sole use of the engine, and
   // returns its result. Every decision waits meanwhile, so it must be quick.

@@ -31,7 +31,10 @@ class IndexReplica final : private Observer {
   // `engine` must outlive this.
   explicit IndexReplica(Engine& engine)
       : engine_(engine), options_(engine.options()) {
-    options_.assumes_gangs = true;
+    // A live extender that names no scheduler may be called by any.
+    options_.assumes_gangs = engine.is_in_memory() ||
+                             !options_.scheduler_names.empty() ||
+                             !options_.scheduled_names.empty();
     engine_.AddObserver(*this);
   }
   ~IndexReplica() override { engine_.RemoveObserver(*this); }

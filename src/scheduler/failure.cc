@@ -117,7 +117,7 @@ Failure NotJudged(const std::vector<Reason>& reasons) {
 }  // namespace
 
 bool Failure::Outdates(const Failure& earlier) const {
-  if (reason != earlier.reason || taken > earlier.taken) return true;
+  if (reason != earlier.reason || count > earlier.count) return true;
   if (causes.empty() || earlier.causes.empty())
     return message != earlier.message;
   return std::ranges::any_of(earlier.causes,
@@ -170,7 +170,9 @@ Failure DescribeFailure(const Decider& decide, const Pod& pod, const Plan& plan,
   if (!refused_whole && (findings.candidates() - findings.Unjudged()).empty())
     return NotJudged(findings.UnjudgedOn(all));
 
-  Failure failure{.reason = "Unschedulable", .causes = findings.Reasons()};
+  Failure failure{.reason = "Unschedulable",
+                  .causes = findings.Reasons(),
+                  .count = std::ssize(all)};
   const std::vector<FirstReason> groups = refused_whole || named.empty()
                                               ? std::vector<FirstReason>()
                                               : FirstReasons(findings);

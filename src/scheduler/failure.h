@@ -1,6 +1,7 @@
 #ifndef LODESTONE_SCHEDULER_FAILURE_H_
 #define LODESTONE_SCHEDULER_FAILURE_H_
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -13,7 +14,7 @@ namespace lodestone {
 // What a pod that gets no node is told.
 struct Failure {
   // Whether it is worth a write to a pod that was told `earlier`. It is not if
-  // only the counts of nodes have changed, or more stands in the way.
+  // only more stands in the way, as after a cordon.
   bool Outdates(const Failure& earlier) const;
 
   // Of its PodScheduled condition. Both are empty if nothing is to be written.
@@ -23,8 +24,9 @@ struct Failure {
   std::vector<absl::string_view> rules;
   // All that stands in the way on some node.
   std::vector<Reason> causes;
-  // How many members of a gang would get nodes.
-  int taken = 0;
+  // How many nodes a pod was tried on, or how many members of a gang would get
+  // one.
+  int64_t count = 0;
 };
 
 // In kube-scheduler's words. A pod that could not be judged gets the reason
