@@ -298,7 +298,9 @@ def test_the_server_judges_gangs_as_the_command_line_does(serve, tmp_path):
     cluster = [*racks(2, 2), *gang("train", 2)]
     snapshot = write_snapshot(tmp_path, cluster)
     served = serve("--snapshot", snapshot).post("/explain", {"podName": "train-0"})
-    printed = json.loads(lodestone("explain", "train-0", "--snapshot", snapshot, "-o", "json").stdout)
+    printed = json.loads(
+        lodestone("explain", "train-0", "--snapshot", snapshot, "-o", "json").stdout
+    )
     assert served["outcome"] == printed["outcome"] != "blocked"
     assert len(served["gang"]["placements"]) == 2
 

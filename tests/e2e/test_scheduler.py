@@ -168,7 +168,9 @@ def test_a_new_node_keeps_room_for_a_daemon_that_another_scheduler_places(cluste
     [daemon] = wait_for(cluster.placements, "the daemon")
     cluster.place([pod("first", requests={"cpu": "16"})])
     cluster.api.create(pod("second", requests={"cpu": "16"}))
-    assert "held for a pod that can run on no other node" in told(cluster, "second", "Unschedulable")
+    assert "held for a pod that can run on no other node" in told(
+        cluster, "second", "Unschedulable"
+    )
     cluster.start("stock", scheduler_names=["default-scheduler"])
     cluster.wait_bound([daemon])
 
