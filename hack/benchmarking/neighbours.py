@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from harness import Cluster, ControlPlane, Json, objects
 
@@ -16,12 +16,16 @@ MAX_SECONDS = 1.0
 FILLER = {"app": "filler"}
 
 
-def _many_terms(name: str, priority_class: str, key: str) -> Json:
-    """Each of its thousand terms selects every filler, and no two are the same."""
+def _many_terms(name: str, priority_class: str, key: str, idle_key: str) -> Json:
+    """Each of its thousand terms selects every filler, and no two are the same.
+
+    All but the last are by `idle_key`, so that with a key that no node has, each must be counted.
+    """
 
     def term(number: int) -> Json:
         match = {"key": "app", "operator": "In", "values": ["filler", f"{name}-{number}"]}
-        return {"labelSelector": {"matchExpressions": [match]}, "topologyKey": key}
+        by = key if number == 999 else idle_key
+        return {"labelSelector": {"matchExpressions": [match]}, "topologyKey": by}
 
     terms = {"requiredDuringSchedulingIgnoredDuringExecution": [term(i) for i in range(1000)]}
     return objects.pod(name, affinity={"podAntiAffinity": terms}, priorityClassName=priority_class)
@@ -43,9 +47,11 @@ def _gang(name: str, size: int, cpu: str, priority_class: str, key: str = "") ->
 # Each makes its pods of a PriorityClass that is above the fillers' and the plain pods'.
 NEIGHBOURS: dict[str, Callable[[str], list[Json]]] = {
     "nothing": lambda _: [],
-    "a pod with 1,000 terms that preempts": lambda of: [_many_terms("a", of, objects.HOSTNAME)],
+    "a pod with 1,000 terms that preempts": lambda of: [
+        _many_terms("a", of, objects.HOSTNAME, objects.HOSTNAME)
+    ],
     "five with 1,000 terms that never fit": lambda of: [
-        _many_terms(f"b{i}", of, objects.ZONE) for i in range(5)
+        _many_terms(f"b{i}", of, objects.ZONE, "absent") for i in range(5)
     ],
     "ten gangs that never fit": lambda of: [
         member for i in range(10) for member in _gang(f"c{i}", 21, "30", of, objects.RACK)
@@ -62,25 +68,29 @@ def _probe(cluster: Cluster, name: str) -> float:
     return time.monotonic() - began
 
 
-def _measure(cluster: Cluster, mode: str, title: str, names: "itertools.count[int]") -> list[float]:
-    """The neighbours of one row are deleted before the next, which meets what they have left."""
+def _measure(cluster: Cluster, title: str, names: Iterator[str]) -> tuple[list[float], int]:
+    """The waits in order, and how many of the neighbours were nominated meanwhile.
+
+    The neighbours are then deleted, so that the next row meets what they have left.
+    """
     pods = NEIGHBOURS[title](cluster.priority_class(1))
     cluster.api.create_all(pods)
     waits = []
-    for _ in range(PROBES):
+    for name in itertools.islice(names, PROBES):
         # Each change to a node has the waiting pods planned again.
-        label = {"metadata": {"labels": {"probe": str(number := next(names))}}}
-        cluster.api.patch("Node", objects.node_name(0), label)
-        waits.append(_probe(cluster, f"plain-{mode}-{number}"))
+        cluster.api.patch("Node", objects.node_name(0), {"metadata": {"labels": {"probe": name}}})
+        waits.append(_probe(cluster, name))
         time.sleep(PAUSE)
+    pending = cluster.api.list("Pod", fieldSelector="spec.nodeName=")
     for pod in pods:
         cluster.api.delete("Pod", objects.name_of(pod))
-    return sorted(waits)
+    return sorted(waits), sum("nominatedNodeName" in pod["status"] for pod in pending)
 
 
 def run_neighbours() -> bool:
     rows = []
     worst = 0.0
+    names = (f"plain-{i}" for i in itertools.count())
     with ControlPlane() as plane:
         plane.api.create_all(objects.nodes(NODES))
         plane.api.create_all(
@@ -92,14 +102,19 @@ def run_neighbours() -> bool:
         for mode in ("offload", "standalone"):
             with Cluster(plane) as cluster:
                 cluster.start(mode)
-                names = itertools.count()
-                _probe(cluster, f"warm-{mode}")
+                _probe(cluster, next(names))
                 # An extender places no gangs.
                 for title in NEIGHBOURS if mode == "standalone" else list(NEIGHBOURS)[:3]:
-                    waits = _measure(cluster, mode, title, names)
+                    waits, nominated = _measure(cluster, title, names)
                     times = (f"{1000 * wait:,.0f}" for wait in (waits[PROBES // 2], waits[-1]))
-                    rows.append([mode, title, *times])
+                    rows.append([mode, title, str(nominated), *times])
                     worst = max(worst, waits[-1])
-    print(table("The wait of a plain pod", ["mode", "beside", "median, ms", "longest, ms"], rows))
+    print(
+        table(
+            "The wait of a plain pod",
+            ["mode", "beside", "nominated", "median, ms", "longest, ms"],
+            rows,
+        )
+    )
     print(f"The longest wait may be {MAX_SECONDS:.0f} s.")
     return worst <= MAX_SECONDS

@@ -16,6 +16,7 @@
 #include "extender/record.h"
 #include "extender/steering.h"
 #include "extender/waking.h"
+#include "index/time_budget.h"
 #include "model/kind.h"
 #include "model/pod.h"
 
@@ -24,6 +25,9 @@ namespace {
 
 // With kSearchInterval, it bounds the time that waiting pods take.
 constexpr int kSearchesPerTick = 100;
+// For this long after a slow call, each gets the shorter budget.
+constexpr absl::Duration kHurryTime = absl::Seconds(2);
+constexpr absl::Duration kHurriedCall = absl::Milliseconds(50);
 
 // Whether a failure arose after filtering: in Reserve, Permit or PreBind, or in
 // the call itself. Any other is an earlier attempt's, which the watch brought
@@ -93,8 +97,18 @@ auto Extender::Run(size_t nodes, Verb verb) {
                          " nodes; the limit is ", kMaxNodes);
         }
         RETURN_IF_ERROR(Prefixed(transaction.Ready()));
+        // kube-scheduler asks about one pod at a time, so slow calls in a row
+        // would add up.
+        const absl::Duration limit = transaction.now().uptime < hurries_until_
+                                         ? kHurriedCall
+                                         : kLongestTransaction;
+        const TimeBudget budget(transaction.decider().index,
+                                [&] { return transaction.Elapsed() >= limit; });
         Step step(transaction, state_);
-        return verb(step);
+        auto answer = verb(step);
+        if (transaction.Elapsed() >= kLongestTransaction / 2)
+          hurries_until_ = transaction.now().uptime + kHurryTime;
+        return answer;
       });
 }
 

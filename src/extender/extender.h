@@ -62,7 +62,9 @@ class Extender final : private Observer {
   auto Run(size_t nodes, Verb verb);
 
   Engine& engine_;
+  // The engine's lock guards these.
   Step::State state_;
+  Uptime hurries_until_ = kLongAgo;
 };
 
 }  // namespace lodestone

@@ -72,15 +72,19 @@ void FilterByAffinity(const CompiledPod& incoming, Findings& findings) {
 }
 
 void FilterByAntiAffinity(const CompiledPod& incoming, Findings& findings) {
+  NodeSet left = findings.candidates();
   for (const AffinityTerm& term : incoming.spec().terms) {
     if (term.type != Type::kRequiredAntiAffinity) continue;
+    // Further terms could only add details.
+    if (left.empty() && !findings.keeps_details()) return;
     const Neighbours neighbours(incoming.index(), {{term.selector}},
                                 term.topology_key, &findings.candidates());
-    findings.Reject(neighbours.Near(findings.candidates()), {&kAntiAffinity},
-                    Remedy::kEviction, [&](NodeId node) {
-                      return neighbours.DescribePresence(
-                          node, term.selector->ToString());
-                    });
+    NodeSet near = neighbours.Near(findings.candidates());
+    left -= near;
+    findings.Reject(
+        std::move(near), {&kAntiAffinity}, Remedy::kEviction, [&](NodeId node) {
+          return neighbours.DescribePresence(node, term.selector->ToString());
+        });
   }
 }
 

@@ -39,13 +39,13 @@ constexpr absl::Duration kBindingPatience = absl::Minutes(1);
 
 }  // namespace
 
-Transaction::Then Attempts::Track(const QueuedPod& entry,
+Transaction::Then Attempts::Track(WriteWindow& window, const QueuedPod& entry,
                                   const Transaction& transaction, Then then) {
-  window_.Begin();
-  return [this, pod = RefOf(*entry.pod), serial = entry.serial,
+  window.Begin();
+  return [this, &window, pod = RefOf(*entry.pod), serial = entry.serial,
           began = transaction.now().uptime, then = std::move(then)](
              Transaction& later, const absl::Status& outcome) {
-    window_.End(began, later.now().uptime, outcome);
+    window.End(began, later.now().uptime, outcome);
     QueuedPod* current = queue_.Find(pod);
     then(current && current->serial == serial ? current : nullptr, later,
          outcome);
@@ -111,7 +111,7 @@ void Attempts::Reserve(QueuedPod& entry, const Symbol& node,
   for (const ClaimWrite& write : writes) {
     transaction.PatchObject(
         write.assumed, write.patch,
-        Track(entry, transaction,
+        Track(window_, entry, transaction,
               [this](QueuedPod* waiting, Transaction& later,
                      const absl::Status& outcome) {
                 if (!waiting) return;
@@ -167,7 +167,7 @@ void Attempts::Bind(QueuedPod& entry, const Symbol& node,
                  .time = later.now().wall});
   };
   transaction.BindThen(*entry.pod, node.str(),
-                       Track(entry, transaction, on_reply));
+                       Track(window_, entry, transaction, on_reply));
 }
 
 void Attempts::CountDecision(const Pod& pod, const Failure& failure,
@@ -302,9 +302,9 @@ void Attempts::WriteStatus(QueuedPod& entry, const Failure& latest,
                            Transaction& transaction) {
   if (latest.reason.empty()) return;
   const Pod& pod = *entry.pod;
-  const PendingStatus& told = *pod.pending;
   const Instant& now = transaction.now();
-  if (latest.Outdates(entry.told) || told.nominated_node != entry.nominated ||
+  if (latest.Outdates(entry.told) ||
+      pod.pending->nominated_node != entry.nominated ||
       now.uptime - entry.told_at >= kLongestUnchanged) {
     if (latest.message != entry.told.message) entry.event_at = kLongAgo;
     entry.told = latest;
@@ -321,12 +321,32 @@ void Attempts::WriteStatus(QueuedPod& entry, const Failure& latest,
                  .time = now.wall,
                  .warning = true});
   }
+  if (!std::exchange(entry.is_to_patch, true)) to_patch_.push_back(RefOf(pod));
+  PatchStatuses(transaction);
+}
+
+void Attempts::PatchStatuses(Transaction& transaction) {
+  for (; !to_patch_.empty() && status_window_.has_room();
+       to_patch_.pop_front()) {
+    QueuedPod* entry = queue_.Find(to_patch_.front());
+    // Any other is about to be tried again, or to be bound.
+    if (entry && std::exchange(entry->is_to_patch, false) &&
+        (entry->state == State::kUnschedulable ||
+         entry->state == State::kBackoff))
+      PatchStatus(*entry, transaction);
+  }
+}
+
+void Attempts::PatchStatus(QueuedPod& entry, Transaction& transaction) {
+  const Pod& pod = *entry.pod;
+  const PendingStatus& told = *pod.pending;
+  const Failure& failure = entry.told;
   if (told.failure_reason == failure.reason &&
       told.failure_message == failure.message &&
       told.nominated_node == entry.nominated && told.held_node == entry.held)
     return;
 
-  entry.written_at = now.uptime;
+  entry.written_at = transaction.now().uptime;
   StatusPatch patch{.condition_type = "PodScheduled",
                     .reason = failure.reason,
                     .message = failure.message,
@@ -339,7 +359,7 @@ void Attempts::WriteStatus(QueuedPod& entry, const Failure& latest,
                                          !told.nominated_node.empty()};
   if (told.held_node != entry.held) patch.held_node = entry.held.str();
   transaction.PatchStatus(RefOf(pod), patch,
-                          Track(entry, transaction,
+                          Track(status_window_, entry, transaction,
                                 [this](QueuedPod* current, Transaction& later,
                                        const absl::Status& outcome) {
                                   if (current && !outcome.ok() &&

@@ -1,6 +1,7 @@
 #ifndef LODESTONE_SCHEDULER_ATTEMPTS_H_
 #define LODESTONE_SCHEDULER_ATTEMPTS_H_
 
+#include <deque>
 #include <functional>
 #include <utility>
 
@@ -33,7 +34,11 @@ class Attempts {
         stats_(stats),
         on_reply_(std::move(on_reply)) {}
 
+  // For Bindings and claims. Status patches have another, so that however many
+  // there are, no Binding waits for them.
   const WriteWindow& window() const { return window_; }
+  // Sends those that had no room, as far as there is some now.
+  void PatchStatuses(Transaction& transaction);
 
   void Begin(QueuedPod& entry, Transaction& transaction);
   // For a pod in kAwaitingClaims: binds it, or gives up, if the time has come.
@@ -57,7 +62,7 @@ class Attempts {
   using Then =
       std::function<void(QueuedPod*, Transaction&, const absl::Status&)>;
   // Counts a write as in flight until the result is called.
-  Transaction::Then Track(const QueuedPod& entry,
+  Transaction::Then Track(WriteWindow& window, const QueuedPod& entry,
                           const Transaction& transaction, Then then);
 
   void Bind(QueuedPod& entry, const Symbol& node, Transaction& transaction);
@@ -72,6 +77,7 @@ class Attempts {
   // Writes the condition, the nomination and an event, as far as they are new.
   void WriteStatus(QueuedPod& entry, const Failure& failure,
                    Transaction& transaction);
+  void PatchStatus(QueuedPod& entry, Transaction& transaction);
   void Count(const Pod& pod, const char* result, absl::Duration taken);
 
   PodQueue& queue_;
@@ -80,6 +86,8 @@ class Attempts {
   SchedulerStats& stats_;
   const std::function<void()> on_reply_;
   WriteWindow window_;
+  WriteWindow status_window_;
+  std::deque<PodRef> to_patch_;
 };
 
 }  // namespace lodestone

@@ -242,6 +242,7 @@ void GangAttempts::Wait(const Entries& entries, Failure failure,
       queue_.SetDeadline(*entry, now);
     } else if (failure.Outdates(entry->told) ||
                status.held_node != entry->held ||
+               status.failure_reason.empty() ||
                now - entry->told_at >= kLongestWait) {
       queue_.SetDeadline(*entry, std::max(entry->arrived + quiet,
                                           entry->written_at + interval));

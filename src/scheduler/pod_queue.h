@@ -76,6 +76,8 @@ struct QueuedPod {
   // What its condition is to say, and since when.
   Failure told;
   Uptime told_at = kLongAgo;
+  // Its status patch waits for room.
+  bool is_to_patch = false;
   // Of its last status patch, and its last FailedScheduling event.
   Uptime written_at = kLongAgo;
   Uptime event_at = kLongAgo;

@@ -110,6 +110,7 @@ bool Scheduler::Step() {
 
 bool Scheduler::Work(Transaction& transaction) {
   if (!fence_.Advance(transaction, [this] { Signal(); })) return false;
+  attempts_.PatchStatuses(transaction);
   WriteEvents(transaction);
   if (transaction.Ready().ok()) phases_.Step(transaction, [this] { Signal(); });
   const bool events_lag =

@@ -78,6 +78,18 @@ TEST_F(SchedulerTest, TheBindingsOfALargeGangTakeTurnsWithOtherPods) {
   EXPECT_THAT(Run(), HasSubstr("bind plain n0"));
 }
 
+TEST_F(SchedulerTest, NoBindingWaitsForTheConditionsOfOtherPods) {
+  for (int i = 0; i < 100; ++i) See(Taking(5, absl::StrCat("large", i)));
+  See(Taking(1, "plain"));
+  EXPECT_THAT(Lead(), testing::AllOf(HasSubstr("bind plain n0"),
+                                     Not(HasSubstr("large99"))));
+  for (int i = 0; i < 3; ++i) {
+    api_.AnswerWrites();
+    Run();
+  }
+  EXPECT_EQ(api_.patches().size(), 100);
+}
+
 TEST_F(SchedulerTest, CordoningNodesRewritesNoPod) {
   AddNodes(5);
   for (int i = 0; i < 6; ++i)
