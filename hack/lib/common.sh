@@ -67,9 +67,10 @@ need_build_packages() {
   # Debian 12's default Boost is 1.74, and conflicts with its 1.81.
   local boost=libboost-dev
   if grep -qsx VERSION_CODENAME=bookworm /etc/os-release; then boost=libboost1.81-dev; fi
-  need_packages g++ cmake ninja-build pkg-config "${boost}" libabsl-dev libcli11-dev \
-    libcurl4-openssl-dev libgoogle-glog-dev libgrpc++-dev libprotobuf-dev libssl-dev \
-    libyaml-dev prometheus-cpp-dev protobuf-compiler protobuf-compiler-grpc rapidjson-dev
+  need_packages g++ cmake ninja-build pkg-config "${boost}" libabsl-dev libarchive-dev \
+    libcli11-dev libcurl4-openssl-dev libgoogle-glog-dev libgrpc++-dev libprotobuf-dev \
+    libssl-dev libyaml-dev prometheus-cpp-dev protobuf-compiler protobuf-compiler-grpc \
+    rapidjson-dev
 }
 
 # What -DLODESTONE_TESTS=ON adds.

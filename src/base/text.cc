@@ -6,10 +6,13 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <iterator>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 
 namespace lodestone {
 namespace {
@@ -84,6 +87,33 @@ std::string Printable(absl::string_view text) {
 
 std::string PrintableLines(absl::string_view text) {
   return Escape(text, /*keep_lines=*/true);
+}
+
+std::string Excerpt(absl::string_view text) {
+  constexpr size_t kMaxBytes = 1024;
+  const absl::string_view kept =
+      text.substr(0, ValidUtf8Prefix(text.substr(0, kMaxBytes)));
+  return absl::StrCat(
+      absl::StrJoin(
+          absl::StrSplit(kept, absl::ByAnyChar(" \t\r\n"), absl::SkipEmpty()),
+          " "),
+      kept.size() < text.size() ? "..." : "");
+}
+
+bool IsNear(absl::string_view a, absl::string_view b, int edits) {
+  while (!a.empty() && !b.empty() &&
+         absl::ascii_tolower(a[0]) == absl::ascii_tolower(b[0])) {
+    a.remove_prefix(1);
+    b.remove_prefix(1);
+  }
+  if (a.empty() || b.empty()) return std::ssize(a) + std::ssize(b) <= edits;
+  if (edits == 0) return false;
+  const bool swapped =
+      a.size() > 1 && b.size() > 1 && a[0] == b[1] && a[1] == b[0];
+  return IsNear(a.substr(1), b, edits - 1) ||
+         IsNear(a, b.substr(1), edits - 1) ||
+         IsNear(a.substr(1), b.substr(1), edits - 1) ||
+         (swapped && IsNear(a.substr(2), b.substr(2), edits - 1));
 }
 
 }  // namespace lodestone

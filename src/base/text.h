@@ -39,8 +39,16 @@ std::string PrintableLines(absl::string_view text);
 // `text` in quotes, escaped and cut short, for use in a message.
 std::string Quoted(absl::string_view text);
 
+// Another component's words, on one line and cut short, for use in a sentence.
+// They are not escaped.
+std::string Excerpt(absl::string_view text);
+
 // `key` as it is, unless it could be mistaken for anything else: then Quoted.
 std::string KeyInMessage(absl::string_view key);
+
+// Whether at most `edits` insertions, deletions, changes and swaps of letters
+// make `a` into `b`. Letter case does not count.
+bool IsNear(absl::string_view a, absl::string_view b, int edits);
 
 }  // namespace lodestone
 

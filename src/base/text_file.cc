@@ -47,6 +47,10 @@ absl::Status ConvertUtf16(absl::string_view bytes, std::string& out) {
                                  : "invalid UTF-16: an unpaired surrogate");
 }
 
+std::string NameOfFile(const std::string& path) {
+  return path == "-" ? "standard input" : path;
+}
+
 absl::Status SystemError(absl::string_view source) {
   const int error = errno;
   return {error == ENOENT ? absl::StatusCode::kNotFound
@@ -80,7 +84,7 @@ absl::Status ReadOpenFile(int file, absl::string_view source,
     void* bytes = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
     if (bytes != MAP_FAILED) {
       const absl::Cleanup unmap = [&] { munmap(bytes, size); };
-      return ReadText({static_cast<const char*>(bytes), size}, source, visit);
+      return visit({static_cast<const char*>(bytes), size});
     }
   }
   // A device is a terminal, or else something endless.
@@ -88,7 +92,7 @@ absl::Status ReadOpenFile(int file, absl::string_view source,
                    ReadToEnd(file, source,
                              S_ISCHR(info.st_mode) ? kMaxSmallMebibytes
                                                    : kMaxPipeMebibytes));
-  return ReadText(bytes, source, visit);
+  return visit(bytes);
 }
 
 }  // namespace
@@ -124,8 +128,8 @@ absl::StatusOr<std::string> ReadFile(const std::string& path) {
   return ReadToEnd(file, path, kMaxSmallMebibytes);
 }
 
-absl::Status ReadTextFile(const std::string& path, TextVisitor visit) {
-  const std::string source = path == "-" ? "standard input" : path;
+absl::Status ReadBytes(const std::string& path, TextVisitor visit) {
+  const std::string source = NameOfFile(path);
   const int file = path == "-" ? dup(STDIN_FILENO)
                                : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (file < 0) return SystemError(source);
@@ -136,6 +140,12 @@ absl::Status ReadTextFile(const std::string& path, TextVisitor visit) {
     return absl::ResourceExhaustedError(
         source + ": there is not enough memory to read it");
   }
+}
+
+absl::Status ReadTextFile(const std::string& path, TextVisitor visit) {
+  return ReadBytes(path, [&](absl::string_view bytes) {
+    return ReadText(bytes, NameOfFile(path), visit);
+  });
 }
 
 }  // namespace lodestone

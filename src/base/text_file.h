@@ -23,8 +23,12 @@ using TextVisitor = absl::FunctionRef<absl::Status(absl::string_view text)>;
 absl::Status ReadText(absl::string_view bytes, absl::string_view source,
                       TextVisitor visit);
 
-// The same for the file or pipe at `path`, of any size; "-" is standard input.
-// A large file is mapped, not copied, and must not shrink meanwhile.
+// Gives `visit` the bytes of the file or pipe at `path`, of any size; "-" is
+// standard input. A large file is mapped, not copied, and must not shrink
+// meanwhile.
+absl::Status ReadBytes(const std::string& path, TextVisitor visit);
+
+// ReadText() of those bytes.
 absl::Status ReadTextFile(const std::string& path, TextVisitor visit);
 
 }  // namespace lodestone

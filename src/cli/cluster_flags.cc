@@ -23,7 +23,7 @@ std::vector<Flag> ClusterFlags::Describe() {
       {"--request-timeout", &request_timeout, "DURATION",
        "Give up on a request after, say, 30s"},
       {"--snapshot", &snapshots, "FILE",
-       "Read the cluster from files (repeatable)"},
+       "Read a file, folder or archive (repeatable)"},
   };
 }
 

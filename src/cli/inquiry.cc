@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <iostream>
+#include <memory>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -13,6 +14,7 @@
 #include "base/text.h"
 #include "cli/config.h"
 #include "cli/output/terminal.h"
+#include "client/list.h"
 #include "codec/encode.h"
 #include "insight/insight.h"
 #include "kube/convert.h"
@@ -111,20 +113,29 @@ absl::Status Inquiry::ReadCluster() {
                      ListCluster(*client_, progress_, add));
     index_.SetUnlisted(unlisted);
     caveat_ = CaveatAbout(unlisted);
+    options_.evidence = std::make_shared<ApiEvidence>(*client_);
     return absl::OkStatus();
   }
-  SnapshotKinds kinds;
+  SnapshotReader reader;
   for (const std::string& path : flags_.cluster.snapshots) {
     progress_.BeginReading(path);
-    RETURN_IF_ERROR(ReadSnapshotFile(path, kinds, [&](ObjectPtr object) {
+    RETURN_IF_ERROR(reader.Read(path, [&](ObjectPtr object) {
       index_.Upsert(std::move(object));
       progress_.Tick();
     }));
   }
-  index_.SetUnlisted(kinds.Unlisted());
+  index_.SetUnlisted(reader.Unlisted());
+  options_.evidence = reader.evidence();
   // Otherwise what a failed `kubectl get > file` leaves would pass an audit.
   return index_.nodes().size() > 0 ? absl::OkStatus()
                                    : Invalid("--snapshot holds no nodes");
+}
+
+void Inquiry::ReadEvidenceInScope() {
+  if (!client_) return;
+  progress_.Begin("Listing events");
+  options_.evidence = std::make_shared<SavedEvidence>(
+      SavedEvidence::CopyOf(*options_.evidence, Symbol(Scope().namespace_())));
 }
 
 v1::PodScope Inquiry::Scope() const {

@@ -57,6 +57,10 @@ class Inquiry {
   // The pods that -n, -A and -l pick, and the same in words.
   v1::PodScope Scope() const;
   std::string ScopeInWords() const;
+  // For many questions about that scope: reads its Events at once, so that no
+  // question has to ask for its own.
+  void ReadEvidenceInScope();
+
   Progress& progress() { return progress_; }
   // Null unless the cluster was read from an API server.
   ApiClient* client() { return client_.get(); }

@@ -1,10 +1,13 @@
 #ifndef LODESTONE_CLIENT_LIST_H_
 #define LODESTONE_CLIENT_LIST_H_
 
+#include <vector>
+
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "client/api_client.h"
 #include "google/protobuf/message.h"
+#include "model/evidence.h"
 #include "model/kind.h"
 
 namespace lodestone {
@@ -22,6 +25,24 @@ namespace lodestone {
 absl::Status ListKind(
     ApiClient& client, Kind kind,
     absl::FunctionRef<void(const google::protobuf::Message&)> visit);
+
+// The same for what Evidence::Find() gives, which the server selects by field.
+absl::Status ListEvidence(
+    ApiClient& client, Kind kind, const Symbol& ns, absl::string_view name,
+    absl::FunctionRef<void(const google::protobuf::Message&)> visit);
+
+// Asks the API server each time.
+class ApiEvidence final : public Evidence {
+ public:
+  // `client` must outlive every call.
+  explicit ApiEvidence(ApiClient& client) : client_(client) {}
+
+  absl::StatusOr<std::vector<ObjectPtr>> Find(
+      Kind kind, const Symbol& ns, absl::string_view name) const override;
+
+ private:
+  ApiClient& client_;
+};
 
 }  // namespace lodestone
 

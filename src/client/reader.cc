@@ -1,6 +1,7 @@
 #include "client/reader.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -27,9 +28,12 @@ std::string PathOf(Kind kind) {
 }  // namespace
 
 Reader::Reader(ApiClient& client, Kind kind)
+    : Reader(client, kind, PathOf(kind)) {}
+
+Reader::Reader(ApiClient& client, Kind kind, std::string path)
     : client_(client),
       kind_(kind),
-      path_(PathOf(kind)),
+      path_(std::move(path)),
       multi_(curl_multi_init()) {}
 
 absl::StatusOr<std::string> Reader::List(int page_size, absl::Duration silence,

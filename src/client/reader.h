@@ -20,6 +20,8 @@ namespace lodestone {
 class Reader {
  public:
   Reader(ApiClient& client, Kind kind);
+  // Reads only what `path` selects. It has a query, which ends in "?" or "&".
+  Reader(ApiClient& client, Kind kind, std::string path);
 
   // Visits every item, page by page, and gives the version to watch from. Fails
   // if the server says nothing for `silence`. A `page_size` of 0 is no limit.

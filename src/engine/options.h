@@ -2,12 +2,14 @@
 #define LODESTONE_ENGINE_OPTIONS_H_
 
 #include <algorithm>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/time/time.h"
 #include "base/clock.h"
+#include "model/evidence.h"
 #include "model/pod.h"
 #include "rules/framework/compiled_pod.h"
 #include "rules/framework/profile.h"
@@ -69,6 +71,9 @@ struct EngineOptions {
   absl::Duration max_staleness = absl::Minutes(3);
 
   Clock clock = SystemClock();
+
+  // For questions. Never null.
+  std::shared_ptr<const Evidence> evidence = std::make_shared<SavedEvidence>();
 };
 
 }  // namespace lodestone

@@ -1,6 +1,7 @@
 #ifndef LODESTONE_ENGINE_VIEW_H_
 #define LODESTONE_ENGINE_VIEW_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <stop_token>
@@ -18,6 +19,7 @@
 #include "index/node_table.h"
 #include "index/savepoint.h"
 #include "index/time_budget.h"
+#include "model/evidence.h"
 #include "model/object.h"
 #include "model/pod.h"
 #include "workloads/replacements.h"
@@ -42,6 +44,15 @@ class View {
 
   const ObjectStore& objects() const { return index_.objects(); }
   absl::Time now() const { return began_.wall; }
+  const Evidence& evidence() const { return *options_.evidence; }
+  // How long ago something was reported, at a time in Unix seconds. A
+  // snapshot's reports do not age. Zero for an unknown time.
+  absl::Duration AgeOfReport(int64_t time) const {
+    if (time == 0) return absl::ZeroDuration();
+    return std::max(
+        absl::ZeroDuration(),
+        evidence().taken_at().value_or(now()) - absl::FromUnixSeconds(time));
+  }
 
   // `pod` must outlive the decision. A view's time stands still.
   Decision Decide(const Pod& pod) { return decider()(pod); }

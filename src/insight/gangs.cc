@@ -140,8 +140,10 @@ std::optional<GangVerdict> JudgeGang(View& view, const Pod& pod,
     return std::nullopt;
   const Gang gang = Gang::Of(index, WaitingWith(view, index, pod));
   if (gang.obstacle != Gang::Obstacle::kNone)
-    return GangVerdict{.text = AsSentence(gang.why),
-                       .judged = gang.obstacle != Gang::Obstacle::kNotJudged};
+    return GangVerdict{
+        .text = AsSentence(gang.why),
+        .judged = gang.obstacle != Gang::Obstacle::kNotJudged,
+        .is_incomplete = gang.obstacle != Gang::Obstacle::kNotJudged};
   std::optional<GangShortfall> shortfall;
   PlanOptions options = OptionsFor(index, pod);
   options.may_evict = fallback != Fallback::kNone;

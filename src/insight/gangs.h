@@ -27,6 +27,8 @@ struct GangVerdict {
   // A sentence: where the gang goes, or why it goes nowhere.
   std::string text;
   bool judged = true;
+  // It cannot be planned, wherever there is room.
+  bool is_incomplete = false;
 };
 
 // Nothing for a pod that is placed alone. Changes nothing. If the gang can be

@@ -15,6 +15,7 @@ namespace lodestone {
 // What becomes of a pod, from best to worst.
 enum class Outcome : uint8_t {
   kFits,
+  kStarting,
   kFitsByPreemption,
   kFitsLater,
   kNotJudged,
@@ -23,9 +24,10 @@ enum class Outcome : uint8_t {
 };
 
 // As in ExplainResponse.outcome.
-inline constexpr std::array<const char*, 6> kOutcomeNames = {
-    "fits",       "fits by preemption", "fits later",
-    "not judged", "fits nowhere",       "blocked"};
+inline constexpr std::array<const char*, 7> kOutcomeNames = {
+    "fits",       "starting",   "fits by preemption",
+    "fits later", "not judged", "fits nowhere",
+    "blocked"};
 
 inline const char* NameOf(Outcome outcome) {
   return kOutcomeNames[static_cast<size_t>(outcome)];
@@ -42,6 +44,16 @@ inline Outcome OutcomeNamed(absl::string_view name) {
 
 inline bool GetsNoNode(Outcome outcome) {
   return outcome > Outcome::kNotJudged;
+}
+
+// What a pod passes on its way, in order.
+enum class Stage : uint8_t { kCreated, kConsidered, kGivenNode, kStarted };
+
+// As in ExplainResponse.stage.
+inline const char* NameOf(Stage stage) {
+  constexpr std::array kNames = {"created", "considered", "given a node",
+                                 "started"};
+  return kNames[static_cast<size_t>(stage)];
 }
 
 // What the loss of one domain does, from best to worst.

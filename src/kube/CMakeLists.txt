@@ -1,1 +1,3 @@
-lodestone_library(lodestone_model lodestone_codec)
+find_package(LibArchive REQUIRED)
+
+lodestone_library(lodestone_model lodestone_codec absl::random_random LibArchive::LibArchive)

@@ -13,6 +13,7 @@
 #include "k8s/devices.pb.h"
 #include "k8s/workloads.pb.h"
 #include "kube/convert_devices.h"
+#include "kube/convert_evidence.h"
 #include "kube/convert_gangs.h"
 #include "kube/convert_parts.h"
 #include "kube/convert_storage.h"
@@ -120,7 +121,7 @@ Converter Via() {
 
 const Converter& ConverterOf(Kind kind) {
   // In the order of Kind.
-  static const std::array<Converter, kKinds.size()> kConverters = {
+  static const std::array<Converter, kAllKinds.size()> kConverters = {
       Via<k8s::Namespace, Namespace>(),
       Via<k8s::Node, Node>(),
       Via<k8s::Pod, Pod>(),
@@ -152,6 +153,8 @@ const Converter& ConverterOf(Kind kind) {
       Via<k8s::HorizontalPodAutoscaler>(),
       Via<k8s::PodGroup, PodGroup>(),
       Via<k8s::PodGroup, PodGroup>(),
+      Via<k8s::Event, Event>(),
+      Via<k8s::Workload>(),
   };
   return kConverters[static_cast<size_t>(kind)];
 }

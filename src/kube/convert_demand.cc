@@ -87,8 +87,7 @@ class DemandReader {
   }
 
   // A container that lacks a request of `fallback` counts as asking for it.
-  Amounts Total(const Amounts& fallback,
-                std::vector<InitPeak>* peaks = nullptr) {
+  Amounts Total(const Amounts& fallback) {
     Amounts sidecars;
     Amounts init_peak;
     for (const k8s::Container& container : pod_.spec().initcontainers()) {
@@ -96,10 +95,8 @@ class DemandReader {
         sidecars.Add(Requests(container, &pod_.status().initcontainerstatuses(),
                               fallback));
       } else {
-        const Amounts own = Requests(container, nullptr, fallback);
-        Amounts step = own;
+        Amounts step = Requests(container, nullptr, fallback);
         step.Add(sidecars);
-        if (peaks) NotePeaks(container, own, step, *peaks);
         init_peak.RaiseTo(step);
       }
     }
@@ -108,17 +105,7 @@ class DemandReader {
       total.Add(
           Requests(container, &pod_.status().containerstatuses(), fallback));
     }
-    if (peaks) {
-      std::erase_if(*peaks, [&](const InitPeak& peak) {
-        return pod_level_.Has(peak.resource.view());
-      });
-      for (InitPeak& peak : *peaks) {
-        const absl::string_view name = peak.resource.view();
-        peak.otherwise =
-            std::max(peak.otherwise, ToAmount(name, total.Get(name)));
-      }
-      std::ranges::sort(*peaks, std::less(), &InitPeak::resource);
-    }
+
     total.RaiseTo(init_peak);
     for (const auto& [name, amount] : pod_level_) total[name] = amount;
     for (const auto& [name, amount] : Overhead()) {
@@ -128,47 +115,28 @@ class DemandReader {
     return total;
   }
 
-  // Empty for a pod that keeps only one container running.
-  std::vector<std::pair<Symbol, Resources>> ByContainer() {
-    absl::InlinedVector<const k8s::Container*, 4> running(
-        pod_.spec().containers().pointer_begin(),
-        pod_.spec().containers().pointer_end());
-    for (const k8s::Container& container : pod_.spec().initcontainers()) {
-      if (container.restartpolicy() == "Always") running.push_back(&container);
-    }
-    std::vector<std::pair<Symbol, Resources>> requests;
-    if (running.size() < 2) return requests;
-    requests.reserve(running.size());
-    for (const k8s::Container* container : running)
-      requests.emplace_back(container->name(),
-                            ToResources(Requests(*container, nullptr, {})));
-    return requests;
+  std::vector<ContainerRequests> ByContainer() {
+    using Role = ContainerRequests::Role;
+    std::vector<ContainerRequests> all;
+    const auto add = [&](const k8s::Container& container, Role role) {
+      all.push_back({Symbol(container.name()), role,
+                     ToResources(Requests(container, nullptr, {}))});
+    };
+    for (const k8s::Container& container : pod_.spec().initcontainers())
+      add(container,
+          container.restartpolicy() == "Always" ? Role::kSidecar : Role::kInit);
+    for (const k8s::Container& container : pod_.spec().containers())
+      add(container, Role::kMain);
+    return all;
   }
 
+  const Amounts& pod_level() const { return pod_level_; }
   Amounts Overhead() { return Read(pod_.spec().overhead()); }
 
   bool has_pod_level() const { return has_pod_level_; }
   const absl::Status& status() const { return status_; }
 
  private:
-  static void NotePeaks(const k8s::Container& container, const Amounts& own,
-                        const Amounts& step, std::vector<InitPeak>& peaks) {
-    for (const auto& [name, amount] : own) {
-      InitPeak next{Symbol(name), Symbol(container.name()),
-                    ToAmount(name, amount), ToAmount(name, step.Get(name))};
-      const auto known =
-          std::ranges::find(peaks, next.resource, &InitPeak::resource);
-      if (known == peaks.end()) {
-        peaks.push_back(std::move(next));
-      } else if (next.with_sidecars > known->with_sidecars) {
-        next.otherwise = known->with_sidecars;
-        *known = std::move(next);
-      } else {
-        known->otherwise = std::max(known->otherwise, next.with_sidecars);
-      }
-    }
-  }
-
   const QuantityMap& SideOf(const k8s::ResourceRequirements& resources) const {
     return side_ == Side::kLimits ? resources.limits() : resources.requests();
   }
@@ -233,10 +201,11 @@ class DemandReader {
 absl::Status ReadDemand(const k8s::Pod& pod, PodSpec& spec) {
   DemandReader reader(pod, Side::kRequests);
   Demand& demand = spec.demand;
-  const Amounts real = reader.Total({}, &spec.details.init_peaks);
+  const Amounts real = reader.Total({});
   demand.requests = ToResources(real);
   spec.details.overhead = ToResources(reader.Overhead());
   spec.details.containers = reader.ByContainer();
+  spec.details.pod_level = ToResources(reader.pod_level());
   spec.details.limits = ToResources(DemandReader(pod, Side::kLimits).Total({}));
 
   constexpr int64_t kUnit = 1'000'000'000;

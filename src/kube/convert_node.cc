@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -15,6 +16,7 @@
 #include "k8s/cluster.pb.h"
 #include "kube/convert.h"
 #include "kube/convert_eviction.h"
+#include "kube/convert_evidence.h"
 #include "kube/convert_parts.h"
 #include "model/node.h"
 
@@ -36,6 +38,15 @@ void ReadAllocatable(const k8s::NodeStatus& status, Node& node) {
       node.allocatable.Add(Symbol(name), units);
     }
   }
+}
+
+void ReadUnavailable(const k8s::NodeStatus& status, Node& node) {
+  for (const auto& [name, quantity] : status.capacity()) {
+    if (!absl::StrContains(name, '/')) continue;
+    if (Symbol resource(name); node.allocatable.Get(resource) == 0)
+      node.unavailable.push_back(std::move(resource));
+  }
+  std::ranges::sort(node.unavailable, std::less());
 }
 
 TaintSet ToTaints(const k8s::NodeSpec& spec) {
@@ -119,7 +130,16 @@ NodePtr ToNode(const k8s::Node& message) {
   node->taints = ToTaints(message.spec());
   node->unschedulable = message.spec().unschedulable();
   node->opt_out = OptOutOfNode(message.metadata());
+  node->terminating = message.metadata().has_deletiontimestamp();
+  node->created = message.metadata().creationtimestamp().seconds();
+  for (const k8s::NodeCondition& condition : message.status().conditions()) {
+    if (IsTrouble(condition))
+      node->troubles.push_back({Symbol(condition.type()),
+                                Symbol(condition.reason()),
+                                condition.message()});
+  }
   ReadAllocatable(message.status(), *node);
+  ReadUnavailable(message.status(), *node);
   node->images = ToImages(message.status());
 
   const k8s::NodeSystemInfo& info = message.status().nodeinfo();

@@ -12,6 +12,7 @@
 #include "kube/convert.h"
 #include "kube/convert_devices.h"
 #include "kube/convert_eviction.h"
+#include "kube/convert_evidence.h"
 #include "kube/convert_gangs.h"
 #include "kube/convert_parts.h"
 #include "kube/convert_storage.h"
@@ -276,6 +277,7 @@ PodPtr ToPod(const k8s::Pod& message) {
   pod->starting = status.phase() == "Pending";
   pod->succeeded = status.phase() == "Succeeded";
   pod->finished = pod->succeeded || status.phase() == "Failed";
+  pod->start = ToStartStatus(message);
   for (const k8s::PodCondition& condition : status.conditions()) {
     pod->unready |=
         condition.type() == "Ready" && condition.status() == "False";

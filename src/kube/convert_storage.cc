@@ -147,7 +147,9 @@ void Read(const k8s::PersistentVolume& from, Volume& to) {
     to.resource_version = from.metadata().resourceversion();
   const std::string& phase = from.status().phase();
   if (!phase.empty() && phase != "Available")
-    to.phase = phase == "Bound" ? Volume::Phase::kBound : Volume::Phase::kOther;
+    to.phase = phase == "Bound"      ? Volume::Phase::kBound
+               : phase == "Released" ? Volume::Phase::kReleased
+                                     : Volume::Phase::kOther;
   to.terminating = from.metadata().has_deletiontimestamp();
 }
 

@@ -49,7 +49,7 @@ struct Type {
     const absl::string_view group = GroupOf(api_version);
     // A custom resource's group always has a dot.
     if (!absl::StrContains(group, '.')) return true;
-    const std::optional<Kind> known = KindNamed(kind);
+    const std::optional<Kind> known = KindNamed(kind, kAllKinds);
     return known ? group == GroupOf(InfoOf(*known).api_version)
                  : absl::EndsWith(group, ".k8s.io");
   }
@@ -63,7 +63,14 @@ struct Type {
            });
   }
   bool IsList() const {
-    return kind == "List" || (absl::EndsWith(kind, "List") && IsBuiltIn());
+    return kind == "List" ||
+           (absl::EndsWith(kind, "List") &&
+            (IsBuiltIn() || KindNamed(OfItems().Name(), kAllKinds)));
+  }
+  // As a ManifestVisitor gets it.
+  std::string Name() const {
+    return IsBuiltIn() ? std::string(kind)
+                       : absl::StrCat(kind, ".", GroupOf(api_version));
   }
   Type OfItems() const {
     return {absl::StripSuffix(kind, "List"), api_version};
@@ -71,40 +78,40 @@ struct Type {
 };
 
 absl::Status VisitObjects(JsonValue value, Type inherited,
-                          ManifestVisitor visit) {
+                          ManifestVisitor visit,
+                          const ClusterFileOptions& how) {
   if (value.is_null()) return absl::OkStatus();
   if (value.type() == JsonType::kArray) {
-    return value.ForEachElement(
-        [&](JsonValue item) { return VisitObjects(item, inherited, visit); });
+    return value.ForEachElement([&](JsonValue item) {
+      return VisitObjects(item, inherited, visit, how);
+    });
   }
   if (value.is_scalar()) {
+    if (how.skips_other_values) return absl::OkStatus();
     return ErrorAt(value.offset(),
                    absl::StrCat("expected a Kubernetes object, got ",
                                 Quoted(value.text())));
   }
   const Type type = Type::Of(value, inherited);
   if (type.kind.empty()) {
-    if (value.size() == 0) return absl::OkStatus();
+    if (value.size() == 0 || how.skips_other_values) return absl::OkStatus();
     return ErrorAt(value.offset(), "not a Kubernetes object: it has no kind");
   }
   if (type.IsBuiltIn() && type.IsMisspelt()) {
+    if (how.skips_other_values) return absl::OkStatus();
     return ErrorAt(value.offset(),
                    absl::StrCat("Kubernetes has no kind ", Quoted(type.kind)));
   }
-  if (type.IsList()) return VisitObjects(value["items"], type.OfItems(), visit);
-
-  const absl::Status status =
-      type.IsBuiltIn()
-          ? visit(type.kind, value)
-          : visit(absl::StrCat(type.kind, ".", GroupOf(type.api_version)),
-                  value);
-
-  return WithOffset(status, value.offset());
+  if (!type.IsList())
+    return WithOffset(visit(type.Name(), value), value.offset());
+  if (how.on_list && type.kind != "List") how.on_list(type.OfItems().Name());
+  return VisitObjects(value["items"], type.OfItems(), visit, how);
 }
 
 // `read` is ReadJson or ReadYaml.
 absl::Status ReadObjects(auto read, absl::string_view text,
-                         ManifestVisitor visit, StreamOptions options) {
+                         ManifestVisitor visit, const ClusterFileOptions& how,
+                         StreamOptions options) {
   options.take = [&](JsonValue head, JsonValue item) -> absl::StatusOr<bool> {
     const Type list = Type::Of(head, {});
     // kubectl prints the kind last, so whole objects must stand for it.
@@ -113,11 +120,12 @@ absl::Status ReadObjects(auto read, absl::string_view text,
             ? item["apiVersion"].is_scalar() && item["kind"].is_scalar()
             : list.IsList() &&
                   (list.kind == "List" || !list.api_version.empty());
-    if (in_list) RETURN_IF_ERROR(VisitObjects(item, list.OfItems(), visit));
+    if (in_list)
+      RETURN_IF_ERROR(VisitObjects(item, list.OfItems(), visit, how));
     return in_list;
   };
   return read(
-      text, [&](JsonValue root) { return VisitObjects(root, {}, visit); },
+      text, [&](JsonValue root) { return VisitObjects(root, {}, visit, how); },
       options);
 }
 
@@ -139,10 +147,8 @@ std::optional<std::pair<size_t, absl::string_view>> FindStrayLine(
   return std::nullopt;
 }
 
-}  // namespace
-
-absl::Status ReadManifest(absl::string_view text, ManifestVisitor visit,
-                          const Warn& warn) {
+absl::Status ReadAnyManifest(absl::string_view text, ManifestVisitor visit,
+                             const Warn& warn, const ClusterFileOptions& how) {
   const auto ignore = [](JsonValue) { return absl::OkStatus(); };
   const bool yaml =
       !LooksLikeJson(text) ||
@@ -162,10 +168,22 @@ absl::Status ReadManifest(absl::string_view text, ManifestVisitor visit,
     return status;
   };
   absl::Status status =
-      ReadObjects(yaml ? ReadYaml : ReadJson, text, watched, options);
+      ReadObjects(yaml ? ReadYaml : ReadJson, text, watched, how, options);
   if (status.ok() || visitor_failed) return status;
   const auto stray = FindStrayLine(text);
   return stray ? ErrorAt(stray->first, stray->second) : status;
+}
+
+}  // namespace
+
+absl::Status ReadManifest(absl::string_view text, ManifestVisitor visit,
+                          const Warn& warn) {
+  return ReadAnyManifest(text, visit, warn, {});
+}
+
+absl::Status ReadClusterFile(absl::string_view text, ManifestVisitor visit,
+                             const ClusterFileOptions& options) {
+  return ReadAnyManifest(text, visit, nullptr, options);
 }
 
 absl::Status ReadManifestText(absl::string_view text, absl::string_view source,
@@ -173,11 +191,6 @@ absl::Status ReadManifestText(absl::string_view text, absl::string_view source,
   return ReadText(text, source, [&](absl::string_view utf8) {
     return ReadManifest(utf8, visit);
   });
-}
-
-absl::Status ReadManifestFile(const std::string& path, ManifestVisitor visit) {
-  return ReadTextFile(
-      path, [&](absl::string_view text) { return ReadManifest(text, visit); });
 }
 
 }  // namespace lodestone

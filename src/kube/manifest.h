@@ -30,11 +30,22 @@ using Warn = std::function<void(size_t offset, absl::string_view message)>;
 absl::Status ReadManifest(absl::string_view text, ManifestVisitor visit,
                           const Warn& warn = nullptr);
 
+// Gets the kind of a typed list's items, even if it has none.
+using ListVisitor = std::function<void(absl::string_view kind)>;
+
+struct ClusterFileOptions {
+  ListVisitor on_list;
+  // Passes over any value that is no Kubernetes object.
+  bool skips_other_values = false;
+};
+
+// The same for a file that stands for a cluster, or for part of one.
+absl::Status ReadClusterFile(absl::string_view text, ManifestVisitor visit,
+                             const ClusterFileOptions& options);
+
 // An error, the visitor's included, is prefixed with `source` and the line.
 absl::Status ReadManifestText(absl::string_view text, absl::string_view source,
                               ManifestVisitor visit);
-// The path "-" is standard input.
-absl::Status ReadManifestFile(const std::string& path, ManifestVisitor visit);
 
 }  // namespace lodestone
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <string>
 
 #include "absl/strings/match.h"
@@ -10,6 +11,7 @@
 #include "k8s/cluster.pb.h"
 #include "k8s/workloads.pb.h"
 #include "kube/convert_eviction.h"
+#include "kube/convert_evidence.h"
 #include "kube/convert_gangs.h"
 #include "kube/convert_parts.h"
 #include "kube/stored.h"
@@ -68,23 +70,40 @@ void RedactSpec(k8s::PodSpec& spec) {
 void RedactPod(k8s::Pod& pod) {
   RedactSpec(*pod.mutable_spec());
   if (!pod.has_status()) return;
-  auto& conditions = *pod.mutable_status()->mutable_conditions();
+  k8s::PodStatus& status = *pod.mutable_status();
+  const bool is_starting = static_cast<bool>(ToStartStatus(pod));
+  if (!is_starting) {
+    status.clear_message();
+    for (auto* containers : {status.mutable_containerstatuses(),
+                             status.mutable_initcontainerstatuses()}) {
+      for (k8s::ContainerStatus& container : *containers)
+        container.clear_state();
+    }
+  }
+  auto& conditions = *status.mutable_conditions();
   for (k8s::PodCondition& condition : conditions) {
+    if (!is_starting) condition.clear_lasttransitiontime();
     if (condition.type() != kSteeredCondition &&
         condition.type() != kHeldCondition &&
         condition.type() != "PodScheduled")
       condition.clear_message();
   }
   // A resize that was refused has a reason, and changes what the pod holds.
-  EraseIf(conditions, [](const k8s::PodCondition& condition) {
+  EraseIf(conditions, [&](const k8s::PodCondition& condition) {
+    if (is_starting && (condition.type() == "PodScheduled" ||
+                        condition.type() == kSandboxCondition))
+      return false;
     return condition.reason().empty() && condition.status() != "False" &&
            condition.type() != kSteeredCondition;
   });
 }
 
-// The rest names the cloud account.
 void RedactNode(k8s::Node& node) {
+  if (node.has_status())
+    EraseIf(*node.mutable_status()->mutable_conditions(),
+            std::not_fn(IsTrouble));
   if (!node.spec().has_providerid()) return;
+  // The rest names the cloud account.
   std::string& provider = *node.mutable_spec()->mutable_providerid();
   const size_t end = provider.find("://");
   provider.resize(end == std::string::npos ? 0 : end + 3);

@@ -54,24 +54,6 @@ bool Has(const Fields& fields, absl::string_view key) {
   return std::ranges::count(fields, key, &Fields::value_type::first) > 0;
 }
 
-// Whether at most `edits` insertions, deletions, changes and swaps of letters
-// make `a` into `b`. Letter case does not count.
-bool IsNear(absl::string_view a, absl::string_view b, int edits) {
-  while (!a.empty() && !b.empty() &&
-         absl::ascii_tolower(a[0]) == absl::ascii_tolower(b[0])) {
-    a.remove_prefix(1);
-    b.remove_prefix(1);
-  }
-  if (a.empty() || b.empty()) return std::ssize(a) + std::ssize(b) <= edits;
-  if (edits == 0) return false;
-  const bool swapped =
-      a.size() > 1 && b.size() > 1 && a[0] == b[1] && a[1] == b[0];
-  return IsNear(a.substr(1), b, edits - 1) ||
-         IsNear(a, b.substr(1), edits - 1) ||
-         IsNear(a.substr(1), b.substr(1), edits - 1) ||
-         (swapped && IsNear(a.substr(2), b.substr(2), edits - 1));
-}
-
 // Empty if no field is near. The longer a name, the more slips leave it plain.
 absl::string_view NearestField(const Fields& fields, absl::string_view key) {
   for (int edits = 0; edits <= 3; ++edits) {

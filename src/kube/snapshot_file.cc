@@ -1,22 +1,32 @@
 #include "kube/snapshot_file.h"
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "absl/functional/function_ref.h"
+#include "absl/hash/hash.h"
 #include "absl/status/status.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/counts.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "codec/decode.h"
 #include "codec/json.h"
-#include "codec/json_writer.h"
 #include "glog/logging.h"
 #include "google/protobuf/message.h"
+#include "kube/bundle.h"
 #include "kube/convert.h"
+#include "kube/convert_evidence.h"
 #include "kube/manifest.h"
+#include "kube/redact.h"
 #include "model/kind.h"
 #include "model/object.h"
 
@@ -38,41 +48,38 @@ absl::Status CheckTaints(JsonValue node) {
   });
 }
 
+// The folders and the stem of a file's path.
+std::set<std::string> PartsOfPath(absl::string_view path) {
+  return absl::StrSplit(path.substr(0, path.rfind('.')), '/');
+}
+
+// A dump that keeps each namespace's pods apart may cover only some namespaces.
+class NamespaceCoverage {
+ public:
+  void AddFileOfPods(absl::string_view path,
+                     const std::set<std::string>& namespaces) {
+    std::set<std::string> parts = PartsOfPath(path);
+    is_split_ |= namespaces.size() == 1 && parts.contains(*namespaces.begin());
+    covered_.merge(parts);
+    covered_.insert(namespaces.begin(), namespaces.end());
+  }
+
+  // One of `namespaces` whose pods were left out, or empty.
+  std::string FindMissing(std::set<std::string> namespaces) const {
+    // Every cluster has it, and only a dump of all namespaces takes it in.
+    if (namespaces.empty()) namespaces.insert("kube-public");
+    for (const std::string& ns : namespaces) {
+      if (is_split_ && !covered_.contains(ns)) return ns;
+    }
+    return "";
+  }
+
+ private:
+  bool is_split_ = false;
+  std::set<std::string> covered_;
+};
+
 }  // namespace
-
-void SnapshotKinds::ReadStatement(JsonValue object) {
-  if (!stated_) stated_.emplace();
-  for (const JsonValue name : object["unlisted"].Elements()) {
-    if (const std::optional<Kind> kind = KindNamed(name.text()))
-      (*stated_)[*kind] = true;
-  }
-}
-
-KindSet SnapshotKinds::Unlisted() const {
-  KindSet unlisted;
-  for (const KindInfo& info : kKinds) {
-    const bool if_absent =
-        stated_ ? (*stated_)[info.kind]
-                : info.is_custom() || (info.need != Need::kRequired &&
-                                       !seen_[Kind::kServiceAccount]);
-    unlisted[info.kind] = if_absent && !seen_[info.kind];
-  }
-  return unlisted;
-}
-
-std::string SnapshotKinds::StatementOf(const KindSet& unlisted) const {
-  if (unlisted == Unlisted()) return "";
-  JsonWriter json;
-  json.BeginObject()
-      .Member("apiVersion", "lodestone.scheduling/v1")
-      .Member("kind", "Snapshot");
-  json.Key("metadata").BeginObject().Member("name", "cluster").EndObject();
-  json.Key("unlisted").BeginArray();
-  for (const KindInfo& info : kKinds) {
-    if (unlisted[info.kind]) json.String(info.name);
-  }
-  return json.EndArray().EndObject().Take();
-}
 
 absl::Status DecodeObject(Kind kind, JsonValue object,
                           google::protobuf::Message& message) {
@@ -85,42 +92,161 @@ absl::Status DecodeObject(Kind kind, JsonValue object,
                       : absl::OkStatus();
 }
 
-absl::Status ReadSnapshotMessages(const std::string& path, SnapshotKinds& kinds,
-                                  MessageVisitor add) {
-  PerKind<std::unique_ptr<google::protobuf::Message>> messages;
-  bool empty = true;
+SnapshotReader::SnapshotReader() = default;
+SnapshotReader::~SnapshotReader() = default;
+
+std::optional<absl::Time> SnapshotReader::taken_at() const {
+  return latest_ == 0 ? std::nullopt
+                      : std::optional(absl::FromUnixSeconds(latest_));
+}
+
+// A cluster has more Events than pods, and decoding them all would take longer.
+bool SnapshotReader::IsNeedlessEvent(JsonValue event) const {
+  if (std::ranges::count(kRoutineReasons, event["reason"].text()) > 0)
+    return true;
+  const JsonValue about = event["involvedObject"];
+  return about["kind"].text() == "Pod" &&
+         started_.contains(
+             absl::HashOf(about["namespace"].text(), about["name"].text()));
+}
+
+void SnapshotReader::Note(Kind kind, google::protobuf::Message& message,
+                          Contents& contents) {
+  ++contents.count;
+  kinds_.Saw(kind);
+  const auto note_time = [&](const k8s::Time& time) {
+    latest_ = std::max(latest_, time.seconds());
+  };
+  if (kind == Kind::kPod) {
+    const auto& pod = static_cast<const k8s::Pod&>(message);
+    const k8s::ObjectMeta& metadata = pod.metadata();
+    note_time(metadata.creationtimestamp());
+    note_time(pod.status().starttime());
+    contents.pod_namespaces.insert(metadata.namespace_());
+    const size_t hash = absl::HashOf(absl::string_view(metadata.namespace_()),
+                                     absl::string_view(metadata.name()));
+    if (pod.status().phase() == "Running") {
+      started_.insert(hash);
+    } else {
+      started_.erase(hash);
+    }
+  } else if (kind == Kind::kNode) {
+    const auto& node = static_cast<const k8s::Node&>(message);
+    note_time(node.metadata().creationtimestamp());
+    for (const k8s::NodeCondition& condition : node.status().conditions())
+      note_time(condition.lastheartbeattime());
+  } else if (kind == Kind::kEvent) {
+    latest_ =
+        std::max(latest_, LastSeen(static_cast<const k8s::Event&>(message)));
+  } else if (kind == Kind::kNamespace) {
+    contents.namespaces.insert(MetadataOf(message).name());
+  }
+}
+
+absl::Status SnapshotReader::ReadObjects(absl::string_view text,
+                                         absl::string_view source,
+                                         bool in_bundle, MessageVisitor add,
+                                         Contents& contents) {
   const auto visit = [&](absl::string_view kind_name, JsonValue object) {
-    if (kind_name == "Snapshot.lodestone.scheduling")
-      kinds.ReadStatement(object);
-    const std::optional<Kind> kind = KindNamed(kind_name);
-    if (!kind) return absl::OkStatus();
-    auto& message = messages[*kind];
+    if (kind_name == "Snapshot.lodestone.scheduling") {
+      ++contents.count;
+      kinds_.ReadStatement(object);
+      k8s::ObjectMeta metadata;
+      RETURN_IF_ERROR(
+          At("Snapshot: metadata", Decode(object["metadata"], metadata)));
+      latest_ = std::max(latest_, metadata.creationtimestamp().seconds());
+    }
+    const std::optional<Kind> kind = KindNamed(kind_name, kAllKinds);
+    if (!kind || (kind == Kind::kEvent && IsNeedlessEvent(object)))
+      return absl::OkStatus();
+    auto& message = messages_[*kind];
     if (message == nullptr) message = NewMessage(*kind);
     message->Clear();
     if (absl::Status status = DecodeObject(*kind, object, *message);
         !status.ok()) {
       if (InfoOf(*kind).need == Need::kRequired) return status;
-      LOG(WARNING) << path << ": skipped: " << status.message();
+      LOG(WARNING) << Printable(source) << ": skipped: " << status.message();
       return absl::OkStatus();
     }
-    kinds.Saw(*kind);
+    Note(*kind, *message, contents);
     add(*kind, *message);
-    empty = false;
     return absl::OkStatus();
   };
-  RETURN_IF_ERROR(ReadManifestFile(path, visit));
+  const auto on_list = [&](absl::string_view kind_name) {
+    const std::optional<Kind> kind = KindNamed(kind_name, kAllKinds);
+    if (!kind) return;
+    ++contents.count;
+    kinds_.Saw(*kind);
+    contents.has_typed_list = true;
+    contents.has_pod_list |= kind == Kind::kPod;
+  };
+  return ReadClusterFile(text, visit,
+                         {.on_list = on_list, .skips_other_values = in_bundle});
+}
+
+absl::Status SnapshotReader::ReadFiles(const std::string& path,
+                                       MessageVisitor add, Contents& contents) {
+  int64_t passed_over = 0;
+  NamespaceCoverage coverage;
+  const auto read = [&](absl::string_view name, absl::string_view bytes) {
+    const std::string source =
+        absl::StrCat(absl::StripSuffix(path, "/"), "/", Printable(name));
+    const int64_t before = contents.count;
+    bool has_objects = false;
+    const absl::Status status =
+        ReadText(bytes, source, [&](absl::string_view text) {
+          has_objects = absl::StrContains(text, "apiVersion");
+          return ReadObjects(text, source, /*in_bundle=*/true, add, contents);
+        });
+    // A file of objects that was cut short must not pass for a smaller cluster.
+    if (has_objects || contents.count > before) RETURN_IF_ERROR(status);
+    if (contents.count == before) ++passed_over;
+    if (std::exchange(contents.has_pod_list, false) ||
+        !contents.pod_namespaces.empty())
+      coverage.AddFileOfPods(name, std::exchange(contents.pod_namespaces, {}));
+    return absl::OkStatus();
+  };
+  ASSIGN_OR_RETURN(const int64_t others, ReadBundle(path, read));
+  LOG_IF(WARNING, passed_over + others > 0)
+      << path << ": passed over " << Several(passed_over + others, "file")
+      << " of other sorts";
+  if (!contents.has_typed_list) return absl::OkStatus();
+  kinds_.SawDump();
+  if (const std::string missing = coverage.FindMissing(contents.namespaces);
+      !missing.empty()) {
+    kinds_.LacksPods();
+    LOG(WARNING) << path << " lacks the pods of some namespaces, such as "
+                 << Printable(missing)
+                 << ", so its nodes may look emptier than they are";
+  }
+  return absl::OkStatus();
+}
+
+absl::Status SnapshotReader::ReadMessages(const std::string& path,
+                                          MessageVisitor add) {
+  Contents contents;
+  RETURN_IF_ERROR(IsBundle(path)
+                      ? ReadFiles(path, add, contents)
+                      : ReadTextFile(path, [&](absl::string_view text) {
+                          return ReadObjects(text, path, /*in_bundle=*/false,
+                                             add, contents);
+                        }));
   // What a failed `kubectl get > file` leaves behind.
-  LOG_IF(WARNING, empty)
+  LOG_IF(WARNING, contents.count == 0)
       << path << " holds no nodes, pods or other objects that scheduling reads";
   return absl::OkStatus();
 }
 
-absl::Status ReadSnapshotFile(const std::string& path, SnapshotKinds& kinds,
-                              absl::FunctionRef<void(ObjectPtr)> add) {
-  return ReadSnapshotMessages(
-      path, kinds, [&](Kind kind, const google::protobuf::Message& message) {
-        add(ToObject(kind, message));
-      });
+absl::Status SnapshotReader::Read(const std::string& path,
+                                  absl::FunctionRef<void(ObjectPtr)> add) {
+  RETURN_IF_ERROR(ReadMessages(
+      path, [&](Kind kind, const google::protobuf::Message& message) {
+        ObjectPtr object = ToObject(kind, message);
+        if (SavedEvidence::Takes(*object)) evidence_->Add(object);
+        if (InfoOf(kind).need != Need::kEvidence) add(std::move(object));
+      }));
+  evidence_->set_taken_at(taken_at());
+  return absl::OkStatus();
 }
 
 }  // namespace lodestone

@@ -1,47 +1,76 @@
-// Reads the files that stand for a cluster.
-//
-// A file that holds no object of an optional kind may be of a cluster that has
-// none, or may have been saved without that kind. Every namespace has a
-// ServiceAccount, so files with one are taken to be whole. Where that would be
-// wrong, a file names its unlisted kinds in an object of the kind Snapshot.
+// Reads the files, folders and archives that stand for a cluster.
 
 #ifndef LODESTONE_KUBE_SNAPSHOT_FILE_H_
 #define LODESTONE_KUBE_SNAPSHOT_FILE_H_
 
+#include <cstddef>
+#include <cstdint>
+#include <memory>
 #include <optional>
+#include <set>
 #include <string>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "absl/time/time.h"
 #include "codec/json.h"
 #include "kube/convert.h"
+#include "kube/snapshot_kinds.h"
+#include "model/evidence.h"
 #include "model/kind.h"
 #include "model/object.h"
 
 namespace lodestone {
 
-// Tells which kinds were not saved, as it sees what was.
-class SnapshotKinds {
+// Reads the parts of one snapshot, one after another.
+class SnapshotReader {
  public:
-  void Saw(Kind kind) { seen_[kind] = true; }
-  // Reads an object of the kind Snapshot.
-  void ReadStatement(JsonValue object);
+  SnapshotReader();
+  ~SnapshotReader();
 
-  KindSet Unlisted() const;
-  // Such an object in JSON, or empty if `unlisted` is what a reader would
-  // assume.
-  std::string StatementOf(const KindSet& unlisted) const;
+  // Gives `add` every object of a snapshot's kinds, and passes over the others.
+  // Events that cannot bear on an answer may be passed over too.
+  absl::Status ReadMessages(const std::string& path, MessageVisitor add);
+  // The same for the objects of an index. The rest go into evidence().
+  absl::Status Read(const std::string& path,
+                    absl::FunctionRef<void(ObjectPtr)> add);
+
+  KindSet Unlisted() const { return kinds_.Unlisted(); }
+  // The latest time that the files show.
+  std::optional<absl::Time> taken_at() const;
+  // Each Read() adds to it, so no other thread may use it until the last.
+  std::shared_ptr<const Evidence> evidence() const { return evidence_; }
 
  private:
-  KindSet seen_;
-  std::optional<KindSet> stated_;
-};
+  // What one file or bundle turns out to hold.
+  struct Contents {
+    // Objects and typed lists, of the kinds that are read.
+    int64_t count = 0;
+    bool has_typed_list = false;
+    std::set<std::string> namespaces;
+    // Those of the pods of the latest file, and whether it has a list of pods.
+    std::set<std::string> pod_namespaces;
+    bool has_pod_list = false;
+  };
 
-// Both give `add` every object of a snapshot's kinds, and pass over the others.
-absl::Status ReadSnapshotMessages(const std::string& path, SnapshotKinds& kinds,
-                                  MessageVisitor add);
-absl::Status ReadSnapshotFile(const std::string& path, SnapshotKinds& kinds,
-                              absl::FunctionRef<void(ObjectPtr)> add);
+  absl::Status ReadFiles(const std::string& path, MessageVisitor add,
+                         Contents& contents);
+  absl::Status ReadObjects(absl::string_view text, absl::string_view source,
+                           bool in_bundle, MessageVisitor add,
+                           Contents& contents);
+  bool IsNeedlessEvent(JsonValue event) const;
+  void Note(Kind kind, google::protobuf::Message& message, Contents& contents);
+
+  SnapshotKinds kinds_;
+  const std::shared_ptr<SavedEvidence> evidence_ =
+      std::make_shared<SavedEvidence>();
+  PerKind<std::unique_ptr<google::protobuf::Message>> messages_;
+  // The hashes of the namespaces and names of the pods that have started.
+  absl::flat_hash_set<size_t> started_;
+  // Unix seconds.
+  int64_t latest_ = 0;
+};
 
 // Reads one such object into `message`, which NewMessage(kind) made. An error
 // names the object.

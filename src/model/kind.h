@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "absl/strings/string_view.h"
 
@@ -43,6 +44,8 @@ enum class Kind : uint8_t {
   kHorizontalPodAutoscaler,
   kCoschedulingPodGroup,
   kVolcanoPodGroup,
+  kEvent,
+  kKueueWorkload,
 };
 
 // What a kind is needed for.
@@ -53,6 +56,8 @@ enum class Need : uint8_t {
   // judged.
   kRules,
   kQuestions,
+  // It is read for one question and never watched, so no index holds it.
+  kEvidence,
 };
 
 struct KindInfo {
@@ -72,7 +77,7 @@ struct KindInfo {
 };
 
 // In the order of Kind.
-inline constexpr std::array<KindInfo, 31> kKinds = {{
+inline constexpr std::array<KindInfo, 33> kAllKinds = {{
     {Kind::kNamespace, "Namespace", "v1", "namespaces", false},
     {Kind::kNode, "Node", "v1", "nodes", false},
     {Kind::kPod, "Pod", "v1", "pods", true},
@@ -127,14 +132,22 @@ inline constexpr std::array<KindInfo, 31> kKinds = {{
      "scheduling.x-k8s.io/v1alpha1", "podgroups", true, Need::kRules},
     {Kind::kVolcanoPodGroup, "PodGroup.scheduling.volcano.sh",
      "scheduling.volcano.sh/v1beta1", "podgroups", true, Need::kRules},
+    {Kind::kEvent, "Event", "v1", "events", true, Need::kEvidence},
+    {Kind::kKueueWorkload, "Workload.kueue.x-k8s.io", "kueue.x-k8s.io/v1beta1",
+     "workloads", true, Need::kEvidence},
 }};
 
+// Those that an index holds.
+inline constexpr std::span<const KindInfo> kKinds =
+    std::span(kAllKinds).first(static_cast<size_t>(Kind::kEvent));
+
 constexpr const KindInfo& InfoOf(Kind kind) {
-  return kKinds[static_cast<size_t>(kind)];
+  return kAllKinds[static_cast<size_t>(kind)];
 }
 
-inline std::optional<Kind> KindNamed(absl::string_view name) {
-  for (const KindInfo& info : kKinds) {
+inline std::optional<Kind> KindNamed(absl::string_view name,
+                                     std::span<const KindInfo> among = kKinds) {
+  for (const KindInfo& info : among) {
     if (info.name == name) return info.kind;
   }
   return std::nullopt;
@@ -152,7 +165,7 @@ class PerKind {
   bool operator==(const PerKind&) const = default;
 
  private:
-  std::array<T, kKinds.size()> values_{};
+  std::array<T, kAllKinds.size()> values_{};
 };
 
 using KindSet = PerKind<bool>;

@@ -1,6 +1,7 @@
 #ifndef LODESTONE_MODEL_LABELS_H_
 #define LODESTONE_MODEL_LABELS_H_
 
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -58,6 +59,10 @@ bool IsLabelKey(absl::string_view key);
 bool IsLabelValue(absl::string_view value);
 // The same, with an error that quotes whichever is at fault.
 absl::Status CheckLabel(absl::string_view key, absl::string_view value = "");
+
+// How the keys end that clouds, drivers and people give to groups of nodes.
+inline constexpr auto kGroupKeyEndings = std::to_array<absl::string_view>(
+    {"zone", "region", "location", "datacenter", "rack", "pool", "group"});
 
 const Symbol& HostnameKey();
 const Symbol& ZoneKey();

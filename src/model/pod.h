@@ -76,28 +76,30 @@ struct HostPort {
   Symbol ip;
 };
 
-// The init container that asks for the most of one resource.
-struct InitPeak {
-  bool operator==(const InitPeak&) const = default;
+struct ContainerRequests {
+  enum class Role : uint8_t { kMain, kSidecar, kInit };
 
-  Symbol resource;
-  Symbol container;
-  // What it requests, and that plus the sidecars which run by then.
-  int64_t request = 0;
-  int64_t with_sidecars = 0;
-  // The most that the pod's containers ask at any other time.
-  int64_t otherwise = 0;
+  bool operator==(const ContainerRequests&) const = default;
+
+  Symbol name;
+  Role role = Role::kMain;
+  Resources requests;
 };
 
 // What explanations and quotas read of a pod, and no rule does.
 struct PodDetails {
+  // The init container that needs more of `resource` than the running pod
+  // does, and than any other init container. Null if there is none.
+  const ContainerRequests* PeakOf(const Symbol& resource) const;
+
   bool operator==(const PodDetails&) const = default;
 
   // These are part of the pod's requests.
   Resources overhead;
-  std::vector<InitPeak> init_peaks;
-  // What each container that keeps running requests, if there are several.
-  std::vector<std::pair<Symbol, Resources>> containers;
+  // In the order in which they start.
+  std::vector<ContainerRequests> containers;
+  // What the pod requests as a whole, instead of its containers' sum.
+  Resources pod_level;
   Resources limits;
   Symbol priority_class;
   Symbol runtime_class;
@@ -200,6 +202,36 @@ struct PendingStatus {
   bool stored = false;
 };
 
+// What the kubelet says of a pod that it does not run in full.
+struct StartStatus {
+  enum class State : uint8_t {
+    // Its volumes, sandbox and images are being made ready.
+    kPreparing,
+    // `container` is an init container that runs.
+    kInitializing,
+    // `container` waits for something that has gone wrong.
+    kWaiting,
+    // The kubelet has not admitted the pod.
+    kRefused,
+  };
+
+  bool operator==(const StartStatus&) const = default;
+  template <typename H>
+  friend H AbslHashValue(H hash, const StartStatus& s) {
+    return H::combine(std::move(hash), s.reason, s.message, s.bound_at);
+  }
+
+  State state = State::kPreparing;
+  Symbol container;
+  Symbol reason;
+  std::string message;
+  // Unix seconds; zero if unknown.
+  int64_t bound_at = 0;
+  bool has_sandbox = false;
+  // Of spec.os.
+  Symbol os;
+};
+
 struct Pod : Object {
   // A copy of this pod, as it would be on `node`.
   PodPtr On(const Symbol& node) const {
@@ -220,6 +252,10 @@ struct Pod : Object {
     return !pending && !starting && !unready && !terminating;
   }
 
+  bool WasRefused() const {
+    return start && start->state == StartStatus::State::kRefused;
+  }
+
   // All pods that are in no gang have an empty name in this.
   GangId gang() const { return {ns, spec->gang.source, spec->gang.name}; }
 
@@ -234,6 +270,8 @@ struct Pod : Object {
   Interned<PodClaims> claims;
   // Set exactly when node_name is empty.
   std::shared_ptr<const PendingStatus> pending;
+  // Null unless it has a node, and is starting, refused or restarting.
+  Interned<StartStatus> start;
   // Unix seconds; zero if unknown.
   int64_t created = 0;
   int64_t started = 0;

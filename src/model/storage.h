@@ -67,7 +67,7 @@ struct Claim : Object {
 };
 
 struct Volume : Object {
-  enum class Phase : uint8_t { kAvailable, kBound, kOther };
+  enum class Phase : uint8_t { kAvailable, kBound, kReleased, kOther };
   struct ClaimRef {
     Symbol ns;
     Symbol name;

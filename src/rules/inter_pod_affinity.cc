@@ -27,8 +27,9 @@ namespace {
 constexpr Cause kAffinity = {"node(s) didn't match pod affinity rules",
                              "the node doesn't match pod affinity rules"};
 constexpr Cause kAntiAffinity = {
-    "node(s) didn't match pod anti-affinity rules",
-    "the node doesn't match pod anti-affinity rules"};
+    .message = "node(s) didn't match pod anti-affinity rules",
+    .of_running_pod = "the node doesn't match pod anti-affinity rules",
+    .mirror = &kRepelledByExistingPod};
 
 using Type = AffinityTerm::Type;
 

@@ -115,13 +115,13 @@ std::string DescribeMismatch(const std::vector<NodeTerm>& terms,
                        });
 }
 
-extern const Rule kNodeAffinity = {.name = "NodeAffinity",
-                                   .applies = Applies,
-                                   .filter = Filter,
-                                   .picks_daemon_nodes = true,
-                                   .kubelet_checks = true,
-                                   .score = Score,
-                                   .split = Split,
-                                   .default_weight = 2};
+const Rule kNodeAffinity = {.name = "NodeAffinity",
+                            .applies = Applies,
+                            .filter = Filter,
+                            .picks_daemon_nodes = true,
+                            .kubelet_checks = true,
+                            .score = Score,
+                            .split = Split,
+                            .default_weight = 2};
 
 }  // namespace lodestone

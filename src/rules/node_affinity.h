@@ -6,8 +6,11 @@
 
 #include "model/node.h"
 #include "model/selector.h"
+#include "rules/framework/rule.h"
 
 namespace lodestone {
+
+extern const Rule kNodeAffinity;
 
 // Why `node` matches none of `terms`: "needs disk=ssd, has disk=hdd".
 std::string DescribeMismatch(const std::vector<NodeTerm>& terms,

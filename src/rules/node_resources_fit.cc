@@ -1,3 +1,5 @@
+#include "rules/node_resources_fit.h"
+
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
@@ -37,10 +39,8 @@ struct Shortage {
 // The parts of a request that the containers' own requests do not show.
 std::string DescribeRequest(const PodDetails& details, const Symbol& name) {
   std::string text;
-  for (const InitPeak& peak : details.init_peaks) {
-    if (peak.resource == name && peak.with_sidecars > peak.otherwise)
-      absl::StrAppend(&text, " for the init container ", peak.container.view());
-  }
+  if (const ContainerRequests* peak = details.PeakOf(name))
+    text = " for the init container " + peak->name.str();
   if (const int64_t overhead = details.overhead.Get(name); overhead > 0)
     absl::StrAppend(&text, ", with ", FormatAmount(name, overhead),
                     " of overhead");
@@ -151,13 +151,13 @@ void Score(const CompiledPod& incoming, const FeasibleNodes& feasible,
 
 }  // namespace
 
-extern const Rule kNodeResourcesFit = {.name = "NodeResourcesFit",
-                                       .filter = Filter,
-                                       .influence = InfluenceOf,
-                                       .reports_every_reason = true,
-                                       .kubelet_checks = true,
-                                       .score = Score,
-                                       .reads_only_demand = true,
-                                       .default_weight = 1};
+const Rule kNodeResourcesFit = {.name = "NodeResourcesFit",
+                                .filter = Filter,
+                                .influence = InfluenceOf,
+                                .reports_every_reason = true,
+                                .kubelet_checks = true,
+                                .score = Score,
+                                .reads_only_demand = true,
+                                .default_weight = 1};
 
 }  // namespace lodestone

@@ -1,3 +1,5 @@
+#include "rules/node_unschedulable.h"
+
 #include "base/symbol.h"
 #include "index/node_set.h"
 #include "model/taint.h"
@@ -21,7 +23,6 @@ void Filter(const CompiledPod& incoming, Findings& findings) {
 
 }  // namespace
 
-extern const Rule kNodeUnschedulable = {.name = "NodeUnschedulable",
-                                        .filter = Filter};
+const Rule kNodeUnschedulable = {.name = "NodeUnschedulable", .filter = Filter};
 
 }  // namespace lodestone

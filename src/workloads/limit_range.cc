@@ -178,6 +178,8 @@ int64_t SmallestRequest(const ObjectStore& objects, const Symbol& ns,
               [&](const LimitRange&, const k8s::LimitRangeItem& item) {
                 smallest =
                     std::max(smallest, ToAmounts(item.min())[resource.str()]);
+                if (item.maxlimitrequestratio().contains(resource.str()))
+                  smallest = kMaxAmount;
                 return absl::OkStatus();
               })
       .IgnoreError();

@@ -21,7 +21,7 @@ absl::Status ApplyLimitRanges(const ObjectStore& objects, k8s::Pod& pod,
 
 absl::Status CheckLimitRanges(const ObjectStore& objects, const Claim& claim);
 
-// The least that a container may request of `resource`.
+// The least that a container may request of `resource`, whatever its limit.
 int64_t SmallestRequest(const ObjectStore& objects, const Symbol& ns,
                         const Symbol& resource);
 

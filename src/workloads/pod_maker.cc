@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -91,6 +92,15 @@ std::optional<k8s::PersistentVolumeClaim> ClaimFor(const Blueprint& blueprint,
 }
 
 }  // namespace
+
+PodPtr Edited(const Pod& pod, const PodEdit& edit) {
+  auto copy = std::make_shared<Pod>(pod);
+  if (!edit) return copy;
+  PodSpec spec = *pod.spec;
+  edit(spec);
+  copy->spec = Interned<PodSpec>::Of(std::move(spec));
+  return copy;
+}
 
 PodMaker::PodMaker(const Blueprint& blueprint, absl::string_view revision,
                    const ObjectStore& objects, Caveats& caveats)
@@ -195,6 +205,7 @@ absl::StatusOr<PodPtr> PodMaker::Create(int replica, const std::string& name,
   RETURN_IF_ERROR(CreateClaims(message, index, caveats));
   CreateDeviceClaims(index, message);
   PodPtr pod = ToPod(message);
+  if (edit_) pod = Edited(*pod, edit_);
   RETURN_IF_ERROR(ChargeQuotas(index, *pod));
   claims.Commit();
   return pod;

@@ -2,17 +2,25 @@
 #define LODESTONE_WORKLOADS_POD_MAKER_H_
 
 #include <cstdint>
+#include <functional>
 #include <string>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "base/symbol.h"
 #include "index/index.h"
 #include "model/object.h"
+#include "model/pod.h"
 #include "workloads/blueprint.h"
 #include "workloads/caveats.h"
 
 namespace lodestone {
+
+using PodEdit = std::function<void(PodSpec&)>;
+
+// A copy of `pod`. `edit` may be null.
+PodPtr Edited(const Pod& pod, const PodEdit& edit);
 
 // Creates the pods of one workload, as its controller and the API server would.
 // The template goes through admission once, for all of them.
@@ -26,6 +34,8 @@ class PodMaker {
   const absl::Status& refusal() const { return refusal_; }
   // Adds such a reason, unless `why` is empty.
   void Refuse(absl::string_view why);
+  // Makes each pod that is created as if the manifest had been edited so.
+  void set_edit(PodEdit edit) { edit_ = std::move(edit); }
   int32_t priority() const { return model_.spec().priority(); }
 
   // A pod as it would be, with nothing created or charged.
@@ -50,6 +60,7 @@ class PodMaker {
   // What all its pods have in common, once they are admitted.
   k8s::Pod model_;
   absl::Status refusal_;
+  PodEdit edit_;
 };
 
 }  // namespace lodestone

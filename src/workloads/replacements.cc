@@ -225,14 +225,20 @@ class Replacements::Template {
   // Adds the containers that were injected into `old`.
   void KeepSidecars(const PodSpec& old, PodSpec& made) const {
     const k8s::PodSpec& own = blueprint_.pod_template().spec();
-    for (const auto& container : old.details.containers) {
+    std::vector<ContainerRequests> running = old.details.containers;
+    std::erase_if(running, [](const ContainerRequests& container) {
+      return container.role == ContainerRequests::Role::kInit;
+    });
+    // A lone container that the template lacks has only been renamed.
+    if (running.size() < 2) return;
+    for (const ContainerRequests& container : running) {
       const auto is_it = [&](const k8s::Container& each) {
-        return container.first == each.name();
+        return container.name == each.name();
       };
       if (std::ranges::any_of(own.containers(), is_it) ||
           std::ranges::any_of(own.initcontainers(), is_it))
         continue;
-      const Resources& requests = container.second;
+      const Resources& requests = container.requests;
       made.demand.Add({requests.cpu, requests.memory, requests}, 1);
       made.details.containers.push_back(container);
     }

@@ -28,9 +28,8 @@ namespace {
 std::unique_ptr<Engine> NewEngine() {
   static const auto& objects = *[] {
     auto* read = new std::vector<ObjectPtr>;
-    SnapshotKinds kinds;
-    const absl::Status status = ReadSnapshotFile(
-        "docs/examples/shop/cluster.yaml", kinds,
+    const absl::Status status = SnapshotReader().Read(
+        "docs/examples/shop/cluster.yaml",
         [&](ObjectPtr object) { read->push_back(std::move(object)); });
     CHECK(status.ok()) << status;
     return read;
@@ -72,9 +71,8 @@ void Snapshot(absl::string_view input) {
   const int file = memfd_create("snapshot", 0);
   CHECK_EQ(write(file, input.data(), input.size()), std::ssize(input));
   const auto engine = NewEngine();
-  SnapshotKinds kinds;
-  const absl::Status read = ReadSnapshotFile(
-      absl::StrCat("/proc/self/fd/", file), kinds,
+  const absl::Status read = SnapshotReader().Read(
+      absl::StrCat("/proc/self/fd/", file),
       [&](ObjectPtr object) { engine->Upsert(std::move(object)); });
   close(file);
   if (!read.ok()) return;

@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
 #include "base/counts.h"
@@ -94,55 +95,101 @@ void CombineVerdicts(Verdict on_input, v1::Explanations& answers) {
   }
 }
 
-absl::StatusOr<ExitCode> ExplainPending(const ExplainFlags& all_flags,
-                                        Inquiry& inquiry) {
-  const InquiryFlags& flags = all_flags.inquiry;
-  inquiry.progress().Begin("Explaining");
-  v1::ExplainRequest request;
-  *request.mutable_pending() = inquiry.Scope();
-  request.set_omit_nodes(true);
-  request.set_omit_summary(true);
-  request.set_node(all_flags.node);
-  request.set_name_every_pod(flags.output == "name");
-  ASSIGN_OR_RETURN(const v1::ExplainResponse found, inquiry.Ask(request));
+// "2 pods in the cluster are waiting for a node."
+std::string CountInWords(const v1::Explanations& answers,
+                         const Inquiry& inquiry) {
+  int64_t waiting = 0;
+  int64_t bound = 0;
+  for (int i = 0; i < answers.pending_size(); ++i)
+    (answers.items(i).node_name().empty() ? waiting : bound) +=
+        answers.pending(i).count();
+  const int workloads = answers.items_size() - answers.pending_size();
+  std::vector<std::string> parts;
+  const auto add = [&](int64_t count, absl::string_view noun,
+                       absl::string_view one, absl::string_view many) {
+    if (count > 0)
+      parts.push_back(
+          absl::StrCat(Several(count, noun),
+                       parts.empty() ? " " + inquiry.ScopeInWords() : "",
+                       count == 1 ? one : many));
+  };
+  add(waiting, "pod", " is waiting for a node", " are waiting for a node");
+  add(bound, "pod", " has a node and does not start",
+      " have a node and do not start");
+  add(workloads, "workload", " lacks pods", " lack pods");
+  if (parts.empty())
+    return absl::StrCat("No pod ", inquiry.ScopeInWords(),
+                        " is waiting for a node, and nothing is stuck.");
+  return absl::StrCat(absl::StrJoin(parts, "; "),
+                      waiting + bound > 1 && answers.items_size() == 1
+                          ? ", and they are alike."
+                          : ".");
+}
 
+absl::StatusOr<v1::Explanations> ExplainAllInScope(
+    const ExplainFlags& all_flags, Inquiry& inquiry) {
+  const std::string& output = all_flags.inquiry.output;
+  inquiry.ReadEvidenceInScope();
+  inquiry.progress().Begin("Explaining");
+  v1::ExplainRequest how;
+  how.set_node(all_flags.node);
+  how.set_omit_nodes(true);
+  v1::ExplainRequest listing = how;
+  *listing.mutable_pending() = inquiry.Scope();
+  listing.set_include_stuck(true);
+  listing.set_omit_summary(true);
+  listing.set_name_every_pod(output == "name");
+  ASSIGN_OR_RETURN(const v1::ExplainResponse found, inquiry.Ask(listing));
+
+  const bool several = found.pending_size() + found.short_of_pods_size() > 1;
+  how.set_omit_nodes(several || output != "wide");
+  std::vector<v1::ExplainRequest> requests;
+  for (const auto& group : found.pending())
+    requests.push_back(RequestFor(group.pod()));
+  for (const auto& workload : found.short_of_pods())
+    *requests.emplace_back().mutable_manifest()->mutable_existing() = workload;
+  // A table shows only the causes.
+  how.set_omit_details(several && output != "json" && output != "yaml");
   v1::Explanations answers;
-  int64_t pods = 0;
-  for (const v1::ExplainResponse::Replicas& group : found.pending()) {
-    request = RequestFor(group.pod());
-    request.set_node(all_flags.node);
-    request.set_omit_nodes(found.pending_size() > 1 || flags.output != "wide");
-    // A table of several pods shows only their counts.
-    request.set_omit_details(found.pending_size() > 1 &&
-                             flags.output != "json" && flags.output != "yaml");
+  std::vector<v1::ExplainRequest> kept;
+  for (int i = 0; v1::ExplainRequest & request : requests) {
+    const bool is_pod = i++ < found.pending_size();
+    request.MergeFrom(how);
     absl::StatusOr<v1::ExplainResponse> answer = inquiry.Ask(request);
     inquiry.progress().Tick();
     // On a running Lodestone, a pod may be deleted meanwhile.
     if (absl::IsNotFound(answer.status())) continue;
-    ASSIGN_OR_RETURN(*answers.add_items(), std::move(answer));
-    *answers.add_pending() = group;
-    pods += group.count();
+    RETURN_IF_ERROR(answer.status());
+    // A workload may only be waiting for a pod that is listed already.
+    if (!is_pod && (answer->stage() != NameOf(Stage::kCreated))) continue;
+    *answers.add_items() = *std::move(answer);
+    if (is_pod) *answers.add_pending() = found.pending(i - 1);
+    kept.push_back(request);
   }
+  if (kept.size() == 1 && how.omit_details()) {
+    kept[0].clear_omit_details();
+    ASSIGN_OR_RETURN(*answers.mutable_items(0), inquiry.Ask(kept[0]));
+  }
+  return answers;
+}
+
+absl::StatusOr<ExitCode> ExplainStuck(const ExplainFlags& flags,
+                                      Inquiry& inquiry) {
+  ASSIGN_OR_RETURN(v1::Explanations answers, ExplainAllInScope(flags, inquiry));
   CombineVerdicts(VerdictOnInput({}, inquiry), answers);
-  return inquiry.Print(
-      answers, all_flags.manifests.strict, [&](Screen& screen) {
-        screen.Line(absl::StrCat(
-            pods == 0 ? "No pod" : Several(pods, "pod"), " ",
-            inquiry.ScopeInWords(), pods > 1 ? " are" : " is",
-            " waiting for a node",
-            pods > 1 && answers.items_size() == 1 ? ", and they are alike."
-                                                  : "."));
-        if (answers.items_size() == 1) {
-          ShowExplanation(answers.items(0), all_flags.node, screen);
-        } else if (pods > 0) {
-          ShowPending(answers.pending(), answers.items(), screen);
-          Repeated<std::string> notes;
-          if (!inquiry.caveat().empty()) *notes.Add() = inquiry.caveat();
-          ShowNotes(notes, screen);
-        } else if (!flags.all_namespaces) {
-          screen.Line("-A looks in every namespace.", Tone::kFaint);
-        }
-      });
+  return inquiry.Print(answers, flags.manifests.strict, [&](Screen& screen) {
+    screen.Line(CountInWords(answers, inquiry));
+    if (answers.items_size() == 1) {
+      ShowExplanation(answers.items(0), flags.node, {}, screen);
+    } else if (answers.items_size() > 1) {
+      ShowPending(answers.pending(), answers.items(), screen);
+      Repeated<std::string> notes;
+      if (!inquiry.caveat().empty()) *notes.Add() = inquiry.caveat();
+      ShowNotes(notes, screen);
+    } else if (!flags.inquiry.all_namespaces) {
+      screen.Line("-A looks in every namespace.", Tone::kFaint);
+    }
+  });
 }
 
 absl::StatusOr<ExitCode> RunExplain(const ExplainFlags& flags) {
@@ -159,7 +206,7 @@ absl::StatusOr<ExitCode> RunExplain(const ExplainFlags& flags) {
   Inquiry inquiry(common);
   RETURN_IF_ERROR(inquiry.Open());
   if (flags.names.empty() && manifests.workloads.empty())
-    return ExplainPending(flags, inquiry);
+    return ExplainStuck(flags, inquiry);
 
   v1::SimulateRequest together;
   RETURN_IF_ERROR(AddManifests(flags.manifests, manifests, inquiry, together));
@@ -187,8 +234,10 @@ absl::StatusOr<ExitCode> RunExplain(const ExplainFlags& flags) {
   }
 
   const auto show = [&](Screen& screen) {
+    const SharedSentences shared(answers.items());
     for (const auto& answer : answers.items())
-      ShowExplanation(answer, flags.node, screen);
+      ShowExplanation(answer, flags.node, shared, screen);
+    shared.Show(screen);
   };
   CombineVerdicts(VerdictOnInput(manifests, inquiry), answers);
   const bool strict = flags.manifests.strict;
@@ -206,12 +255,13 @@ Command ExplainCommand() {
   own.push_back({"--node", &flags->node, "NAME", "Judge this node alone"});
   own.push_back(
       {"POD", &flags->names, "",
-       "NAME, NAMESPACE/NAME or KIND/NAME (default: the pending pods)"});
+       "NAME, NAMESPACE/NAME or KIND/NAME (default: all that is stuck)"});
   return {
       .name = "explain",
-      .summary = "Say where a pod fits, why not elsewhere, and what would help",
+      .summary = "Say what holds a pod, where it fits, and what would help",
       .footer =
-          "Exits with 1 if a pod gets no node, and 2 on an error.\n\n"
+          "Exits with 1 if a pod gets no node or is stuck, and 2 on an "
+          "error.\n\n"
           "Examples:\n"
           "  lodestone explain -A\n"
           "  lodestone explain db-3 -n shop --node n7\n"

@@ -23,6 +23,7 @@
 #include "client/api_client.h"
 #include "client/api_cluster.h"
 #include "client/credentials.h"
+#include "client/list.h"
 #include "client/watcher.h"
 #include "engine/engine.h"
 #include "engine/options.h"
@@ -63,19 +64,20 @@ absl::StatusOr<std::unique_ptr<ApiClient>> NewClient(const ServeFlags& flags) {
   return ApiClient::Create(std::move(credentials));
 }
 
-absl::Status LoadSnapshots(const ServeFlags& flags, Engine& engine) {
+absl::Status LoadSnapshots(const ServeFlags& flags, SnapshotReader& reader,
+                           Engine& engine) {
   if (flags.snapshots.empty()) return absl::OkStatus();
-  SnapshotKinds kinds;
+
   for (const std::string& path : flags.snapshots) {
     size_t count = 0;
-    RETURN_IF_ERROR(ReadSnapshotFile(path, kinds, [&](ObjectPtr object) {
+    RETURN_IF_ERROR(reader.Read(path, [&](ObjectPtr object) {
       engine.Upsert(std::move(object));
       ++count;
     }));
     LOG(INFO) << "read " << count << " objects from " << path;
     ReleaseFreeMemory();
   }
-  engine.SetUnlisted(kinds.Unlisted());
+  engine.SetUnlisted(reader.Unlisted());
   return absl::OkStatus();
 }
 
@@ -157,7 +159,7 @@ absl::Status Listen(const ServeAddresses& addresses, const TlsIdentity* tls,
 absl::StatusOr<ExitCode> Serve(const ServeFlags& flags) {
   TuneProcess();
   ASSIGN_OR_RETURN(const ServeAddresses addresses, CheckListeners(flags));
-  ASSIGN_OR_RETURN(const RunOptions options, OptionsOf(flags));
+  ASSIGN_OR_RETURN(RunOptions options, OptionsOf(flags));
   Metrics metrics(kVersion);
   std::unique_ptr<TlsIdentity> tls;
   std::optional<Periodic> tls_reloader;
@@ -171,8 +173,11 @@ absl::StatusOr<ExitCode> Serve(const ServeFlags& flags) {
   LOG_IF(WARNING, flags.allow_unauthenticated && flags.tls.client_ca.empty())
       << "--allow-unauthenticated: anyone who can connect can bind pods";
   const std::string host = client ? client->credentials().server : "";
+  SnapshotReader reader;
+  options.engine.evidence =
+      client ? std::make_shared<ApiEvidence>(*client) : reader.evidence();
   RunningEngine running(options, std::move(client));
-  RETURN_IF_ERROR(LoadSnapshots(flags, running.extender().engine()));
+  RETURN_IF_ERROR(LoadSnapshots(flags, reader, running.extender().engine()));
   AuditMetrics audits;
   metrics.AddSource([&](Scrape& scrape) {
     audits.AddTo(scrape);

@@ -10,6 +10,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "base/counts.h"
 #include "base/status_macros.h"
 #include "base/text.h"
@@ -17,10 +18,10 @@
 #include "cli/command.h"
 #include "cli/commands/commands.h"
 #include "cli/output/progress.h"
-#include "codec/encode.h"
+#include "client/list.h"
 #include "kube/convert.h"
-#include "kube/redact.h"
 #include "kube/snapshot_file.h"
+#include "kube/snapshot_writer.h"
 #include "model/kind.h"
 
 namespace lodestone {
@@ -31,79 +32,54 @@ using google::protobuf::Message;
 struct SnapshotFlags {
   ClusterFlags cluster;
   std::string output = "json";
+  bool anonymize = false;
 };
 
-// Holds the text back until it is whole: part of a cluster would be believed.
-class SnapshotWriter {
- public:
-  explicit SnapshotWriter(bool yaml) : yaml_(yaml) {}
-
-  void Add(Kind kind, const Message& message) {
-    const std::unique_ptr<Message> copy = NewMessage(kind);
-    copy->CopyFrom(message);
-    Redact(kind, *copy);
-    const EncodeOptions options = {.api_version = InfoOf(kind).api_version,
-                                   .kind = InfoOf(kind).short_name()};
-    items_.push_back(yaml_ ? PrintableLines(EncodeYaml(*copy, options))
-                           : EncodeJson(*copy, options));
-    ++counts_[kind];
-    kinds_.Saw(kind);
+// A snapshot is whole without it, so a failure is only worth a warning.
+void ListAllEvidence(ApiClient& client, Progress& progress,
+                     MessageVisitor add) {
+  for (const Kind kind : {Kind::kPod, Kind::kEvent, Kind::kKueueWorkload}) {
+    progress.Begin(absl::StrCat("Listing ", InfoOf(kind).resource));
+    const absl::Status status =
+        ListEvidence(client, kind, Symbol(), "",
+                     [&](const Message& message) { add(kind, message); });
+    // Without Kueue, the server forbids a reader its kind or does not serve it.
+    LOG_IF(WARNING, !status.ok() && kind != Kind::kKueueWorkload)
+        << Printable(status.message());
   }
-
-  // Says which kinds could not be read, where the objects would not show it.
-  void AddStatement(const KindSet& unlisted) {
-    const std::string json = kinds_.StatementOf(unlisted);
-    if (!json.empty())
-      items_.push_back(yaml_ ? JsonToYaml(json).value() : json);
-  }
-
-  int64_t count(Kind kind) const { return counts_[kind]; }
-
-  void Write(std::ostream& out) const {
-    if (yaml_) {
-      for (const std::string& item : items_) out << "---\n" << item;
-      return;
-    }
-    // An object on each line, for grep and diff.
-    out << R"({"apiVersion":"v1","kind":"List","items":[)";
-    for (size_t i = 0; i < items_.size(); ++i) {
-      out << (i == 0 ? "\n" : ",\n") << items_[i];
-    }
-    out << "\n]}\n";
-  }
-
- private:
-  const bool yaml_;
-  std::vector<std::string> items_;
-  PerKind<int64_t> counts_;
-  SnapshotKinds kinds_;
-};
+}
 
 absl::StatusOr<ExitCode> RunSnapshot(const SnapshotFlags& flags) {
   FLAGS_log_prefix = false;
-  SnapshotWriter writer(flags.output == "yaml");
+  SnapshotWriter writer;
+  Progress progress;
   const auto add = [&](Kind kind, const Message& message) {
     writer.Add(kind, message);
+    progress.Tick();
   };
-  Progress progress;
-  SnapshotKinds kinds;
+  SnapshotWriter::Options options{.yaml = flags.output == "yaml",
+                                  .anonymize = flags.anonymize};
   ASSIGN_OR_RETURN(const auto client, flags.cluster.Connect());
-
-  for (const std::string& path : flags.cluster.snapshots) {
-    progress.BeginReading(path);
-    RETURN_IF_ERROR(ReadSnapshotMessages(
-        path, kinds, [&](Kind kind, const Message& message) {
-          add(kind, message);
-          progress.Tick();
+  if (client) {
+    ASSIGN_OR_RETURN(
+        options.unlisted,
+        ListCluster(*client, progress, [&](Kind kind, const Message& message) {
+          writer.Add(kind, message);
         }));
+    ListAllEvidence(*client, progress, add);
+    options.taken_at = absl::Now();
+  } else {
+    SnapshotReader reader;
+    for (const std::string& path : flags.cluster.snapshots) {
+      progress.BeginReading(path);
+      RETURN_IF_ERROR(reader.ReadMessages(path, add));
+    }
+    options.unlisted = reader.Unlisted();
+    options.taken_at = reader.taken_at();
   }
-  ASSIGN_OR_RETURN(
-      const KindSet unlisted,
-      client ? ListCluster(*client, progress, add) : kinds.Unlisted());
-  writer.AddStatement(unlisted);
-  const std::string caveat = CaveatAbout(unlisted);
+  const std::string caveat = client ? CaveatAbout(options.unlisted) : "";
   progress.Clear();
-  writer.Write(std::cout);
+  writer.Write(options, std::cout);
   if (!std::cout.flush()) {
     return absl::UnavailableError("cannot write to standard output");
   }
@@ -124,12 +100,16 @@ Command SnapshotCommand() {
                  "",
                  "JSON is much faster to read",
                  {"json", "yaml"}});
+  own.push_back({"--anonymize", &flags->anonymize, "",
+                 "Replace names, values, images and free text"});
   return {
       .name = "snapshot",
       .summary = "Print what scheduling needs of a cluster, without secrets",
       .footer =
           "Examples:\n"
           "  lodestone snapshot > cluster.json\n"
+          "  lodestone snapshot --anonymize --snapshot bundle.tar.gz > "
+          "shared.json\n"
           "  lodestone explain -A --snapshot cluster.json",
       .flags = own,
       .run = [flags] { return RunSnapshot(*flags); },

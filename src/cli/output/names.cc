@@ -72,9 +72,8 @@ std::vector<std::string> NamesIn(const v1::Explanations& answers) {
     for (const std::string& pod : group.names())
       names.push_back(NameAsInKubectl("Pod", pod));
   }
-  if (!answers.pending().empty()) return names;
-  for (const auto& answer : answers.items())
-    names.push_back(NamesIn(answer).front());
+  for (int i = answers.pending_size(); i < answers.items_size(); ++i)
+    names.push_back(NamesIn(answers.items(i)).front());
   return names;
 }
 

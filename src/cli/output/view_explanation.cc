@@ -19,7 +19,7 @@ using Cause = v1::Summary::Cause;
 constexpr size_t kMaxCauses = 5;
 // Lines for all the causes' examples, though each cause has at least one.
 constexpr size_t kExampleLines = 9;
-constexpr size_t kFixLines = 6;
+
 constexpr size_t kMaxNamesWidth = 24;
 constexpr size_t kMaxBriefCauses = 2;
 constexpr size_t kMaxVictims = 3;
@@ -90,31 +90,6 @@ void ShowCauses(const v1::Summary& summary, size_t example_lines,
       Tone::kFaint, 2);
 }
 
-void ShowFixes(const v1::Summary& summary, Screen& screen) {
-  if (summary.node_count() == 0) return;
-  screen.Gap();
-  if (summary.fixes().empty()) {
-    screen.Line("No small change was found that lets it fit.");
-    return;
-  }
-  std::vector<Row> rows;
-  int shown = 0;
-  for (const v1::Summary::Fix& fix : summary.fixes()) {
-    if (!screen.wide() && rows.size() + fix.changes_size() > kFixLines) break;
-    const std::string where = fix.feasible_count() == 1
-                                  ? fix.node_name()
-                                  : Several(fix.feasible_count(), "node");
-    for (int i = 0; i < fix.changes_size(); ++i) {
-      rows.push_back({{i == 0 ? "on " + where : "", Tone::kGood},
-                      {(i == 0 ? "" : "and ") + fix.changes(i)}});
-    }
-    ++shown;
-  }
-  screen.Line(shown == 1 ? "This was tried, and lets it fit:"
-                         : "Each of these was tried, and lets it fit:");
-  screen.Table(rows);
-}
-
 // A column for each of the best nodes, and a row for each rule that scores.
 void ShowScores(const Repeated<v1::NodeVerdict>& best, Screen& screen) {
   std::set<std::string> rules;
@@ -175,19 +150,22 @@ bool WasJudged(const v1::Summary& summary) {
   return summary.feasible_count() > 0 || !summary.causes().empty();
 }
 
-void ShowCausesAndFixes(const v1::Summary& summary,
-                        const v1::SimulateResponse::Result& workload,
-                        Screen& screen) {
-  if (!WasJudged(summary)) return;
-  ShowCauses(summary, kExampleLines, screen);
-  const bool has_other_way =
-      summary.has_eventually() || !workload.rollout_fix().empty();
-  if (!has_other_way || !summary.fixes().empty()) ShowFixes(summary, screen);
+void ShowCausesAndFixes(const v1::Summary& summary, Screen& screen) {
+  if (summary.feasible_count() == 0) ShowCauses(summary, kExampleLines, screen);
+  ShowFixes(summary.fixes(), screen);
+  if (summary.fixes().empty() && summary.feasible_count() == 0 &&
+      WasJudged(summary) && !summary.has_eventually()) {
+    screen.Gap();
+    screen.Line("No small and safe change was found that lets it fit.");
+  }
 }
 
-void ShowObstacles(const v1::Summary& summary, Screen& screen) {
-  for (const std::string& obstacle : summary.obstacles())
-    screen.Line(obstacle, Tone::kStrong, 2);
+// The first obstacle is the headline.
+void ShowHints(const v1::Summary& summary, Screen& screen) {
+  for (int i = 1; i < summary.obstacles_size(); ++i)
+    screen.Line(summary.obstacles(i), Tone::kStrong, 2);
+  for (const std::string& hint : summary.hints())
+    screen.Line(hint, Tone::kPlain, 2);
 }
 
 std::string WhereItFits(const v1::Summary& summary) {
@@ -216,32 +194,76 @@ std::string Fits(const v1::ExplainResponse& answer, absl::string_view node,
                       " on ", node);
 }
 
+// "shop/db-0 fits none of 5 nodes." `subject` names the pod.
+std::string WhetherItFits(std::string subject,
+                          const v1::ExplainResponse& answer,
+                          absl::string_view node, const Screen& screen) {
+  const v1::Summary& summary = answer.summary();
+  absl::StrAppend(
+      &subject, " ",
+      Fits(answer, node,
+           !summary.obstacles().empty() || !answer.node_name().empty()));
+  if (summary.has_eventually())
+    absl::StrAppend(&subject, " as things stand, but ",
+                    answer.not_judged().empty() ? "fits " : "may fit ",
+                    DescribePlacement(summary.eventually(), screen));
+  return subject + ".";
+}
+
+bool WaitsForKubelet(const v1::ExplainResponse& answer) {
+  return answer.stage() == NameOf(Stage::kStarted) &&
+         !answer.node_name().empty();
+}
+
 void ShowHeadline(const v1::ExplainResponse& answer, absl::string_view node,
                   Screen& screen) {
   const v1::Summary& summary = answer.summary();
   const bool blocked = !summary.obstacles().empty();
-  std::string subject = answer.pod();
-  if (blocked) {
-    screen.Line(subject + " is blocked.", Tone::kBad);
-    ShowObstacles(summary, screen);
-    if (!WasJudged(summary)) return;
-    screen.Gap();
-    subject = "Apart from that, it";
-  } else if (!answer.node_name().empty()) {
-    absl::StrAppend(&subject, " runs on ", answer.node_name(),
-                    ". Scheduled now, it");
-  }
-  std::string text = absl::StrCat(
-      subject, " ", Fits(answer, node, blocked || !answer.node_name().empty()));
-  if (summary.has_eventually())
-    absl::StrAppend(&text, " as things stand, but ",
-                    answer.not_judged().empty() ? "fits " : "may fit ",
-                    DescribePlacement(summary.eventually(), screen));
   const bool fits = summary.feasible_count() > 0;
-  screen.Line(text + ".", blocked                               ? Tone::kPlain
-                          : fits && answer.not_judged().empty() ? Tone::kGood
-                          : fits || summary.has_eventually()    ? Tone::kWarning
-                                                                : Tone::kBad);
+  std::string text;
+  Tone tone = Tone::kBad;
+  if (WaitsForKubelet(answer)) {
+    text =
+        absl::StrCat(answer.pod(), " has the node ", answer.node_name(),
+                     blocked ? ", so scheduling is done, but it does not start."
+                             : ", and is starting.");
+    if (!blocked) tone = Tone::kGood;
+  } else if (blocked) {
+    text = answer.pod() + " is blocked.";
+  } else {
+    text = WhetherItFits(
+        answer.node_name().empty()
+            ? answer.pod()
+            : absl::StrCat(answer.pod(), " runs on ", answer.node_name(),
+                           ". Scheduled now, it"),
+        answer, node, screen);
+    if (fits || summary.has_eventually())
+      tone = fits && answer.not_judged().empty() ? Tone::kGood : Tone::kWarning;
+  }
+  screen.Line(absl::StrCat(text, summary.headline().empty() ? "" : " ",
+                           summary.headline()),
+              tone);
+  ShowHints(summary, screen);
+}
+
+void ShowNodes(const v1::ExplainResponse& answer, absl::string_view node,
+               Screen& screen) {
+  const v1::Summary& summary = answer.summary();
+  const bool is_aside = !summary.obstacles().empty() || WaitsForKubelet(answer);
+  if (is_aside && WasJudged(summary)) {
+    screen.Gap();
+    screen.Line(WhetherItFits(
+        WaitsForKubelet(answer) ? "Scheduled now, it" : "Apart from that, it",
+        answer, node, screen));
+  }
+  if (summary.feasible_count() > 0 && (!is_aside || screen.wide())) {
+    // Scores tell why one node is better than another.
+    if (summary.feasible_count() > 1 || !node.empty() || screen.wide())
+      ShowScores(summary.best(), screen);
+    ShowCauses(summary, kExampleLines * 2 / 3, screen);
+  }
+  ShowCausesAndFixes(summary, screen);
+  if (screen.wide()) ShowEveryNode(answer.nodes(), screen);
 }
 
 }  // namespace
@@ -263,21 +285,17 @@ std::string DescribePlacement(const v1::SimulateResponse::Placement& placement,
 }
 
 void ShowExplanation(const v1::ExplainResponse& answer, absl::string_view node,
-                     Screen& screen) {
-  const v1::Summary& summary = answer.summary();
+                     const SharedSentences& shared, Screen& screen) {
   if (answer.has_workload() && answer.workload().kind() != "Pod")
     ShowWorkload(answer.workload(), screen);
   screen.Gap();
   ShowHeadline(answer, node, screen);
-  if (summary.feasible_count() > 0) {
-    ShowScores(summary.best(), screen);
-    ShowCauses(summary, kExampleLines * 2 / 3, screen);
-  } else {
-    ShowCausesAndFixes(summary, answer.workload(), screen);
-  }
-  if (screen.wide()) ShowEveryNode(answer.nodes(), screen);
+  ShowEvents(answer, screen);
+  if (!WaitsForKubelet(answer) || !node.empty() || screen.wide())
+    ShowNodes(answer, node, screen);
   if (const k8s::PodCondition& condition = answer.condition();
-      answer.has_condition()) {
+      answer.has_condition() &&
+      !Quotes(answer.summary(), condition.message())) {
     screen.Gap();
     screen.Table({{{"PodScheduled:", Tone::kFaint},
                    {absl::StrCat(condition.reason(),
@@ -286,14 +304,16 @@ void ShowExplanation(const v1::ExplainResponse& answer, absl::string_view node,
                     Tone::kFaint}}},
                  0);
   }
-  ShowNotJudged(answer.not_judged(), screen);
+  ShowNotJudged(shared.Without(answer.not_judged()), screen);
   ShowNotes(answer.notes(), screen);
 }
 
 void ShowWhyNot(const v1::SimulateResponse::Result& result, Screen& screen) {
-  ShowObstacles(result.why_not(), screen);
-  if (result.why_not().feasible_count() == 0)
-    ShowCausesAndFixes(result.why_not(), result, screen);
+  const v1::Summary& summary = result.why_not();
+  if (!summary.headline().empty())
+    screen.Line(summary.headline(), Tone::kStrong, 2);
+  ShowHints(summary, screen);
+  ShowCausesAndFixes(summary, screen);
 }
 
 std::string CausesInBrief(const v1::Summary& summary, const Screen& screen) {

@@ -33,6 +33,28 @@ void ShowNotJudged(const Repeated<std::string>& sentences, Screen& screen) {
   ShowLabelled("Not judged:", sentences, screen);
 }
 
+void SharedSentences::Add(const Repeated<std::string>& sentences) {
+  for (const std::string& sentence : sentences) ++counts_[sentence];
+}
+
+Repeated<std::string> SharedSentences::Without(
+    const Repeated<std::string>& sentences) const {
+  Repeated<std::string> own;
+  for (const std::string& sentence : sentences) {
+    if (!counts_.contains(sentence) || counts_.at(sentence) == 1)
+      *own.Add() = sentence;
+  }
+  return own;
+}
+
+void SharedSentences::Show(Screen& screen) const {
+  Repeated<std::string> shared;
+  for (const auto& [sentence, count] : counts_) {
+    if (count > 1) *shared.Add() = sentence;
+  }
+  ShowNotJudged(shared, screen);
+}
+
 void ShowOmitted(size_t count, absl::string_view noun, Screen& screen) {
   if (count == 0) return;
   screen.Line(absl::StrCat("and ", Several(count, absl::StrCat("more ", noun)),

@@ -21,10 +21,17 @@ bool Fails(const v1::ExplainResponse& answer) {
 Row PendingRow(const v1::ExplainResponse& answer, int count,
                const Screen& screen) {
   const v1::Summary& summary = answer.summary();
-  const Cell pod = {SomeOf({answer.pod()}, count)};
+  const Cell pod = {answer.has_workload()
+                        ? absl::StrCat(answer.workload().kind(), " ",
+                                       answer.workload().name())
+                        : SomeOf({answer.pod()}, count)};
   const std::string nodes = Several(summary.feasible_count(), "node");
   if (!summary.obstacles().empty())
-    return {pod, {"blocked", Tone::kBad}, {summary.obstacles(0)}};
+    return {
+        pod,
+        {answer.node_name().empty() ? "blocked" : "on " + answer.node_name(),
+         Tone::kBad},
+        {summary.obstacles(0)}};
   if (!answer.not_judged().empty() && !Fails(answer))
     return {pod,
             {"perhaps", Tone::kWarning},
@@ -33,10 +40,12 @@ Row PendingRow(const v1::ExplainResponse& answer, int count,
     return {pod,
             {"later", Tone::kWarning},
             {DescribePlacement(summary.eventually(), screen)}};
+  if (summary.feasible_count() > 0)
+    return {pod, {nodes, Tone::kGood}, {CausesInBrief(summary, screen)}};
   return {pod,
-          summary.feasible_count() > 0 ? Cell{nodes, Tone::kGood}
-                                       : Cell{"nowhere", Tone::kBad},
-          {CausesInBrief(summary, screen)}};
+          {"nowhere", Tone::kBad},
+          {absl::StrCat(summary.headline(), " (",
+                        CausesInBrief(summary, screen), ")")}};
 }
 
 }  // namespace
@@ -52,7 +61,7 @@ void ShowPending(const Repeated<v1::ExplainResponse::Replicas>& groups,
   });
   order.resize(screen.Shown(order.size(), kMaxPending));
 
-  std::vector<Row> rows = {Header({"POD", "FITS", "NODES BY CAUSE"})};
+  std::vector<Row> rows = {Header({"POD", "FITS", "CAUSE"})};
   for (const v1::ExplainResponse* answer : order) {
     rows.push_back(PendingRow(*answer, counts[answer->pod()], screen));
   }
@@ -60,7 +69,8 @@ void ShowPending(const Repeated<v1::ExplainResponse::Replicas>& groups,
   screen.Table(rows);
   ShowOmitted(answers.size() - order.size(), "workload", screen);
   screen.Gap();
-  screen.Line("Name a pod for its details and fixes.", Tone::kFaint);
+  screen.Line("Name a pod or a workload for its details and fixes.",
+              Tone::kFaint);
 }
 
 }  // namespace lodestone

@@ -142,6 +142,8 @@ std::string HowManyFit(const Result& result) {
                                  : placed <= 1 ? "fits"
                                                : "fit";
   if (wanted == 0) return "there is no pod to place";
+  if (placed == wanted && OutcomeNamed(result.outcome()) == Outcome::kBlocked)
+    return wanted == 1 ? "its pod does not start" : "not all of its pods start";
   if (placed == 0 && !result.why_not().obstacles().empty())
     return wanted == 1 ? "its pod is blocked" : "its pods are blocked";
   if (wanted == 1)
@@ -186,7 +188,7 @@ void ShowHeadroom(const Result& result, Screen& screen) {
 }
 
 void ShowResult(const Result& result, const Repeated<std::string>& keys,
-                Screen& screen) {
+                const SharedSentences& shared, Screen& screen) {
   const auto left = std::ranges::find_if(
       result.placements(), [](const auto& p) { return p.node_name().empty(); });
   const bool whole = left == result.placements().end();
@@ -201,7 +203,7 @@ void ShowResult(const Result& result, const Repeated<std::string>& keys,
     ShowWhyNot(result, screen);
   }
   ShowHeadroom(result, screen);
-  ShowNotJudged(result.not_judged(), screen);
+  ShowNotJudged(shared.Without(result.not_judged()), screen);
   ShowNotes(result.notes(), screen);
 }
 
@@ -312,10 +314,6 @@ void ShowWorkload(const Result& result, Screen& screen) {
   screen.Line(absl::StrCat("The rollout is stuck, with ",
                            Several(result.old_count(), "old pod"), " left."),
               Tone::kStrong, 2);
-  if (!result.rollout_fix().empty())
-    screen.Line(absl::StrCat("This was tried, and lets it finish: ",
-                             result.rollout_fix(), "."),
-                Tone::kPlain, 2);
 }
 
 void ShowSimulation(const v1::SimulateRequest& request,
@@ -340,11 +338,13 @@ void ShowSimulation(const v1::SimulateRequest& request,
                 Tone::kGood);
   }
   ShowPendingPods(answer.pending(), screen);
-  for (const Result& result : answer.results()) {
-    ShowResult(result, answer.topology_keys(), screen);
-  }
+  SharedSentences shared(answer.results());
+  shared.Add(answer.not_judged());
+  for (const Result& result : answer.results())
+    ShowResult(result, answer.topology_keys(), shared, screen);
   ShowOutages(request.fail_each(), answer.outages(), screen);
-  ShowNotJudged(answer.not_judged(), screen);
+  shared.Show(screen);
+  ShowNotJudged(shared.Without(answer.not_judged()), screen);
   ShowNotes(answer.notes(), screen);
 }
 

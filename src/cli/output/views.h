@@ -5,6 +5,7 @@
 #define LODESTONE_CLI_OUTPUT_VIEWS_H_
 
 #include <cstddef>
+#include <map>
 #include <string>
 
 #include "absl/strings/string_view.h"
@@ -17,10 +18,28 @@ namespace lodestone {
 template <typename T>
 using Repeated = google::protobuf::RepeatedPtrField<T>;
 
+// What is not judged of several workloads alike. It is shown once, after them.
+class SharedSentences {
+ public:
+  SharedSentences() = default;
+  // Each of `answers` has the field `not_judged`.
+  explicit SharedSentences(const auto& answers) {
+    for (const auto& answer : answers) Add(answer.not_judged());
+  }
+
+  void Add(const Repeated<std::string>& sentences);
+  Repeated<std::string> Without(const Repeated<std::string>& sentences) const;
+  void Show(Screen& screen) const;
+
+ private:
+  std::map<std::string, int> counts_;
+};
+
 // `node` is the one that was asked about, or empty.
 void ShowExplanation(const v1::ExplainResponse& answer, absl::string_view node,
-                     Screen& screen);
-// A line for each of the pending pods' `groups`, which `answers` explain.
+                     const SharedSentences& shared, Screen& screen);
+// A line for each of `answers`: the first explain `groups` of pods, and the
+// rest workloads.
 void ShowPending(const Repeated<v1::ExplainResponse::Replicas>& groups,
                  const Repeated<v1::ExplainResponse>& answers, Screen& screen);
 void ShowSimulation(const v1::SimulateRequest& request,
@@ -54,6 +73,10 @@ void ShowWorkload(const v1::SimulateResponse::Result& result, Screen& screen);
 // "on n1 by preempting shop/a".
 std::string DescribePlacement(const v1::SimulateResponse::Placement& placement,
                               const Screen& screen);
+// Whether the headline has these words of another component's already.
+bool Quotes(const v1::Summary& summary, absl::string_view words);
+void ShowEvents(const v1::ExplainResponse& answer, Screen& screen);
+void ShowFixes(const Repeated<v1::Summary::Fix>& fixes, Screen& screen);
 // The obstacles and causes of a pod that gets no node, and the fixes.
 void ShowWhyNot(const v1::SimulateResponse::Result& result, Screen& screen);
 // "4 Insufficient cpu; 1 had untolerated taint", cut short if it is long.

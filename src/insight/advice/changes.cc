@@ -3,17 +3,23 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
+#include <optional>
+#include <string>
 #include <tuple>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/string_view.h"
 #include "base/interned.h"
 #include "base/symbol.h"
 #include "index/index.h"
 #include "index/node_table.h"
+#include "insight/advice/node_changes.h"
+#include "insight/advice/requests.h"
+#include "insight/advice/slips.h"
+#include "insight/platform.h"
 #include "k8s/admission.pb.h"
 #include "kube/stored.h"
 #include "model/node.h"
@@ -21,11 +27,9 @@
 #include "model/resources.h"
 #include "model/selector.h"
 #include "model/spread.h"
-#include "model/taint.h"
 #include "rules/framework/counted.h"
 #include "rules/framework/neighbours.h"
 #include "rules/framework/rule.h"
-#include "workloads/limit_range.h"
 
 namespace lodestone {
 namespace {
@@ -36,27 +40,45 @@ constexpr int64_t kMebibyte = 1 << 20;
 // More pods than this in the way, on other nodes, are no small change.
 constexpr size_t kMaxRemoteMoves = 8;
 
-void ProposeForTaints(const PodSpec& spec, const Node& node, Changes& out) {
-  const auto tolerate = [](const Taint& taint) {
-    return [taint](Pod&, PodSpec& edited) {
-      edited.tolerations.push_back(
-          {.key = taint.key, .value = taint.value, .effect = taint.effect});
-    };
+Change Loosen(std::string text, PodEdit edit) {
+  return {.text = std::move(text), .edit = std::move(edit)};
+}
+
+// A pod's image needs its platform, and its data may need its one node.
+bool MayDrop(const Requirement& requirement) {
+  return !IsPlatformKey(requirement.key) &&
+         (requirement.key != HostnameKey() ||
+          requirement.op != Requirement::Operator::kIn ||
+          requirement.values.size() > 1);
+}
+
+// `change` puts another requirement in the place of this one, or else none.
+void ProposeForRequirement(
+    const NodeTable& nodes, const Requirement& requirement,
+    absl::string_view where, bool may_drop,
+    std::function<void(PodSpec&, const std::optional<Requirement>&)> change,
+    Changes& out) {
+  const std::optional<Requirement> meant = FindMeant(requirement, nodes);
+  const PodEdit edit = [change = std::move(change), meant](PodSpec& spec) {
+    change(spec, meant);
   };
-  // Uncordoning takes this taint away too.
-  const Taint cordon{.key = Symbol("node.kubernetes.io/unschedulable")};
-  if (node.unschedulable) {
-    out.push_back({.text = absl::StrCat("uncordon ", node.name),
-                   .edit = tolerate(cordon),
-                   .local = true});
+  if (meant) {
+    out.push_back({Change::Sort::kCorrect,
+                   absl::StrCat("change ", requirement.ToString(), " to ",
+                                meant->ToString(), " in the ", where),
+                   edit});
+  } else if (may_drop && MayDrop(requirement)) {
+    out.push_back(Loosen(
+        absl::StrCat("drop ", requirement.ToString(), " from the ", where),
+        edit));
   }
-  if (!node.taints) return;
-  for (const Taint& taint : *node.taints) {
-    if (!spec.IsKeptOffBy(taint) || (node.unschedulable && taint == cordon)) {
-      continue;
-    }
-    out.push_back({"tolerate " + taint.ToString(), tolerate(taint)});
-  }
+}
+
+void ReplaceRequirement(const Requirement& old,
+                        const std::optional<Requirement>& by,
+                        LabelSelector& selector) {
+  if (std::erase(selector.requirements, old) > 0 && by)
+    selector.requirements.push_back(*by);
 }
 
 void ProposeForNodeAffinity(const CompiledPod& incoming, const Node& node,
@@ -73,120 +95,98 @@ void ProposeForNodeAffinity(const CompiledPod& incoming, const Node& node,
         (runtime && runtime->message.scheduling().nodeselector().contains(
                         requirement.key.str())))
       continue;
-    out.push_back({absl::StrCat("drop ", requirement.ToString(),
-                                " from the nodeSelector"),
-                   [requirement](Pod&, PodSpec& edited) {
-                     std::erase(edited.node_selector.requirements, requirement);
-                   }});
+    ProposeForRequirement(
+        incoming.nodes(), requirement, "nodeSelector", /*may_drop=*/true,
+        [requirement](PodSpec& edited, const auto& by) {
+          ReplaceRequirement(requirement, by, edited.node_selector);
+        },
+        out);
   }
+
   if (!spec.required_nodes || spec.tied_to_node) return;
-  out.push_back({"drop the required node affinity",
-                 [](Pod&, PodSpec& edited) { edited.required_nodes.reset(); }});
+  if (std::ranges::all_of(*spec.required_nodes, [](const NodeTerm& term) {
+        return term.names.empty() &&
+               std::ranges::all_of(term.labels.requirements, MayDrop);
+      }))
+    out.push_back(
+        Loosen("drop the required node affinity",
+               [](PodSpec& edited) { edited.required_nodes.reset(); }));
   for (size_t i = 0; i < spec.required_nodes->size(); ++i) {
     const auto& requirements = (*spec.required_nodes)[i].labels.requirements;
     // An empty term would match nothing.
-    if (std::ranges::all_of(requirements, unmet)) continue;
+    const bool may_drop = !std::ranges::all_of(requirements, unmet);
     for (const Requirement& requirement : requirements) {
       if (!unmet(requirement)) continue;
-      out.push_back({absl::StrCat("drop ", requirement.ToString(),
-                                  " from the node affinity"),
-                     [requirement, i](Pod&, PodSpec& edited) {
-                       if (!edited.required_nodes) return;
-                       std::erase(
-                           (*edited.required_nodes)[i].labels.requirements,
-                           requirement);
-                     }});
+      ProposeForRequirement(
+          incoming.nodes(), requirement, "node affinity", may_drop,
+          [requirement, i](PodSpec& edited, const auto& by) {
+            if (edited.required_nodes && i < edited.required_nodes->size())
+              ReplaceRequirement(requirement, by,
+                                 (*edited.required_nodes)[i].labels);
+          },
+          out);
     }
   }
-}
-
-// How to bring the pod's request for `name` down to `total`, in terms of what
-// its author wrote. Empty if that would take a request below `smallest`.
-std::string DescribeLowering(const PodSpec& spec, const Symbol& name,
-                             int64_t total, int64_t smallest) {
-  const int64_t overhead = spec.details.overhead.Get(name);
-  const int64_t target = total - overhead;
-  const auto from_to = [&](absl::string_view whose, int64_t from, int64_t to) {
-    return to < smallest
-               ? ""
-               : absl::StrCat("lower the ", name.view(), " request", whose,
-                              " from ", FormatAmount(name, from), " to ",
-                              FormatAmount(name, to));
-  };
-  const int64_t now = spec.demand.requests.Get(name) - overhead;
-  const auto peak =
-      std::ranges::find(spec.details.init_peaks, name, &InitPeak::resource);
-  if (peak == spec.details.init_peaks.end() || peak->with_sidecars <= target)
-    return from_to("", now, target);
-  if (peak->otherwise > target)
-    return from_to(", of the containers and of each init container,", now,
-                   target);
-  return from_to(" of the init container " + peak->container.str(),
-                 peak->request, peak->request - (peak->with_sidecars - target));
 }
 
 void ProposeForResources(const CompiledPod& incoming, const NodeState& state,
                          Changes& out) {
   const PodSpec& spec = incoming.spec();
-  for (const auto& request : spec.demand.requests.Items()) {
-    const Symbol& name = request.first;
+  for (const auto& [name, request] : spec.demand.requests.Items()) {
     int64_t free = state.allocatable.Get(name) - state.used.requests.Get(name);
-    if (free >= request.second) continue;
+    if (free >= request) continue;
     if (name != CpuName() && free > kMebibyte) free -= free % kMebibyte;
-    std::string text = DescribeLowering(
-        spec, name, free,
-        SmallestRequest(incoming.objects(), incoming.pod().ns, name));
-    if (text.empty()) continue;
-    out.push_back({std::move(text), [name, free](Pod&, PodSpec& edited) {
-                     Resources& lowered = edited.demand.requests;
-                     lowered.Add(name, free - lowered.Get(name));
-                   }});
+    if (std::optional<Change> change = LowerRequest(incoming, name, free))
+      out.push_back(*std::move(change));
   }
-  for (const HostPort& port : spec.ports) {
+  for (const HostPort& port : spec.ports)
     out.push_back(
-        {absl::StrCat("give up host port ", port.port),
-         [port](Pod&, PodSpec& edited) { std::erase(edited.ports, port); }});
-  }
+        Loosen(absl::StrCat("give up host port ", port.port),
+               [port](PodSpec& edited) { std::erase(edited.ports, port); }));
 }
 
 void ProposeForPodRules(const PodSpec& spec, Changes& out) {
   for (const AffinityTerm& term : spec.terms) {
     if (term.type == AffinityTerm::Type::kPreferred) continue;
     const bool anti = term.type == AffinityTerm::Type::kRequiredAntiAffinity;
-    out.push_back(
-        {absl::StrCat("make the ", anti ? "anti-" : "", "affinity to ",
-                      term.selector->ToString(), " by ",
-                      term.topology_key.view(), " preferred, not required"),
-         [term, anti](Pod&, PodSpec& edited) {
-           AffinityTerm preferred = term;
-           preferred.type = AffinityTerm::Type::kPreferred;
-           preferred.weight = (anti ? -1 : 1) * static_cast<int>(kMaxScore);
-           std::ranges::replace(edited.terms, term, preferred);
-         }});
+    AffinityTerm preferred = term;
+    preferred.type = AffinityTerm::Type::kPreferred;
+    preferred.weight = (anti ? -1 : 1) * static_cast<int>(kMaxScore);
+    out.push_back(Loosen(
+        absl::StrCat("make the ", anti ? "anti-" : "", "affinity to ",
+                     term.selector->ToString(), " by ",
+                     term.topology_key.view(), " preferred, not required"),
+        [term, preferred](PodSpec& edited) {
+          std::ranges::replace(edited.terms, term, preferred);
+        }));
   }
-  for (size_t i = 0; i < spec.spread.size(); ++i) {
-    const SpreadConstraint& constraint = spec.spread[i];
+  for (const SpreadConstraint& constraint : spec.spread) {
     if (!constraint.required) continue;
+    const auto loosen = [&](std::string text, void (*edit)(SpreadConstraint&)) {
+      out.push_back(Loosen(std::move(text), [key = constraint.topology_key,
+                                             edit](PodSpec& edited) {
+        for (SpreadConstraint& each : edited.spread) {
+          if (each.required && each.topology_key == key) edit(each);
+        }
+      }));
+    };
     const std::string what =
         absl::StrCat("the spread over ", constraint.topology_key.view());
-    out.push_back(
-        {absl::StrCat("make ", what, " ScheduleAnyway"),
-         [i](Pod&, PodSpec& edited) { edited.spread[i].required = false; }});
-    out.push_back({absl::StrCat("raise maxSkew of ", what, " to ",
-                                int64_t{constraint.max_skew} + 1),
-                   [i](Pod&, PodSpec& edited) {
-                     int32_t& skew = edited.spread[i].max_skew;
-                     if (skew < std::numeric_limits<int32_t>::max()) ++skew;
-                   }});
+    loosen(absl::StrCat("make ", what, " ScheduleAnyway"),
+           [](SpreadConstraint& each) { each.required = false; });
+    if (constraint.max_skew < std::numeric_limits<int32_t>::max())
+      loosen(absl::StrCat("raise maxSkew of ", what, " to ",
+                          constraint.max_skew + 1),
+             [](SpreadConstraint& each) {
+               each.max_skew +=
+                   each.max_skew < std::numeric_limits<int32_t>::max() ? 1 : 0;
+             });
     if (constraint.min_domains > 1)
-      out.push_back(
-          {absl::StrCat("drop minDomains from ", what),
-           [i](Pod&, PodSpec& edited) { edited.spread[i].min_domains = 1; }});
+      loosen("drop minDomains from " + what,
+             [](SpreadConstraint& each) { each.min_domains = 1; });
     if (!constraint.honor_taints)
-      out.push_back({absl::StrCat("set nodeTaintsPolicy: Honor in ", what),
-                     [i](Pod&, PodSpec& edited) {
-                       edited.spread[i].honor_taints = true;
-                     }});
+      loosen("set nodeTaintsPolicy: Honor in " + what,
+             [](SpreadConstraint& each) { each.honor_taints = true; });
   }
 }
 
@@ -194,15 +194,16 @@ void ProposeForOwnRules(const CompiledPod& incoming, Changes& out) {
   if (!incoming.spec().own_rules) return;
   incoming.spec().own_rules->ForEachClause([&](const Clause& clause) {
     if (!incoming.Requires(clause)) return;
-    out.push_back({absl::StrCat("drop the rule ", clause.source),
-                   [source = clause.source](Pod&, PodSpec& edited) {
-                     OwnRules rules = *edited.own_rules;
-                     std::erase_if(rules.clauses, [&](const AnyClause& any) {
-                       return AsClause(any).source == source;
-                     });
-                     edited.own_rules =
-                         Interned<OwnRules>::Of(std::move(rules));
-                   }});
+    out.push_back(
+        Loosen(absl::StrCat("drop the rule ", clause.source),
+               [source = clause.source](PodSpec& edited) {
+                 if (!edited.own_rules) return;
+                 OwnRules rules = *edited.own_rules;
+                 std::erase_if(rules.clauses, [&](const AnyClause& any) {
+                   return AsClause(any).source == source;
+                 });
+                 edited.own_rules = Interned<OwnRules>::Of(std::move(rules));
+               }));
   });
 }
 
@@ -232,44 +233,36 @@ std::vector<const Pod*> RemoteBlockers(const CompiledPod& incoming,
 
 }  // namespace
 
-std::vector<Change> EditsFor(const CompiledPod& incoming, NodeId node) {
+std::vector<Change> ChangesFor(const View& view, const CompiledPod& incoming,
+                               NodeId node) {
   Changes out;
-  if (!incoming.pod().node_name.empty()) {
-    out.push_back({"remove spec.nodeName",
-                   [](Pod& pod, PodSpec&) { pod.node_name = Symbol(); }});
-  }
-  ProposeForTaints(incoming.spec(), incoming.node(node), out);
+  ProposeForNode(view, incoming, node, out);
   ProposeForNodeAffinity(incoming, incoming.node(node), out);
   ProposeForResources(incoming, incoming.nodes()[node], out);
   ProposeForPodRules(incoming.spec(), out);
   ProposeForOwnRules(incoming, out);
+  std::ranges::stable_sort(out, std::greater(), &Change::sort);
   return out;
 }
 
-std::vector<Change> MovesFor(const CompiledPod& incoming, NodeId node) {
-  std::vector<const Pod*> pods = RemoteBlockers(incoming, node);
+std::vector<PodPtr> PodsInTheWay(const CompiledPod& incoming, NodeId node) {
+  std::vector<const Pod*> near = RemoteBlockers(incoming, node);
   const std::vector<const Pod*>& local = incoming.nodes()[node].pods;
-  pods.insert(pods.end(), local.begin(), local.end());
-  std::erase_if(pods, [&](const Pod* pod) {
-    return pod->spec->tied_to_node ||
-           incoming.index().FindPod(pod->ns, pod->name) != pod;
-  });
+  near.insert(near.end(), local.begin(), local.end());
+  std::vector<PodPtr> pods;
+  for (const Pod* pod : near) {
+    const ObjectPtr& stored =
+        incoming.objects().Get(Kind::kPod, pod->ns, pod->name);
+    if (stored.get() == pod)
+      pods.push_back(std::static_pointer_cast<const Pod>(stored));
+  }
   // Sparing the small ones first leaves the fewest to move.
-  std::ranges::sort(pods, {}, [](const Pod* pod) {
+  std::ranges::sort(pods, {}, [](const PodPtr& pod) {
     const Resources& requests = pod->spec->demand.requests;
     return std::tuple(pod->terminating, requests.cpu, requests.memory,
                       pod->ns.view(), absl::string_view(pod->name));
   });
-  Changes out;
-  out.reserve(pods.size());
-  for (const Pod* pod : pods) {
-    out.push_back(
-        {.text = absl::StrCat(
-             pod->terminating ? "wait for " : "move ", pod->FullName(),
-             pod->terminating ? " to leave " : " from ", pod->node_name.view()),
-         .move = pod});
-  }
-  return out;
+  return pods;
 }
 
 }  // namespace lodestone

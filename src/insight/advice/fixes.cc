@@ -1,6 +1,7 @@
 #include "insight/advice/fixes.h"
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -11,18 +12,20 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/string_view.h"
-#include "base/interned.h"
 #include "base/symbol.h"
 #include "engine/decision.h"
+#include "engine/moves/protections.h"
 #include "index/index.h"
 #include "index/node_set.h"
 #include "index/node_table.h"
 #include "index/savepoint.h"
 #include "insight/advice/changes.h"
+#include "insight/advice/node_changes.h"
 #include "insight/simulate/node_edits.h"
 #include "model/node.h"
 #include "model/object.h"
@@ -43,7 +46,7 @@ constexpr size_t kMaxEdits = 32;
 constexpr size_t kMaxMoves = 256;
 // Anything longer is no small change.
 constexpr size_t kMaxChanges = 4;
-constexpr int kMaxFixes = 4;
+constexpr size_t kMaxCandidates = 6;
 
 // The share of the scarcest of the pod's requests that the node has free.
 double RoomFor(const std::vector<std::pair<Symbol, int64_t>>& requests,
@@ -82,12 +85,14 @@ size_t HashOfMismatch(const PodSpec& spec, const Node& node) {
 
 // The most promising come first. Of nodes that fail alike, the roomiest stands
 // for all.
-std::vector<NodeId> ClosestNodes(const NodeTable& nodes, const PodSpec& spec,
-                                 const Explanation& explanation) {
+std::vector<NodeId> ClosestNodes(
+    const NodeTable& nodes, const PodSpec& spec, const Explanation& explanation,
+    absl::FunctionRef<bool(const NodeState&)> eligible) {
   using Rank = std::tuple<int, double, absl::string_view, NodeId>;
   absl::flat_hash_map<size_t, Rank> best;
   const auto requests = spec.demand.requests.Items();
   for (const NodeId node : explanation.findings().candidates()) {
+    if (!eligible(nodes[node])) continue;
     size_t likeness = HashOfMismatch(spec, *nodes[node].node);
     int reasons = 0;
     for (const Explanation::Failure& failure : explanation.failures()) {
@@ -112,23 +117,70 @@ std::vector<NodeId> ClosestNodes(const NodeTable& nodes, const PodSpec& spec,
 // Tries plans for one pod and one node.
 class FixFinder {
  public:
-  FixFinder(View& view, const Pod& pod, NodeId node, const NodeSet& candidates,
-            std::set<std::string>& tried)
-      : view_(view),
-        index_(view.index()),
-        pod_(pod),
-        node_(node),
-        candidates_(candidates),
-        tried_(tried) {}
+  FixFinder(View& view, const Pod& pod, NodeId node, bool edits_replicas)
+      : view_(view), index_(view.index()), pod_(pod), node_(node) {
+    Decision decision = view.Decide(pod);
+    const Decision::Scope scope(decision);
+    edits_ = ChangesFor(view, decision.incoming(), node);
+    if (edits_.size() > kMaxEdits)
+      edits_.erase(edits_.begin(), edits_.end() - kMaxEdits);
+    for (const PodPtr& other : PodsInTheWay(decision.incoming(), node)) {
+      if (other->terminating) {
+        moves_.push_back(
+            {.sort = Change::Sort::kWait,
+             .text = absl::StrCat("wait for ", other->FullName(), " to leave ",
+                                  other->node_name.view()),
+             .move = other});
+      } else if (edits_replicas && other->spec == pod.spec) {
+        replicas_.push_back(other);
+      } else if (WhyUnevictable(view, *other).empty()) {
+        moves_.push_back(
+            {.sort = Change::Sort::kMove,
+             .text = absl::StrCat("move ", other->FullName(), " from ",
+                                  other->node_name.view()),
+             .move = other});
+      }
+    }
+    if (moves_.size() > kMaxMoves) moves_.clear();
+  }
 
-  // Takes back what it can of `first` before it turns to `second`.
-  std::optional<v1::Summary::Fix> Minimize(const std::vector<Change>& first,
-                                           const std::vector<Change>& second) {
+  // One plan spares other pods where it can, and one spares this pod's rules.
+  std::array<ChangeSet, 2> Plans() {
+    return {Minimize(moves_, edits_), Minimize(edits_, moves_)};
+  }
+
+  // Nothing if the plan would only leave another pod pending instead.
+  std::optional<Fix> Verify(const ChangeSet& plan, const NodeSet& candidates) {
+    const NodeTable& nodes = index_.nodes();
+    const Savepoint changed(index_);
+    const PodPtr pod = Apply(plan);
+    Fix fix{.node = nodes[node_].name};
+    for (const Change* planned : plan) {
+      Change& change = fix.changes.emplace_back(*planned);
+      if (change.sort != Change::Sort::kMove) continue;
+      const PodPtr successor = Move(*change.move, *pod);
+      if (!successor) return std::nullopt;
+      change.node = successor->node_name;
+      absl::StrAppend(&change.text, " to ", change.node.view());
+      index_.Assume(successor);
+    }
+    std::ranges::sort(fix.changes, {}, &Change::text);
+    const Findings findings = view_.Decide(*pod).Check(AllRules(), candidates);
+    if (!findings.passed().Contains(node_)) return std::nullopt;
+    fix.feasible_count = static_cast<int>(findings.passed().size());
+    return fix;
+  }
+
+ private:
+  // Takes back what it can of `first` before it turns to `second`. The result
+  // is empty if there is no small plan.
+  ChangeSet Minimize(const std::vector<Change>& first,
+                     const std::vector<Change>& second) {
     ChangeSet plan;
     for (const auto* list : {&first, &second}) {
       for (const Change& change : *list) plan.push_back(&change);
     }
-    if (!Fits(plan)) return std::nullopt;
+    if (!Fits(plan)) return {};
     // Putting a pod back can meet an affinity, so one pass may not be enough.
     for (size_t before = 0; before != plan.size();) {
       before = plan.size();
@@ -139,158 +191,137 @@ class FixFinder {
       }
       if (plan.size() > 2 * kMaxChanges) break;
     }
-    if (plan.empty() || plan.size() > kMaxChanges) return std::nullopt;
-    // Plans for different nodes often come to the same, and this looks at all
-    // nodes.
-    const std::string text =
-        absl::StrJoin(plan, "\n", [](std::string* out, const Change* change) {
-          out->append(change->text);
-        });
-    return tried_.insert(text).second ? Verify(plan) : std::nullopt;
+    return plan.size() > kMaxChanges ? ChangeSet() : plan;
   }
 
- private:
-  // Edits a copy of the pod, and lifts the pods that are to move.
-  Pod Apply(const ChangeSet& plan) {
-    Pod pod = pod_;
-    PodSpec spec = *pod_.spec;
+  // Mends the node, lifts the pods that are to move, and returns the edited
+  // pod.
+  PodPtr Apply(const ChangeSet& plan) {
     for (const Change* change : plan) {
-      if (change->move) {
-        index_.Lift(*change->move);
-      } else {
-        change->edit(pod, spec);
-      }
+      if (change->move) index_.Lift(*change->move);
+      if (change->mend) EditNodes(index_, NodeSet::Of(node_), change->mend);
     }
-    pod.spec = Interned<PodSpec>::Of(std::move(spec));
+    PodPtr pod = Edited(pod_, [&](PodSpec& spec) {
+      for (const Change* change : plan) {
+        if (change->edit) change->edit(spec);
+      }
+    });
+    // Their own anti-affinity would keep the pod away, were it left as it is.
+    if (pod->spec->terms == pod_.spec->terms) return pod;
+    for (const PodPtr& replica : replicas_) {
+      index_.Lift(*replica);
+      index_.Assume(Edited(
+          *replica, [&](PodSpec& spec) { spec.terms = pod->spec->terms; }));
+    }
     return pod;
   }
 
   bool Fits(const ChangeSet& plan) {
-    const Savepoint moved(index_);
-    const Pod pod = Apply(plan);
+    const Savepoint changed(index_);
+    const PodPtr pod = Apply(plan);
     return view_.CheckStopped().ok() &&
-           view_.Decide(pod).Fits(AllRules(), node_);
+           view_.Decide(*pod).Fits(AllRules(), node_);
   }
 
-  // `mover`, which is lifted, on the best other node once `pod` has its place.
-  // Null if there is none.
+  // The replacement of `mover`, which is lifted, on the best other node once
+  // `pod` has its place. Null if there is none.
   PodPtr Move(const Pod& mover, const Pod& pod) {
+    const Replacement replacement = view_.replacements().For(mover);
+    if (!WhyNotReplaced(index_.objects(), mover, replacement).empty())
+      return nullptr;
     const NodeTable& nodes = index_.nodes();
     const Savepoint seated(index_);
     index_.Assume(pod.On(nodes[node_].name));
-
-    Pod successor = mover;
-
-    successor.uid.clear();
-    successor.node_name = Symbol();
-    Decision decision = view_.Decide(successor);
+    Decision decision = view_.Decide(*replacement.pod);
     const NodeSet elsewhere =
         nodes.all() - NodeSet::Of(*nodes.Find(mover.node_name.view()));
     const std::optional<NodeId> node =
         decision.Choose(decision.Check(AllRules(), elsewhere));
-    return node ? successor.On(nodes[*node].name) : nullptr;
-  }
-
-  // Nothing if the plan would only leave another pod pending instead.
-  std::optional<v1::Summary::Fix> Verify(const ChangeSet& plan) {
-    v1::Summary::Fix fix;
-    const NodeTable& nodes = index_.nodes();
-    NodeSet candidates = candidates_;
-    const Savepoint moved(index_);
-    const Pod pod = Apply(plan);
-    for (const Change* change : plan) {
-      std::string& text = *fix.add_changes();
-      text = change->text;
-      if (change->move && !change->move->terminating) {
-        const PodPtr successor = Move(*change->move, pod);
-        if (!successor) return std::nullopt;
-        absl::StrAppend(&text, " to ", successor->node_name.view());
-        index_.Assume(successor);
-      }
-      if (change->local) {
-        candidates -= nodes.unschedulable();
-        candidates.Insert(node_);
-      }
-    }
-    std::sort(fix.mutable_changes()->begin(), fix.mutable_changes()->end());
-    Decision decision = view_.Decide(pod);
-    const Findings findings = decision.Check(AllRules(), candidates);
-    const std::optional<NodeId> choice = decision.Choose(findings);
-    if (!choice) return std::nullopt;
-    fix.set_feasible_count(static_cast<int>(findings.passed().size()));
-    fix.set_node_name(nodes[*choice].name.str());
-    return fix;
+    return node ? replacement.pod->On(nodes[*node].name) : nullptr;
   }
 
   View& view_;
   Index& index_;
   const Pod& pod_;
   const NodeId node_;
-  const NodeSet& candidates_;
-  std::set<std::string>& tried_;
+  std::vector<Change> edits_;
+  std::vector<Change> moves_;
+  std::vector<PodPtr> replicas_;
 };
 
-// A new node like the first of `closest` for which that helps.
-std::optional<v1::Summary::Fix> FindNodeToAdd(
-    View& view, const Pod& pod, const std::vector<NodeId>& closest) {
-  for (const NodeId node : closest) {
-    const NodeTemplate like = NodeTemplate::Of(view.index(), node);
+bool Includes(const Fix& fix, const Fix& part) {
+  return std::ranges::includes(fix.changes, part.changes, {}, &Change::text,
+                               &Change::text);
+}
+
+}  // namespace
+
+std::optional<Fix> FindNodeToAdd(View& view, const Pod& pod,
+                                 const Explanation& explanation) {
+  // It is no answer to a question about one node.
+  if (explanation.findings().candidates().size() < view.nodes().size())
+    return std::nullopt;
+  const auto requests = pod.spec->demand.requests.Items();
+  const auto is_worth_copying = [&](const NodeState& state) {
+    return MayCopy(*pod.spec, *state.node) &&
+           std::ranges::all_of(requests, [&](const auto& request) {
+             return state.allocatable.Get(request.first) >= request.second;
+           });
+  };
+  for (const NodeId node :
+       ClosestNodes(view.nodes(), *pod.spec, explanation, is_worth_copying)) {
+    Fix fix{.changes = {AddNodesLike(view.nodes()[node].name, 1)},
+            .feasible_count = 1};
+    const NodeSet before = view.nodes().all();
     const Savepoint added(view.index());
-    int serial = 1;
-    const Symbol name = like.FreeName(view.nodes(), serial);
-    const NodeId copy = like.AddCopy(view.index(), name);
-    if (view.Decide(pod).Check(AllRules(), NodeSet::Of(copy)).Judged().empty())
-      continue;
-    v1::Summary::Fix fix;
-    fix.add_changes("add a node like " + like.node.name);
-    fix.set_feasible_count(1);
-    fix.set_node_name(name.str());
+    fix.ApplyToCluster(view);
+    const NodeSet copy = view.Decide(pod)
+                             .Check(AllRules(), view.nodes().all() - before)
+                             .Judged();
+    if (copy.empty()) continue;
+    fix.node = view.nodes()[*copy.begin()].name;
     return fix;
   }
   return std::nullopt;
 }
 
-}  // namespace
-
-void WriteFixes(View& view, const Pod& pod, const Explanation& explanation,
-                v1::Summary& summary) {
-  if (!explanation.findings().passed().empty()) return;
-  std::vector<v1::Summary::Fix> fixes;
+std::vector<Fix> FindFixes(View& view, const Pod& pod,
+                           const Explanation& explanation,
+                           bool edits_replicas) {
+  const Findings& findings = explanation.findings();
+  if (!findings.passed().empty()) return {};
+  std::vector<Fix> found;
   std::set<std::string> tried;
-  const std::vector<NodeId> closest =
-      ClosestNodes(view.nodes(), *pod.spec, explanation);
-  for (const NodeId node : closest) {
-    Decision decision = view.Decide(pod);
-    const Decision::Scope scope(decision);
-    std::vector<Change> edits = EditsFor(decision.incoming(), node);
-    std::vector<Change> moves = MovesFor(decision.incoming(), node);
-    if (edits.size() > kMaxEdits) edits.resize(kMaxEdits);
-    if (moves.size() > kMaxMoves) moves.clear();
-    FixFinder finder(view, pod, node, explanation.findings().candidates(),
-                     tried);
-    for (const auto& fix :
-         {finder.Minimize(moves, edits), finder.Minimize(edits, moves)}) {
-      if (fix) fixes.push_back(*fix);
+  const auto is_open = [&](const NodeState& state) {
+    return MayAdviseOn(view, *pod.spec, *state.node);
+  };
+  for (const NodeId node :
+       ClosestNodes(view.nodes(), *pod.spec, explanation, is_open)) {
+    FixFinder finder(view, pod, node, edits_replicas);
+    for (const ChangeSet& plan : finder.Plans()) {
+      // Plans for different nodes often come to the same.
+      const std::string text =
+          absl::StrJoin(plan, "\n", [](std::string* out, const Change* change) {
+            out->append(change->text);
+          });
+      if (plan.empty() || !tried.insert(text).second) continue;
+      if (auto fix = finder.Verify(plan, findings.candidates()))
+        found.push_back(*std::move(fix));
     }
   }
-
-  std::ranges::stable_sort(fixes, {}, [](const v1::Summary::Fix& fix) {
-    return std::pair(fix.changes_size(), -fix.feasible_count());
+  std::ranges::stable_sort(found, {}, [](const Fix& fix) {
+    return std::tuple(fix.sort(), fix.changes.size(), -fix.feasible_count);
   });
-  for (const v1::Summary::Fix& fix : fixes) {
-    const auto is_part = [&](const v1::Summary::Fix& smaller) {
-      return std::includes(fix.changes().begin(), fix.changes().end(),
-                           smaller.changes().begin(), smaller.changes().end());
-    };
-    if (summary.fixes_size() < kMaxFixes &&
-        std::ranges::none_of(summary.fixes(), is_part)) {
-      *summary.add_fixes() = fix;
-    }
+  std::vector<Fix> fixes;
+  for (Fix& fix : found) {
+    if (fixes.size() < kMaxCandidates &&
+        std::ranges::none_of(
+            fixes, [&](const Fix& smaller) { return Includes(fix, smaller); }))
+      fixes.push_back(std::move(fix));
   }
-  // It is the last resort, and no answer to a question about one node.
-  if (explanation.findings().candidates().size() < view.nodes().size()) return;
-  if (auto fix = FindNodeToAdd(view, pod, closest))
-    *summary.add_fixes() = *std::move(fix);
+  if (auto fix = FindNodeToAdd(view, pod, explanation))
+    fixes.push_back(*std::move(fix));
+  return fixes;
 }
 
 }  // namespace lodestone

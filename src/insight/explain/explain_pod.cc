@@ -6,16 +6,18 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
-#include "engine/likeness.h"
 #include "engine/moves/protections.h"
+#include "insight/explain/explain_workload.h"
 #include "insight/explain/obstacles.h"
+#include "insight/explain/road.h"
+#include "insight/explain/schedulers.h"
+#include "insight/explain/stuck.h"
 #include "insight/explain/verdict.h"
 #include "insight/insight.h"
 #include "insight/outcome.h"
@@ -35,43 +37,12 @@ absl::StatusOr<PodPtr> NamedPod(View& view, const v1::ExplainRequest& request) {
   const ObjectPtr& pod = view.objects().Get(Kind::kPod, ns, request.pod_name());
   if (pod) return std::static_pointer_cast<const Pod>(pod);
   RETURN_IF_ERROR(CheckNamespace(view.objects(), ns));
+  const auto refused = view.evidence().Find(Kind::kPod, ns, request.pod_name());
+  if (refused.ok() && !refused->empty())
+    return std::static_pointer_cast<const Pod>(refused->back());
   return absl::NotFoundError(absl::StrCat(
       "no pod ", Quoted(request.pod_name()),
       " is running or pending in the namespace ", Quoted(ns.view())));
-}
-
-// Null if there is none.
-absl::StatusOr<PodPtr> FirstPendingPod(const View& view,
-                                       const v1::ExplainRequest& request,
-                                       v1::ExplainResponse& response) {
-  ASSIGN_OR_RETURN(const Scope scope,
-                   Scope::Of(request.pending(), view.objects()));
-  const std::vector<PodPtr> pods = view.Pods([&](const Pod& pod) {
-    return pod.pending && !pod.terminating && scope.Contains(pod);
-  });
-
-  absl::flat_hash_map<Likeness, v1::ExplainResponse::Replicas*> groups;
-  for (const PodPtr& pod : pods) {
-    auto*& group = groups[Likeness::Of(*pod)];
-    if (group == nullptr) {
-      group = response.add_pending();
-      group->set_pod(pod->FullName());
-    }
-    group->set_count(group->count() + 1);
-    if (request.name_every_pod()) group->add_names(pod->FullName());
-  }
-  return pods.empty() ? nullptr : pods.front();
-}
-
-absl::StatusOr<v1::ExplainResponse> ExplainManifest(
-    View& view, const v1::ExplainRequest& request) {
-  v1::SimulateRequest simulate;
-  *simulate.add_workloads() = request.manifest();
-  simulate.set_default_namespace(request.pod_namespace());
-  *simulate.mutable_objects() = request.objects();
-  *simulate.mutable_explain() = request;
-  ASSIGN_OR_RETURN(v1::SimulateResponse response, Simulate(view, simulate));
-  return std::move(*response.mutable_explanations(0));
 }
 
 void NameController(const View& view, const Pod& pod,
@@ -102,11 +73,12 @@ void CompareWithScheduler(const PendingStatus& status, Caveats& caveats,
     return;
   const Outcome outcome = OutcomeNamed(response.outcome());
   if (outcome == Outcome::kNotJudged) {
-    response.set_outcome(NameOf(Outcome::kBlocked));
-    if (response.has_summary())
-      response.mutable_summary()->add_obstacles(
+    const bool has_summary = response.has_summary();
+    Block(Stage::kGivenNode,
           "The scheduler, which judges more than Lodestone could, found no "
-          "node for the pod.");
+          "node for the pod.",
+          response);
+    if (!has_summary) response.clear_summary();
   } else if (outcome <= Outcome::kFitsByPreemption) {
     response.set_outcome(NameOf(Outcome::kNotJudged));
     caveats.NotJudged(
@@ -119,11 +91,13 @@ void CompareWithScheduler(const PendingStatus& status, Caveats& caveats,
 
 absl::Status ExplainStoredPod(View& view, Pod pod,
                               const v1::ExplainRequest& how, Caveats& caveats,
-                              v1::ExplainResponse& response) {
+                              v1::ExplainResponse& response,
+                              std::vector<Fix>* of_workload) {
   std::vector<std::string> obstacles = ObstaclesOf(view, pod, caveats);
   const Pod* known = view.index().FindPod(pod.ns, pod.name);
   // Then its nodeName is where it went, not something that it asked for.
-  if (known && !known->pending && known->node_name == pod.node_name) {
+  if (pod.WasRefused() ||
+      (known && !known->pending && known->node_name == pod.node_name)) {
     response.set_node_name(pod.node_name.str());
     pod.node_name = Symbol();
   } else if (known && known->pending &&
@@ -131,9 +105,22 @@ absl::Status ExplainStoredPod(View& view, Pod pod,
     caveats.Note(absl::StrCat("The pod is nominated to ",
                               known->pending->nominated_node.view(), "."));
   }
-  RETURN_IF_ERROR(WriteVerdict(view, pod, Candidates::Whole(view), how,
-                               std::move(obstacles), caveats, response));
+  RETURN_IF_ERROR(
+      WriteVerdict(view, *WithoutOthersResources(view, pod, caveats),
+                   Candidates::Whole(view), how, std::move(obstacles), caveats,
+                   response, of_workload));
   if (pod.pending) CompareWithScheduler(*pod.pending, caveats, response);
+  return absl::OkStatus();
+}
+
+absl::Status ExplainClusterPod(View& view, const Pod& pod,
+                               const v1::ExplainRequest& how,
+                               v1::ExplainResponse& response) {
+  Caveats caveats;
+  RETURN_IF_ERROR(ExplainStoredPod(view, pod, how, caveats, response));
+  caveats.WriteTo(response);
+  FollowPod(view, pod, how, response);
+  AddVerdict(VerdictOf(OutcomeNamed(response.outcome())), response);
   return absl::OkStatus();
 }
 
@@ -143,20 +130,26 @@ absl::StatusOr<v1::ExplainResponse> ExplainPod(
                      request.has_manifest(), request.has_pending()};
   if (std::ranges::count(ways, true) != 1)
     return Invalid("give exactly one of pod, podName, manifest and pending");
-  if (request.has_manifest()) return ExplainManifest(view, request);
+  if (request.has_manifest()) return ExplainWorkload(view, request);
   v1::ExplainResponse response;
-  ASSIGN_OR_RETURN(const PodPtr pod,
-                   request.has_pod() ? ToPod(request.pod())
-                   : request.has_pending()
-                       ? FirstPendingPod(view, request, response)
-                       : NamedPod(view, request));
+  ASSIGN_OR_RETURN(const PodPtr pod, request.has_pod() ? ToPod(request.pod())
+                                     : request.has_pending()
+                                         ? ListPods(view, request, response)
+                                         : NamedPod(view, request));
   AddVerdict(Verdict::kPass, response);
   if (!pod) return response;
-  Caveats caveats;
-  RETURN_IF_ERROR(ExplainStoredPod(view, *pod, request, caveats, response));
-  caveats.WriteTo(response);
-  AddVerdict(VerdictOf(OutcomeNamed(response.outcome())), response);
-  if (!request.pod_name().empty()) NameController(view, *pod, response);
+  if (request.has_pod()) {
+    Caveats caveats;
+    RETURN_IF_ERROR(ExplainStoredPod(view, *pod, request, caveats, response));
+    caveats.WriteTo(response);
+    AddVerdict(VerdictOf(OutcomeNamed(response.outcome())), response);
+    return response;
+  }
+  RETURN_IF_ERROR(ExplainClusterPod(view, *pod, request, response));
+  if (request.pod_name().empty()) return response;
+  NameController(view, *pod, response);
+  if (pod->pending && !request.omit_details() && !request.omit_summary())
+    AddRollout(view, response);
   return response;
 }
 

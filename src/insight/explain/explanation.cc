@@ -25,14 +25,21 @@ Explanation::Explanation(Decision& decision, Rules rules, const NodeSet& nodes,
     : nodes_(decision.index().nodes()),
       findings_(decision.Explain(rules, nodes, details)) {
   for (const Findings::Rejection& rejection : findings_.rejections()) {
-    const auto same =
+    auto same =
         std::ranges::find(failures_, rejection.reason, &Failure::reason);
-    if (same == failures_.end()) {
-      failures_.push_back({rejection.rule, rejection.reason, rejection.nodes});
-    } else {
-      same->nodes |= rejection.nodes;
+    if (same == failures_.end())
+      same = failures_.insert(same, {rejection.rule, rejection.reason});
+    same->nodes |= rejection.nodes;
+    same->resolvable |= rejection.remedy == Remedy::kEviction;
+  }
+  for (const Failure& failure : failures_) {
+    for (Failure& other : failures_) {
+      if (other.reason.cause == failure.reason.cause->mirror)
+        other.nodes -= failure.nodes;
     }
   }
+  std::erase_if(failures_,
+                [](const Failure& failure) { return failure.nodes.empty(); });
   if (!findings_.keeps_details()) return;
 
   by_name_ = nodes_.ByName(nodes);

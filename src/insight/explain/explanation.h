@@ -26,6 +26,8 @@ class Explanation {
     const Rule* rule;
     Reason reason;
     NodeSet nodes;
+    // Whether evicting pods could help on any of them.
+    bool resolvable = false;
   };
 
   // Unless `details` are kept, it has no scores or examples either. If the

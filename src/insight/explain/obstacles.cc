@@ -10,6 +10,7 @@
 #include "absl/time/time.h"
 #include "base/symbol.h"
 #include "engine/view.h"
+#include "insight/explain/schedulers.h"
 #include "model/kind.h"
 #include "model/pod.h"
 #include "model/pod_claims.h"
@@ -44,6 +45,10 @@ std::string SchedulerTrouble(View& view, const Pod& pod, Caveats& caveats) {
   if (known) {
     if (!IsUntouched(pod) || pod.AgeAt(view.now()) < kSchedulerPatience)
       return "";
+    if (!HasKnownScheduler(view, *pod.spec))
+      return absl::StrCat(
+          "Its scheduler, ", name.view(),
+          ", has neither placed the pod nor marked it as unschedulable.");
     return absl::StrCat("No scheduler has looked at the pod: ", name.view(),
                         " is down, or far behind.");
   }
@@ -79,6 +84,11 @@ std::vector<std::string> ObstaclesOf(View& view, const Pod& pod,
     if (std::string trouble = SchedulerTrouble(view, pod, caveats);
         !trouble.empty())
       obstacles.push_back(std::move(trouble));
+    if (!HasKnownScheduler(view, *pod.spec))
+      caveats.NotJudged(
+          absl::StrCat("The rules of ", pod.spec->scheduler_name.view(),
+                       ", which may not be kube-scheduler's. If they are, name "
+                       "it with --scheduler-name."));
   }
   if (pod.node_name.empty() || !pod.claims) return obstacles;
   for (const Mount& mount : pod.claims->mounts) {

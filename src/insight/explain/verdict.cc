@@ -16,6 +16,7 @@
 #include "index/savepoint.h"
 #include "insight/advice/fixes.h"
 #include "insight/explain/explanation.h"
+#include "insight/explain/headline.h"
 #include "insight/explain/notes.h"
 #include "insight/gangs.h"
 #include "insight/outcome.h"
@@ -89,6 +90,58 @@ void NoteHeldRoom(View& view, const Pod& pod, Decision& decision,
   }
 }
 
+// How many of the members that wait get a node with the fix.
+int MembersPlacedWith(const Fix& fix, View& view, const Pod& pod) {
+  const Savepoint tried(view.index());
+  if (!fix.ApplyToCluster(view)) return 0;
+  const PodEdit edit = fix.Edit();
+  const auto& members = view.index().gangs().Of(pod).pending;
+  for (const Pod* member : std::vector(members.begin(), members.end()))
+    view.index().Upsert(Edited(*member, edit));
+  const std::optional<GangVerdict> gang =
+      JudgeGang(view, *Edited(pod, edit), Fallback::kNone);
+  return gang && gang->placement
+             ? static_cast<int>(gang->placement->assignments.size())
+             : 0;
+}
+
+void Advise(View& view, const Pod& pod, const Explanation& explanation,
+            const std::optional<GangVerdict>& gang,
+            std::vector<Fix>* of_workload, v1::Summary& summary) {
+  std::vector<Fix> fixes =
+      FindFixes(view, pod, explanation, of_workload != nullptr);
+  const bool gang_fails = gang && gang->judged && !gang->placement;
+  // The pod fits alone, so the search had nothing to change.
+  if (gang_fails && !explanation.findings().passed().empty()) {
+    if (auto fix = FindNodeToAdd(view, pod, explanation))
+      fixes.push_back(*std::move(fix));
+  }
+  int members = 0;
+  if (gang_fails && !of_workload) {
+    members = std::max(
+        static_cast<int>(view.index().gangs().Of(pod).pending.size()), 1);
+    TryOnAllPods(
+        0, members,
+        [&](const Fix& fix) { return MembersPlacedWith(fix, view, pod); },
+        fixes);
+  }
+  WriteFixes(fixes, members, summary);
+  if (of_workload) *of_workload = std::move(fixes);
+}
+
+// Nothing shows that a loop serves a gang of the default scheduler. Unless
+// there is a plan to show for it, its pods are judged as that scheduler would.
+Decision DecideWithGang(View& view, const Pod& pod,
+                        const std::optional<GangVerdict>& gang,
+                        EngineOptions& options) {
+  options = view.options();
+  if (gang && gang->is_incomplete &&
+      pod.spec->scheduler_name == "default-scheduler")
+    options.assumes_gangs = false;
+  const Decider decider = view.decider();
+  return Decider{decider.index, decider.demands, options, decider.now}(pod);
+}
+
 }  // namespace
 
 Outcome OutcomeOf(const Placement& placement) {
@@ -101,7 +154,8 @@ Outcome OutcomeOf(const Placement& placement) {
 absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
                           const v1::ExplainRequest& how,
                           std::vector<std::string> obstacles, Caveats& caveats,
-                          v1::ExplainResponse& response) {
+                          v1::ExplainResponse& response,
+                          std::vector<Fix>* of_workload) {
   if (!how.node().empty()) {
     const std::optional<NodeId> node = view.nodes().Find(how.node());
     if (!node)
@@ -110,6 +164,9 @@ absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
     candidates.nodes = NodeSet::Of(*node);
   }
   response.set_pod(pod.FullName());
+  if (!obstacles.empty())
+    response.set_stage(
+        NameOf(pod.node_name.empty() ? Stage::kConsidered : Stage::kStarted));
   for (std::string& note : NotesOn(view, pod)) caveats.Note(std::move(note));
   const std::optional<GangVerdict> gang =
       JudgeGang(view, pod, Fallback::kPreemption,
@@ -123,7 +180,8 @@ absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
 
   const bool counts_only =
       how.omit_details() || (how.omit_nodes() && how.omit_summary());
-  Decision decision = view.Decide(pod);
+  EngineOptions options;
+  Decision decision = DecideWithGang(view, pod, gang, options);
   const Explanation explanation(
       decision, candidates.rules, candidates.nodes,
       counts_only ? Details::kEveryReason : Details::kKeep,
@@ -139,6 +197,7 @@ absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
                                                 : Outcome::kFits;
   if (outcome == Outcome::kFits) {
     caveats.NotJudged(findings.UnjudgedOn(findings.passed()));
+    caveats.Lacks(view.objects(), Kind::kPod);
     if (!summary.best().empty())
       NoteVolumes(decision, summary.best(0).name(), caveats);
   } else if (placement) {
@@ -153,10 +212,18 @@ absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
   // A pod that has preempted already needs only to wait.
   const bool only_waits =
       placement && !placement->leaving.empty() && placement->victims.empty();
+  if (findings.passed().empty() && !how.omit_summary())
+    WriteHeadline(decision, candidates.rules, explanation, !counts_only,
+                  summary);
   if (!counts_only && !how.omit_summary() && !only_waits)
-    WriteFixes(view, pod, explanation, summary);
+    Advise(view, pod, explanation, gang, of_workload, summary);
   if (!caveats.all_judged()) outcome = std::max(outcome, Outcome::kNotJudged);
-  if (!obstacles.empty()) outcome = Outcome::kBlocked;
+  if (!obstacles.empty()) {
+    outcome = Outcome::kBlocked;
+    summary.set_headline(obstacles.front());
+  }
+  if (response.stage().empty() && !summary.headline().empty())
+    response.set_stage(NameOf(Stage::kGivenNode));
   for (std::string& obstacle : obstacles)
     summary.add_obstacles(std::move(obstacle));
   response.set_outcome(NameOf(outcome));

@@ -6,6 +6,7 @@
 
 #include "absl/status/status.h"
 #include "engine/view.h"
+#include "insight/advice/fix.h"
 #include "insight/outcome.h"
 #include "insight/placement.h"
 #include "model/pod.h"
@@ -18,11 +19,13 @@ Outcome OutcomeOf(const Placement& placement);
 
 // Fills in `response` for `pod`, but for its notes and what is not judged,
 // which go into `caveats`. Of `how`, only `node` and the fields that omit
-// things are read.
+// things are read. If the pod stands for a workload, its fixes also go into
+// `of_workload`, for the caller to try on the other pods.
 absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
                           const v1::ExplainRequest& how,
                           std::vector<std::string> obstacles, Caveats& caveats,
-                          v1::ExplainResponse& response);
+                          v1::ExplainResponse& response,
+                          std::vector<Fix>* of_workload = nullptr);
 
 }  // namespace lodestone
 

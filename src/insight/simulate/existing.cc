@@ -18,11 +18,14 @@
 #include "base/text.h"
 #include "engine/view.h"
 #include "index/object_store.h"
+#include "insight/explain/events.h"
+#include "insight/explain/kueue.h"
 #include "kube/convert.h"
 #include "kube/convert_parts.h"
 #include "kube/read_workload.h"
 #include "kube/stored.h"
 #include "kube/template_digest.h"
+#include "model/evidence.h"
 #include "model/kind.h"
 #include "model/object.h"
 #include "model/pod.h"
@@ -32,24 +35,6 @@
 
 namespace lodestone {
 namespace {
-
-// The ReplicaSet of a Deployment's latest template. Null if there is none.
-const Controller* NewestReplicaSet(const ObjectStore& objects,
-                                   const Blueprint& deployment) {
-  const Controller* newest = nullptr;
-  int64_t highest = -1;
-  for (const auto* set :
-       objects.InGroup<Controller>(Kind::kReplicaSet, deployment.ns())) {
-    if (set->owner != deployment.metadata().name()) continue;
-    const int64_t revision =
-        ParseInteger(FindAnnotation(set->Parse<k8s::ReplicaSet>().metadata(),
-                                    kRevisionAnnotation))
-            .value_or(0);
-    if (revision > std::exchange(highest, std::max(highest, revision)))
-      newest = set;
-  }
-  return newest;
-}
 
 // The label's value on the pods of the stored template. Empty if it cannot be
 // told.
@@ -87,6 +72,51 @@ std::optional<bool> HasSameTemplate(const Blueprint& applied,
   return last == applied.workload().template_digest();
 }
 
+// A quota may free up, and is judged as it stands.
+void NoteFailedCreate(absl::string_view message, Existing& existing) {
+  if (!absl::StrContains(message, kQuotaRefusal))
+    existing.failure = absl::StrCat("its controller says: ", Excerpt(message));
+}
+
+// Only the controllers of ReplicaSets have a condition for this.
+void ReadFailedCreates(const View& view, const Blueprint& stored,
+                       const std::vector<PodPtr>& pods, Existing& existing) {
+  if (std::ssize(pods) >= WantedBy(stored) ||
+      std::ranges::any_of(
+          pods, [](const PodPtr& pod) { return pod->pending != nullptr; }))
+    return;
+  for (const EventPtr& event :
+       Events(view).Of(stored.kind_name(), stored.ns(),
+                       stored.metadata().name(), stored.metadata().uid())) {
+    if (event->reason == "FailedCreate" &&
+        std::ranges::all_of(pods, [&](const PodPtr& pod) {
+          return pod->created <= event->last_seen;
+        }))
+      return NoteFailedCreate(event->message, existing);
+  }
+}
+
+bool HasEnded(const k8s::PodCondition& of_job) {
+  return of_job.status() == "True" &&
+         (of_job.type() == "Complete" || of_job.type() == "Failed");
+}
+
+void NoteSuspension(const Blueprint& job, Caveats& caveats) {
+  const bool suspended = job.workload().job().spec().suspend();
+  const std::string queue = QueueOf(job.metadata());
+  if (job.workload().has_existing()) {
+    if (suspended)
+      caveats.Note("The Job is judged as it would be on resuming.");
+  } else if (!queue.empty()) {
+    caveats.NotJudged(absl::StrCat("When Kueue admits the Job from the queue ",
+                                   queue, ". It is suspended until then."));
+  } else if (suspended) {
+    caveats.NotJudged(
+        "When the Job, which is suspended, is resumed. It makes no pod until "
+        "then.");
+  }
+}
+
 void ReadConditions(const Blueprint& stored, Existing& existing,
                     Caveats& caveats) {
   const v1::Workload& workload = stored.workload();
@@ -101,20 +131,17 @@ void ReadConditions(const Blueprint& stored, Existing& existing,
     for (const k8s::ControllerCondition& condition : status->conditions()) {
       const bool cannot_create =
           condition.type() == "ReplicaFailure" && condition.status() == "True";
-      if (cannot_create ||
-          (condition.type() == "Progressing" && condition.status() == "False"))
+      if (cannot_create && condition.reason() == "FailedCreate")
+        NoteFailedCreate(condition.message(), existing);
+      if (cannot_create ? existing.failure.empty()
+                        : condition.type() == "Progressing" &&
+                              condition.status() == "False")
         note(condition);
-      // A quota may free up, and is judged as it stands.
-      if (cannot_create && condition.reason() == "FailedCreate" &&
-          !absl::StrContains(condition.message(), "exceeded quota"))
-        existing.failure = "its controller has tried, and failed";
     }
   }
   for (const k8s::PodCondition& condition :
        workload.job().status().conditions()) {
-    if (condition.status() != "True" ||
-        (condition.type() != "Complete" && condition.type() != "Failed"))
-      continue;
+    if (!HasEnded(condition)) continue;
     existing.replicas = 0;
     note(condition);
   }
@@ -196,8 +223,36 @@ std::vector<std::vector<PodPtr>> PodsOf(
   return pods;
 }
 
-Existing FindExisting(const ObjectStore& objects, const Blueprint& blueprint,
-                      const std::vector<PodPtr>& pods, Caveats& caveats) {
+const Controller* NewestReplicaSet(const ObjectStore& objects,
+                                   const Blueprint& deployment) {
+  const Controller* newest = nullptr;
+  int64_t highest = -1;
+  for (const auto* set :
+       objects.InGroup<Controller>(Kind::kReplicaSet, deployment.ns())) {
+    if (set->owner != deployment.metadata().name()) continue;
+    const int64_t revision =
+        ParseInteger(FindAnnotation(set->Parse<k8s::ReplicaSet>().metadata(),
+                                    kRevisionAnnotation))
+            .value_or(0);
+    if (revision > std::exchange(highest, std::max(highest, revision)))
+      newest = set;
+  }
+  return newest;
+}
+
+int WantedBy(const Blueprint& stored) {
+  const v1::Workload& workload = stored.workload();
+  if (stored.kind() == Kind::kDaemonSet)
+    return workload.daemon_set().status().desirednumberscheduled();
+  return std::ranges::any_of(workload.job().status().conditions(), HasEnded)
+             ? 0
+             : stored.replicas().value_or(1);
+}
+
+Existing FindExisting(const View& view, const Blueprint& blueprint,
+                      const std::vector<PodPtr>& pods, bool is_edited,
+                      Caveats& caveats) {
+  const ObjectStore& objects = view.objects();
   const v1::Workload& applied = blueprint.workload();
   const bool named = applied.has_existing();
   const int running = static_cast<int>(pods.size());
@@ -222,7 +277,8 @@ Existing FindExisting(const ObjectStore& objects, const Blueprint& blueprint,
     existing.replicas = blueprint.replicas().value_or(
         stored.replicas().value_or(existing.replicas));
     // A Job's template cannot change, so applying one means replacing it.
-    same = named ? true
+    same = is_edited ? false
+           : named   ? true
            : blueprint.kind() == Kind::kJob
                ? false
                : HasSameTemplate(blueprint, stored);
@@ -231,6 +287,8 @@ Existing FindExisting(const ObjectStore& objects, const Blueprint& blueprint,
       existing.all_current =
           existing.revision.empty() || blueprint.kind() == Kind::kJob;
       ReadConditions(stored, existing, caveats);
+      if (named && existing.failure.empty())
+        ReadFailedCreates(view, stored, pods, existing);
     }
     if (same != true && stored.kind() == Kind::kDeployment &&
         stored.has_template() && running == stored.replicas() && running > 0 &&
@@ -241,9 +299,7 @@ Existing FindExisting(const ObjectStore& objects, const Blueprint& blueprint,
     }
   }
   if (blueprint.kind() == Kind::kJob) {
-    if (applied.job().spec().suspend())
-      caveats.Note(
-          "The Job is suspended. It is judged as it would be on resuming.");
+    NoteSuspension(blueprint, caveats);
     return existing;
   }
   if (!same && !pods.empty() && !blueprint.revision_label().empty())

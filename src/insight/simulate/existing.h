@@ -47,8 +47,17 @@ struct Existing {
 };
 
 // `pods` are the workload's, without those that are terminating.
-Existing FindExisting(const ObjectStore& objects, const Blueprint& blueprint,
-                      const std::vector<PodPtr>& pods, Caveats& caveats);
+// `is_edited` says that the template changes, whatever the blueprint shows.
+Existing FindExisting(const View& view, const Blueprint& blueprint,
+                      const std::vector<PodPtr>& pods, bool is_edited,
+                      Caveats& caveats);
+
+// The ReplicaSet of a Deployment's latest template. Null if there is none.
+const Controller* NewestReplicaSet(const ObjectStore& objects,
+                                   const Blueprint& deployment);
+
+// How many pods the controller of a workload of the cluster wants now.
+int WantedBy(const Blueprint& stored);
 
 }  // namespace lodestone
 

@@ -11,6 +11,7 @@
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "model/known_taints.h"
 #include "model/storage.h"
 
 namespace lodestone {
@@ -75,7 +76,7 @@ void ChangeTaint(const TaintChange& change, Node& node) {
 
 void Cordon(Node& node) {
   node.unschedulable = true;
-  ChangeTaint({{.key = Symbol("node.kubernetes.io/unschedulable")}}, node);
+  ChangeTaint({{.key = Symbol(kCordonTaint)}}, node);
 }
 
 void SetUnreachable(Node& node) {

@@ -13,10 +13,6 @@
 namespace lodestone {
 namespace {
 
-// How the keys end that clouds, drivers and people give to groups of nodes.
-constexpr auto kGroupKeyEndings = std::to_array<absl::string_view>(
-    {"zone", "region", "location", "datacenter", "rack", "pool", "group"});
-
 bool HasLabelValue(const Node& node, const Symbol& key, const Symbol& value) {
   const Symbol* own = node.labels.Find(key);
   return own && *own == value;

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "engine/view.h"
 #include "insight/explain/obstacles.h"
+#include "insight/explain/schedulers.h"
 #include "insight/placement.h"
 #include "model/object.h"
 #include "model/pod.h"
@@ -20,13 +21,23 @@
 
 namespace lodestone {
 
+void Replicas::Enqueue(Replica& replica) {
+  Interned<PodSpec>& spec = as_scheduled_[replica.pod->spec];
+  if (!spec)
+    spec =
+        WithoutOthersResources(simulation_->view, *replica.pod, caveats)->spec;
+  if (spec != replica.pod->spec)
+    replica.pod = Edited(*replica.pod, [&](PodSpec& own) { own = *spec; });
+  backlog_.Add(simulation_->view, {replica.index, replica.pod, replica.node});
+}
+
 void Replicas::Adopt(Replica& replica, PodPtr pod) {
   replica.pod = std::move(pod);
   if (replica.pod->pending || replica.pod->claims)
     replica.obstacles = ObstaclesOf(simulation_->view, *replica.pod, caveats);
   if (!replica.obstacles.empty()) return;
   if (replica.pod->pending) {
-    backlog_.Add(simulation_->view, {replica.index, replica.pod, replica.node});
+    Enqueue(replica);
   } else {
     replica.placement = {.node = replica.pod->node_name};
     ++placed_;
@@ -48,8 +59,7 @@ bool Replicas::Create(Replica& replica) {
   if (!obstacles_)
     obstacles_ = ObstaclesOf(simulation_->view, *replica.pod, caveats);
   replica.obstacles = *obstacles_;
-  if (replica.obstacles.empty())
-    backlog_.Add(simulation_->view, {replica.index, replica.pod, replica.node});
+  if (replica.obstacles.empty()) Enqueue(replica);
   return true;
 }
 

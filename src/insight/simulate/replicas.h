@@ -8,7 +8,10 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
+#include "base/interned.h"
 #include "base/symbol.h"
+#include "insight/advice/fix.h"
 #include "insight/placement.h"
 #include "insight/simulate/backlog.h"
 #include "model/object.h"
@@ -23,6 +26,9 @@ struct Simulation {
   View& view;
   // The pods that were preempted, in order.
   std::vector<PodPtr> victims;
+  // For each workload that has been reported on: what would get its first pod
+  // left over a node.
+  std::vector<std::vector<Fix>> fixes;
 };
 
 // One of the pods that a controller wants.
@@ -80,12 +86,16 @@ class Replicas {
   Caveats caveats;
 
  private:
+  void Enqueue(Replica& replica);
+
   const PodMaker* maker_;
   Simulation* simulation_;
   // The replicas that have a pod, no obstacle and no node.
   Backlog backlog_;
   // Those of any new pod, found for the first.
   std::optional<std::vector<std::string>> obstacles_;
+  // By a pod's spec: the same as its scheduler sees it.
+  absl::flat_hash_map<Interned<PodSpec>, Interned<PodSpec>> as_scheduled_;
   int placed_ = 0;
   size_t victims_seen_ = 0;
 };

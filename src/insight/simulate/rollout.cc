@@ -119,9 +119,10 @@ Rollout::Rollout(const Blueprint& blueprint, const Existing& existing,
 absl::StatusOr<std::unique_ptr<Rollout>> Rollout::Begin(
     const Blueprint& blueprint, std::vector<PodPtr> pods,
     Simulation& simulation, Caveats caveats, const v1::ExplainRequest* explain,
-    int64_t max_pods) {
+    const PodEdit& edit, int64_t max_pods) {
   std::erase_if(pods, [&](const PodPtr& pod) {
-    if (!pod->terminating) return false;
+    // Whoever edits a template has to delete the pods that it left pending.
+    if (!pod->terminating && !(edit && pod->pending)) return false;
     RefundQuotas(simulation.view.index(), *pod);
     Remove(simulation.view, *pod);
     return true;
@@ -133,7 +134,7 @@ absl::StatusOr<std::unique_ptr<Rollout>> Rollout::Begin(
   }
   NoteManifest(blueprint, caveats);
   Existing existing =
-      FindExisting(simulation.view.objects(), blueprint, pods, caveats);
+      FindExisting(simulation.view, blueprint, pods, edit != nullptr, caveats);
   // Any other kind is charged with the object that default spreading looks up.
   const Kind kind = blueprint.kind();
   if (!existing.stored && pods.empty() &&
@@ -147,6 +148,7 @@ absl::StatusOr<std::unique_ptr<Rollout>> Rollout::Begin(
   }
   std::unique_ptr<Rollout> rollout(
       new Rollout(blueprint, existing, simulation, caveats, explain));
+  rollout->maker_.set_edit(edit);
   std::vector<Replica>& all = rollout->replicas_.all;
 
   const bool daemons = kind == Kind::kDaemonSet && blueprint.has_template();

@@ -26,11 +26,12 @@ namespace lodestone {
 class Rollout {
  public:
   // `pods` are those that it has now. With `explain`, one pod is explained as
-  // that asks. All that is passed by reference or pointer must outlive this.
+  // that asks. `edit` changes the template, and may be null. All that is passed
+  // by reference or pointer must outlive this.
   static absl::StatusOr<std::unique_ptr<Rollout>> Begin(
       const Blueprint& blueprint, std::vector<PodPtr> pods,
       Simulation& simulation, Caveats caveats,
-      const v1::ExplainRequest* explain, int64_t max_pods);
+      const v1::ExplainRequest* explain, const PodEdit& edit, int64_t max_pods);
 
   int64_t size() const { return std::ssize(replicas_.all); }
   int32_t priority() const { return maker_.priority(); }
@@ -58,6 +59,7 @@ class Rollout {
   // Runs `trial` on a copy of the replicas, and then undoes all that it did.
   void Try(absl::FunctionRef<void(Replicas&)> trial);
 
+  // Also sets `fixes_`.
   absl::Status Explain(const Replica& replica, const v1::ExplainRequest& how,
                        v1::ExplainResponse& response);
   absl::Status ExplainLeftOver(v1::ExplainResponse& response);
@@ -73,6 +75,7 @@ class Rollout {
   // Of the first pod to be placed, and the caveats about it.
   std::optional<v1::ExplainResponse> first_;
   Caveats about_pod_;
+  std::vector<Fix> fixes_;
   absl::Status failure_;
 };
 

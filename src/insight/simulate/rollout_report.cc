@@ -16,6 +16,7 @@
 #include "glog/logging.h"
 #include "index/node_set.h"
 #include "index/savepoint.h"
+#include "insight/advice/fix.h"
 #include "insight/explain/explain_pod.h"
 #include "insight/explain/notes.h"
 #include "insight/explain/verdict.h"
@@ -62,22 +63,26 @@ absl::Status Rollout::Explain(const Replica& replica,
                               const v1::ExplainRequest& how,
                               v1::ExplainResponse& response) {
   about_pod_ = {};
+  fixes_.clear();
   if (!replica.pod) {
     response.set_pod(absl::StrCat(blueprint_.ns().view(), "/", replica.name));
     response.set_outcome(NameOf(Outcome::kBlocked));
+    response.set_stage(NameOf(Stage::kCreated));
     response.mutable_summary()->set_node_count(
         static_cast<int>(simulation_.view.nodes().size()));
     for (const std::string& obstacle : replica.obstacles)
       response.mutable_summary()->add_obstacles(obstacle);
+    if (!replica.obstacles.empty())
+      response.mutable_summary()->set_headline(replica.obstacles.front());
     return absl::OkStatus();
   }
   if (!replica.pod->uid.empty())
     return ExplainStoredPod(simulation_.view, *replica.pod, how, about_pod_,
-                            response);
+                            response, &fixes_);
   return WriteVerdict(
       simulation_.view, *replica.pod,
       CandidatesOf(simulation_.view, *replica.pod, replica.node), how,
-      replica.obstacles, about_pod_, response);
+      replica.obstacles, about_pod_, response, &fixes_);
 }
 
 absl::Status Rollout::ExplainLeftOver(v1::ExplainResponse& response) {
@@ -175,17 +180,38 @@ absl::Status Rollout::Finish(const std::vector<Symbol>& keys,
   if (!whole) {
     explained.Clear();
     RETURN_IF_ERROR(ExplainLeftOver(explained));
-    *result.mutable_why_not() = explained.summary();
+
     outcome =
         std::max(OutcomeNamed(explained.outcome()), Outcome::kFitsNowhere);
     result.set_old_count(replicas_.CountOld());
     if (result.old_count() > 0)
       result.set_rollout_fix(FindSettingThatFinishes());
+    if (!result.rollout_fix().empty())
+      fixes_.push_back(
+          {.changes = {{Change::Sort::kRollout, result.rollout_fix()}},
+           .placed = static_cast<int>(size())});
+    // Its controller leaves a pod that is not ready as it is.
+    if (strategy_.ordered && explained.has_condition()) {
+      for (Fix& fix : fixes_) {
+        if (fix.Edit())
+          fix.changes.push_back(
+              {fix.sort(), absl::StrCat("delete ", explained.pod(),
+                                        ", so that it is made anew")});
+      }
+    }
+    if (explained.has_summary())
+      WriteFixes(fixes_, static_cast<int>(size()),
+                 *explained.mutable_summary());
+    *result.mutable_why_not() = explained.summary();
   } else if (explain_ && !first_) {
     RETURN_IF_ERROR(Explain(
         size() > 0 ? replicas_.all.front() : Replica{.pod = maker_.Sketch(0)},
         *explain_, explained));
   }
+  simulation_.fixes.push_back(whole || !blueprint_.has_template()
+                                  ? std::vector<Fix>()
+                                  : std::move(fixes_));
+
   Caveats& caveats = replicas_.caveats;
   caveats.Add(about_pod_);
   if (blueprint_.has_template()) {

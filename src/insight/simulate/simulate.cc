@@ -1,6 +1,13 @@
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
 #include "absl/status/statusor.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
+#include "index/savepoint.h"
+#include "insight/advice/fix.h"
 #include "insight/capacity/searches.h"
 #include "insight/insight.h"
 #include "insight/outcome.h"
@@ -10,6 +17,59 @@
 namespace lodestone {
 namespace {
 
+// Trying a fix takes a whole run. All trials together may place this many pods,
+// and each run counts for some more.
+constexpr int64_t kPodsForFixes = 30'000;
+constexpr int64_t kPodsForRun = 300;
+
+// How many pods of the workload get a node with the fix. None do, as far as
+// advice goes, if that costs another workload any.
+int PlacedWith(const Fix& fix, int workload,
+               const v1::SimulateResponse& without, Simulator& simulator) {
+  const Savepoint tried(simulator.view().index());
+  const auto with = simulator.Run(
+      {.fix = &fix, .fixed_workload = static_cast<size_t>(workload)});
+  if (!with.ok() || with->results().empty() ||
+      Harm::Of(*with).stranded > Harm::Of(without).stranded)
+    return 0;
+  for (int i = 0; i < without.results_size(); ++i) {
+    if (with->results(i).placed_count() < without.results(i).placed_count())
+      return 0;
+  }
+  return with->results(workload).placed_count();
+}
+
+absl::StatusOr<v1::SimulateResponse> RunAndTryFixes(Simulator& simulator) {
+  View& view = simulator.view();
+  const auto run = [&] {
+    const Savepoint ran(view.index());
+    return simulator.Run();
+  };
+  ASSIGN_OR_RETURN(v1::SimulateResponse response, run());
+  int64_t last_tick = view.ticks() + kPodsForFixes;
+  for (int i = 0; i < std::ssize(simulator.fixes()); ++i) {
+    std::vector<Fix> fixes = simulator.fixes()[i];
+    if (fixes.empty()) continue;
+    v1::SimulateResponse::Result& result = *response.mutable_results(i);
+    const auto trial = [&](const Fix& fix) -> std::optional<int> {
+      last_tick -= kPodsForRun;
+      if (view.ticks() > last_tick) return std::nullopt;
+      return PlacedWith(fix, i, response, simulator);
+    };
+    TryOnAllPods(result.placed_count(), result.placements_size(), trial, fixes);
+    WriteFixes(std::move(fixes), result.placements_size(),
+               *result.mutable_why_not());
+    if (i >= response.explanations_size()) continue;
+    v1::ExplainResponse& explanation = *response.mutable_explanations(i);
+    *explanation.mutable_workload() = result;
+    if (explanation.has_summary())
+      *explanation.mutable_summary()->mutable_fixes() =
+          result.why_not().fixes();
+  }
+  RETURN_IF_ERROR(view.CheckStopped());
+  return response;
+}
+
 absl::StatusOr<v1::SimulateResponse> RunOrSearch(
     View& view, const v1::SimulateRequest& request) {
   if (!request.grow().empty() && !request.shrink().empty())
@@ -17,7 +77,7 @@ absl::StatusOr<v1::SimulateResponse> RunOrSearch(
   ASSIGN_OR_RETURN(Simulator simulator, Simulator::Prepare(view, request));
   if (!request.grow().empty()) return FindNodesToAdd(simulator);
   if (!request.shrink().empty()) return FindNodesToRemove(simulator);
-  return simulator.Run();
+  return RunAndTryFixes(simulator);
 }
 
 void WriteOverallVerdict(const v1::SimulateRequest& request,

@@ -195,7 +195,10 @@ absl::StatusOr<v1::SimulateResponse> Simulator::Run(
                                  response.topology_keys().end());
 
   if (searches || AddsNodes(request_)) RETURN_IF_ERROR(PlacePending(replacer));
-  RETURN_IF_ERROR(RollOut(keys, add_nodes, replacer));
+  if (variation.fix && !variation.fix->ApplyToCluster(view_)) return response;
+  RETURN_IF_ERROR(RollOut(variation, keys, add_nodes, replacer));
+  if (variation.fix) return response;
+  caveats.Lacks(view_.objects(), Kind::kPod);
   if (!request_.fail_each().empty())
     RETURN_IF_ERROR(FailEachDomain(Symbol(request_.fail_each()), view_,
                                    variation.supply, caveats, response));
@@ -286,7 +289,8 @@ absl::Status Simulator::PlacePending(Replacer& replacer) {
   return replacer.Run();
 }
 
-absl::Status Simulator::RollOut(const std::vector<Symbol>& keys,
+absl::Status Simulator::RollOut(const Variation& variation,
+                                const std::vector<Symbol>& keys,
                                 const NodeAdder& add_nodes,
                                 Replacer& replacer) {
   if (blueprints_.empty()) return absl::OkStatus();
@@ -306,7 +310,12 @@ absl::Status Simulator::RollOut(const std::vector<Symbol>& keys,
         rollouts.emplace_back(),
         Rollout::Begin(blueprints_[i], std::move(pods[i]), simulation,
                        i == 0 ? about_claims : Caveats(),
-                       request_.has_explain() ? &request_.explain() : nullptr,
+                       request_.has_explain() && !variation.fix
+                           ? &request_.explain()
+                           : nullptr,
+                       variation.fix && i == variation.fixed_workload
+                           ? variation.fix->Edit()
+                           : nullptr,
                        kMaxPods - total));
     total += rollouts.back()->size();
   }
@@ -324,9 +333,16 @@ absl::Status Simulator::RollOut(const std::vector<Symbol>& keys,
   RETURN_IF_ERROR(replacer.Run());
   // A replacement may be the neighbour that a pod was waiting for.
   if (!victims.empty()) RunAll(view_, rollouts, add_nodes);
-  for (const auto& rollout : rollouts)
-    RETURN_IF_ERROR(
-        rollout->Finish(keys, request_.headroom(), replacer.response()));
+  for (const auto& rollout : rollouts) {
+    if (variation.fix) {
+      replacer.response().add_results()->set_placed_count(
+          rollout->replicas().placed());
+    } else {
+      RETURN_IF_ERROR(
+          rollout->Finish(keys, request_.headroom(), replacer.response()));
+    }
+  }
+  if (!variation.fix) fixes_ = std::move(simulation.fixes);
   return absl::OkStatus();
 }
 

@@ -11,6 +11,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "engine/view.h"
+#include "insight/advice/fix.h"
 #include "insight/capacity/node_supply.h"
 #include "insight/simulate/replacer.h"
 #include "k8s/cluster.pb.h"
@@ -30,6 +31,11 @@ struct Variation {
   std::vector<std::string> removals;
   // Sees the cluster after the what-ifs, before any pod is evicted.
   std::function<absl::Status()> before_evictions;
+
+  // A fix for the workload at that place in the request. The response then says
+  // only how many pods of each workload are placed.
+  const Fix* fix = nullptr;
+  size_t fixed_workload = 0;
 };
 
 // Runs one request, as often as a search needs.
@@ -47,6 +53,9 @@ class Simulator {
   // `fail_each`. That must be undone before the next run.
   absl::StatusOr<v1::SimulateResponse> Run(const Variation& variation = {});
 
+  // Those of the latest run that tried none, as in Simulation.
+  const std::vector<std::vector<Fix>>& fixes() const { return fixes_; }
+
  private:
   Simulator(View& view, const v1::SimulateRequest& request)
       : view_(view), request_(request) {}
@@ -55,13 +64,15 @@ class Simulator {
   absl::Status NoteViolationsBefore();
   absl::Status ReportNewViolations(v1::SimulateResponse& response);
   absl::Status PlacePending(Replacer& replacer);
-  absl::Status RollOut(const std::vector<Symbol>& keys,
+  absl::Status RollOut(const Variation& variation,
+                       const std::vector<Symbol>& keys,
                        const NodeAdder& add_nodes, Replacer& replacer);
 
   View& view_;
   const v1::SimulateRequest& request_;
   std::vector<Blueprint> blueprints_;
   std::vector<k8s::PersistentVolumeClaim> claims_;
+  std::vector<std::vector<Fix>> fixes_;
   // The cluster's pods and the rules that they break, before any what-if. They
   // are found once.
   std::optional<std::vector<PodPtr>> pods_before_;

@@ -24,6 +24,9 @@ struct Cause {
   absl::string_view of_running_pod;
   // kube-scheduler finds it before it looks at any node, and reports it alone.
   bool of_whole_pod = false;
+  // Another cause that tells of the same conflict from the other pod's side.
+  // Where a node has both, a summary gives only this one.
+  const Cause* mirror = nullptr;
 };
 
 // Why a node fails. Logic compares these; only what faces a user makes text.

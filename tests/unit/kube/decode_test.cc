@@ -295,9 +295,8 @@ std::string CountSnapshot(const std::string& text) {
       absl::StrCat(testing::TempDir(), "snapshot-", getpid());
   std::ofstream(path) << text;
   int count = 0;
-  SnapshotKinds kinds;
   const absl::Status status =
-      ReadSnapshotFile(path, kinds, [&](const ObjectPtr&) { ++count; });
+      SnapshotReader().Read(path, [&](const ObjectPtr&) { ++count; });
   EXPECT_EQ(std::remove(path.c_str()), 0);
   return status.ok() ? absl::StrCat(count)
                      : std::string(status.message().substr(path.size()));

@@ -1,0 +1,48 @@
+#include "kube/snapshot_kinds.h"
+
+#include "codec/json_writer.h"
+
+namespace lodestone {
+
+void SnapshotKinds::ReadStatement(JsonValue object) {
+  if (!stated_) stated_.emplace();
+  for (const JsonValue name : object["unlisted"].Elements()) {
+    if (const std::optional<Kind> kind = KindNamed(name.text()))
+      (*stated_)[*kind] = true;
+  }
+  lacks_pods_ |= (*stated_)[Kind::kPod];
+}
+
+KindSet SnapshotKinds::Unlisted() const {
+  KindSet unlisted;
+  for (const KindInfo& info : kKinds) {
+    const bool if_absent = stated_ ? (*stated_)[info.kind]
+                                   : is_dump_ || info.is_custom() ||
+                                         (info.need != Need::kRequired &&
+                                          !seen_[Kind::kServiceAccount]);
+    unlisted[info.kind] = if_absent && !seen_[info.kind];
+  }
+  unlisted[Kind::kPod] |= lacks_pods_;
+  return unlisted;
+}
+
+std::string SnapshotKinds::StatementOf(
+    const KindSet& unlisted, std::optional<absl::Time> taken_at) const {
+  if (!taken_at && unlisted == Unlisted()) return "";
+  JsonWriter json;
+  json.BeginObject()
+      .Member("apiVersion", "lodestone.scheduling/v1")
+      .Member("kind", "Snapshot");
+  json.Key("metadata").BeginObject().Member("name", "cluster");
+  if (taken_at)
+    json.Member(
+        "creationTimestamp",
+        absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", *taken_at, absl::UTCTimeZone()));
+  json.EndObject().Key("unlisted").BeginArray();
+  for (const KindInfo& info : kKinds) {
+    if (unlisted[info.kind]) json.String(info.name);
+  }
+  return json.EndArray().EndObject().Take();
+}
+
+}  // namespace lodestone
