@@ -33,6 +33,10 @@ if(LODESTONE_SANITIZE)
   add_compile_options(-fsanitize=${LODESTONE_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${LODESTONE_SANITIZE})
+  if(LODESTONE_SANITIZE MATCHES thread)
+    # With GCC's macro, Protobuf's maps get fields that its library lacks.
+    add_compile_options(-U__SANITIZE_THREAD__ -D_GLIBCXX_TSAN=1)
+  endif()
 endif()
 
 find_package(Threads REQUIRED)

@@ -212,6 +212,18 @@ rules:
 - apiGroups:
   - ''
   resources:
+  - events
+  verbs:
+  - list
+- apiGroups:
+  - kueue.x-k8s.io
+  resources:
+  - workloads
+  verbs:
+  - list
+- apiGroups:
+  - ''
+  resources:
   - pods
   verbs:
   - get

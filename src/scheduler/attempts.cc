@@ -227,7 +227,8 @@ void Attempts::Park(QueuedPod& entry, const Failure& failure,
                     Transaction& transaction) {
   const Uptime now = transaction.now().uptime;
   PodQueue::Group& group = queue_.Park(entry);
-  if (group.pods.size() == 1 || failure.Outdates(group.failure) ||
+  if (group.pods.size() == 1 ||
+      failure.Outdates(group.failure, transaction.index()) ||
       now - group.since >= kLongestWait) {
     group.since = now;
     for (const auto& [order, other] : group.pods) {
@@ -285,10 +286,13 @@ void Attempts::BackOff(QueuedPod& entry, const absl::Status& error,
 }
 
 void Attempts::Expire(QueuedPod& entry, Transaction& transaction) {
-  if (entry.state == State::kUnschedulable)
-    return WriteStatus(entry,
-                       queue_.FindGroup(PodQueue::LikenessOf(entry))->failure,
-                       transaction);
+  if (entry.state == State::kUnschedulable) {
+    const Failure& failure =
+        queue_.FindGroup(PodQueue::LikenessOf(entry))->failure;
+    // The attempt of the first of its group stands for its own.
+    if (!entry.waits_with_gang) CountDecision(*entry.pod, failure, transaction);
+    return WriteStatus(entry, failure, transaction);
+  }
   if (entry.state != State::kAwaitingClaims)
     return queue_.Move(entry, State::kActive);
   Fail(entry,
@@ -303,7 +307,7 @@ void Attempts::WriteStatus(QueuedPod& entry, const Failure& latest,
   if (latest.reason.empty()) return;
   const Pod& pod = *entry.pod;
   const Instant& now = transaction.now();
-  if (latest.Outdates(entry.told) ||
+  if (latest.Outdates(entry.told, transaction.index()) ||
       pod.pending->nominated_node != entry.nominated ||
       now.uptime - entry.told_at >= kLongestUnchanged) {
     if (latest.message != entry.told.message) entry.event_at = kLongAgo;

@@ -116,7 +116,10 @@ Failure NotJudged(const std::vector<Reason>& reasons) {
 
 }  // namespace
 
-bool Failure::Outdates(const Failure& earlier) const {
+bool Failure::Outdates(const Failure& earlier, const Index& index) const {
+  if (earlier.holder && message != earlier.message &&
+      !index.FindPod(earlier.holder->ns, earlier.holder->name))
+    return true;
   if (reason != earlier.reason || count > earlier.count) return true;
   if (causes.empty() || earlier.causes.empty())
     return message != earlier.message;
@@ -132,21 +135,15 @@ bool Failure::Outdates(const Failure& earlier) const {
 
 Failure DescribeFailure(const Decider& decide, const Gang& gang,
                         const Plan& plan) {
-  static constexpr Cause kTakenBy = {"room is taken by $0"};
   if (gang.obstacle == Gang::Obstacle::kNotJudged)
     return {"SchedulerError", gang.why};
   if (!plan.shortfall) return {"Unschedulable", gang.why, {"Gang"}};
   const GangShortfall& shortfall = *plan.shortfall;
   if (shortfall.is_unjudged)
     return DescribeFailure(decide, *shortfall.member, {}, /*in_full=*/true);
-  Failure failure{"Unschedulable",
-                  shortfall.ToString(/*discreet=*/true),
-                  {"Gang"},
-                  shortfall.reasons,
-                  shortfall.taken};
-  if (shortfall.holder)
-    failure.causes.push_back({&kTakenBy, Symbol(shortfall.holder->FullName())});
-  return failure;
+  return {"Unschedulable", shortfall.ToString(/*discreet=*/true),
+          {"Gang"},        shortfall.reasons,
+          shortfall.taken, shortfall.holder};
 }
 
 Failure DescribeFailure(const Decider& decide, const Pod& pod, const Plan& plan,

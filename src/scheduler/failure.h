@@ -15,7 +15,7 @@ namespace lodestone {
 struct Failure {
   // Whether it is worth a write to a pod that was told `earlier`. It is not if
   // only more stands in the way, as after a cordon.
-  bool Outdates(const Failure& earlier) const;
+  bool Outdates(const Failure& earlier, const Index& index) const;
 
   // Of its PodScheduled condition. Both are empty if nothing is to be written.
   std::string reason;
@@ -27,6 +27,8 @@ struct Failure {
   // How many nodes a pod was tried on, or how many members of a gang would get
   // one.
   int64_t count = 0;
+  // The pod that the message blames for taking the room, or null.
+  PodPtr holder;
 };
 
 // In kube-scheduler's words. A pod that could not be judged gets the reason

@@ -240,7 +240,7 @@ void GangAttempts::Wait(const Entries& entries, Failure failure,
     const PendingStatus& status = *entry->pod->pending;
     if (status.nominated_node != entry->nominated) {
       queue_.SetDeadline(*entry, now);
-    } else if (failure.Outdates(entry->told) ||
+    } else if (failure.Outdates(entry->told, transaction.index()) ||
                status.held_node != entry->held ||
                status.failure_reason.empty() ||
                now - entry->told_at >= kLongestWait) {

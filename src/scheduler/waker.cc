@@ -75,7 +75,8 @@ void Waker::Review(PodQueue::Group& group, Transaction& transaction) {
   const Uptime now = transaction.now().uptime;
   // What passes quickly is not worth a write to each pod.
   const bool outdated =
-      result && restate && result->failure.Outdates(group.failure);
+      result && restate &&
+      result->failure.Outdates(group.failure, transaction.index());
   group.outdated_since =
       outdated ? std::min(group.outdated_since, now) : kNever;
   if (!result || result->plan.action != idle ||

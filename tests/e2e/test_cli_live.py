@@ -52,6 +52,9 @@ def listing(*resources):
 def shop(cluster):
     for obj in shop_objects():
         cluster.api.create(obj, fieldValidation="Strict")
+        if obj["kind"] == "Pod" and objects.node_of(obj):
+            running = {"status": {"phase": "Running"}}
+            cluster.api.patch("Pod", obj["metadata"]["name"], running, "shop", "status")
     return cluster
 
 

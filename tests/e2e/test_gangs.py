@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from custom_resources import custom_resource
 from fault_proxy import Action, FaultProxy
 from harness import ApiError, objects, stays, wait_for
 from harness.objects import RACK, ZONE, node, pod, resource
@@ -20,7 +21,6 @@ REQUIRED = "kueue.x-k8s.io/podset-required-topology"
 PREFERRED = "kueue.x-k8s.io/podset-preferred-topology"
 COSCHEDULING, VOLCANO = "scheduling.x-k8s.io/v1alpha1", "scheduling.volcano.sh/v1beta1"
 HELD = "lodestone.scheduling/Held"
-CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 
 
 def racks(*sizes):
@@ -73,31 +73,14 @@ def job(name, member, size):
 @contextlib.contextmanager
 def pod_groups(api, version, has_status=True):
     """Installs the CRD, and gives a function that creates a PodGroup and returns its path."""
-    group, _, name = version.partition("/")
-    served = {"name": name, "served": True, "storage": True}
-    anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-    served |= {"schema": {"openAPIV3Schema": anything}}
-    served |= {"subresources": {"status": {}} if has_status else {}}
-    spec = {"group": group, "scope": "Namespaced", "versions": [served]}
-    spec["names"] = {"kind": "PodGroup", "plural": "podgroups"}
-    api.request("POST", CRDS, {"metadata": {"name": f"podgroups.{group}"}, "spec": spec})
-    path = f"/apis/{version}/namespaces/default/podgroups"
+    with custom_resource(api, version, "PodGroup", has_status) as path:
 
-    def answers(at):
-        with contextlib.suppress(ApiError):
-            return api.request("GET", at)
+        def create(name, **spec):
+            made = {"apiVersion": version, "kind": "PodGroup", "metadata": {"name": name}}
+            api.request("POST", path, {**made, "spec": spec})
+            return f"{path}/{name}"
 
-    def create(name, **spec):
-        made = {"apiVersion": version, "kind": "PodGroup", "metadata": {"name": name}, "spec": spec}
-        api.request("POST", path, made)
-        return f"{path}/{name}"
-
-    try:
-        wait_for(lambda: answers(path), "the CRD to be served")
         yield create
-    finally:
-        api.request("DELETE", f"{CRDS}/podgroups.{group}")
-        wait_for(lambda: not answers(f"{CRDS}/podgroups.{group}"), "the CRD to be gone")
 
 
 def test_a_self_affine_job_runs_whole_every_time(cluster):

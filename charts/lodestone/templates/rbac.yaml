@@ -72,6 +72,13 @@ rules:
   - apiGroups: [scheduling.volcano.sh, scheduling.x-k8s.io]
     resources: [podgroups]
     verbs: [list, watch]
+  # An explanation reads those that bear on it, and can do without.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list]
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [workloads]
+    verbs: [list]
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch]

@@ -17,6 +17,7 @@ constexpr size_t kMaxEventRows = 5;
 
 // What comes of the fix, in a few words.
 std::string EffectOf(const v1::Summary::Fix& fix) {
+  if (fix.pod_count() == 2 && fix.placed_count() == 2) return "both pods";
   if (fix.pod_count() > 1 && fix.has_placed_count())
     return absl::StrCat(fix.placed_count() == fix.pod_count()
                             ? "all"

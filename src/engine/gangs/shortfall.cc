@@ -14,10 +14,9 @@
 #include "base/counts.h"
 #include "engine/gangs/planner.h"
 #include "rules/framework/first_reasons.h"
+#include "rules/node_resources_fit.h"
 
 namespace lodestone {
-
-extern const Rule kNodeResourcesFit;
 
 namespace {
 

@@ -109,6 +109,11 @@ class Headline {
   const std::string& NameOf(NodeId node) const {
     return nodes_[node].node->name;
   }
+  std::string AllLeft() const {
+    return left_.size() == 2
+               ? "both nodes"
+               : "all " + Several(static_cast<int64_t>(left_.size()), "node");
+  }
   NodeId First() const { return nodes_.ByName(left_, 1).front(); }
 
   std::string DetailOf(const Failure& failure, NodeId node) const {
@@ -147,7 +152,7 @@ class Headline {
     for (const Requirement& requirement : all) {
       if (nodes_.Matching(LabelSelector{.requirements = {requirement}}).empty())
         return absl::StrCat("It needs ", requirement.ToString(),
-                            ", which is true of no node.");
+                            ", and no node meets that.");
     }
     return left_.size() == 1
                ? OfRule(failure)
@@ -159,9 +164,8 @@ class Headline {
     const std::string where =
         left_.size() == 1
             ? absl::StrCat(NameOf(node), ", the only node that it may use:")
-            : absl::StrCat("all ",
-                           Several(static_cast<int64_t>(left_.size()), "node"),
-                           " that it may use. On ", NameOf(node), ":");
+            : absl::StrCat(AllLeft(), " that it may use. On ", NameOf(node),
+                           ":");
     return AsSentence(absl::StrCat(failure.rule->name, " keeps it off ", where,
                                    " ", DetailOf(failure, node)));
   }
@@ -181,10 +185,9 @@ class Headline {
     if (left_.size() == 1)
       return absl::StrCat("The only node that it could use, ", NameOf(closest),
                           ", ", state, ".");
-    return absl::StrCat(
-        "All ", Several(static_cast<int64_t>(left_.size()), "node"),
-        " that it could use are closed to it: ", NameOf(closest), ", for one, ",
-        state, ".");
+    return AsSentence(absl::StrCat(
+        AllLeft(), " that it could use are closed to it: ", NameOf(closest),
+        ", for one, ", state));
   }
 
   std::string OfResource(const Symbol& resource) const {

@@ -80,7 +80,8 @@ StartVerdict JudgeRefusal(const StartStatus& start) {
         return absl::StartsWith(start.reason.view(), check);
       }))
     verdict.hints.emplace_back(
-        "This mostly befalls a pod that is created with spec.nodeName, which "
+        "This mostly happens to a pod that is created with spec.nodeName, "
+        "which "
         "bypasses the scheduler. With a node affinity to that node instead, a "
         "pod waits until it fits.");
   return verdict;
@@ -156,8 +157,7 @@ StartVerdict JudgeAnyPlatform(const View& view, const Pod& pod,
   if (start.state == State::kWaiting) {
     const absl::string_view hold = HoldOf(kContainerHolds, start.reason);
     return Stuck(hold.empty() ? kNoContainer : hold,
-                 absl::StrCat("of the container ", start.container.view(),
-                              ", the kubelet"),
+                 absl::StrCat("for ", start.container.view(), ", the kubelet"),
                  start.reason, start.message);
   }
   if (auto verdict = JudgeNode(node)) return *std::move(verdict);

@@ -62,13 +62,17 @@ export class Explanation extends Answer {
     this.first = found ?? summary.fixes.find((fix) => this.isOnMap(fix))?.nodeName ?? this.verdicts.closest();
   }
 
-  // The last fix may be on a node that has yet to be added.
+  // A fix may be on a node that has yet to be added.
   isOnMap({nodeName}) {
     return this.verdicts.byName.has(nodeName);
   }
 
   podVerdict() {
-    const {summary: {obstacles, eventually}, nodeName} = this.item;
+    const {summary: {obstacles, eventually, headline}, nodeName, stage} = this.item;
+    if (nodeName && stage === "started") {
+      return ["It has the node ", nodeLink(nodeName),
+              `, ${obstacles.length > 0 ? "but does not start" : "and is starting"}. ${headline}`];
+    }
     if (obstacles.length > 0) return [`Blocked. ${obstacles.join(" ")}`];
     const {byName, feasible, claim} = this.verdicts;
     const opening = (verb) => nodeName ? ["It runs on ", nodeLink(nodeName), `. Scheduled anew, it ${verb}`] :
@@ -91,17 +95,15 @@ export class Explanation extends Answer {
   }
 
   facts() {
-    const {summary, workload, controller, condition, notJudged, notes} = this.item;
+    const {summary, controller, condition, notJudged, notes} = this.item;
     const whole = controller && `${controller.kind}/${controller.namespace}/${controller.name}`;
     return [
       this.items.length > 1 && section("parts", "In the manifest", this.parts()),
       notJudgedSection(notJudged),
-      section("fixes", "What would help", list([
-        workload?.rolloutFix && ["The rollout finishes if you ", element("b", "", workload.rolloutFix), "."],
-        ...summary.fixes.map((fix) => this.describeFix(fix)),
-      ])),
+      section("fixes", "What would help", list(summary.fixes.map((fix) => this.describeFix(fix)))),
       this.key && section("gang", `The gang ${this.item.gang.name}, by ${this.key}`, this.gangTable()),
       notesSection([
+        ...summary.hints,
         condition?.message && `The scheduler says: ${condition.message}`,
         ...notes,
         whole && link(addressOf({workload: whole}), `Judge all of the ${controller.kind} ${controller.name}`),
@@ -118,9 +120,14 @@ export class Explanation extends Answer {
   }
 
   describeFix(fix) {
+    const changes = element("b", "", fix.changes.join(", and "));
+    if (fix.sort === "rollout") return ["The rollout finishes if you ", changes, "."];
+    if (!fix.nodeName) return ["Help may be on its way: ", changes, "."];
     const others = fix.feasibleCount > 1 && ` and ${count(fix.feasibleCount - 1, "other node")}`;
+    const all = fix.podCount > 1 && (fix.placedCount === undefined ? " The other pods were not tried."
+      : ` Then ${number(fix.placedCount)} of ${number(fix.podCount)} pods get a node.`);
     return [...(this.isOnMap(fix) ? ["It would fit on ", nodeLink(fix.nodeName), others] : ["It would fit"]),
-            " if you ", element("b", "", fix.changes.join(", and ")), "."];
+            " if you ", changes, ".", all];
   }
 
   shareOf({taken}) {

@@ -61,10 +61,15 @@ TEST_F(InsightTest, AFixHasEveryChangeThatIsNeededAndNoOther) {
 
 TEST_F(InsightTest, APodIsMovedOnlyIfAnotherNodeTakesIt) {
   AddNode({.name = "n1"});
-  AddPod({.name = "small", .node = "n1", .spec = Requesting("cpu: 1")});
+  AddPod({.name = "small",
+          .node = "n1",
+          .metadata = kOwned,
+          .spec = Requesting("cpu: 1")});
   AddPod({.spec = Requesting("cpu: 4")});
-  EXPECT_THAT(Fixes(), ElementsAre("lower the cpu request from 4 to 3",
-                                   "add a node like n1"));
+  EXPECT_THAT(
+      Fixes(),
+      ElementsAre("add a node like n1",
+                  "lower the cpu request of the container main from 4 to 3"));
 
   AddNode({.name = "n2", .allocatable = "cpu: 1, memory: 1Gi, pods: 9"});
   EXPECT_THAT(Fixes(), ::testing::Contains("move default/small from n1 to n2"));
@@ -73,10 +78,16 @@ TEST_F(InsightTest, APodIsMovedOnlyIfAnotherNodeTakesIt) {
 TEST_F(InsightTest, TwoMovedPodsDoNotShareOnePlace) {
   AddNode({.name = "n1"});
   AddNode({.name = "n2", .allocatable = "cpu: 2, memory: 1Gi, pods: 9"});
-  AddPod({.name = "a", .node = "n1", .spec = Requesting("cpu: 2")});
-  AddPod({.name = "b", .node = "n1", .spec = Requesting("cpu: 2")});
+  for (const char* name : {"a", "b"})
+    AddPod({.name = name,
+            .node = "n1",
+            .metadata = kOwned,
+            .spec = Requesting("cpu: 2")});
   AddPod({.spec = Requesting("cpu: 4")});
-  EXPECT_THAT(Fixes(), ElementsAre("lower the cpu request from 4 to 2"));
+  EXPECT_THAT(
+      Fixes(),
+      ElementsAre("add a node like n1",
+                  "lower the cpu request of the container main from 4 to 2"));
 }
 
 TEST_F(InsightTest, AGangIsDescribedByDomainAlongWithTheNodes) {

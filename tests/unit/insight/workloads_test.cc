@@ -288,20 +288,21 @@ TEST_F(WorkloadsTest, APodThatTheSchedulerTurnedDownIsNotSaidToFit) {
 }
 
 TEST_F(WorkloadsTest, AFixLowersWhatTheAuthorWroteAndLeavesRoomForTheOverhead) {
-  EXPECT_THAT(Explain({.spec = "overhead: {cpu: 1}, " + Requesting("cpu: 4")})
-                  .summary()
-                  .fixes(0)
-                  .changes(),
-              ElementsAre("lower the cpu request from 4 to 3"));
+  EXPECT_THAT(
+      Explain({.spec = "overhead: {cpu: 1}, " + Requesting("cpu: 4")})
+          .summary()
+          .fixes(0)
+          .changes(),
+      ElementsAre("lower the cpu request of the container main from 4 to 3"));
   EXPECT_THAT(
       Explain({.spec = "initContainers: [{name: load, resources: {requests: "
-                       "{cpu: 9}}}], " +
+                       "{cpu: 7}}}], " +
                        Requesting("cpu: 1")})
           .summary()
           .fixes(0)
           .changes(),
       ElementsAre(
-          "lower the cpu request of the init container load from 9 to 4"));
+          "lower the cpu request of the init container load from 7 to 4"));
 }
 
 }  // namespace

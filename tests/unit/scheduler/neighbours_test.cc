@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <string>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
@@ -95,9 +96,21 @@ TEST_F(SchedulerTest, CordoningNodesRewritesNoPod) {
   for (int i = 0; i < 6; ++i)
     See(Taking(4, absl::StrCat("filler", i), absl::StrCat("n", i)));
   for (const char* name : {"p0", "p1"}) See(Taking(1, name));
-  See(Member("a0", 1, "", 5));
-  EXPECT_EQ(Lead(), "Unschedulable p0; Unschedulable p1; Unschedulable a0");
-  for (int i = 1; i <= 5; ++i) {
+  // No node is large enough for the first gang. Pods hold the second one's
+  // room.
+  std::vector<PodYaml> members = {Member("a0", 1, "", 5), Member("b0", 1)};
+  for (const PodYaml& member : members) See(member);
+  EXPECT_EQ(
+      Lead(),
+      "Unschedulable p0; Unschedulable p1; Unschedulable a0; Unschedulable b0");
+  for (PodYaml& member : members) {
+    member.status = absl::StrCat(
+        "conditions: [{type: PodScheduled, status: 'False', reason: "
+        "Unschedulable, message: '",
+        MessageOf(member.name), "'}]");
+    See(member);
+  }
+  for (int i = 0; i < 5; ++i) {
     engine_.Upsert(MakeNode(
         {.name = absl::StrCat("n", i), .spec = "unschedulable: true"}));
     EXPECT_EQ(Run(absl::Seconds(5)), "");

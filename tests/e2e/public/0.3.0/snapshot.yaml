@@ -1,0 +1,91 @@
+# The fields and kinds that are new in 0.3.0.
+apiVersion: v1
+kind: List
+items:
+- apiVersion: v1
+  kind: Node
+  metadata: {name: a, labels: {kubernetes.io/hostname: a}}
+  status: {allocatable: {cpu: "4", memory: 8Gi, pods: "110"}}
+- apiVersion: v1
+  kind: Node
+  metadata: {name: b, labels: {kubernetes.io/hostname: b}}
+  spec:
+    taints: [{key: node.kubernetes.io/not-ready, effect: NoSchedule}]
+  status:
+    allocatable: {cpu: "4", memory: 8Gi, pods: "110"}
+    conditions:
+    - type: Ready
+      status: "False"
+      lastHeartbeatTime: "2026-01-01T12:00:00Z"
+      reason: KubeletNotReady
+      message: the runtime is down
+- apiVersion: v1
+  kind: Pod
+  metadata: {name: waits, namespace: shop}
+  spec: {restartPolicy: Never, containers: [{name: main, image: app}]}
+
+# Pods that have a node and do not start.
+- apiVersion: v1
+  kind: Pod
+  metadata: {name: pulls, namespace: shop, uid: u1}
+  spec:
+    nodeName: a
+    os: {name: linux}
+    initContainers: [{name: once, image: app}, {name: proxy, image: app, restartPolicy: Always}]
+    containers: [{name: main, image: absent}]
+  status:
+    phase: Pending
+    conditions: [{type: PodScheduled, status: "True", lastTransitionTime: "2026-01-01T11:00:00Z"}]
+    initContainerStatuses:
+    - {name: once, state: {terminated: {exitCode: 0}}}
+    - {name: proxy, state: {running: {}}}
+    containerStatuses:
+    - {name: main, state: {waiting: {reason: ImagePullBackOff, message: not found}}}
+- apiVersion: v1
+  kind: Pod
+  metadata: {name: refused, namespace: shop}
+  spec: {nodeName: a, containers: [{name: main, image: app}]}
+  status: {phase: Failed, reason: OutOfcpu, message: too little}
+- apiVersion: v1
+  kind: Event
+  metadata: {name: pulls.1, namespace: shop}
+  involvedObject: {kind: Pod, namespace: shop, name: pulls, uid: u1}
+  type: Warning
+  reason: Failed
+  message: not found
+  source: {component: kubelet}
+  reportingComponent: kubelet
+  count: 2
+  eventTime: "2026-01-01T11:01:00.000001Z"
+  lastTimestamp: "2026-01-01T11:02:00Z"
+  series: {count: 2, lastObservedTime: "2026-01-01T11:02:00.000001Z"}
+
+# Controllers, queues and gangs.
+- apiVersion: apps/v1
+  kind: DaemonSet
+  metadata: {name: agent, namespace: shop}
+  spec:
+    selector: {matchLabels: {app: agent}}
+    template:
+      metadata: {labels: {app: agent}}
+      spec: {containers: [{name: main, image: app}]}
+  status: {desiredNumberScheduled: 1}
+- apiVersion: batch/v1
+  kind: Job
+  metadata: {name: train, namespace: shop, labels: {kueue.x-k8s.io/queue-name: team}}
+  spec:
+    suspend: true
+    template:
+      spec: {restartPolicy: Never, containers: [{name: main, image: app}]}
+  status: {failed: 1}
+- apiVersion: kueue.x-k8s.io/v1beta1
+  kind: Workload
+  metadata: {name: job-train-abcde, namespace: shop}
+  spec: {queueName: team, active: true}
+  status:
+    conditions: [{type: QuotaReserved, status: "False", reason: Pending, message: no quota}]
+    admissionChecks: [{name: nodes, state: Pending, message: asked for}]
+- apiVersion: scheduling.volcano.sh/v1beta1
+  kind: PodGroup
+  metadata: {name: ring, namespace: shop}
+  spec: {minMember: 2, queue: research, subGroupPolicy: [{networkTopology: {mode: soft}}]}
