@@ -206,7 +206,7 @@ def test_a_suspended_job_names_its_queue_and_what_its_workload_says(tmp_path):
     short = {"type": "QuotaReserved", "status": "False", "reason": "Pending", "message": "2 more"}
     answer = explain(tmp_path, [node("n1"), job, kueue_workload(job, [short])], "job/train")
     assert (answer.code, answer.json["stage"]) == (1, "created")
-    assert answer.json["workload"]["placedCount"] == 0
+    assert answer.first_line == "Job default/train: it is suspended."
     assert "until Kueue admits it from the queue team" in answer.text
     assert "of-train says QuotaReserved=False, Pending: 2 more" in answer.text
 

@@ -141,6 +141,7 @@ std::string HowManyFit(const Result& result) {
   const absl::string_view verb = !sure         ? "may fit"
                                  : placed <= 1 ? "fits"
                                                : "fit";
+  if (result.suspended()) return "it is suspended";
   if (wanted == 0) return "there is no pod to place";
   if (placed == wanted && OutcomeNamed(result.outcome()) == Outcome::kBlocked)
     return wanted == 1 ? "its pod does not start" : "not all of its pods start";

@@ -52,8 +52,9 @@ bool IsStartingUp(const View& view, const Node& node) {
   return false;
 }
 
+// For the name of a resource, or the key or value of a taint.
 bool IsAccelerator(const Symbol& resource) {
-  constexpr std::array kWords = {"gpu",    "tpu",   "npu", "mig-",
+  constexpr std::array kWords = {"gpu",    "tpu",   "mig-",
                                  "neuron", "gaudi", "fpga"};
   const absl::string_view name =
       resource.view().substr(resource.view().find('/') + 1);
@@ -118,8 +119,9 @@ void ProposeForTaint(const View& view, const CompiledPod& incoming, NodeId id,
   const Node& node = incoming.node(id);
   const KnownTaint* known = FindKnownTaint(taint.key.view());
   const bool guards_devices = GuardsDevices(taint, node);
+  const bool asks_for_devices = AsksForDevices(incoming, taint);
   if ((known && !known->MayBeTolerated()) ||
-      (guards_devices && !AsksForDevices(incoming, taint)))
+      (guards_devices && !asks_for_devices))
     return;
   // A pod that asks for these very nodes has only forgotten the toleration.
   const NodeSet& selected = incoming.AffineNodes();
@@ -128,6 +130,10 @@ void ProposeForTaint(const View& view, const CompiledPod& incoming, NodeId id,
       (selected.Contains(id) && selected != incoming.nodes().all() &&
        incoming.spec().pinned_node.empty() &&
        (selected - incoming.UntoleratedNodes()).empty());
+  // The node may have devices that it does not list.
+  if (!is_meant && !asks_for_devices &&
+      (IsAccelerator(taint.key) || IsAccelerator(taint.value)))
+    return;
   if (!is_meant && SeemsLeftBehind(view, taint, incoming.nodes()[id])) {
     out.push_back(Mend(
         Change::Sort::kMend,

@@ -45,15 +45,7 @@ void FollowSuspendedJob(const View& view, const Blueprint& job,
         response);
   response.mutable_summary()->mutable_hints()->Add(queue.hints.begin(),
                                                    queue.hints.end());
-  v1::SimulateResponse::Result& result = *response.mutable_workload();
-  result.set_placed_count(0);
-  for (v1::SimulateResponse::Placement& placement :
-       *result.mutable_placements()) {
-    const std::string pod = placement.pod();
-    placement.Clear();
-    placement.set_pod(pod);
-  }
-  *result.mutable_why_not() = response.summary();
+  response.mutable_workload()->set_suspended(true);
 }
 
 // The simulation takes a pod that has a node to run.

@@ -215,6 +215,10 @@ absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
   if (findings.passed().empty() && !how.omit_summary())
     WriteHeadline(decision, candidates.rules, explanation, !counts_only,
                   summary);
+  if (findings.passed().empty() && response.stage().empty())
+    response.set_stage(NameOf(Stage::kGivenNode));
+  // It would speak of one node as if that were all.
+  if (!how.node().empty()) summary.clear_headline();
   if (!counts_only && !how.omit_summary() && !only_waits)
     Advise(view, pod, explanation, gang, of_workload, summary);
   if (!caveats.all_judged()) outcome = std::max(outcome, Outcome::kNotJudged);
@@ -222,7 +226,7 @@ absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
     outcome = Outcome::kBlocked;
     summary.set_headline(obstacles.front());
   }
-  if (response.stage().empty() && !summary.headline().empty())
+  if (response.stage().empty() && !obstacles.empty())
     response.set_stage(NameOf(Stage::kGivenNode));
   for (std::string& obstacle : obstacles)
     summary.add_obstacles(std::move(obstacle));

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -39,6 +40,18 @@ int PlacedWith(const Fix& fix, int workload,
   return with->results(workload).placed_count();
 }
 
+// Such as uncordoning the node whose drain is asked about. `view` is as it was
+// before the what-ifs.
+bool UndoesWhatIf(const View& view, const Fix& fix) {
+  return std::ranges::any_of(fix.changes, [&](const Change& change) {
+    const std::optional<NodeId> id = view.nodes().Find(change.node.view());
+    if (!change.mend || !id) return false;
+    Node mended = *view.nodes()[*id].node;
+    change.mend(mended);
+    return mended == *view.nodes()[*id].node;
+  });
+}
+
 absl::StatusOr<v1::SimulateResponse> RunAndTryFixes(Simulator& simulator) {
   View& view = simulator.view();
   const auto run = [&] {
@@ -50,6 +63,8 @@ absl::StatusOr<v1::SimulateResponse> RunAndTryFixes(Simulator& simulator) {
   for (int i = 0; i < std::ssize(simulator.fixes()); ++i) {
     std::vector<Fix> fixes = simulator.fixes()[i];
     if (fixes.empty()) continue;
+    std::erase_if(fixes,
+                  [&](const Fix& fix) { return UndoesWhatIf(view, fix); });
     v1::SimulateResponse::Result& result = *response.mutable_results(i);
     const auto trial = [&](const Fix& fix) -> std::optional<int> {
       last_tick -= kPodsForRun;

@@ -21,8 +21,9 @@ const conditionsOf = ({afterSeconds, victims}) => [
 ].filter(Boolean).join(", ");
 
 // The verdict on all the pods of a workload.
-function workloadVerdict({outcome, workload: {placements, placedCount, oldCount}}) {
+function workloadVerdict({outcome, workload: {placements, placedCount, oldCount, suspended}}) {
   const total = placements.length;
+  if (suspended) return "It is suspended.";
   if (total === 0) return "It has no pods.";
   if (placedCount < total) {
     const some = placedCount > 0 ? `Only ${number(placedCount)} of` : "None of its";

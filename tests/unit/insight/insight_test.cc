@@ -52,11 +52,11 @@ class InsightTest : public QuestionTest {
 TEST_F(InsightTest, AFixHasEveryChangeThatIsNeededAndNoOther) {
   AddNode({.name = "n1",
            .labels = "os: linux",
-           .spec = "taints: [{key: gpu, effect: NoSchedule}]"});
+           .spec = "taints: [{key: team, effect: NoSchedule}]"});
   AddPod({.spec = "nodeSelector: {os: linux, disk: ssd}, " +
                   HardSpread("app: web", kHostname)});
   EXPECT_THAT(Fixes(), ElementsAre("drop disk=ssd from the nodeSelector + "
-                                   "tolerate gpu:NoSchedule"));
+                                   "tolerate team:NoSchedule"));
 }
 
 TEST_F(InsightTest, APodIsMovedOnlyIfAnotherNodeTakesIt) {

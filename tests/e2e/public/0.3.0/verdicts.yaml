@@ -1,0 +1,10 @@
+waits:
+  a: scores 392
+  b: TaintToleration
+  passes the filter: a
+DaemonSet agent:
+  not judged:
+  - a
+Job train:
+  blocked:
+  - ''
