@@ -210,6 +210,33 @@ rules:
   - list
   - watch
 - apiGroups:
+  - karpenter.sh
+  resources:
+  - nodeclaims
+  - nodepools
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ''
+  resources:
+  - configmaps
+  resourceNames:
+  - cluster-autoscaler-status
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - eks.amazonaws.com
+  - karpenter.azure.com
+  - karpenter.k8s.aws
+  resources:
+  - aksnodeclasses
+  - ec2nodeclasses
+  - nodeclasses
+  verbs:
+  - list
+- apiGroups:
   - ''
   resources:
   - events

@@ -134,8 +134,8 @@ absl::Status Inquiry::ReadCluster() {
 void Inquiry::ReadEvidenceInScope() {
   if (!client_) return;
   progress_.Begin("Listing events");
-  options_.evidence = std::make_shared<SavedEvidence>(
-      SavedEvidence::CopyOf(*options_.evidence, Symbol(Scope().namespace_())));
+  options_.evidence = std::make_shared<SavedEvidence>(SavedEvidence::CopyOf(
+      *options_.evidence, Symbol(Scope().namespace_()), kAllEvidence));
 }
 
 v1::PodScope Inquiry::Scope() const {

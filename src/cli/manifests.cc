@@ -69,7 +69,9 @@ std::vector<Flag> ManifestFlags::Describe() {
            "server: have the API server admit the pods",
            {"none", "client", "server"}},
           {"--strict", &strict, "",
-           "Exit with 1 on anything not judged or passed over"}};
+           "Exit with 1 on anything not judged or passed over"},
+          {"--no-scale-up", &no_scale_up, "",
+           "Count on no node that an autoscaler would add"}};
 }
 
 absl::StatusOr<ManifestSet> ReadManifests(const ManifestFlags& flags,
@@ -115,6 +117,7 @@ absl::Status AddManifests(const ManifestFlags& flags, ManifestSet& manifests,
     RETURN_IF_ERROR(DryRunOnServer(*inquiry.client(), inquiry.ns(), manifests));
   }
   request.set_default_namespace(inquiry.ns());
+  request.set_no_scale_up(flags.no_scale_up);
   request.mutable_workloads()->Add(manifests.workloads.begin(),
                                    manifests.workloads.end());
   request.mutable_add_nodes()->Add(manifests.nodes.begin(),

@@ -24,6 +24,7 @@ struct ManifestFlags {
   bool recursive = false;
   std::string dry_run = "none";
   bool strict = false;
+  bool no_scale_up = false;
 };
 
 // Keeps the objects that -l matches, and holds them to -n, as `kubectl apply`

@@ -184,24 +184,27 @@ void ApiCluster::PatchStatus(const PodRef& pod, const StatusPatch& patch,
   JsonWriter body;
   body.BeginObject().Key("metadata").BeginObject().Member("uid", pod.uid);
   body.MemberIfSet("resourceVersion", patch.resource_version).EndObject();
-  body.Key("status").BeginObject().Key("conditions").BeginArray().BeginObject();
-  body.Member("type", patch.condition_type)
-      .Member("status", patch.holds ? "True" : "False");
-  body.Member("reason", patch.reason).Member("message", patch.message);
-  if (patch.holds) body.Key("lastProbeTime").Time(UnusedTimestamp(pod));
-  if (patch.is_transition) body.Key("lastTransitionTime").Time(absl::Now());
-  if (patch.observed_generation != 0)
-    body.Key("observedGeneration").Int(patch.observed_generation);
-  body.EndObject();
-  if (const auto& node = patch.held_node) {
-    body.BeginObject()
-        .Member("type", kHeldCondition)
-        .Member("status", node->empty() ? "False" : "True");
-    body.Member("reason", node->empty() ? "Released" : "GangWaits")
-        .Member("message", *node)
-        .EndObject();
+  body.Key("status").BeginObject();
+  if (!patch.condition_type.empty()) {
+    body.Key("conditions").BeginArray().BeginObject();
+    body.Member("type", patch.condition_type)
+        .Member("status", patch.holds ? "True" : "False");
+    body.Member("reason", patch.reason).Member("message", patch.message);
+    if (patch.holds) body.Key("lastProbeTime").Time(UnusedTimestamp(pod));
+    if (patch.is_transition) body.Key("lastTransitionTime").Time(absl::Now());
+    if (patch.observed_generation != 0)
+      body.Key("observedGeneration").Int(patch.observed_generation);
+    body.EndObject();
+    if (const auto& node = patch.held_node) {
+      body.BeginObject()
+          .Member("type", kHeldCondition)
+          .Member("status", node->empty() ? "False" : "True");
+      body.Member("reason", node->empty() ? "Released" : "GangWaits")
+          .Member("message", *node)
+          .EndObject();
+    }
+    body.EndArray();
   }
-  body.EndArray();
   if (patch.clears_nomination) body.Key("nominatedNodeName").Raw("null");
   body.MemberIfSet("nominatedNodeName", patch.nominated_node);
   body.EndObject().EndObject();

@@ -22,8 +22,9 @@ struct PodRef {
   std::string resource_version;
 };
 
-// Sets one condition, and with it perhaps the nomination.
+// Sets one condition, the nomination, or both.
 struct StatusPatch {
+  // No condition is set if this is empty.
   std::string condition_type;
   std::string reason;
   std::string message;

@@ -22,6 +22,9 @@ std::string PathOf(Kind kind) {
     absl::StrAppend(
         &path, "fieldSelector=", PercentEncoded("status.phase!=Failed"), "&");
   }
+  if (kind == Kind::kAutoscalerStatus)
+    absl::StrAppend(&path, "fieldSelector=metadata.name%3D",
+                    kAutoscalerStatusName, "&");
   return path;
 }
 

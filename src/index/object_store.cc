@@ -97,10 +97,10 @@ bool ObjectStore::Selects(const PodSelector& selector, const Pod& pod) const {
 
 std::vector<ObjectPtr> ObjectStore::All() const {
   size_t count = 0;
-  for (const KindInfo& info : kKinds) count += Count(info.kind);
+  for (const KindInfo& info : kIndexedKinds) count += Count(info.kind);
   std::vector<ObjectPtr> all;
   all.reserve(count);
-  for (const KindInfo& info : kKinds) {
+  for (const KindInfo& info : kIndexedKinds) {
     for (const Entry& entry : entries_[info.kind]) all.push_back(entry.object);
   }
   return all;

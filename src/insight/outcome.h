@@ -18,15 +18,21 @@ enum class Outcome : uint8_t {
   kStarting,
   kFitsByPreemption,
   kFitsLater,
+  kFitsAfterScaleUp,
   kNotJudged,
   kFitsNowhere,
   kBlocked
 };
 
 // As in ExplainResponse.outcome.
-inline constexpr std::array<const char*, 7> kOutcomeNames = {
-    "fits",       "starting",   "fits by preemption",
-    "fits later", "not judged", "fits nowhere",
+inline constexpr std::array<const char*, 8> kOutcomeNames = {
+    "fits",
+    "starting",
+    "fits by preemption",
+    "fits later",
+    "fits after scale-up",
+    "not judged",
+    "fits nowhere",
     "blocked"};
 
 inline const char* NameOf(Outcome outcome) {
@@ -47,12 +53,18 @@ inline bool GetsNoNode(Outcome outcome) {
 }
 
 // What a pod passes on its way, in order.
-enum class Stage : uint8_t { kCreated, kConsidered, kGivenNode, kStarted };
+enum class Stage : uint8_t {
+  kCreated,
+  kConsidered,
+  kGivenNode,
+  kGivenNewNode,
+  kStarted
+};
 
 // As in ExplainResponse.stage.
 inline const char* NameOf(Stage stage) {
   constexpr std::array kNames = {"created", "considered", "given a node",
-                                 "started"};
+                                 "given a new node", "started"};
   return kNames[static_cast<size_t>(stage)];
 }
 

@@ -13,6 +13,7 @@
 #include "codec/encode.h"
 #include "google/protobuf/descriptor.h"
 #include "k8s/csi.pb.h"
+#include "kube/autoscaler_status.h"
 #include "lodestone/v1/rules.pb.h"
 #include "model/evidence.h"
 #include "model/own_rules.h"
@@ -48,6 +49,9 @@ constexpr auto kKeptFields =
                                       "volumeBindingMode",
                                       "scopes",
                                       "scopeName",
+                                      "autoscalerStatus",
+                                      "errorCode",
+                                      "time",
                                       "string",
                                       "strVal",
                                       "field",
@@ -93,7 +97,8 @@ std::vector<const FieldDescriptor*> FieldsSetIn(const Message& message) {
 
 void Anonymizer::Study(const Message& message) {
   const std::string op = TextOf(message, "operator");
-  if (op == "Gt" || op == "Lt" || absl::StartsWith(op, "Semver"))
+  if (absl::StartsWith(op, "Gt") || absl::StartsWith(op, "Lt") ||
+      absl::StartsWith(op, "Semver"))
     compared_.insert(TextOf(message, "key"));
   if (v1::Rules rules; TextOf(message, "key") == kRulesAnnotation &&
                        DecodeText(TextOf(message, "value"), rules).ok())
@@ -166,8 +171,8 @@ std::string Anonymizer::OfField(const Message& message, const std::string& key,
   if (field == "type")
     return absl::StrContains(text, '/') ? pseudonyms_.OfKey(text) : text;
   const std::string condition = TextOf(message, "type");
-  if (field != "message" || condition == kSteeredCondition ||
-      condition == kHeldCondition)
+  if (!absl::EndsWithIgnoreCase(field, "message") ||
+      condition == kSteeredCondition || condition == kHeldCondition)
     return pseudonyms_.OfName(text);
   return absl::StrCat(absl::StrContains(text, kQuotaRefusal)
                           ? absl::StrCat(kQuotaRefusal, ": ")
@@ -176,6 +181,13 @@ std::string Anonymizer::OfField(const Message& message, const std::string& key,
 }
 
 void Anonymizer::Replace(Message& message) {
+  if (auto* map = dynamic_cast<k8s::ConfigMap*>(&message)) {
+    k8s::AutoscalerStatus status = ReadAutoscalerStatus(*map);
+    Replace(status);
+    Replace(*map->mutable_metadata());
+    (*map->mutable_data())[kAutoscalerStatusKey] = EncodeJson(status);
+    return;
+  }
   // Volumes and nodes know a driver by the name of this object.
   if (auto* driver = dynamic_cast<k8s::CSIDriver*>(&message)) {
     const std::string name = pseudonyms_.OfKey(driver->metadata().name());

@@ -12,6 +12,7 @@
 #include "k8s/csi.pb.h"
 #include "k8s/devices.pb.h"
 #include "k8s/workloads.pb.h"
+#include "kube/autoscaler_status.h"
 #include "kube/convert_devices.h"
 #include "kube/convert_evidence.h"
 #include "kube/convert_gangs.h"
@@ -19,6 +20,7 @@
 #include "kube/convert_storage.h"
 #include "kube/redact.h"
 #include "kube/stored.h"
+#include "lodestone/v1/node_group.pb.h"
 #include "model/devices.h"
 #include "model/labels.h"
 #include "model/node.h"
@@ -78,6 +80,10 @@ template <typename Message>
 void Read(const Message& from, Stored<Message>& to) {
   to.message = from;
   Redact(to.kind, to.message);
+}
+
+void Read(const k8s::ConfigMap& from, Stored<k8s::AutoscalerStatus>& to) {
+  to.message = ReadAutoscalerStatus(from);
 }
 
 void Read(const k8s::ServiceAccount& /*from*/, Object& /*to*/) {}
@@ -153,8 +159,15 @@ const Converter& ConverterOf(Kind kind) {
       Via<k8s::HorizontalPodAutoscaler>(),
       Via<k8s::PodGroup, PodGroup>(),
       Via<k8s::PodGroup, PodGroup>(),
+      Via<k8s::NodePool>(),
+      Via<k8s::NodeClaim>(),
+      Via<k8s::ConfigMap, Stored<k8s::AutoscalerStatus>>(),
+      Via<v1::NodeGroup>(),
       Via<k8s::Event, Event>(),
       Via<k8s::Workload>(),
+      Via<k8s::NodeClass>(),
+      Via<k8s::NodeClass>(),
+      Via<k8s::NodeClass>(),
   };
   return kConverters[static_cast<size_t>(kind)];
 }

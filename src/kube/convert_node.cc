@@ -40,10 +40,14 @@ void ReadAllocatable(const k8s::NodeStatus& status, Node& node) {
   }
 }
 
-void ReadUnavailable(const k8s::NodeStatus& status, Node& node) {
+void ReadCapacity(const k8s::NodeStatus& status, Node& node) {
+  if (status.capacity().empty()) node.capacity = node.allocatable;
   for (const auto& [name, quantity] : status.capacity()) {
-    if (!absl::StrContains(name, '/')) continue;
-    if (Symbol resource(name); node.allocatable.Get(resource) == 0)
+    if (name == "pods") continue;
+    Symbol resource(name);
+    node.capacity.Add(
+        resource, ToAmount(name, ParseQuantity(quantity.string()).value_or(0)));
+    if (absl::StrContains(name, '/') && node.allocatable.Get(resource) == 0)
       node.unavailable.push_back(std::move(resource));
   }
   std::ranges::sort(node.unavailable, std::less());
@@ -139,7 +143,9 @@ NodePtr ToNode(const k8s::Node& message) {
                                 condition.message()});
   }
   ReadAllocatable(message.status(), *node);
-  ReadUnavailable(message.status(), *node);
+  ReadCapacity(message.status(), *node);
+  node->machine_owner =
+      Symbol(FindAnnotation(message.metadata(), kMachineOwnerAnnotation));
   node->images = ToImages(message.status());
 
   const k8s::NodeSystemInfo& info = message.status().nodeinfo();

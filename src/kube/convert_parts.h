@@ -39,6 +39,9 @@ inline constexpr absl::string_view kRevisionAnnotation =
 inline constexpr absl::string_view kGenerationAnnotation =
     "deprecated.daemonset.template.generation";
 
+inline constexpr absl::string_view kMachineOwnerAnnotation =
+    "cluster.x-k8s.io/owner-name";
+
 // Null if nothing controls the object.
 const k8s::OwnerReference* ControllerOf(const k8s::ObjectMeta& metadata);
 

@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "model/kind.h"
 #include "model/known_taints.h"
 #include "model/labels.h"
 
@@ -20,14 +21,17 @@ constexpr absl::string_view kLetters = "bcdfghjklmnpqrstvwxz";
 constexpr size_t kMaxKeptDigits = 5;
 
 constexpr auto kKeptWords = std::to_array<absl::string_view>(
-    {"default", "latest", "true", "false", "lodestone"});
+    {"default", "latest", "true", "false", "lodestone", "eks", "eksctl", "gke",
+     "aks", "grp", "vmss", "nodegroup", "zones", "machinedeployment",
+     "machineset", "machinepool"});
 constexpr auto kKeptNames = std::to_array<absl::string_view>(
     {"kube-system", "kube-public", "kube-node-lease", "system-cluster-critical",
-     "system-node-critical", "0.0.0.0", "rbd"});
+     "system-node-critical", "0.0.0.0", "rbd", kAutoscalerStatusName});
 constexpr auto kKeptKeys = std::to_array<absl::string_view>(
     {"cpu",
      "memory",
      "pods",
+     "nodes",
      "storage",
      "ephemeral-storage",
      "services",
@@ -126,9 +130,11 @@ std::string Pseudonyms::OfWord(absl::string_view word) {
   std::string& known = table_[lower];
   // It is about as long as the word, as values have a limit.
   for (size_t tries = 0; known.empty(); ++tries) {
-    std::string drawn(std::clamp<size_t>(word.size(), 4, 8) + tries / 4, ' ');
+    std::string drawn(std::clamp<size_t>(word.size(), 4, 7) + tries / 4, ' ');
     for (char& c : drawn)
       c = kLetters[absl::Uniform<size_t>(random_, 0, kLetters.size())];
+    // A digit tells a hash from a word in the name of a group of nodes.
+    if (std::ranges::any_of(word, absl::ascii_isdigit)) drawn += '0';
     if (used_.insert(drawn).second) known = drawn;
   }
   // Kubernetes tells spellings apart by their case, and Cattle does not.
@@ -137,9 +143,11 @@ std::string Pseudonyms::OfWord(absl::string_view word) {
   uint64_t capitals = 0;
   for (size_t i = 0; i < word.size(); ++i)
     capitals = capitals * 2 + (word[i] == lower[i] ? 0 : 1);
-  capitals = (capitals - 1) %
-                 ((uint64_t{1} << std::min<size_t>(spelled.size(), 8)) - 1) +
-             1;
+  capitals =
+      (capitals - 1) % ((uint64_t{1} << std::min<size_t>(
+                             LengthWhile(spelled, absl::ascii_isalpha), 8)) -
+                        1) +
+      1;
   for (size_t i = 0; i < spelled.size(); ++i) {
     if ((capitals >> i & 1) != 0) spelled[i] = absl::ascii_toupper(spelled[i]);
   }

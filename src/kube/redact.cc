@@ -7,9 +7,11 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/string_view.h"
+#include "codec/encode.h"
 #include "google/protobuf/message.h"
 #include "k8s/cluster.pb.h"
 #include "k8s/workloads.pb.h"
+#include "kube/autoscaler_status.h"
 #include "kube/convert_eviction.h"
 #include "kube/convert_evidence.h"
 #include "kube/convert_gangs.h"
@@ -29,7 +31,8 @@ constexpr auto kAnnotations = std::to_array<absl::string_view>(
     {"lodestone.scheduling/", "io.rancher.scheduler.", kServiceLabel,
      "kubernetes.io/config.mirror", kStorageClassAnnotation,
      kSelectedNodeAnnotation, kBindCompletedAnnotation, kRevisionAnnotation,
-     kGenerationAnnotation, "storageclass.kubernetes.io/is-default-class",
+     kGenerationAnnotation, kMachineOwnerAnnotation,
+     "storageclass.kubernetes.io/is-default-class",
      "storageclass.beta.kubernetes.io/is-default-class"});
 
 void RedactMetadata(k8s::ObjectMeta& metadata) {
@@ -109,6 +112,12 @@ void RedactNode(k8s::Node& node) {
   provider.resize(end == std::string::npos ? 0 : end + 3);
 }
 
+void RedactAutoscalerStatus(k8s::ConfigMap& map) {
+  const std::string status = EncodeJson(ReadAutoscalerStatus(map));
+  map.clear_data();
+  (*map.mutable_data())[kAutoscalerStatusKey] = status;
+}
+
 template <typename Spec>
 void RedactTemplate(Spec& spec) {
   if (!spec.has_template_()) return;
@@ -155,6 +164,14 @@ void Redact(Kind kind, Message& message) {
       break;
     case Kind::kNode:
       RedactNode(static_cast<k8s::Node&>(message));
+      break;
+    case Kind::kAutoscalerStatus:
+      RedactAutoscalerStatus(static_cast<k8s::ConfigMap&>(message));
+      break;
+    case Kind::kNodePool:
+      if (auto& spec = *static_cast<k8s::NodePool&>(message).mutable_spec();
+          spec.template_().has_metadata())
+        RedactMetadata(*spec.mutable_template_()->mutable_metadata());
       break;
     case Kind::kReplicationController:
       RedactController<k8s::ReplicationController>(message);

@@ -27,7 +27,9 @@
 #include "kube/convert_evidence.h"
 #include "kube/manifest.h"
 #include "kube/redact.h"
+#include "lodestone/v1/node_group.pb.h"
 #include "model/kind.h"
+#include "model/node.h"
 #include "model/object.h"
 
 namespace lodestone {
@@ -46,6 +48,22 @@ absl::Status CheckTaints(JsonValue node) {
                                 "PreferNoSchedule or NoExecute, got ",
                                 Quoted(effect)));
   });
+}
+
+// No API server has checked this either.
+absl::Status CheckNodeGroup(JsonValue object, const v1::NodeGroup::Spec& spec) {
+  v1::NodeGroup::Spec strict;
+  RETURN_IF_ERROR(InField(
+      "spec", Decode(object["spec"], strict, UnknownFields::kRejectOwn)));
+  RETURN_IF_ERROR(
+      InField("spec.template", CheckTaints(object["spec"]["template"])));
+  const NodePtr node = ToNode(spec.template_());
+  if (node->allocatable.cpu <= 0 || node->allocatable.memory <= 0)
+    return Invalid("spec.template.status.allocatable: give cpu and memory");
+  if (!spec.has_maxsize()) return Invalid("spec.maxSize: is required");
+  return spec.minsize() < 0 || spec.minsize() > spec.maxsize()
+             ? Invalid("spec.minSize: must be from 0 to maxSize")
+             : absl::OkStatus();
 }
 
 // The folders and the stem of a file's path.
@@ -86,6 +104,9 @@ absl::Status DecodeObject(Kind kind, JsonValue object,
   const absl::string_view name = object["metadata"]["name"].text();
   absl::Status status = Decode(object, message);
   if (status.ok() && kind == Kind::kNode) status = CheckTaints(object);
+  if (status.ok() && kind == Kind::kNodeGroup)
+    status =
+        CheckNodeGroup(object, static_cast<v1::NodeGroup&>(message).spec());
   if (!status.ok())
     return At(absl::StrCat(InfoOf(kind).name, " ", Quoted(name)), status);
   return name.empty() ? Invalid(InfoOf(kind).name, " has no metadata.name")
@@ -159,12 +180,16 @@ absl::Status SnapshotReader::ReadObjects(absl::string_view text,
     const std::optional<Kind> kind = KindNamed(kind_name, kAllKinds);
     if (!kind || (kind == Kind::kEvent && IsNeedlessEvent(object)))
       return absl::OkStatus();
+    if (kind == Kind::kAutoscalerStatus &&
+        object["metadata"]["name"].text() != kAutoscalerStatusName)
+      return absl::OkStatus();
     auto& message = messages_[*kind];
     if (message == nullptr) message = NewMessage(*kind);
     message->Clear();
     if (absl::Status status = DecodeObject(*kind, object, *message);
         !status.ok()) {
-      if (InfoOf(*kind).need == Need::kRequired) return status;
+      if (InfoOf(*kind).need == Need::kRequired || kind == Kind::kNodeGroup)
+        return status;
       LOG(WARNING) << Printable(source) << ": skipped: " << status.message();
       return absl::OkStatus();
     }

@@ -16,10 +16,12 @@ void SnapshotKinds::ReadStatement(JsonValue object) {
 KindSet SnapshotKinds::Unlisted() const {
   KindSet unlisted;
   for (const KindInfo& info : kKinds) {
-    const bool if_absent = stated_ ? (*stated_)[info.kind]
-                                   : is_dump_ || info.is_custom() ||
-                                         (info.need != Need::kRequired &&
-                                          !seen_[Kind::kServiceAccount]);
+    const bool may_be_left_out = info.need != Need::kRequired &&
+                                 info.kind != Kind::kAutoscalerStatus &&
+                                 !seen_[Kind::kServiceAccount];
+    const bool if_absent =
+        stated_ ? (*stated_)[info.kind]
+                : is_dump_ || info.is_custom() || may_be_left_out;
     unlisted[info.kind] = if_absent && !seen_[info.kind];
   }
   unlisted[Kind::kPod] |= lacks_pods_;

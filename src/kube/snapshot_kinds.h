@@ -5,6 +5,8 @@
 // ServiceAccount, so files with one are taken to be whole. Where that would be
 // wrong, a file names its unlisted kinds in an object of the kind Snapshot. A
 // dump that has a typed list for each kind lacks any kind that it has none for.
+// Cluster Autoscaler's status is one object that most clusters lack, so only a
+// statement or a dump makes it unlisted.
 
 #ifndef LODESTONE_KUBE_SNAPSHOT_KINDS_H_
 #define LODESTONE_KUBE_SNAPSHOT_KINDS_H_

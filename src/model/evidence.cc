@@ -6,11 +6,13 @@
 
 namespace lodestone {
 
-SavedEvidence SavedEvidence::CopyOf(const Evidence& source, const Symbol& ns) {
+SavedEvidence SavedEvidence::CopyOf(const Evidence& source, const Symbol& ns,
+                                    absl::Span<const Kind> kinds) {
   SavedEvidence copy;
   copy.taken_at_ = source.taken_at();
-  for (const Kind kind : {Kind::kEvent, Kind::kKueueWorkload, Kind::kPod}) {
-    const auto found = source.Find(kind, ns, "");
+  for (const Kind kind : kinds) {
+    const auto found =
+        source.Find(kind, InfoOf(kind).namespaced ? ns : Symbol(), "");
     copy.errors_[kind] = found.status();
     if (!found.ok()) continue;
     for (const ObjectPtr& object : *found) copy.Add(object);

@@ -15,6 +15,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
+#include "absl/types/span.h"
 #include "base/symbol.h"
 #include "model/kind.h"
 #include "model/object.h"
@@ -62,8 +63,12 @@ inline constexpr auto kRoutineReasons =
 // What the API server's refusal says when a quota is behind it.
 inline constexpr absl::string_view kQuotaRefusal = "exceeded quota";
 
-// Gives what no index holds: Events, Kueue's Workloads, and the pods that a
-// kubelet has refused. Thread-safe.
+inline constexpr std::array kAllEvidence = {
+    Kind::kPod,          Kind::kEvent,        Kind::kKueueWorkload,
+    Kind::kEc2NodeClass, Kind::kEksNodeClass, Kind::kAksNodeClass};
+
+// Gives what no index holds: Events, Kueue's Workloads, Karpenter's node
+// classes, and the pods that a kubelet has refused. Thread-safe.
 class Evidence {
  public:
   virtual ~Evidence() = default;
@@ -80,9 +85,10 @@ class Evidence {
 // Evidence in memory. It must not change once it is shared.
 class SavedEvidence final : public Evidence {
  public:
-  // Reads all that `source` has in `ns`, with one call for each kind. Find()
-  // repeats a call's error.
-  static SavedEvidence CopyOf(const Evidence& source, const Symbol& ns);
+  // Reads all that `source` has in `ns`, with one call for each of `kinds`.
+  // Find() repeats a call's error.
+  static SavedEvidence CopyOf(const Evidence& source, const Symbol& ns,
+                              absl::Span<const Kind> kinds);
 
   // Whether `object` belongs here, and not in an index.
   static bool Takes(const Object& object);

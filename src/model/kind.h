@@ -44,8 +44,15 @@ enum class Kind : uint8_t {
   kHorizontalPodAutoscaler,
   kCoschedulingPodGroup,
   kVolcanoPodGroup,
+  kNodePool,
+  kNodeClaim,
+  kAutoscalerStatus,
+  kNodeGroup,
   kEvent,
   kKueueWorkload,
+  kEc2NodeClass,
+  kEksNodeClass,
+  kAksNodeClass,
 };
 
 // What a kind is needed for.
@@ -56,6 +63,8 @@ enum class Need : uint8_t {
   // judged.
   kRules,
   kQuestions,
+  // No API server serves it.
+  kOnlyInFiles,
   // It is read for one question and never watched, so no index holds it.
   kEvidence,
 };
@@ -77,7 +86,7 @@ struct KindInfo {
 };
 
 // In the order of Kind.
-inline constexpr std::array<KindInfo, 33> kAllKinds = {{
+inline constexpr std::array<KindInfo, 40> kAllKinds = {{
     {Kind::kNamespace, "Namespace", "v1", "namespaces", false},
     {Kind::kNode, "Node", "v1", "nodes", false},
     {Kind::kPod, "Pod", "v1", "pods", true},
@@ -132,21 +141,41 @@ inline constexpr std::array<KindInfo, 33> kAllKinds = {{
      "scheduling.x-k8s.io/v1alpha1", "podgroups", true, Need::kRules},
     {Kind::kVolcanoPodGroup, "PodGroup.scheduling.volcano.sh",
      "scheduling.volcano.sh/v1beta1", "podgroups", true, Need::kRules},
+    {Kind::kNodePool, "NodePool.karpenter.sh", "karpenter.sh/v1", "nodepools",
+     false, Need::kQuestions},
+    {Kind::kNodeClaim, "NodeClaim.karpenter.sh", "karpenter.sh/v1",
+     "nodeclaims", false, Need::kQuestions},
+    {Kind::kAutoscalerStatus, "ConfigMap", "v1", "configmaps", true,
+     Need::kQuestions},
+    {Kind::kNodeGroup, "NodeGroup.lodestone.scheduling",
+     "lodestone.scheduling/v1", "nodegroups", false, Need::kOnlyInFiles},
     {Kind::kEvent, "Event", "v1", "events", true, Need::kEvidence},
     {Kind::kKueueWorkload, "Workload.kueue.x-k8s.io", "kueue.x-k8s.io/v1beta1",
      "workloads", true, Need::kEvidence},
+    {Kind::kEc2NodeClass, "EC2NodeClass.karpenter.k8s.aws",
+     "karpenter.k8s.aws/v1", "ec2nodeclasses", false, Need::kEvidence},
+    {Kind::kEksNodeClass, "NodeClass.eks.amazonaws.com", "eks.amazonaws.com/v1",
+     "nodeclasses", false, Need::kEvidence},
+    {Kind::kAksNodeClass, "AKSNodeClass.karpenter.azure.com",
+     "karpenter.azure.com/v1beta1", "aksnodeclasses", false, Need::kEvidence},
 }};
 
-// Those that an index holds.
+// Those that are listed and watched, and those that an index holds.
 inline constexpr std::span<const KindInfo> kKinds =
+    std::span(kAllKinds).first(static_cast<size_t>(Kind::kNodeGroup));
+inline constexpr std::span<const KindInfo> kIndexedKinds =
     std::span(kAllKinds).first(static_cast<size_t>(Kind::kEvent));
+
+// The one ConfigMap that is read.
+inline constexpr absl::string_view kAutoscalerStatusName =
+    "cluster-autoscaler-status";
 
 constexpr const KindInfo& InfoOf(Kind kind) {
   return kAllKinds[static_cast<size_t>(kind)];
 }
 
-inline std::optional<Kind> KindNamed(absl::string_view name,
-                                     std::span<const KindInfo> among = kKinds) {
+inline std::optional<Kind> KindNamed(
+    absl::string_view name, std::span<const KindInfo> among = kIndexedKinds) {
   for (const KindInfo& info : among) {
     if (info.name == name) return info.kind;
   }

@@ -44,6 +44,10 @@ struct Node : Object {
   TaintSet taints;
   bool unschedulable = false;
   bool terminating = false;
+  // Made by a simulation.
+  bool imagined = false;
+  // The name of the Cluster API object that owns its machine, if one does.
+  Symbol machine_owner;
   // Unix seconds; zero if unknown.
   int64_t created = 0;
   std::vector<NodeTrouble> troubles;
@@ -51,6 +55,8 @@ struct Node : Object {
   Symbol opt_out;
   Resources allocatable;
   int64_t max_pods = 0;
+  // What autoscalers count against their limits.
+  Resources capacity;
   // The extended resources that its status names, with none allocatable.
   std::vector<Symbol> unavailable;
   // Null if there are none. No name repeats.

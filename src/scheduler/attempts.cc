@@ -24,6 +24,8 @@ using State = QueuedPod::State;
 constexpr absl::Duration kFirstBackoff = absl::Seconds(1);
 constexpr absl::Duration kLongestBackoff = absl::Seconds(10);
 constexpr absl::Duration kClaimTimeout = absl::Minutes(10);
+// Most claims are bound sooner, and their pods are then spared a write.
+constexpr absl::Duration kNominationDelay = absl::Milliseconds(500);
 constexpr absl::Duration kEventRepeatInterval = absl::Minutes(30);
 constexpr int kMostAttemptsCounted = 15;
 // By then a member has tried a second node.
@@ -106,7 +108,7 @@ void Attempts::Reserve(QueuedPod& entry, const Symbol& node,
   if (!entry.pod->claims) return Bind(entry, node, transaction);
 
   queue_.Move(entry, State::kAwaitingClaims,
-              transaction.now().uptime + kClaimTimeout);
+              transaction.now().uptime + kNominationDelay);
   entry.writes = static_cast<int>(writes.size());
   for (const ClaimWrite& write : writes) {
     transaction.PatchObject(
@@ -285,6 +287,24 @@ void Attempts::BackOff(QueuedPod& entry, const absl::Status& error,
   queue_.SendToBack(entry);
 }
 
+void Attempts::Nominate(QueuedPod& entry, Transaction& transaction) {
+  const Reservation* reservation =
+      transaction.FindReservation(RefOf(*entry.pod));
+  if (!reservation || entry.pod->pending->nominated_node == reservation->node())
+    return;
+  // It changes the version that the Binding names, so that waits for the reply.
+  ++entry.writes;
+  transaction.PatchStatus(RefOf(*entry.pod),
+                          {.nominated_node = reservation->node().str()},
+                          Track(status_window_, entry, transaction,
+                                [this](QueuedPod* waiting, Transaction& later,
+                                       const absl::Status& /*outcome*/) {
+                                  if (!waiting) return;
+                                  --waiting->writes;
+                                  ReviewClaims(*waiting, later);
+                                }));
+}
+
 void Attempts::Expire(QueuedPod& entry, Transaction& transaction) {
   if (entry.state == State::kUnschedulable) {
     const Failure& failure =
@@ -295,6 +315,11 @@ void Attempts::Expire(QueuedPod& entry, Transaction& transaction) {
   }
   if (entry.state != State::kAwaitingClaims)
     return queue_.Move(entry, State::kActive);
+  if (const Uptime end = entry.attempt_began + kClaimTimeout;
+      transaction.now().uptime < end) {
+    queue_.SetDeadline(entry, end);
+    return Nominate(entry, transaction);
+  }
   Fail(entry,
        absl::DeadlineExceededError(
            absl::StrCat("the claims were not bound within ",

@@ -67,6 +67,8 @@ class Attempts {
 
   void Bind(QueuedPod& entry, const Symbol& node, Transaction& transaction);
 
+  // Tells autoscalers that the node of a pod which awaits its claims is in use.
+  void Nominate(QueuedPod& entry, Transaction& transaction);
   void Park(QueuedPod& entry, const Failure& failure, Transaction& transaction);
   // Frees the nodes of a gang of which no member can be bound.
   void GiveUpGang(const Pod& member, Transaction& transaction);

@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "rules/dynamic_resources.h"
 #include "rules/framework/claims.h"
+#include "rules/framework/counted.h"
 #include "rules/framework/first_reasons.h"
 
 namespace lodestone {
@@ -99,6 +100,35 @@ Tally TallyOfPreemption(Decision& decision,
   return tally;
 }
 
+// False only where it is certain that no number of nodes makes the gang whole.
+bool MayNodesHelp(const Index& index, const Gang& gang,
+                  const GangShortfall& shortfall) {
+  const Pod& member = *shortfall.member;
+  if (!member.spec->pinned_node.empty() ||
+      std::ranges::any_of(shortfall.reasons, [](const Reason& reason) {
+        return reason.cause->of_whole_pod;
+      }))
+    return false;
+  // The members must share one domain, and their own rule lets fewer into it.
+  bool is_too_many = false;
+  ForEachCounted(*member.spec, [&](const Counted& counted) {
+    if (counted.aim != Counted::Aim::kFew ||
+        !counted.RequiredAt(absl::InfiniteDuration()) ||
+        gang.required_key().empty() ||
+        counted.topology_key != gang.required_key() ||
+        gang.MayLeaveDomain(member))
+      return;
+    const auto counted_members =
+        std::ranges::count_if(gang.waiting, [&](const PodPtr& pod) {
+          return pod->spec == member.spec &&
+                 index.objects().Selects(*counted.selector, *pod);
+        });
+    is_too_many |= counted_members - (std::ssize(gang.waiting) - gang.needed) >
+                   std::max(counted.most, 1);
+  });
+  return !is_too_many;
+}
+
 Failure NotJudged(const std::vector<Reason>& reasons) {
   const bool unlisted = std::ranges::all_of(reasons, IsAboutUnlistedKind);
   const std::string what =
@@ -137,13 +167,17 @@ Failure DescribeFailure(const Decider& decide, const Gang& gang,
                         const Plan& plan) {
   if (gang.obstacle == Gang::Obstacle::kNotJudged)
     return {"SchedulerError", gang.why};
-  if (!plan.shortfall) return {"Unschedulable", gang.why, {"Gang"}};
+  if (!plan.shortfall) return {"WaitingForGang", gang.why, {"Gang"}};
   const GangShortfall& shortfall = *plan.shortfall;
   if (shortfall.is_unjudged)
     return DescribeFailure(decide, *shortfall.member, {}, /*in_full=*/true);
-  return {"Unschedulable", shortfall.ToString(/*discreet=*/true),
-          {"Gang"},        shortfall.reasons,
-          shortfall.taken, shortfall.holder};
+  return {MayNodesHelp(decide.index, gang, shortfall) ? "Unschedulable"
+                                                      : "GangCannotFit",
+          shortfall.ToString(/*discreet=*/true),
+          {"Gang"},
+          shortfall.reasons,
+          shortfall.taken,
+          shortfall.holder};
 }
 
 Failure DescribeFailure(const Decider& decide, const Pod& pod, const Plan& plan,

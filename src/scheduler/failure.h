@@ -18,6 +18,8 @@ struct Failure {
   bool Outdates(const Failure& earlier, const Index& index) const;
 
   // Of its PodScheduled condition. Both are empty if nothing is to be written.
+  // Autoscalers buy nodes for the reason Unschedulable, so a gang has it only
+  // if nodes may help.
   std::string reason;
   std::string message;
   // The rules that turned nodes down.

@@ -111,7 +111,7 @@ def test_a_gang_waits_for_its_members_and_takes_the_tightest_rack(cluster):
     cluster.start("standalone")
     *early, last = gang("train", 3)
     cluster.api.create_all(early)
-    assert told(cluster, "train-0", "Unschedulable").endswith("rest of its 3 pods to be created")
+    assert told(cluster, "train-0", "WaitingForGang").endswith("rest of its 3 pods to be created")
     assert bound(cluster, "train") == {}
     cluster.api.create(last)
     assert racks_of(cluster.wait_bound(names([*early, last]))) == {"r1"}
@@ -408,7 +408,7 @@ def test_a_pod_group_counts_although_its_crd_comes_later(cluster, tmp_path):
         cluster, "launcher", "SchedulerError"
     )
     with pod_groups(cluster.api, COSCHEDULING) as create:
-        assert told(cluster, "launcher", "Unschedulable").endswith("PodGroup to be created")
+        assert told(cluster, "launcher", "WaitingForGang").endswith("PodGroup to be created")
         create("train", minMember=4)
         assert racks_of(cluster.wait_bound(names(workers))) == {"r2", "r3"}
 
@@ -439,7 +439,7 @@ def test_volcanos_phase_is_written_and_its_tasks_are_counted(cluster, has_status
 
         wait_for(lambda: phase() == "Inqueue", "the phase that operators wait for")
         cluster.api.create_all(member(f"worker-{i}", "worker") for i in range(4))
-        told(cluster, "worker-0", "Unschedulable")
+        told(cluster, "worker-0", "WaitingForGang")
         cluster.place([member("master", "master")])
         wait_for(lambda: phase() == "Running", "the gang to run")
 

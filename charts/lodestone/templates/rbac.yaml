@@ -72,7 +72,18 @@ rules:
   - apiGroups: [scheduling.volcano.sh, scheduling.x-k8s.io]
     resources: [podgroups]
     verbs: [list, watch]
+  # What the autoscalers would do is not judged without these two.
+  - apiGroups: [karpenter.sh]
+    resources: [nodeclaims, nodepools]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cluster-autoscaler-status]
+    verbs: [list, watch]
   # An explanation reads those that bear on it, and can do without.
+  - apiGroups: [eks.amazonaws.com, karpenter.azure.com, karpenter.k8s.aws]
+    resources: [aksnodeclasses, ec2nodeclasses, nodeclasses]
+    verbs: [list]
   - apiGroups: [""]
     resources: [events]
     verbs: [list]

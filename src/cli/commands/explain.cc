@@ -127,12 +127,15 @@ std::string CountInWords(const v1::Explanations& answers,
 }
 
 absl::StatusOr<v1::Explanations> ExplainAllInScope(
-    const ExplainFlags& all_flags, Inquiry& inquiry) {
+    const ExplainFlags& all_flags, const std::vector<std::string>& objects,
+    Inquiry& inquiry) {
   const std::string& output = all_flags.inquiry.output;
   inquiry.ReadEvidenceInScope();
   inquiry.progress().Begin("Explaining");
   v1::ExplainRequest how;
   how.set_node(all_flags.node);
+  how.set_no_scale_up(all_flags.manifests.no_scale_up);
+  how.mutable_objects()->Add(objects.begin(), objects.end());
   how.set_omit_nodes(true);
   v1::ExplainRequest listing = how;
   *listing.mutable_pending() = inquiry.Scope();
@@ -174,8 +177,10 @@ absl::StatusOr<v1::Explanations> ExplainAllInScope(
 }
 
 absl::StatusOr<ExitCode> ExplainStuck(const ExplainFlags& flags,
+                                      const ManifestSet& manifests,
                                       Inquiry& inquiry) {
-  ASSIGN_OR_RETURN(v1::Explanations answers, ExplainAllInScope(flags, inquiry));
+  ASSIGN_OR_RETURN(v1::Explanations answers,
+                   ExplainAllInScope(flags, manifests.objects, inquiry));
   CombineVerdicts(VerdictOnInput({}, inquiry), answers);
   return inquiry.Print(answers, flags.manifests.strict, [&](Screen& screen) {
     screen.Line(CountInWords(answers, inquiry));
@@ -206,19 +211,22 @@ absl::StatusOr<ExitCode> RunExplain(const ExplainFlags& flags) {
   Inquiry inquiry(common);
   RETURN_IF_ERROR(inquiry.Open());
   if (flags.names.empty() && manifests.workloads.empty())
-    return ExplainStuck(flags, inquiry);
+    return ExplainStuck(flags, manifests, inquiry);
 
   v1::SimulateRequest together;
   RETURN_IF_ERROR(AddManifests(flags.manifests, manifests, inquiry, together));
   v1::ExplainRequest& how = *together.mutable_explain();
   how.set_omit_nodes(common.output.empty() || common.output == "name");
   how.set_node(flags.node);
+  how.set_no_scale_up(flags.manifests.no_scale_up);
 
   inquiry.progress().Begin("Explaining");
   v1::Explanations answers;
   ASSIGN_OR_RETURN(auto requests, RequestsFor(flags.names, inquiry));
   for (v1::ExplainRequest& request : requests) {
     request.MergeFrom(how);
+    if (manifests.workloads.empty())
+      *request.mutable_objects() = together.objects();
     ASSIGN_OR_RETURN(*answers.add_items(), inquiry.Ask(request));
     inquiry.progress().Tick();
   }

@@ -38,13 +38,14 @@ struct SnapshotFlags {
 // A snapshot is whole without it, so a failure is only worth a warning.
 void ListAllEvidence(ApiClient& client, Progress& progress,
                      MessageVisitor add) {
-  for (const Kind kind : {Kind::kPod, Kind::kEvent, Kind::kKueueWorkload}) {
+  for (const Kind kind : kAllEvidence) {
     progress.Begin(absl::StrCat("Listing ", InfoOf(kind).resource));
     const absl::Status status =
         ListEvidence(client, kind, Symbol(), "",
                      [&](const Message& message) { add(kind, message); });
-    // Without Kueue, the server forbids a reader its kind or does not serve it.
-    LOG_IF(WARNING, !status.ok() && kind != Kind::kKueueWorkload)
+    // Most clusters lack the custom kinds, and then forbid or do not serve
+    // them.
+    LOG_IF(WARNING, !status.ok() && !InfoOf(kind).is_custom())
         << Printable(status.message());
   }
 }

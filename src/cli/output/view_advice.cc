@@ -1,4 +1,4 @@
-// Other components' Events, and the fixes.
+// Other components' Events and pools, and the fixes.
 
 #include <string>
 #include <vector>
@@ -14,6 +14,7 @@ namespace lodestone {
 namespace {
 
 constexpr size_t kMaxEventRows = 5;
+constexpr size_t kMaxPoolRows = 6;
 
 // What comes of the fix, in a few words.
 std::string EffectOf(const v1::Summary::Fix& fix) {
@@ -35,7 +36,31 @@ std::string EffectOf(const v1::Summary::Fix& fix) {
 
 bool Quotes(const v1::Summary& summary, absl::string_view words) {
   return !words.empty() &&
-         absl::StrContains(summary.headline(), Excerpt(words));
+         absl::StrContains(HeadlineOf(summary), Excerpt(words));
+}
+
+std::string HeadlineOf(const v1::Summary& summary) {
+  return absl::StrCat(
+      summary.headline(),
+      summary.headline().empty() || summary.scale_up().empty() ? "" : " ",
+      summary.scale_up());
+}
+
+void ShowPools(const v1::Summary& summary, Screen& screen) {
+  if (summary.pools().empty() ||
+      (summary.pools_size() == 1 && Quotes(summary, summary.pools(0).why())))
+    return;
+  std::vector<Row> rows;
+  for (const v1::Summary::Pool& pool : summary.pools())
+    rows.push_back({{pool.name()},
+                    {pool.outcome(),
+                     pool.outcome() == "helps" ? Tone::kGood : Tone::kPlain},
+                    {pool.why()}});
+  rows.resize(screen.Shown(rows.size(), kMaxPoolRows));
+  screen.Gap();
+  screen.Line("The autoscaler's pools:");
+  screen.Table(rows);
+  ShowOmitted(summary.pools_size() - rows.size(), "pool", screen);
 }
 
 void ShowEvents(const v1::ExplainResponse& answer, Screen& screen) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "base/counts.h"
 #include "cli/output/views.h"
 
@@ -32,6 +33,28 @@ void ShowFirstRows(std::vector<Row> rows, absl::string_view noun,
   screen.Gap();
   screen.Table(rows);
   ShowOmitted(count - (rows.size() - 1), noun, screen);
+}
+
+int64_t CountOf(const Repeated<v1::SimulateResponse::NewNodes>& added) {
+  int64_t count = 0;
+  for (const auto& each : added) count += each.count();
+  return count;
+}
+
+// The nodes that each outage calls for.
+void ShowScaleUps(absl::string_view key, const Repeated<Outage>& outages,
+                  Screen& screen) {
+  std::vector<Row> rows = {
+      Header({"WITHOUT " + TitleOfKey(key), "THE AUTOSCALER ADDS"})};
+  for (const Outage& outage : outages) {
+    const std::string added = absl::StrJoin(
+        outage.new_nodes(), ", ", [](std::string* out, const auto& each) {
+          absl::StrAppend(out, Grouped(each.count()), " of the ", each.pool(),
+                          each.zone().empty() ? "" : " in ", each.zone());
+        });
+    if (!added.empty()) rows.push_back({{outage.domain()}, {added}});
+  }
+  ShowFirstRows(std::move(rows), "domain", screen);
 }
 
 void AddLosses(const Outage& outage, const Screen& screen,
@@ -87,6 +110,29 @@ void ShowGrowth(const v1::SimulateResponse& answer, Screen& screen) {
     for (const std::string& domain : added.domains())
       row.push_back({domain.empty() ? "<none>" : domain});
   }
+  ShowFirstRows(std::move(rows), "row", screen);
+}
+
+void ShowScaleUp(const Repeated<v1::SimulateResponse::NewNodes>& added,
+                 Screen& screen) {
+  if (added.empty()) return;
+  std::vector<Row> rows = {Header({"COUNT", "POOL", "ZONE", "CPU", "MEMORY"})};
+  rows[0][0].number = true;
+  for (const auto& each : added) {
+    const auto amount = [&](const char* name) {
+      return each.allocatable().contains(name) ? each.allocatable().at(name)
+                                               : "0";
+    };
+    rows.push_back({Number(each.count()),
+                    {each.pool()},
+                    {each.zone().empty() ? "<none>" : each.zone()},
+                    {amount("cpu")},
+                    {amount("memory")}});
+  }
+  screen.Gap();
+  screen.Line(absl::StrCat("The autoscaler adds ",
+                           Several(CountOf(added), "node"), "."),
+              Tone::kStrong);
   ShowFirstRows(std::move(rows), "row", screen);
 }
 
@@ -147,19 +193,24 @@ void ShowOutages(absl::string_view key, const Repeated<Outage>& outages,
     if (!outage.survivable()) *needed.Add() = outage.domain();
     judged &= outage.outcome() != NameOf(OutageOutcome::kNotJudged);
   }
+  const bool scales_up = std::ranges::any_of(outages, [](const Outage& outage) {
+    return !outage.new_nodes().empty();
+  });
   const std::string domains =
       absl::StrCat(Several(outages.size(), "domain"), " of ", key);
   screen.Gap();
   screen.Line(
       needed.empty()
           ? absl::StrCat("Any one of the ", domains,
-                         judged ? " can" : " can perhaps", " be lost.")
+                         judged ? " can" : " can perhaps",
+                         scales_up ? " be lost, after scale-up." : " be lost.")
           : absl::StrCat("Of the ", domains, ", ", Grouped(needed.size()),
                          " cannot be lost: ",
                          FirstOf(needed, kMaxCapacityRows, screen), "."),
       !needed.empty() ? Tone::kBad
       : judged        ? Tone::kGood
                       : Tone::kWarning);
+  ShowScaleUps(key, outages, screen);
   if (harmful.empty()) return;
   std::ranges::stable_sort(harmful, {}, &Outage::survivable);
   const size_t shown = screen.Shown(harmful.size(), kMaxCapacityRows / 2);

@@ -151,6 +151,7 @@ bool WasJudged(const v1::Summary& summary) {
 }
 
 void ShowCausesAndFixes(const v1::Summary& summary, Screen& screen) {
+  ShowPools(summary, screen);
   if (summary.feasible_count() == 0) ShowCauses(summary, kExampleLines, screen);
   ShowFixes(summary.fixes(), screen);
   if (summary.fixes().empty() && summary.feasible_count() == 0 &&
@@ -203,6 +204,9 @@ std::string WhetherItFits(std::string subject,
       &subject, " ",
       Fits(answer, node,
            !summary.obstacles().empty() || !answer.node_name().empty()));
+  if (OutcomeNamed(answer.outcome()) == Outcome::kFitsAfterScaleUp &&
+      !answer.has_workload())
+    absl::StrAppend(&subject, " as things stand, but fits after scale-up");
   if (summary.has_eventually())
     absl::StrAppend(&subject, " as things stand, but ",
                     answer.not_judged().empty() ? "fits " : "may fit ",
@@ -240,8 +244,10 @@ void ShowHeadline(const v1::ExplainResponse& answer, absl::string_view node,
     if (fits || summary.has_eventually())
       tone = fits && answer.not_judged().empty() ? Tone::kGood : Tone::kWarning;
   }
-  screen.Line(absl::StrCat(text, summary.headline().empty() ? "" : " ",
-                           summary.headline()),
+  if (tone == Tone::kBad && !GetsNoNode(OutcomeNamed(answer.outcome())))
+    tone = Tone::kWarning;
+  screen.Line(absl::StrCat(text, HeadlineOf(summary).empty() ? "" : " ",
+                           HeadlineOf(summary)),
               tone);
   ShowHints(summary, screen);
 }
@@ -288,6 +294,7 @@ void ShowExplanation(const v1::ExplainResponse& answer, absl::string_view node,
                      const SharedSentences& shared, Screen& screen) {
   if (answer.has_workload() && answer.workload().kind() != "Pod")
     ShowWorkload(answer.workload(), screen);
+  ShowScaleUp(answer.new_nodes(), screen);
   screen.Gap();
   ShowHeadline(answer, node, screen);
   ShowEvents(answer, screen);
@@ -310,8 +317,8 @@ void ShowExplanation(const v1::ExplainResponse& answer, absl::string_view node,
 
 void ShowWhyNot(const v1::SimulateResponse::Result& result, Screen& screen) {
   const v1::Summary& summary = result.why_not();
-  if (!summary.headline().empty())
-    screen.Line(summary.headline(), Tone::kStrong, 2);
+  if (!HeadlineOf(summary).empty())
+    screen.Line(HeadlineOf(summary), Tone::kStrong, 2);
   ShowHints(summary, screen);
   ShowCausesAndFixes(summary, screen);
 }

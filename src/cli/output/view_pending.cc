@@ -35,7 +35,10 @@ Row PendingRow(const v1::ExplainResponse& answer, int count,
   if (!answer.not_judged().empty() && !Fails(answer))
     return {pod,
             {"perhaps", Tone::kWarning},
-            {"Not judged: " + answer.not_judged(0)}};
+            {summary.scale_up().empty() ? "Not judged: " + answer.not_judged(0)
+                                        : HeadlineOf(summary)}};
+  if (OutcomeNamed(answer.outcome()) == Outcome::kFitsAfterScaleUp)
+    return {pod, {"after scale-up", Tone::kWarning}, {HeadlineOf(summary)}};
   if (summary.has_eventually())
     return {pod,
             {"later", Tone::kWarning},
@@ -44,7 +47,7 @@ Row PendingRow(const v1::ExplainResponse& answer, int count,
     return {pod, {nodes, Tone::kGood}, {CausesInBrief(summary, screen)}};
   return {pod,
           {"nowhere", Tone::kBad},
-          {absl::StrCat(summary.headline(), " (",
+          {absl::StrCat(HeadlineOf(summary), " (",
                         CausesInBrief(summary, screen), ")")}};
 }
 

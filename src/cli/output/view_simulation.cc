@@ -307,9 +307,12 @@ Cell FitsNowhere(absl::string_view why_not) {
 
 void ShowWorkload(const Result& result, Screen& screen) {
   screen.Gap();
-  screen.Line(absl::StrCat(result.kind(), " ", result.name(), ": ",
-                           HowManyFit(result), "."),
-              ToneOf(VerdictOf(OutcomeNamed(result.outcome()))));
+  screen.Line(
+      absl::StrCat(result.kind(), " ", result.name(), ": ", HowManyFit(result),
+                   OutcomeNamed(result.outcome()) == Outcome::kFitsAfterScaleUp
+                       ? " after scale-up."
+                       : "."),
+      ToneOf(VerdictOf(OutcomeNamed(result.outcome()))));
   ShowPreemptionsAndWaits(result, screen);
   if (result.old_count() == 0) return;
   screen.Line(absl::StrCat("The rollout is stuck, with ",
@@ -324,7 +327,8 @@ void ShowSimulation(const v1::SimulateRequest& request,
     screen.Line(answer.changes(static_cast<int>(i)));
   }
   ShowOmitted(answer.changes_size() - shown, "change", screen);
-  if (!request.grow().empty()) ShowGrowth(answer, screen);
+  request.grow().empty() ? ShowScaleUp(answer.new_nodes(), screen)
+                         : ShowGrowth(answer, screen);
   if (!request.shrink().empty()) ShowShrinking(answer, screen);
   ShowEvictions(answer.evictions(), screen);
   ShowDrainObstacles(answer.drain_obstacles(), screen);

@@ -54,6 +54,8 @@ void ShowMoves(const v1::RebalanceResponse& answer, absl::string_view scope,
 
 // The nodes that a search found to add or to remove.
 void ShowGrowth(const v1::SimulateResponse& answer, Screen& screen);
+void ShowScaleUp(const Repeated<v1::SimulateResponse::NewNodes>& added,
+                 Screen& screen);
 void ShowShrinking(const v1::SimulateResponse& answer, Screen& screen);
 void ShowPendingPods(const Repeated<v1::SimulateResponse::PendingPod>& pods,
                      Screen& screen);
@@ -75,6 +77,9 @@ std::string DescribePlacement(const v1::SimulateResponse::Placement& placement,
                               const Screen& screen);
 // Whether the headline has these words of another component's already.
 bool Quotes(const v1::Summary& summary, absl::string_view words);
+// With what the autoscalers will do.
+std::string HeadlineOf(const v1::Summary& summary);
+void ShowPools(const v1::Summary& summary, Screen& screen);
 void ShowEvents(const v1::ExplainResponse& answer, Screen& screen);
 void ShowFixes(const Repeated<v1::Summary::Fix>& fixes, Screen& screen);
 // The obstacles and causes of a pod that gets no node, and the fixes.

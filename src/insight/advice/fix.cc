@@ -73,6 +73,7 @@ PodEdit Fix::Edit() const {
 bool Fix::ApplyToCluster(View& view) const {
   Index& index = view.index();
   for (const Change& change : changes) {
+    if (change.raises != Resources()) continue;
     const std::optional<NodeId> id = view.nodes().Find(change.node.view());
     if (!id && !change.node.empty()) return false;
     if (change.mend) EditNodes(index, NodeSet::Of(id.value()), change.mend);
@@ -95,7 +96,8 @@ bool Fix::ApplyToCluster(View& view) const {
 void TryOnAllPods(int placed, int wanted, FixTrial trial,
                   std::vector<Fix>& fixes) {
   for (Fix& fix : fixes) {
-    if (!fix.placed) fix.placed = trial(fix);
+    // A wait that a pool has announced changes nothing that could be tried.
+    if (!fix.placed && !fix.node.empty()) fix.placed = trial(fix);
     if (fix.placed && fix.placed < wanted && fix.changes.size() == 1 &&
         fix.changes[0].scaled)
       Scale(placed, wanted, trial, fix);

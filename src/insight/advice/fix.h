@@ -36,13 +36,16 @@ struct Change {
   // An imperative: "tolerate gpu=yes:NoSchedule".
   std::string text;
 
-  // At most one of these four is set. The first edits the pod's manifest.
+  // At most one of these five is set. The first edits the pod's manifest.
   PodEdit edit;
   std::function<void(Node&)> mend;
   int copies = 0;
   PodPtr move;
+  // By how much the limits of a pool rise. Only a NodeSupply can try that.
+  Resources raises;
   // The node that is mended or copied, or that the moved pod goes to. It is
-  // empty for a pod that leaves by itself.
+  // empty for a pod that leaves by itself. With `raises`, it is the pool's
+  // title.
   Symbol node;
 
   // The same change at that many times the size, if it has a size.

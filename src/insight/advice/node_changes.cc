@@ -8,9 +8,9 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/time/time.h"
 #include "base/counts.h"
 #include "insight/platform.h"
+#include "insight/pools/pool.h"
 #include "insight/simulate/node_edits.h"
 #include "model/known_taints.h"
 
@@ -18,9 +18,6 @@ namespace lodestone {
 namespace {
 
 using Meaning = KnownTaint::Meaning;
-
-// Both autoscalers give up on a node that has not come up by then.
-constexpr absl::Duration kStartUpTime = absl::Minutes(15);
 
 std::vector<Taint> TaintsAgainst(const PodSpec& spec, const Node& node) {
   std::vector<Taint> taints = node.taints ? *node.taints : std::vector<Taint>();
@@ -43,7 +40,7 @@ bool IsUp(const Node& node) {
 
 // If no node is up, something else is wrong than that this one is new.
 bool IsStartingUp(const View& view, const Node& node) {
-  if (node.created == 0 || view.AgeOfReport(node.created) >= kStartUpTime ||
+  if (node.created == 0 || view.AgeOfReport(node.created) >= kProvisionTime ||
       !node.taints || std::ranges::none_of(*node.taints, IsOfStartUp))
     return false;
   for (const NodeId other : view.nodes().all()) {

@@ -91,7 +91,7 @@ Role RoleInOutage(const Pod& pod) {
 
 }  // namespace
 
-int64_t FewestNodesToAdd(const View& view, const std::vector<NodeShape>& supply,
+int64_t FewestNodesToAdd(const View& view, const std::deque<NodeShape>& supply,
                          absl::FunctionRef<bool(const Pod&)> is_new,
                          const Symbol& key) {
   const NodeTable& nodes = view.nodes();

@@ -5,6 +5,7 @@
 #define LODESTONE_INSIGHT_CAPACITY_BOUNDS_H_
 
 #include <cstdint>
+#include <deque>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -19,7 +20,7 @@ namespace lodestone {
 // `view` has every pod placed, with the nodes of `supply`. The pods for which
 // `is_new` holds were placed by the simulation. With a `key`, any one of its
 // domains must be spare.
-int64_t FewestNodesToAdd(const View& view, const std::vector<NodeShape>& supply,
+int64_t FewestNodesToAdd(const View& view, const std::deque<NodeShape>& supply,
                          absl::FunctionRef<bool(const Pod&)> is_new,
                          const Symbol& key);
 

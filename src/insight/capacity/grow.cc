@@ -23,7 +23,7 @@ class Growth {
       : view_(simulator.view()),
         request_(simulator.request()),
         trials_(simulator),
-        supply_(view_, request_) {
+        supply_(view_, request_, simulator.blueprints()) {
     view_.objects().ForEach(Kind::kPod, [&](const ObjectPtr& pod) {
       known_pods_.insert(pod.get());
     });
@@ -93,17 +93,29 @@ class Growth {
     return absl::OkStatus();
   }
 
-  void WriteAnswer() {
-    for (const NodeShape& shape : supply_.shapes()) {
-      if (shape.copies.empty()) continue;
-      v1::SimulateResponse::NewNodes& added = *best_.add_new_nodes();
-      added.set_like(shape.like.node.name);
-      added.set_count(static_cast<int>(shape.copies.size()));
-      for (const std::string& key : best_.topology_keys()) {
-        const Symbol* value = shape.like.node.labels.Find(Symbol(key));
-        added.add_domains(value ? value->str() : "");
+  void NoteLimits() {
+    for (const Pool& pool : supply_.pools()) {
+      for (const Pool::Limit& limit : pool.limits) {
+        int64_t added = 0;
+        for (const NodeShape& shape : supply_.shapes()) {
+          if (!shape.copies.empty() &&
+              supply_.PoolOf(Symbol(shape.like.node.name)) == &pool)
+            added += std::ssize(shape.copies) *
+                     limit.ShareOf(shape.like.node.capacity);
+        }
+        if (added > 0 && limit.used + added > limit.most)
+          best_.add_notes(absl::StrCat(
+              "That passes the maximum of the ", pool.Title(),
+              ": it would have ", limit.resource.view(), " ",
+              FormatLimit(limit.resource, limit.used + added),
+              ", and may have ", FormatLimit(limit.resource, limit.most), "."));
       }
     }
+  }
+
+  void WriteAnswer() {
+    supply_.Describe(best_.topology_keys(), {}, *best_.mutable_new_nodes());
+    NoteLimits();
     if (supply_.size() == 0 && Harm::Of(best_).PodsWithoutNode() > 0) return;
     best_.set_nodes_needed(static_cast<int>(supply_.size()));
     best_.set_nodes_needed_at_least(static_cast<int>(at_least_));

@@ -1,9 +1,12 @@
 #include "insight/capacity/outages.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -23,36 +26,46 @@ using Outage = v1::SimulateResponse::Outage;
 
 void WriteLosses(const Replacer& replacer, Outage& outage) {
   // Pods that are left without a node come first.
-  std::map<std::pair<bool, std::string>, Outage::Loss> losses;
+  std::map<std::tuple<bool, bool, std::string>, Outage::Loss> losses;
   for (const auto& [pod, eviction] : replacer.evicted()) {
     if (!eviction->new_node_name().empty()) continue;
-    Outage::Loss& loss = losses[{!eviction->replaced(), WorkloadOf(*pod)}];
+    Outage::Loss& loss = losses[{!eviction->replaced(), eviction->not_judged(),
+                                 WorkloadOf(*pod)}];
     loss.set_pod_count(loss.pod_count() + 1);
     if (loss.pod_count() > 1) continue;
     loss.set_subject(WorkloadOf(*pod));
     loss.set_replaced(eviction->replaced());
+    loss.set_not_judged(eviction->not_judged());
     loss.set_why(eviction->why_not().empty() ? "the pod has no controller"
                                              : eviction->why_not());
   }
   outage.set_evicted_count(static_cast<int>(replacer.evicted().size()));
-  outage.set_survivable(losses.empty() || !losses.begin()->second.replaced());
+  outage.set_survivable(losses.empty() || !losses.begin()->second.replaced() ||
+                        losses.begin()->second.not_judged());
   for (auto& [key, loss] : losses) *outage.add_losses() = std::move(loss);
 }
 
 OutageOutcome OutcomeOfOutage(const Outage& outage, const Caveats& caveats) {
   if (!outage.survivable()) return OutageOutcome::kNotSurvived;
-  if (!outage.losses().empty()) return OutageOutcome::kLosesPods;
+  if (!std::ranges::all_of(outage.losses(), &Outage::Loss::not_judged))
+    return OutageOutcome::kLosesPods;
   return caveats.all_judged() ? OutageOutcome::kSurvived
                               : OutageOutcome::kNotJudged;
 }
 
-absl::Status Fail(const NodeSet& nodes, View& view, const NodeAdder& add_nodes,
-                  Caveats& caveats, Outage& outage) {
+absl::Status Fail(const NodeSet& nodes, View& view, NodeSupply* supply,
+                  const v1::SimulateResponse& whole, Caveats& caveats,
+                  Outage& outage) {
   const Savepoint down(view.index());
   EditNodes(view.index(), nodes, SetUnreachable);
   v1::SimulateResponse details;
-  Replacer replacer(view, caveats, details, add_nodes);
+  Replacer replacer(view, caveats, details, supply);
+  const std::vector<size_t> before =
+      supply ? supply->Counts() : std::vector<size_t>();
   RETURN_IF_ERROR(Evict({.failed = nodes}, replacer));
+  if (supply && !supply->grows())
+    supply->Describe(whole.topology_keys(), before,
+                     *outage.mutable_new_nodes());
   outage.set_node_count(static_cast<int>(nodes.size()));
   WriteLosses(replacer, outage);
   return absl::OkStatus();
@@ -77,19 +90,13 @@ absl::Status FailEachDomain(const Symbol& key, View& view, NodeSupply* supply,
     const Topology& topology = view.nodes().topology(key);
     NodeSet nodes;
     nodes |= topology.domains()[topology.Find(value)].nodes;
-    bool added = false;
-    NodeAdder add_nodes;
-    if (supply) {
-      add_nodes = [&](const Pod& pod) {
-        const bool helped = supply->AddFor(pod, &value);
-        added |= helped;
-        return helped;
-      };
-    }
     Outage& outage = *response.add_outages();
     outage.set_domain(value.str());
-    RETURN_IF_ERROR(Fail(nodes, view, add_nodes, caveats, outage));
-    if (added) supply->Restore();
+    const int64_t supplied = supply ? supply->size() : 0;
+    if (supply) supply->set_failed_domain(value);
+    RETURN_IF_ERROR(Fail(nodes, view, supply, response, caveats, outage));
+    if (supply) supply->set_failed_domain(std::nullopt);
+    if (supply && supply->size() > supplied) supply->Restore();
   }
   for (Outage& outage : *response.mutable_outages())
     outage.set_outcome(NameOf(OutcomeOfOutage(outage, caveats)));

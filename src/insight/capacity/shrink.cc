@@ -19,6 +19,7 @@
 #include "insight/capacity/bounds.h"
 #include "insight/capacity/searches.h"
 #include "insight/capacity/trials.h"
+#include "insight/pools/pool.h"
 #include "insight/simulate/evictions.h"
 #include "insight/simulate/harm.h"
 #include "insight/simulate/node_edits.h"
@@ -34,6 +35,8 @@ struct Candidate {
   std::string name;
   // The CPU that its pods request.
   int64_t load = 0;
+  // The autoscaler's pool that it is in, or null.
+  const Pool* pool = nullptr;
 };
 using CandidateList = std::vector<Candidate>;
 
@@ -128,10 +131,26 @@ class Shrinking {
     }
     std::ranges::stable_sort(order, {},
                              [&](NodeId node) { return ranks.at(node); });
+    pools_ = ReadPools(view_);
+    absl::flat_hash_map<Symbol, const Pool*> pool_of;
+    for (const Pool& pool : pools_) {
+      for (const Symbol& member : pool.members) pool_of[member] = &pool;
+    }
     for (const NodeId node : order)
-      candidates_.push_back(
-          {nodes[node].name.str(), nodes[node].used.requests.cpu});
+      candidates_.push_back({nodes[node].name.str(),
+                             nodes[node].used.requests.cpu,
+                             pool_of[nodes[node].name]});
     return absl::OkStatus();
+  }
+
+  // Whether the candidate's pool keeps its minimum if it goes as well as
+  // `gone`.
+  static bool MayGo(const Candidate& candidate, const CandidateList& gone) {
+    const Pool* pool = candidate.pool;
+    return !pool || pool->min_nodes == 0 ||
+           std::ssize(pool->members) -
+                   std::ranges::count(gone, pool, &Candidate::pool) >
+               pool->min_nodes;
   }
 
   NodeSet NodeNamed(const std::string& name) const {
@@ -173,8 +192,14 @@ class Shrinking {
     at_most_ = MostNodesToRemove(
         view_, all, survives ? Symbol(request_.fail_each()) : Symbol());
 
+    // Those that a minimum keeps are left for TryTheOthers().
+    CandidateList allowed;
+    for (const Candidate& candidate : candidates_) {
+      if (MayGo(candidate, allowed)) allowed.push_back(candidate);
+    }
+    at_most_ = std::min(at_most_, std::ssize(allowed));
     const std::vector<std::string> first =
-        InDrainOrder({candidates_.begin(), candidates_.begin() + at_most_});
+        InDrainOrder({allowed.begin(), allowed.begin() + at_most_});
     absl::flat_hash_map<std::string, ObjectPtr> uncordoned;
     for (const std::string& name : first) {
       uncordoned[name] = view_.objects().Get(Kind::kNode, Symbol(), name);
@@ -188,11 +213,11 @@ class Shrinking {
     }
     int misses = 0;
     for (size_t i = at_most_;
-         i < candidates_.size() && std::ssize(emptied) < at_most_ &&
+         i < allowed.size() && std::ssize(emptied) < at_most_ &&
          misses < kMaxMisses;
          ++i) {
-      ASSIGN_OR_RETURN(const bool empty, TryDrain(candidates_[i].name));
-      if (empty) emptied.insert(candidates_[i].name);
+      ASSIGN_OR_RETURN(const bool empty, TryDrain(allowed[i].name));
+      if (empty) emptied.insert(allowed[i].name);
       misses = empty ? 0 : misses + 1;
     }
     chosen_ = candidates_;
@@ -246,7 +271,8 @@ class Shrinking {
   absl::Status TryTheOthers() {
     for (const Candidate& candidate : candidates_) {
       if (std::ssize(chosen_) >= at_most_ || !trials_.MayRefine()) break;
-      if (std::ranges::count(chosen_, candidate.name, &Candidate::name) > 0)
+      if (std::ranges::count(chosen_, candidate.name, &Candidate::name) > 0 ||
+          !MayGo(candidate, chosen_))
         continue;
       chosen_.push_back(candidate);
       ASSIGN_OR_RETURN(v1::SimulateResponse response,
@@ -272,6 +298,13 @@ class Shrinking {
     int64_t in_doubt = 0;
     for (const Candidate& candidate : candidates_) {
       if (removed.contains(candidate.name)) continue;
+      if (!MayGo(candidate, chosen_)) {
+        kept_[absl::StrCat("the ", candidate.pool->Title(),
+                           " has a minimum of ",
+                           Several(candidate.pool->min_nodes, "node"))]
+            .push_back(candidate.name);
+        continue;
+      }
       const auto sentence = not_judged_.find(candidate.name);
       const bool judged = sentence == not_judged_.end();
       kept_[judged ? "the pods were not found to fit without it"
@@ -293,6 +326,7 @@ class Shrinking {
   View& view_;
   const v1::SimulateRequest& request_;
   Trials trials_;
+  std::vector<Pool> pools_;
   // Both are in the order of FindCandidates(), but for what TryTheOthers()
   // adds.
   CandidateList candidates_;

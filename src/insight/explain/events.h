@@ -25,7 +25,8 @@ class Events {
 
   // For asking about many objects of `ns`, or of the cluster if that is empty.
   void ReadAllOf(const Symbol& ns) {
-    copy_ = SavedEvidence::CopyOf(view_.evidence(), ns);
+    copy_ =
+        SavedEvidence::CopyOf(view_.evidence(), ns, {Kind::kEvent, Kind::kPod});
   }
   const Evidence& evidence() const { return copy_ ? *copy_ : view_.evidence(); }
 

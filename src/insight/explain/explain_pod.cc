@@ -24,6 +24,7 @@
 #include "insight/placement.h"
 #include "insight/scope.h"
 #include "insight/simulate/existing.h"
+#include "insight/simulate/simulator.h"
 #include "kube/convert.h"
 #include "model/pod_claims.h"
 #include "workloads/caveats.h"
@@ -57,19 +58,32 @@ void NameController(const View& view, const Pod& pod,
     *response.mutable_controller() = named;
 }
 
+bool MayNeedImaginedNode(const View& view,
+                         const v1::ExplainResponse& response) {
+  if (GetsNoNode(OutcomeNamed(response.outcome()))) return false;
+  for (const NodeId node : view.nodes().all()) {
+    if (view.nodes()[node].node->imagined) return true;
+  }
+  return false;
+}
+
 // The scheduler's word stands where Lodestone could not judge. Where it could,
 // the condition may be old, or the scheduler may have rules that Lodestone
 // lacks.
-void CompareWithScheduler(const PendingStatus& status, Caveats& caveats,
-                          v1::ExplainResponse& response) {
+void CompareWithScheduler(const View& view, const PendingStatus& status,
+                          Caveats& caveats, v1::ExplainResponse& response) {
   if (status.failure_reason.empty()) return;
   k8s::PodCondition& condition = *response.mutable_condition();
   condition.set_type("PodScheduled");
   condition.set_status("False");
   condition.set_reason(status.failure_reason);
   condition.set_message(status.failure_message);
+  // The scheduler knows nothing of nodes that are yet to be added.
+
   if (status.failure_reason != "Unschedulable" ||
-      !status.nominated_node.empty())
+      !status.nominated_node.empty() ||
+      response.stage() == NameOf(Stage::kGivenNewNode) ||
+      MayNeedImaginedNode(view, response))
     return;
   const Outcome outcome = OutcomeNamed(response.outcome());
   if (outcome == Outcome::kNotJudged) {
@@ -87,12 +101,27 @@ void CompareWithScheduler(const PendingStatus& status, Caveats& caveats,
   }
 }
 
+absl::Status ExplainAlone(View& view, const Pod& pod,
+                          const v1::ExplainRequest& how,
+                          v1::ExplainResponse& response) {
+  const std::vector<Blueprint> none;
+  NodeSupply supply(view, v1::SimulateRequest::default_instance(), none);
+  // A pod that has a node needs no new one.
+  const bool may_scale_up = !how.no_scale_up() && pod.node_name.empty();
+  Caveats caveats;
+  RETURN_IF_ERROR(
+      ExplainStoredPod(view, pod, how, caveats, response,
+                       {.supply = may_scale_up ? &supply : nullptr}));
+  caveats.WriteTo(response);
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status ExplainStoredPod(View& view, Pod pod,
                               const v1::ExplainRequest& how, Caveats& caveats,
                               v1::ExplainResponse& response,
-                              std::vector<Fix>* of_workload) {
+                              const Context& context) {
   std::vector<std::string> obstacles = ObstaclesOf(view, pod, caveats);
   const Pod* known = view.index().FindPod(pod.ns, pod.name);
   // Then its nodeName is where it went, not something that it asked for.
@@ -108,17 +137,15 @@ absl::Status ExplainStoredPod(View& view, Pod pod,
   RETURN_IF_ERROR(
       WriteVerdict(view, *WithoutOthersResources(view, pod, caveats),
                    Candidates::Whole(view), how, std::move(obstacles), caveats,
-                   response, of_workload));
-  if (pod.pending) CompareWithScheduler(*pod.pending, caveats, response);
+                   response, context));
+  if (pod.pending) CompareWithScheduler(view, *pod.pending, caveats, response);
   return absl::OkStatus();
 }
 
 absl::Status ExplainClusterPod(View& view, const Pod& pod,
                                const v1::ExplainRequest& how,
                                v1::ExplainResponse& response) {
-  Caveats caveats;
-  RETURN_IF_ERROR(ExplainStoredPod(view, pod, how, caveats, response));
-  caveats.WriteTo(response);
+  RETURN_IF_ERROR(ExplainAlone(view, pod, how, response));
   FollowPod(view, pod, how, response);
   AddVerdict(VerdictOf(OutcomeNamed(response.outcome())), response);
   return absl::OkStatus();
@@ -131,6 +158,10 @@ absl::StatusOr<v1::ExplainResponse> ExplainPod(
   if (std::ranges::count(ways, true) != 1)
     return Invalid("give exactly one of pod, podName, manifest and pending");
   if (request.has_manifest()) return ExplainWorkload(view, request);
+  v1::SimulateRequest applied;
+  *applied.mutable_objects() = request.objects();
+  applied.set_default_namespace(request.pod_namespace());
+  RETURN_IF_ERROR(ApplyObjects(view, applied).status());
   v1::ExplainResponse response;
   ASSIGN_OR_RETURN(const PodPtr pod, request.has_pod() ? ToPod(request.pod())
                                      : request.has_pending()
@@ -139,9 +170,7 @@ absl::StatusOr<v1::ExplainResponse> ExplainPod(
   AddVerdict(Verdict::kPass, response);
   if (!pod) return response;
   if (request.has_pod()) {
-    Caveats caveats;
-    RETURN_IF_ERROR(ExplainStoredPod(view, *pod, request, caveats, response));
-    caveats.WriteTo(response);
+    RETURN_IF_ERROR(ExplainAlone(view, *pod, request, response));
     AddVerdict(VerdictOf(OutcomeNamed(response.outcome())), response);
     return response;
   }

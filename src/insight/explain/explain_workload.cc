@@ -30,6 +30,7 @@ absl::StatusOr<v1::ExplainResponse> SimulateAlone(
   simulate.set_default_namespace(request.pod_namespace());
   *simulate.mutable_objects() = request.objects();
   *simulate.mutable_explain() = request;
+  simulate.set_no_scale_up(request.no_scale_up());
   const Savepoint simulated(view.index());
   ASSIGN_OR_RETURN(v1::SimulateResponse response, Simulate(view, simulate));
   return std::move(*response.mutable_explanations(0));
@@ -104,7 +105,10 @@ absl::StatusOr<v1::ExplainResponse> ExplainWorkload(
     RETURN_IF_ERROR(FollowPods(view, blueprint, request, response));
   }
   if (request.omit_summary()) response.clear_summary();
-  if (OutcomeNamed(response.outcome()) != Outcome::kBlocked) return response;
+  if (!GetsNoNode(OutcomeNamed(response.outcome()))) {
+    AddVerdict(VerdictOf(OutcomeNamed(response.outcome())), response);
+    return response;
+  }
   response.mutable_workload()->set_outcome(response.outcome());
   AddVerdict(Verdict::kFail, response);
   if (response.stage() == NameOf(Stage::kCreated) && !request.omit_details())
@@ -114,13 +118,16 @@ absl::StatusOr<v1::ExplainResponse> ExplainWorkload(
 
 void AddRollout(View& view, v1::ExplainResponse& response) {
   const v1::Workload::Reference& controller = response.controller();
-  if (OutcomeNamed(response.outcome()) != Outcome::kFitsNowhere ||
+  if (response.summary().feasible_count() > 0 ||
+      OutcomeNamed(response.outcome()) < Outcome::kNotJudged ||
+      response.stage() == NameOf(Stage::kConsidered) ||
       (controller.kind() != "Deployment" && controller.kind() != "DaemonSet"))
     return;
   v1::ExplainRequest request;
   *request.mutable_manifest()->mutable_existing() = controller;
   request.set_omit_nodes(true);
   request.set_omit_summary(true);
+  request.set_no_scale_up(true);
   const auto whole = SimulateAlone(view, request);
   if (!whole.ok() || whole->workload().rollout_fix().empty()) return;
   const std::string name =

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
 #include "base/counts.h"
@@ -14,6 +15,7 @@
 #include "insight/explain/kubelet.h"
 #include "insight/explain/kueue.h"
 #include "insight/explain/schedulers.h"
+#include "insight/pools/pool.h"
 #include "rules/framework/claims.h"
 #include "workloads/caveats.h"
 
@@ -22,8 +24,8 @@ namespace {
 
 // Each costs the API server a pass over the namespace's Events.
 constexpr int kMaxClaimsWithEvents = 3;
-// Both autoscalers give up on a node that has not come by then.
-constexpr absl::Duration kScaleUpTime = absl::Minutes(15);
+// An autoscaler that is at work has asked for a node by then.
+constexpr absl::Duration kAutoscalerPatience = absl::Minutes(5);
 
 void Append(const std::vector<EventPtr>& more, std::vector<EventPtr>& events) {
   events.insert(events.end(), more.begin(), more.end());
@@ -77,24 +79,77 @@ void FollowOtherScheduler(const Pod& pod, const std::vector<EventPtr>& events,
         response);
 }
 
-// An autoscaler's last word may be that it has asked for a node.
-void AdviseWaiting(const View& view, const std::vector<EventPtr>& events,
-                   v1::Summary& summary) {
-  for (const EventPtr& event : events) {
-    const absl::Duration age = view.AgeOfReport(event->last_seen);
-    const bool is_last_word =
-        *std::ranges::find(events, event->source, &Event::source) == event;
-    if ((event->reason != "TriggeredScaleUp" && event->reason != "Nominated") ||
-        !is_last_word || age >= kScaleUpTime)
-      continue;
+void DropWaits(v1::Summary& summary) {
+  auto& fixes = *summary.mutable_fixes();
+  fixes.erase(std::remove_if(fixes.begin(), fixes.end(),
+                             [](const v1::Summary::Fix& fix) {
+                               return fix.node_name().empty() &&
+                                      fix.sort() == "wait";
+                             }),
+              fixes.end());
+}
+
+bool AnnouncesNode(const Event& event) {
+  return event.reason == "TriggeredScaleUp" || event.reason == "Nominated";
+}
+
+// Karpenter's refusal has the scheduler's reason, and another source.
+bool RefusesNode(const Event& event) {
+  return event.reason == "NotTriggerScaleUp" ||
+         event.reason == "FailedScaleUp" ||
+         (event.reason == "FailedScheduling" &&
+          (absl::StrContains(event.source.view(), "karpenter") ||
+           absl::StartsWith(event.source.view(), "eks-auto-mode")));
+}
+
+// An autoscaler's last word counts for more than what Lodestone makes of its
+// pools.
+void FollowAutoscaler(const View& view, const Pod& pod,
+                      const std::vector<EventPtr>& events,
+                      v1::ExplainResponse& response) {
+  const Outcome outcome = OutcomeNamed(response.outcome());
+  const bool counts_on_node =
+      response.stage() == NameOf(Stage::kGivenNewNode) && !GetsNoNode(outcome);
+  if (!counts_on_node && !GetsNoNode(outcome)) return;
+  v1::Summary& summary = *response.mutable_summary();
+  const bool is_arriving =
+      !summary.pools().empty() && summary.pools(0).is_arriving();
+  const auto last = std::ranges::find_if(events, [&](const EventPtr& each) {
+    return AnnouncesNode(*each) || RefusesNode(*each);
+  });
+  if (last == events.end()) {
+    const absl::Duration waited = view.AgeOfReport(pod.created);
+    if (outcome != Outcome::kFitsAfterScaleUp || is_arriving ||
+        waited < kAutoscalerPatience ||
+        pod.pending->failure_reason != "Unschedulable")
+      return;
+    response.set_outcome(NameOf(Outcome::kNotJudged));
+    response.add_not_judged(absl::StrCat("Why no node is on its way after ",
+                                         Roughly(waited),
+                                         ". The autoscaler may be down."));
+    return summary.clear_fixes();
+  }
+  const Event& event = **last;
+  const absl::Duration age = view.AgeOfReport(event.last_seen);
+  const absl::string_view who =
+      event.source.empty() ? "the autoscaler" : event.source.view();
+  if (AnnouncesNode(event)) {
+    if (age >= kProvisionTime || is_arriving ||
+        (!counts_on_node && !summary.pools().empty()))
+      return;
+    DropWaits(summary);
     return InsertFix(
         {.changes = {{Change::Sort::kWait,
-                      absl::StrCat("wait for the node that ",
-                                   event->source.empty() ? "the autoscaler"
-                                                         : event->source.view(),
+                      absl::StrCat("wait for the node that ", who,
                                    " announced ", Roughly(age), " ago")}}},
         summary);
   }
+  if (!counts_on_node || is_arriving) return;
+  response.set_outcome(NameOf(Outcome::kFitsNowhere));
+  response.clear_not_judged();
+  DropWaits(summary);
+  summary.set_scale_up(AsSentence(absl::StrCat(
+      "No node is coming: ", who, " says ", Excerpt(event.message))));
 }
 
 void AddEventsOfWhatItNeeds(const View& view, const Pod& pod, Events& source,
@@ -131,8 +186,7 @@ void FollowPending(const View& view, const Pod& pod,
              !HasKnownScheduler(view, *pod.spec)) {
     FollowOtherScheduler(pod, events, response);
   }
-  if (GetsNoNode(OutcomeNamed(response.outcome())))
-    AdviseWaiting(view, events, summary);
+  FollowAutoscaler(view, pod, events, response);
 }
 
 }  // namespace
@@ -164,7 +218,9 @@ void FollowPod(const View& view, const Pod& pod, const v1::ExplainRequest& how,
   const bool shows_events = !how.omit_details() && !how.omit_summary();
   Events source(view);
   std::vector<EventPtr> events =
-      shows_events || !pod.pending || !HasKnownScheduler(view, *pod.spec)
+      shows_events || !pod.pending ||
+              response.stage() == NameOf(Stage::kGivenNewNode) ||
+              !HasKnownScheduler(view, *pod.spec)
           ? source.OfPod(pod)
           : std::vector<EventPtr>();
   pod.pending ? FollowPending(view, pod, events, response)

@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/counts.h"
 #include "base/symbol.h"
+#include "base/text.h"
 #include "engine/decision.h"
 #include "engine/view.h"
 #include "index/node_set.h"
@@ -18,6 +19,7 @@
 #include "insight/explain/explanation.h"
 #include "insight/explain/headline.h"
 #include "insight/explain/notes.h"
+#include "insight/explain/scale_up.h"
 #include "insight/gangs.h"
 #include "insight/outcome.h"
 #include "insight/placement.h"
@@ -106,10 +108,12 @@ int MembersPlacedWith(const Fix& fix, View& view, const Pod& pod) {
 }
 
 void Advise(View& view, const Pod& pod, const Explanation& explanation,
-            const std::optional<GangVerdict>& gang,
-            std::vector<Fix>* of_workload, v1::Summary& summary) {
-  std::vector<Fix> fixes =
-      FindFixes(view, pod, explanation, of_workload != nullptr);
+            const std::optional<GangVerdict>& gang, const ScaleUp& scale_up,
+            const Context& context, v1::Summary& summary) {
+  std::vector<Fix>* const of_workload = context.of_workload;
+  std::vector<Fix> fixes;
+  if (scale_up.outcome != Outcome::kFitsAfterScaleUp)
+    fixes = FindFixes(view, pod, explanation, of_workload != nullptr);
   const bool gang_fails = gang && gang->judged && !gang->placement;
   // The pod fits alone, so the search had nothing to change.
   if (gang_fails && !explanation.findings().passed().empty()) {
@@ -125,6 +129,7 @@ void Advise(View& view, const Pod& pod, const Explanation& explanation,
         [&](const Fix& fix) { return MembersPlacedWith(fix, view, pod); },
         fixes);
   }
+  if (context.supply) scale_up.Revise(*context.supply, fixes);
   WriteFixes(fixes, members, summary);
   if (of_workload) *of_workload = std::move(fixes);
 }
@@ -155,7 +160,7 @@ absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
                           const v1::ExplainRequest& how,
                           std::vector<std::string> obstacles, Caveats& caveats,
                           v1::ExplainResponse& response,
-                          std::vector<Fix>* of_workload) {
+                          const Context& context) {
   if (!how.node().empty()) {
     const std::optional<NodeId> node = view.nodes().Find(how.node());
     if (!node)
@@ -175,6 +180,11 @@ absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
       gang ? gang->placement
            : FindPlacement(view, pod, candidates,
                            Fallback::kPreemptionOrWaiting);
+  const bool lacks_node = !placement && obstacles.empty() &&
+                          (!gang || (gang->judged && !gang->is_incomplete));
+  const ScaleUp scale_up = lacks_node && context.supply && how.node().empty()
+                               ? ScaleUp::For(view, *context.supply, pod)
+                               : ScaleUp();
   const Savepoint with_gang(view.index());
   if (gang) ApplyGang(view, pod, *gang, obstacles, caveats);
 
@@ -220,7 +230,7 @@ absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
   // It would speak of one node as if that were all.
   if (!how.node().empty()) summary.clear_headline();
   if (!counts_only && !how.omit_summary() && !only_waits)
-    Advise(view, pod, explanation, gang, of_workload, summary);
+    Advise(view, pod, explanation, gang, scale_up, context, summary);
   if (!caveats.all_judged()) outcome = std::max(outcome, Outcome::kNotJudged);
   if (!obstacles.empty()) {
     outcome = Outcome::kBlocked;
@@ -232,6 +242,7 @@ absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
     summary.add_obstacles(std::move(obstacle));
   response.set_outcome(NameOf(outcome));
   if (!how.omit_summary()) *response.mutable_summary() = std::move(summary);
+  scale_up.WriteTo(caveats, response);
   return view.CheckStopped();
 }
 

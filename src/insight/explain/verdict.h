@@ -7,6 +7,7 @@
 #include "absl/status/status.h"
 #include "engine/view.h"
 #include "insight/advice/fix.h"
+#include "insight/capacity/node_supply.h"
 #include "insight/outcome.h"
 #include "insight/placement.h"
 #include "model/pod.h"
@@ -14,18 +15,26 @@
 
 namespace lodestone {
 
+// What an explanation has beside the pod and its nodes.
+struct Context {
+  // If the pod stands for a workload, its fixes also go here, for the caller to
+  // try on the other pods.
+  std::vector<Fix>* of_workload = nullptr;
+  // Null if no autoscaler is to be reckoned with.
+  NodeSupply* supply = nullptr;
+};
+
 // The outcome of a pod that gets this placement, if all is judged.
 Outcome OutcomeOf(const Placement& placement);
 
 // Fills in `response` for `pod`, but for its notes and what is not judged,
 // which go into `caveats`. Of `how`, only `node` and the fields that omit
-// things are read. If the pod stands for a workload, its fixes also go into
-// `of_workload`, for the caller to try on the other pods.
+// things are read.
 absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,
                           const v1::ExplainRequest& how,
                           std::vector<std::string> obstacles, Caveats& caveats,
                           v1::ExplainResponse& response,
-                          std::vector<Fix>* of_workload = nullptr);
+                          const Context& context);
 
 }  // namespace lodestone
 

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "insight/outcome.h"
 #include "insight/simulate/replacer.h"
 
 namespace lodestone {
@@ -12,7 +13,8 @@ Harm Harm::Of(const v1::SimulateResponse& response) {
             .not_judged = response.not_judged_size()};
   for (const auto& eviction : response.evictions()) {
     const std::string& cause = eviction.cause();
-    if (eviction.replaced() && eviction.new_node_name().empty())
+    if (eviction.replaced() && eviction.new_node_name().empty() &&
+        !eviction.not_judged())
       ++harm.stranded;
     if (!eviction.replaced() &&
         (cause == Replacer::kDrain || cause == Replacer::kOutage))
@@ -24,13 +26,16 @@ Harm Harm::Of(const v1::SimulateResponse& response) {
     if (pod.node_name().empty()) ++harm.pending;
   }
   for (const auto& result : response.results()) {
-    harm.unplaced += result.placements_size() - result.placed_count();
+    if (OutcomeNamed(result.outcome()) != Outcome::kNotJudged)
+      harm.unplaced += result.placements_size() - result.placed_count();
     harm.not_judged += result.not_judged_size();
   }
   for (const auto& outage : response.outages()) {
-    for (const auto& loss : outage.losses())
-      (loss.replaced() ? harm.stranded_by_outages : harm.lost_to_outages) +=
-          loss.pod_count();
+    for (const auto& loss : outage.losses()) {
+      if (!loss.not_judged())
+        (loss.replaced() ? harm.stranded_by_outages : harm.lost_to_outages) +=
+            loss.pod_count();
+    }
   }
   return harm;
 }

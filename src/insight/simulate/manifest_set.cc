@@ -1,5 +1,6 @@
 #include "insight/simulate/manifest_set.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -77,7 +78,8 @@ absl::Status Add(absl::string_view kind, JsonValue object,
   // What looks like a pod template in an unknown kind may be only part of one.
   if (!custom || IsKnownCustomKind(kind)) RETURN_IF_ERROR(status);
   if (!status.ok() || read->empty()) {
-    if (const std::optional<Kind> known = KindNamed(kind))
+    if (const std::optional<Kind> known = KindNamed(kind);
+        known && known != Kind::kAutoscalerStatus)
       return AddObject(*known, object, set);
     (custom || IsAdmissionPolicy(kind) ? set.passed_over : set.harmless)
         .emplace(kind);
@@ -118,7 +120,11 @@ absl::Status ManifestSet::Read(absl::string_view text,
 }
 
 absl::Status ManifestSet::CheckNotEmpty() const {
-  if (!workloads.empty() || !nodes.empty()) return absl::OkStatus();
+  const bool has_pools = std::ranges::any_of(applied, [](const auto& each) {
+    return each.first == Kind::kNodeGroup || each.first == Kind::kNodePool;
+  });
+  if (!workloads.empty() || !nodes.empty() || has_pools)
+    return absl::OkStatus();
   std::set<std::string> others = passed_over;
   others.insert(harmless.begin(), harmless.end());
   if (!objects.empty())

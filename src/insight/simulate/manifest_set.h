@@ -27,7 +27,7 @@ struct ManifestSet {
   // an error if kubectl or the API server would refuse a workload. The error
   // has an offset, but no line yet.
   absl::Status Read(absl::string_view text, absl::string_view source);
-  // An error unless there is a workload or a node.
+  // An error unless there is a workload, a node or a pool of nodes.
   absl::Status CheckNotEmpty() const;
   // A sentence about `passed_over`, or empty.
   std::string Note() const;

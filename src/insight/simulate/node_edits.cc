@@ -92,7 +92,8 @@ NodeTemplate NodeTemplate::Of(const Index& index, NodeId original,
                     .drivers = index.objects().Get(Kind::kCsiNode, Symbol(),
                                                    state.name.view())};
   made.node.images = {};
-  made.node.unschedulable = false;
+  made.node.unschedulable = made.node.terminating = false;
+  made.node.troubles.clear();
   made.own_keys = {HostnameKey()};
   for (const Label& label : state.node->labels) {
     if (!identities.Identifies(label, original)) continue;
@@ -119,7 +120,8 @@ NodeTemplate NodeTemplate::Of(const Index& index, NodeId original,
 
 Symbol NodeTemplate::FreeName(const NodeTable& nodes, int& serial) const {
   while (true) {
-    const std::string name = absl::StrCat(node.name, "-copy-", serial++);
+    const std::string name =
+        absl::StrCat(stem.empty() ? node.name + "-copy" : stem, "-", serial++);
     if (!nodes.Find(name)) return Symbol(name);
   }
 }
@@ -127,6 +129,7 @@ Symbol NodeTemplate::FreeName(const NodeTable& nodes, int& serial) const {
 NodeId NodeTemplate::AddCopy(Index& index, const Symbol& name) const {
   auto copy = std::make_shared<Node>(node);
   copy->name = name.str();
+  copy->imagined = true;
   for (const Symbol& key : own_keys) SetLabel(key, &name, *copy);
   index.Upsert(std::move(copy));
   for (const ObjectPtr& capacity : capacities)

@@ -56,6 +56,8 @@ struct NodeTemplate {
 
   // It has the original's name. The labels of `own_keys` are empty.
   Node node;
+  // What the names of copies begin with, if not with the original's.
+  std::string stem;
   // The labels that identify a node. Each copy has its name as their value.
   std::vector<Symbol> own_keys;
   std::vector<Pod> daemons;

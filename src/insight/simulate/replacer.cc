@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "insight/audit/violations.h"
+#include "insight/explain/scale_up.h"
 #include "insight/gangs.h"
 #include "rules/framework/first_reasons.h"
 #include "workloads/quotas.h"
@@ -51,7 +52,8 @@ void Replacer::Add(const PodPtr& pod, absl::string_view cause,
         absl::StrCat("the template's spec.nodeName ties it to ", named.view()));
   } else {
     waiting_.push_back({replacement.pod, eviction.mutable_new_node_name(),
-                        eviction.mutable_why_not(), replacement.lenient});
+                        eviction.mutable_why_not(), replacement.lenient, false,
+                        &eviction});
     Create(static_cast<int>(waiting_.size()) - 1);
   }
 }
@@ -85,7 +87,9 @@ void Replacer::PlaceAll() {
   } while (Schedule({}) ||
            (backlog_.Any(view_, may_relax) &&
             Schedule({.fallback = Fallback::kPreemptionOrWaiting})) ||
-           (add_nodes_ && Schedule({.add_nodes = add_nodes_})));
+           (supply_ && Schedule({.add_nodes = [&](const Pod& pod) {
+              return supply_->AddFor(pod);
+            }})));
 }
 
 void Replacer::TurnLenient() {
@@ -107,6 +111,20 @@ void Replacer::TurnLenient() {
   }
 }
 
+bool Replacer::ExplainLeftOver(const Pod& pod, std::string& why_not) {
+  const std::optional<GangVerdict> gang =
+      JudgeGang(view_, pod, Fallback::kNone);
+  why_not = gang ? gang->text
+                 : CountByCause(view_.Decide(pod).Explain(
+                       CandidatesOf(view_, pod).rules, view_.nodes().all()));
+  if (!supply_ || supply_->grows() || (gang && gang->is_incomplete))
+    return true;
+  const ScaleUp scale_up = ScaleUp::For(view_, *supply_, pod);
+  if (!scale_up.sentence.empty())
+    absl::StrAppend(&why_not, gang ? " " : ". ", scale_up.sentence);
+  return scale_up.outcome != Outcome::kNotJudged;
+}
+
 absl::Status Replacer::Run() {
   PlaceAll();
   while (std::ranges::any_of(waiting_, [](const Waiting& each) {
@@ -116,17 +134,21 @@ absl::Status Replacer::Run() {
     PlaceAll();
   }
   const Waiting* last = nullptr;
+  bool is_judged = true;
   for (const int id : backlog_.TakeAll()) {
     RETURN_IF_ERROR(view_.CheckStopped());
     const Waiting& each = waiting_[id];
     const Pod& pod = *each.pod;
     if (last && FailsAlike(view_, *last->pod, pod)) {
       *each.why_not = *last->why_not;
-    } else if (const auto gang = JudgeGang(view_, pod, Fallback::kNone)) {
-      *each.why_not = gang->text;
     } else {
-      *each.why_not = CountByCause(view_.Decide(pod).Explain(
-          CandidatesOf(view_, pod).rules, view_.nodes().all()));
+      is_judged = ExplainLeftOver(pod, *each.why_not);
+    }
+    if (!is_judged && each.eviction) {
+      each.eviction->set_not_judged(true);
+      caveats_.NotJudged(absl::StrCat(
+          "Whether an autoscaler adds nodes for the replacements of ",
+          WorkloadOf(pod), "."));
     }
     last = &each;
   }

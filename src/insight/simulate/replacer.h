@@ -10,6 +10,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "engine/view.h"
+#include "insight/capacity/node_supply.h"
 #include "insight/placement.h"
 #include "insight/simulate/backlog.h"
 #include "lodestone/v1/insight.pb.h"
@@ -33,13 +34,10 @@ class Replacer {
   static constexpr absl::string_view kOutage = "outage";
   static constexpr absl::string_view kPreemption = "preemption";
 
-  // The first three must outlive this.
+  // All must outlive this. `supply` may be null.
   Replacer(View& view, Caveats& caveats, v1::SimulateResponse& response,
-           NodeAdder add_nodes = nullptr)
-      : view_(view),
-        caveats_(caveats),
-        response_(response),
-        add_nodes_(std::move(add_nodes)) {}
+           NodeSupply* supply = nullptr)
+      : view_(view), caveats_(caveats), response_(response), supply_(supply) {}
 
   View& view() { return view_; }
   Caveats& caveats() { return caveats_; }
@@ -72,6 +70,8 @@ class Replacer {
     // As in Replacement. It takes the place of `pod` if that gets no node.
     PodPtr lenient;
     bool is_lenient = false;
+    // Null for a pod that was pending.
+    Eviction* eviction = nullptr;
   };
 
   void Create(int id);
@@ -79,11 +79,13 @@ class Replacer {
   void Take(const Waiting& waiting, const Placement& placement);
   void PlaceAll();
   void TurnLenient();
+  // Says why the pod gets no node, and returns whether that is judged.
+  bool ExplainLeftOver(const Pod& pod, std::string& why_not);
 
   View& view_;
   Caveats& caveats_;
   v1::SimulateResponse& response_;
-  const NodeAdder add_nodes_;
+  NodeSupply* const supply_;
   std::vector<std::pair<PodPtr, const Eviction*>> evicted_;
   // By id. Each that has no node is in one of the other two.
   std::deque<Waiting> waiting_;

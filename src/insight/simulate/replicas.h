@@ -12,6 +12,7 @@
 #include "base/interned.h"
 #include "base/symbol.h"
 #include "insight/advice/fix.h"
+#include "insight/capacity/node_supply.h"
 #include "insight/placement.h"
 #include "insight/simulate/backlog.h"
 #include "model/object.h"
@@ -24,6 +25,8 @@ namespace lodestone {
 // What the workloads of one simulation share.
 struct Simulation {
   View& view;
+  // The autoscalers' pools, or null.
+  NodeSupply* supply = nullptr;
   // The pods that were preempted, in order.
   std::vector<PodPtr> victims;
   // For each workload that has been reported on: what would get its first pod

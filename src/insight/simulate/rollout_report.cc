@@ -78,11 +78,11 @@ absl::Status Rollout::Explain(const Replica& replica,
   }
   if (!replica.pod->uid.empty())
     return ExplainStoredPod(simulation_.view, *replica.pod, how, about_pod_,
-                            response, &fixes_);
+                            response, {&fixes_, simulation_.supply});
   return WriteVerdict(
       simulation_.view, *replica.pod,
       CandidatesOf(simulation_.view, *replica.pod, replica.node), how,
-      replica.obstacles, about_pod_, response, &fixes_);
+      replica.obstacles, about_pod_, response, {&fixes_, simulation_.supply});
 }
 
 absl::Status Rollout::ExplainLeftOver(v1::ExplainResponse& response) {
@@ -173,6 +173,9 @@ absl::Status Rollout::Finish(const std::vector<Symbol>& keys,
     if (!replica.placement) continue;
     WritePlacement(simulation_.view, *replica.placement, keys, to);
     outcome = std::max(outcome, OutcomeOf(*replica.placement));
+    if (simulation_.supply &&
+        simulation_.supply->HasAdded(replica.placement->node))
+      outcome = std::max(outcome, Outcome::kFitsAfterScaleUp);
   }
 
   v1::ExplainResponse explained = first_.value_or(v1::ExplainResponse());
@@ -181,8 +184,13 @@ absl::Status Rollout::Finish(const std::vector<Symbol>& keys,
     explained.Clear();
     RETURN_IF_ERROR(ExplainLeftOver(explained));
 
-    outcome =
-        std::max(OutcomeNamed(explained.outcome()), Outcome::kFitsNowhere);
+    // Only a pool that nothing is known of leaves open what becomes of the
+    // rest.
+    const bool is_open = explained.stage() == NameOf(Stage::kGivenNewNode) &&
+                         !GetsNoNode(OutcomeNamed(explained.outcome()));
+    outcome = is_open ? Outcome::kNotJudged
+                      : std::max(OutcomeNamed(explained.outcome()),
+                                 Outcome::kFitsNowhere);
     result.set_old_count(replicas_.CountOld());
     if (result.old_count() > 0)
       result.set_rollout_fix(FindSettingThatFinishes());
@@ -228,6 +236,8 @@ absl::Status Rollout::Finish(const std::vector<Symbol>& keys,
   if (!explain_->node().empty())
     outcome = std::max(outcome, OutcomeNamed(explained.outcome()));
   explained.set_outcome(NameOf(outcome));
+  if (outcome == Outcome::kFitsAfterScaleUp)
+    explained.set_stage(NameOf(Stage::kGivenNewNode));
   caveats.WriteTo(explained);
   *explained.mutable_workload() = result;
   *response.add_explanations() = std::move(explained);

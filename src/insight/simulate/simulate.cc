@@ -5,10 +5,12 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/counts.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "index/savepoint.h"
 #include "insight/advice/fix.h"
+#include "insight/capacity/node_supply.h"
 #include "insight/capacity/searches.h"
 #include "insight/insight.h"
 #include "insight/outcome.h"
@@ -26,10 +28,12 @@ constexpr int64_t kPodsForRun = 300;
 // How many pods of the workload get a node with the fix. None do, as far as
 // advice goes, if that costs another workload any.
 int PlacedWith(const Fix& fix, int workload,
-               const v1::SimulateResponse& without, Simulator& simulator) {
+               const v1::SimulateResponse& without, Variation variation,
+               Simulator& simulator) {
+  variation.fix = &fix;
+  variation.fixed_workload = workload;
   const Savepoint tried(simulator.view().index());
-  const auto with = simulator.Run(
-      {.fix = &fix, .fixed_workload = static_cast<size_t>(workload)});
+  const auto with = simulator.Run(variation);
   if (!with.ok() || with->results().empty() ||
       Harm::Of(*with).stranded > Harm::Of(without).stranded)
     return 0;
@@ -52,13 +56,37 @@ bool UndoesWhatIf(const View& view, const Fix& fix) {
   });
 }
 
+bool UsesNewNodes(const v1::SimulateResponse& response) {
+  return !response.new_nodes().empty() ||
+         std::ranges::any_of(response.outages(), [](const auto& outage) {
+           return !outage.new_nodes().empty();
+         });
+}
+
 absl::StatusOr<v1::SimulateResponse> RunAndTryFixes(Simulator& simulator) {
   View& view = simulator.view();
+  NodeSupply supply(view, simulator.request(), simulator.blueprints());
+  Variation variation{.supply = !simulator.request().no_scale_up() &&
+                                        MayHavePools(view)
+                                    ? &supply
+                                    : nullptr};
   const auto run = [&] {
     const Savepoint ran(view.index());
-    return simulator.Run();
+    return simulator.Run(variation);
   };
   ASSIGN_OR_RETURN(v1::SimulateResponse response, run());
+  // The pods that wait already would take new nodes too, and count against the
+  // same limits.
+  if (UsesNewNodes(response) &&
+      !view.Pods([](const Pod& pod) { return pod.pending != nullptr; })
+           .empty()) {
+    variation.pending_first = true;
+    ASSIGN_OR_RETURN(response, run());
+  }
+  if (supply.ran_out())
+    return absl::ResourceExhaustedError(
+        absl::StrCat("more than ", Several(kMaxNewNodes, "node"),
+                     " would be added, which is the limit"));
   int64_t last_tick = view.ticks() + kPodsForFixes;
   for (int i = 0; i < std::ssize(simulator.fixes()); ++i) {
     std::vector<Fix> fixes = simulator.fixes()[i];
@@ -69,7 +97,7 @@ absl::StatusOr<v1::SimulateResponse> RunAndTryFixes(Simulator& simulator) {
     const auto trial = [&](const Fix& fix) -> std::optional<int> {
       last_tick -= kPodsForRun;
       if (view.ticks() > last_tick) return std::nullopt;
-      return PlacedWith(fix, i, response, simulator);
+      return PlacedWith(fix, i, response, variation, simulator);
     };
     TryOnAllPods(result.placed_count(), result.placements_size(), trial, fixes);
     WriteFixes(std::move(fixes), result.placements_size(),
@@ -107,8 +135,18 @@ void WriteOverallVerdict(const v1::SimulateRequest& request,
     AddVerdict(Verdict::kWarn, response);
   if (harm.PodsWithoutNode() > 0 || harm.violations > 0)
     AddVerdict(Verdict::kFail, response);
-  for (v1::ExplainResponse& explanation : *response.mutable_explanations())
+  for (v1::ExplainResponse& explanation : *response.mutable_explanations()) {
     AddVerdict(VerdictOf(OutcomeNamed(explanation.outcome())), explanation);
+    *explanation.mutable_new_nodes() = response.new_nodes();
+  }
+  Outcome outcome = harm.PodsWithoutNode() > 0 ? Outcome::kFitsNowhere
+                    : harm.not_judged > 0      ? Outcome::kNotJudged
+                    : request.grow().empty() && UsesNewNodes(response)
+                        ? Outcome::kFitsAfterScaleUp
+                        : Outcome::kFits;
+  for (const auto& result : response.results())
+    outcome = std::max(outcome, OutcomeNamed(result.outcome()));
+  response.set_outcome(NameOf(outcome));
 }
 
 }  // namespace

@@ -58,47 +58,6 @@ bool KeepsItsState(Kind kind) {
          kind == Kind::kPersistentVolume || kind == Kind::kResourceClaim;
 }
 
-// Applies SimulateRequest.objects, but for the claims, which it returns. A
-// refusal of one of those is a verdict, and no fault of the request.
-absl::StatusOr<std::vector<k8s::PersistentVolumeClaim>> ApplyObjects(
-    View& view, const v1::SimulateRequest& request) {
-  std::vector<k8s::PersistentVolumeClaim> claims;
-  const auto apply = [&](absl::string_view kind_name,
-                         JsonValue object) -> absl::Status {
-    const std::optional<Kind> kind = KindNamed(kind_name);
-    v1::Workload workload;
-    if (!kind || kind == Kind::kNode || FieldFor(*kind, workload))
-      return Invalid("a ", Quoted(kind_name), " is not read here");
-    const std::unique_ptr<google::protobuf::Message> message =
-        NewMessage(*kind);
-    RETURN_IF_ERROR(DecodeObject(*kind, object, *message));
-    k8s::ObjectMeta& metadata = MetadataOf(*message);
-    if (metadata.namespace_().empty())
-      metadata.set_namespace_(request.default_namespace());
-    metadata.mutable_creationtimestamp()->set_seconds(
-        absl::ToUnixSeconds(view.now()));
-    ObjectPtr applied = ToObject(*kind, *message);
-    // A budget allows nothing until its controller has counted.
-    if (kind == Kind::kPodDisruptionBudget ||
-        (KeepsItsState(*kind) &&
-         view.objects().Get(*kind, applied->ns, applied->name)))
-      return absl::OkStatus();
-    if (kind == Kind::kPersistentVolumeClaim) {
-      claims.push_back(
-          static_cast<const k8s::PersistentVolumeClaim&>(*message));
-    } else {
-      view.index().Upsert(std::move(applied));
-    }
-    return absl::OkStatus();
-  };
-  for (int i = 0; i < request.objects_size(); ++i) {
-    RETURN_IF_ERROR(view.CheckStopped());
-    RETURN_IF_ERROR(ReadManifestText(request.objects(i),
-                                     absl::StrCat("objects[", i, "]"), apply));
-  }
-  return claims;
-}
-
 // With `assume_claims`, each takes a claim that does not exist to suit any
 // node.
 absl::StatusOr<std::vector<Blueprint>> ReadBlueprints(
@@ -163,6 +122,45 @@ bool AddsNodes(const v1::SimulateRequest& request) {
 
 }  // namespace
 
+absl::StatusOr<std::vector<k8s::PersistentVolumeClaim>> ApplyObjects(
+    View& view, const v1::SimulateRequest& request) {
+  std::vector<k8s::PersistentVolumeClaim> claims;
+  const auto apply = [&](absl::string_view kind_name,
+                         JsonValue object) -> absl::Status {
+    const std::optional<Kind> kind = KindNamed(kind_name);
+    v1::Workload workload;
+    if (!kind || kind == Kind::kNode || FieldFor(*kind, workload))
+      return Invalid("a ", Quoted(kind_name), " is not read here");
+    const std::unique_ptr<google::protobuf::Message> message =
+        NewMessage(*kind);
+    RETURN_IF_ERROR(DecodeObject(*kind, object, *message));
+    k8s::ObjectMeta& metadata = MetadataOf(*message);
+    if (metadata.namespace_().empty())
+      metadata.set_namespace_(request.default_namespace());
+    metadata.mutable_creationtimestamp()->set_seconds(
+        absl::ToUnixSeconds(view.now()));
+    ObjectPtr applied = ToObject(*kind, *message);
+    // A budget allows nothing until its controller has counted.
+    if (kind == Kind::kPodDisruptionBudget ||
+        (KeepsItsState(*kind) &&
+         view.objects().Get(*kind, applied->ns, applied->name)))
+      return absl::OkStatus();
+    if (kind == Kind::kPersistentVolumeClaim) {
+      claims.push_back(
+          static_cast<const k8s::PersistentVolumeClaim&>(*message));
+    } else {
+      view.index().Upsert(std::move(applied));
+    }
+    return absl::OkStatus();
+  };
+  for (int i = 0; i < request.objects_size(); ++i) {
+    RETURN_IF_ERROR(view.CheckStopped());
+    RETURN_IF_ERROR(ReadManifestText(request.objects(i),
+                                     absl::StrCat("objects[", i, "]"), apply));
+  }
+  return claims;
+}
+
 absl::StatusOr<Simulator> Simulator::Prepare(
     View& view, const v1::SimulateRequest& request) {
   Simulator simulator(view, request);
@@ -181,10 +179,7 @@ absl::StatusOr<v1::SimulateResponse> Simulator::Run(
     const Variation& variation) {
   v1::SimulateResponse response;
   Caveats caveats;
-  NodeAdder add_nodes;
-  if (variation.supply)
-    add_nodes = [&](const Pod& pod) { return variation.supply->AddFor(pod); };
-  Replacer replacer(view_, caveats, response, add_nodes);
+  Replacer replacer(view_, caveats, response, variation.supply);
 
   RETURN_IF_ERROR(Disrupt(variation, replacer));
   const bool searches = !request_.grow().empty() || !request_.shrink().empty();
@@ -194,11 +189,15 @@ absl::StatusOr<v1::SimulateResponse> Simulator::Run(
   const std::vector<Symbol> keys(response.topology_keys().begin(),
                                  response.topology_keys().end());
 
-  if (searches || AddsNodes(request_)) RETURN_IF_ERROR(PlacePending(replacer));
+  if (searches || AddsNodes(request_) || variation.pending_first)
+    RETURN_IF_ERROR(PlacePending(replacer));
   if (variation.fix && !variation.fix->ApplyToCluster(view_)) return response;
-  RETURN_IF_ERROR(RollOut(variation, keys, add_nodes, replacer));
+  RETURN_IF_ERROR(RollOut(variation, keys, replacer));
   if (variation.fix) return response;
   caveats.Lacks(view_.objects(), Kind::kPod);
+  if (variation.supply && !searches)
+    variation.supply->Describe(response.topology_keys(), {},
+                               *response.mutable_new_nodes());
   if (!request_.fail_each().empty())
     RETURN_IF_ERROR(FailEachDomain(Symbol(request_.fail_each()), view_,
                                    variation.supply, caveats, response));
@@ -226,6 +225,10 @@ absl::Status Simulator::Disrupt(const Variation& variation,
   if (!request_.fail_each().empty())
     RETURN_IF_ERROR(CheckTopologyKey(request_.fail_each(), view_.nodes()));
   if (variation.supply) RETURN_IF_ERROR(variation.supply->Begin());
+  for (const Change& change : variation.fix&& variation.supply
+                                  ? variation.fix->changes
+                                  : std::vector<Change>())
+    variation.supply->Raise(change.node, change.raises);
   ASSIGN_OR_RETURN(disruption.failed, ApplyFailures(request_, view_, response));
   if (variation.before_evictions) RETURN_IF_ERROR(variation.before_evictions());
 
@@ -291,10 +294,12 @@ absl::Status Simulator::PlacePending(Replacer& replacer) {
 
 absl::Status Simulator::RollOut(const Variation& variation,
                                 const std::vector<Symbol>& keys,
-                                const NodeAdder& add_nodes,
                                 Replacer& replacer) {
   if (blueprints_.empty()) return absl::OkStatus();
-  Simulation simulation{view_};
+  NodeSupply* const supply = variation.supply;
+  NodeAdder add_nodes;
+  if (supply) add_nodes = [&](const Pod& pod) { return supply->AddFor(pod); };
+  Simulation simulation{view_, supply && !supply->grows() ? supply : nullptr};
   Caveats about_claims;
   for (const k8s::PersistentVolumeClaim& claim : claims_) {
     const absl::Status created =

@@ -21,11 +21,18 @@
 
 namespace lodestone {
 
+// Applies SimulateRequest.objects, but for the claims, which it returns. A
+// refusal of one of those is a verdict, and no fault of the request.
+absl::StatusOr<std::vector<k8s::PersistentVolumeClaim>> ApplyObjects(
+    View& view, const v1::SimulateRequest& request);
+
 // How one run differs from what the request asks.
 struct Variation {
   // Its nodes are added after the what-ifs, and it may add more for a pod that
   // fits nowhere.
   NodeSupply* supply = nullptr;
+  // The cluster's pending pods get the new nodes first.
+  bool pending_first = false;
   // Nodes that are drained in this order after the request's own drains, and
   // then deleted.
   std::vector<std::string> removals;
@@ -48,6 +55,7 @@ class Simulator {
 
   View& view() { return view_; }
   const v1::SimulateRequest& request() const { return request_; }
+  const std::vector<Blueprint>& blueprints() const { return blueprints_; }
 
   // Leaves the view as the cluster would end up, without the outages of
   // `fail_each`. That must be undone before the next run.
@@ -65,8 +73,7 @@ class Simulator {
   absl::Status ReportNewViolations(v1::SimulateResponse& response);
   absl::Status PlacePending(Replacer& replacer);
   absl::Status RollOut(const Variation& variation,
-                       const std::vector<Symbol>& keys,
-                       const NodeAdder& add_nodes, Replacer& replacer);
+                       const std::vector<Symbol>& keys, Replacer& replacer);
 
   View& view_;
   const v1::SimulateRequest& request_;

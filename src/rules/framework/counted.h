@@ -38,7 +38,8 @@ struct Counted {
     return {.selector = rule.selector,
             .topology_key = rule.topology_key,
             .aim = rule.max_pods ? Aim::kFew : Aim::kEnough,
-            .clause = &rule};
+            .clause = &rule,
+            .most = rule.max_pods.value_or(0)};
   }
   static Counted Of(const SpreadConstraint& constraint,
                     const Clause* clause = nullptr) {
@@ -73,6 +74,8 @@ struct Counted {
   const Clause* clause = nullptr;
   // Set if a Skew judges it.
   const SpreadConstraint* spread = nullptr;
+  // With kFew: how many the domain may hold, if that is more than one.
+  int32_t most = 0;
 };
 
 using CountedVisitor = absl::FunctionRef<void(const Counted&)>;

@@ -32,7 +32,8 @@ function workloadVerdict({outcome, workload: {placements, placedCount, oldCount,
         (oldCount > 0 ? ` The rollout gets stuck, with ${count(oldCount, "old pod")} left.` : "");
   }
   const verb = outcome === "not judged" ? "may fit" : total === 1 ? "fits" : "fit";
-  const how = {"fits by preemption": ", by preempting others", "fits later": ", once relaxAfter passes"};
+  const how = {"fits by preemption": ", by preempting others", "fits later": ", once relaxAfter passes",
+               "fits after scale-up": " after scale-up"};
   return `${total === 1 ? "Its one pod" : `All ${number(total)} pods`} ${verb}${how[outcome] ?? ""}.`;
 }
 
@@ -69,7 +70,7 @@ export class Explanation extends Answer {
   }
 
   podVerdict() {
-    const {summary: {obstacles, eventually, headline}, nodeName, stage} = this.item;
+    const {summary: {obstacles, eventually, headline, scaleUp}, nodeName, stage} = this.item;
     if (nodeName && stage === "started") {
       return ["It has the node ", nodeLink(nodeName),
               `, ${obstacles.length > 0 ? "but does not start" : "and is starting"}. ${headline}`];
@@ -82,7 +83,7 @@ export class Explanation extends Answer {
       return [...opening(claim.verb), " on ", nodeLink(eventually.nodeName), ` ${conditionsOf(eventually)}.`];
     }
     const nodes = count(byName.size, "node");
-    if (feasible.length === 0) return [...opening("fits"), ` on none of ${nodes}.`];
+    if (feasible.length === 0) return [...opening("fits"), ` on none of ${nodes}. ${scaleUp}`.trimEnd()];
     const ties = feasible.filter((verdict) => this.verdicts.isBest(verdict)).length - 1;
     return [...opening(claim.verb), ` on ${number(feasible.length)} of ${nodes}. The best is `,
             nodeLink(feasible[0].name), ties ? `, tied with ${count(ties, "other")}.` : "."];

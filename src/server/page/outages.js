@@ -40,9 +40,10 @@ export class Outages extends Answer {
     const [fatal, lossy] = ["not survived", "loses pods"].map(
         (outcome) => this.outages.filter((each) => each.outcome === outcome).length);
     const sure = this.simulation.notJudged.length > 0 ? "may" : "can";
+    const scalesUp = this.outages.some(({newNodes}) => newNodes.length > 0) ? " after scale-up" : "";
     return [
       `Of ${count(this.outages.length, "domain")}, `,
-      fatal > 0 ? `${number(fatal)} cannot be lost.` : `any one ${sure} be lost, and its pods replaced.`,
+      fatal > 0 ? `${number(fatal)} cannot be lost.` : `any one ${sure} be lost, and its pods replaced${scalesUp}.`,
       lossy > 0 && ` In ${fatal > 0 ? `${number(lossy)} more` : number(lossy)}, some pods are never replaced.`,
     ];
   }

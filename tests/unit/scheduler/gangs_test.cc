@@ -18,7 +18,7 @@ using ::testing::Not;
 TEST_F(SchedulerTest, AGangIsToldOnlyOnceItsLastMemberIsOverdue) {
   See(Member("a0", 2));
   EXPECT_EQ(Lead(), "");
-  EXPECT_EQ(Run(absl::Seconds(1)), "Unschedulable a0");
+  EXPECT_EQ(Run(absl::Seconds(1)), "WaitingForGang a0");
   See(Member("a1", 2));
   EXPECT_EQ(Run(), "bind a0 n0; bind a1 n0");
 }
