@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
@@ -75,7 +76,9 @@ void Caveats::WriteNotJudged(Sentences& sentences) const {
 
 std::string AsSentence(absl::string_view text) {
   std::string sentence = absl::StrCat(absl::StripSuffix(text, "."), ".");
-  sentence[0] = absl::ascii_toupper(sentence[0]);
+  const absl::string_view first_word = text.substr(0, text.find(' '));
+  if (!absl::StrContains(first_word, '/'))
+    sentence[0] = absl::ascii_toupper(sentence[0]);
   return sentence;
 }
 

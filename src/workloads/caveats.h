@@ -56,7 +56,8 @@ class Caveats {
   std::set<Symbol> unlisted_;
 };
 
-// With a capital and a full stop.
+// With a full stop, and a capital unless it begins with a name such as
+// "shop/db".
 std::string AsSentence(absl::string_view text);
 
 }  // namespace lodestone

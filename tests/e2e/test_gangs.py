@@ -457,6 +457,19 @@ def test_the_extender_refuses_its_own_gangs_and_ignores_others(cluster):
     ]
 
 
+def test_only_a_gang_that_nodes_may_help_is_marked_for_autoscalers(cluster):
+    cluster.api.create_all(racks(2))
+    cluster.start("standalone")
+    apart = objects.anti_affinity({"app": "apart"}, RACK)
+    mount = {"name": "data", "persistentVolumeClaim": {"claimName": "absent"}}
+    cluster.api.create_all([*gang("large", 3), *gang("part", 3)[:2]])
+    cluster.api.create_all([*gang("apart", 2, affinity=apart), *gang("claim", 2, volumes=[mount])])
+    wait_for(lambda: "takes 2 of 3" in told(cluster, "large-0", "Unschedulable"), "the shortfall")
+    told(cluster, "part-0", "WaitingForGang")
+    told(cluster, "apart-0", "GangCannotFit")
+    told(cluster, "claim-0", "GangCannotFit")
+
+
 def test_the_condition_explain_and_simulate_name_what_is_lacking(cluster, tmp_path):
     stray = gpu_pod("stray", 1, nodeName="r1-2")
     cluster.api.create_all([*racks(2, 4), stray])

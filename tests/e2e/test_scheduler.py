@@ -273,6 +273,11 @@ def test_a_pod_that_waits_for_its_volume_holds_up_no_other_and_heeds_the_provisi
     first = wait_for(selected, "a node to be selected")
     cluster.place([pod("web")])
     assert cluster.placements()["db-0"] == ""
+
+    def nominated():
+        return api.get("Pod", "db-0")["status"].get("nominatedNodeName")
+
+    wait_for(lambda: nominated() == first, "autoscalers to be told that the node is in use")
     # A provisioner with no room takes the annotation away.
     api.patch("Node", first, {"spec": {"unschedulable": True}})
     wait_for(
@@ -281,6 +286,8 @@ def test_a_pod_that_waits_for_its_volume_holds_up_no_other_and_heeds_the_provisi
     api.patch("PersistentVolumeClaim", "data-db-0", {"metadata": {"annotations": {key: None}}})
     second = wait_for(selected, "another node to be selected")
     assert second != first
+    wait_for(lambda: nominated() == second, "the nomination to follow")
+
     run_until_settled(api, lambda: cluster.placements()["db-0"], quiet=1)
     assert cluster.placements()["db-0"] == second
 
