@@ -94,7 +94,8 @@ def test_a_releases_files_give_the_verdicts_that_they_gave(serve, release, form)
 
     # 0.1.0 could not be asked about a workload of the cluster.
     for item in items if release.name != "0.1.0" else []:
-        if "template" in item.get("spec", {}).get("jobTemplate", item).get("spec", {}):
+        spec = item.get("spec", {}).get("jobTemplate", item).get("spec", {})
+        if "template" in spec and item["kind"] not in ("NodePool", "NodeGroup"):
             name = {"kind": item["kind"], **item["metadata"]}
             answer = lodestone.post("/explain", {"manifest": {"existing": name}})
             nodes = [placement["nodeName"] for placement in answer["workload"]["placements"]]
@@ -106,7 +107,7 @@ def test_a_releases_files_give_the_verdicts_that_they_gave(serve, release, form)
 
 def test_the_releases_files_use_every_field():
     messages = {}
-    for file in ["k8s/*", "lodestone/v1/config.proto", "lodestone/v1/rules.proto"]:
+    for file in ["k8s/*", *(f"lodestone/v1/{n}.proto" for n in ("config", "node_group", "rules"))]:
         for field in surface.proto_fields(file):
             messages.setdefault(field.message, []).append(field)
     wanted, used = set(), set()
@@ -125,8 +126,9 @@ def test_the_releases_files_use_every_field():
 
     items = [item for release in RELEASES for item in read(release, "snapshot.yaml")["items"]]
     for kind in re.findall(r'\{Kind::k\w+,\s+"(\w+)[".]', *surface.sources("src/model/kind.h")):
-        message = "ReplicaSet" if kind == "Deployment" else kind
-        visit(f"lodestone.k8s.{message}", [item for item in items if item["kind"] == kind])
+        message = "ReplicaSet" if kind == "Deployment" else re.sub(".*NodeClass", "NodeClass", kind)
+        package = "v1" if kind == "NodeGroup" else "k8s"
+        visit(f"lodestone.{package}.{message}", [item for item in items if item["kind"] == kind])
     rules = [item["metadata"].get("annotations", {}).get(RULES) for item in items]
     visit("lodestone.v1.Rules", [yaml.safe_load(text) for text in rules if text])
     visit("lodestone.v1.Configuration", [read(release, "config.yaml") for release in RELEASES])

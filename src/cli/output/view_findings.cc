@@ -24,7 +24,7 @@ bool HasInvalidRules(const v1::Finding& finding) {
 
 // "3 pods and the template".
 std::string WhereItIs(const v1::Finding& finding) {
-  const std::string pods = Several(finding.pod_count(), "pod");
+  std::string pods = Several(finding.pod_count(), "pod");
   if (!finding.in_template()) return pods;
   return finding.pod_count() == 0 ? "the template" : pods + " and the template";
 }

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "base/counts.h"
 #include "cli/output/views.h"
 #include "insight/outcome.h"

@@ -319,6 +319,7 @@ std::string NodeSupply::WhyRefuses(const Pool& pool, const Pod& pod) {
 
 std::vector<size_t> NodeSupply::Counts() const {
   std::vector<size_t> counts;
+  counts.reserve(shapes_.size());
   for (const NodeShape& shape : shapes_) counts.push_back(shape.copies.size());
   return counts;
 }

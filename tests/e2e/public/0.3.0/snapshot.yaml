@@ -89,3 +89,48 @@ items:
   kind: PodGroup
   metadata: {name: ring, namespace: shop}
   spec: {minMember: 2, queue: research, subGroupPolicy: [{networkTopology: {mode: soft}}]}
+
+# Autoscalers.
+- apiVersion: karpenter.sh/v1
+  kind: NodePool
+  metadata: {name: main}
+  spec:
+    weight: 10
+    replicas: 1
+    limits: {cpu: 8}
+    template:
+      metadata: {labels: {team: a}}
+      spec:
+        requirements: [{key: topology.kubernetes.io/zone, operator: In, values: [east]}]
+        taints: [{key: team, value: a, effect: NoSchedule}]
+        nodeClassRef: {kind: EC2NodeClass, name: linux}
+  status: {resources: {cpu: 4}, conditions: [{type: Ready, status: "False"}]}
+- apiVersion: karpenter.sh/v1
+  kind: NodeClaim
+  metadata: {name: main-abcde, labels: {karpenter.sh/nodepool: main}}
+  status:
+    nodeName: b
+    capacity: {cpu: 4}
+    allocatable: {cpu: 3900m}
+    conditions: [{type: Launched, status: "True"}]
+- apiVersion: karpenter.k8s.aws/v1
+  kind: EC2NodeClass
+  metadata: {name: linux}
+  status: {conditions: [{type: SubnetsReady, status: "False"}]}
+- apiVersion: v1
+  kind: ConfigMap
+  metadata: {name: cluster-autoscaler-status, namespace: kube-system}
+  data:
+    status: |
+      autoscalerStatus: Running
+      nodeGroups: [{name: eks-web-1234, health: {status: Healthy, maxSize: 0}}]
+- apiVersion: lodestone.scheduling/v1
+  kind: NodeGroup
+  metadata: {name: large}
+  spec:
+    minSize: 1
+    maxSize: 2
+    zones: [east]
+    template:
+      metadata: {labels: {size: large}}
+      status: {allocatable: {cpu: 64, memory: 256Gi}}

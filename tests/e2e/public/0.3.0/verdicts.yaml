@@ -7,4 +7,4 @@ DaemonSet agent:
   - a
 Job train:
   blocked:
-  - ''
+  - a
