@@ -62,6 +62,7 @@ def test_pools_are_used_by_weight_and_up_to_their_limits(simulate):
     answer = simulate(items, [deployment("web", 5, 4)])
     assert (answer.code, "at its limit" in answer.text) == (1, True)
     assert "raise the cpu limit of the NodePool main from 12 to 20" in answer.text
+    assert "nodes like" not in answer.text
 
 
 def test_preemption_comes_before_a_new_node(simulate):
@@ -76,6 +77,7 @@ def test_a_pod_larger_than_every_known_size_is_not_judged(simulate):
     answer = simulate(items, release)
     assert (answer.code, answer.json["outcome"], added(answer.json)) == (0, "not judged", {})
     assert simulate(items, release, "--strict").code == 1
+    assert answer.first_line == "Deployment default/web: its pod may get a node."
 
 
 def test_a_pools_taint_is_named(tmp_path):

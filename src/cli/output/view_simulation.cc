@@ -147,6 +147,11 @@ std::string HowManyFit(const Result& result) {
     return wanted == 1 ? "its pod does not start" : "not all of its pods start";
   if (placed == 0 && !result.why_not().obstacles().empty())
     return wanted == 1 ? "its pod is blocked" : "its pods are blocked";
+  if (placed < wanted && OutcomeNamed(result.outcome()) == Outcome::kNotJudged)
+    return placed > 0 ? absl::StrCat(Grouped(placed), " of ", Grouped(wanted),
+                                     " pods get a node, and the rest may")
+           : wanted == 1 ? "its pod may get a node"
+                         : "its pods may get nodes";
   if (wanted == 1)
     return absl::StrCat("its pod ", verb, placed == 1 ? "" : " nowhere");
   if (placed == wanted)

@@ -104,11 +104,12 @@ class Growth {
                      limit.ShareOf(shape.like.node.capacity);
         }
         if (added > 0 && limit.used + added > limit.most)
-          best_.add_notes(absl::StrCat(
-              "That passes the maximum of the ", pool.Title(),
-              ": it would have ", limit.resource.view(), " ",
-              FormatLimit(limit.resource, limit.used + added),
-              ", and may have ", FormatLimit(limit.resource, limit.most), "."));
+          best_.add_notes(
+              absl::StrCat("That passes the maximum of the ", pool.Title(),
+                           ": its ", limit.resource.view(), " would come to ",
+                           FormatLimit(limit.resource, limit.used + added),
+                           ", and the most is ",
+                           FormatLimit(limit.resource, limit.most), "."));
       }
     }
   }

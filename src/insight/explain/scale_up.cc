@@ -114,7 +114,9 @@ void ScaleUp::Revise(const NodeSupply& supply, std::vector<Fix>& fixes) const {
   const PoolVerdict& first = pools.front();
   if (outcome == Outcome::kFitsAfterScaleUp) fixes.clear();
   std::erase_if(fixes, [&](const Fix& fix) {
-    return fix.changes[0].copies > 0 && supply.PoolOf(fix.changes[0].node);
+    const Change& change = fix.changes[0];
+    return change.copies > 0 &&
+           (supply.PoolOf(change.node) || supply.HasAdded(change.node));
   });
   if (outcome == Outcome::kFitsAfterScaleUp ||
       (outcome == Outcome::kNotJudged && !first.pool->arrival.empty()))
