@@ -103,7 +103,8 @@ class Inquiry {
   // If it is unset, the next two answer.
   std::optional<Remote> remote_;
   EngineOptions options_;
-  Index index_;
+  // It is never freed: the process is about to end, and freeing takes long.
+  Index& index_ = *new Index;
   std::unique_ptr<ApiClient> client_;
   std::string caveat_;
 };

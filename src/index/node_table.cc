@@ -183,11 +183,16 @@ std::optional<NodeSet> NodeTable::SmallDomain(const Symbol& key,
 
 std::vector<NodeId> NodeTable::ByName(const NodeSet& nodes,
                                       size_t limit) const {
-  std::vector<NodeId> first(std::min(limit, nodes.size()));
+  std::vector<NodeId> first = nodes.ToVector();
   const auto name_of = [this](NodeId node) {
     return states_[node].name.view();
   };
-  std::ranges::partial_sort_copy(nodes.ToVector(), first, {}, name_of, name_of);
+  if (limit < first.size()) {
+    std::ranges::nth_element(
+        first, first.begin() + static_cast<ptrdiff_t>(limit), {}, name_of);
+    first.resize(limit);
+  }
+  std::ranges::sort(first, {}, name_of);
   return first;
 }
 
