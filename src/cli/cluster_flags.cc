@@ -58,15 +58,17 @@ absl::StatusOr<std::unique_ptr<ApiClient>> ClusterFlags::Connect() const {
 }
 
 absl::StatusOr<KindSet> ListCluster(ApiClient& client, Progress& progress,
-                                    MessageVisitor visit) {
+                                    Templates templates, MessageVisitor visit) {
   KindSet unlisted;
   for (const KindInfo& info : kKinds) {
     progress.Begin(absl::StrCat("Listing ", info.resource));
     const absl::Status status = ListKind(
-        client, info.kind, [&](const google::protobuf::Message& message) {
+        client, info.kind,
+        [&](const google::protobuf::Message& message) {
           visit(info.kind, message);
           progress.Tick();
-        });
+        },
+        templates);
     const bool not_served =
         absl::IsNotFound(status) && info.need != Need::kRequired;
     unlisted[info.kind] =

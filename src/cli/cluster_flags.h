@@ -12,6 +12,7 @@
 #include "cli/command.h"
 #include "cli/output/progress.h"
 #include "client/api_client.h"
+#include "client/list.h"
 #include "kube/convert.h"
 #include "model/kind.h"
 
@@ -40,7 +41,7 @@ struct ClusterFlags {
 // Visits all that scheduling reads, and returns the kinds that are forbidden or
 // not served. Only nodes and pods are a must.
 absl::StatusOr<KindSet> ListCluster(ApiClient& client, Progress& progress,
-                                    MessageVisitor visit);
+                                    Templates templates, MessageVisitor visit);
 
 // A sentence about those of `unlisted` that `serve` would not start without, or
 // empty.

@@ -103,6 +103,7 @@ class DryRun {
                      ReadWorkloads(source.kind, stored.root(),
                                    [](size_t, absl::string_view) {}));
     read.front().workload.set_template_digest(workload_.template_digest());
+    read.front().workload.set_normalized_digest(workload_.normalized_digest());
     workload_ = std::move(read.front().workload);
     if (!blueprint_.replicas()) ForgetReplicas(workload_);
     return SendPod(read.front().pod_template);
@@ -169,7 +170,10 @@ class DryRun {
     if (absl::StrContains(words, "exceeded quota"))
       return LeaveUnjudged("a ResourceQuota is full now");
     for (const auto& [kind, name] : manifests_.applied) {
-      if (absl::StrContains(words, absl::StrCat("\"", name, "\" not found")))
+      // A Service often has the name of the ServiceAccount, and no pod needs
+      // one.
+      if (kind != Kind::kService &&
+          absl::StrContains(words, absl::StrCat("\"", name, "\" not found")))
         return LeaveUnjudged(absl::StrCat("the ", InfoOf(kind).name, " ", name,
                                           " is not applied yet"));
     }

@@ -110,7 +110,7 @@ absl::Status Inquiry::ReadCluster() {
       index_.Upsert(ToObject(kind, message));
     };
     ASSIGN_OR_RETURN(const KindSet unlisted,
-                     ListCluster(*client_, progress_, add));
+                     ListCluster(*client_, progress_, Templates::kInPart, add));
     index_.SetUnlisted(unlisted);
     caveat_ = CaveatAbout(unlisted);
     options_.evidence = std::make_shared<ApiEvidence>(*client_);

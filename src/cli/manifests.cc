@@ -70,6 +70,8 @@ std::vector<Flag> ManifestFlags::Describe() {
            {"none", "client", "server"}},
           {"--strict", &strict, "",
            "Exit with 1 on anything not judged or passed over"},
+          {"--create-namespace", &create_namespace, "",
+           "Take the namespace to be created if it is missing"},
           {"--no-scale-up", &no_scale_up, "",
            "Count on no node that an autoscaler would add"}};
 }
@@ -118,6 +120,7 @@ absl::Status AddManifests(const ManifestFlags& flags, ManifestSet& manifests,
   }
   request.set_default_namespace(inquiry.ns());
   request.set_no_scale_up(flags.no_scale_up);
+  request.set_create_namespace(flags.create_namespace);
   request.mutable_workloads()->Add(manifests.workloads.begin(),
                                    manifests.workloads.end());
   request.mutable_add_nodes()->Add(manifests.nodes.begin(),

@@ -25,6 +25,7 @@ struct ManifestFlags {
   std::string dry_run = "none";
   bool strict = false;
   bool no_scale_up = false;
+  bool create_namespace = false;
 };
 
 // Keeps the objects that -l matches, and holds them to -n, as `kubectl apply`

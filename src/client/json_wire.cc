@@ -14,6 +14,7 @@
 #include "codec/json.h"
 #include "k8s/wire.pb.h"
 #include "kube/convert.h"
+#include "kube/template_digest.h"
 
 namespace lodestone {
 namespace {
@@ -24,7 +25,10 @@ constexpr size_t kMaxPageBytes = 4 * kMaxObjectBytes;
 // An object that cannot be decoded keeps its name, and is malformed after that.
 std::string MessageOf(Kind kind, JsonValue object, bool name_is_enough) {
   const std::unique_ptr<google::protobuf::Message> message = NewMessage(kind);
-  if (Decode(object, *message).ok()) return message->SerializePartialAsString();
+  if (Decode(object, *message).ok()) {
+    NoteSameTemplates(kind, object, *message);
+    return message->SerializePartialAsString();
+  }
   k8s::AnyObject named;
   Decode(object, named).IgnoreError();
   return named.SerializeAsString() + (name_is_enough ? "" : "\xff");

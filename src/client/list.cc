@@ -16,6 +16,7 @@
 #include "client/watcher.h"
 #include "k8s/pod.pb.h"
 #include "kube/convert.h"
+#include "kube/template_digest.h"
 #include "model/pod.h"
 
 namespace lodestone {
@@ -33,7 +34,8 @@ using Visitor = absl::FunctionRef<void(const google::protobuf::Message&)>;
 constexpr absl::Duration kEvidenceSilence = absl::Seconds(10);
 
 absl::Status ListWith(Reader&& reader, Kind kind, absl::Duration silence,
-                      Visitor visit) {
+                      Templates templates, Visitor visit) {
+  if (templates == Templates::kCompared && HasRevisions(kind)) reader.UseJson();
   const std::unique_ptr<google::protobuf::Message> message = NewMessage(kind);
   const auto parse = [&](absl::string_view item) {
     if (ParseMessage(item, *message)) {
@@ -65,9 +67,10 @@ std::string FieldSelectorOf(Kind kind, absl::string_view name) {
 
 }  // namespace
 
-absl::Status ListKind(ApiClient& client, Kind kind, Visitor visit) {
+absl::Status ListKind(ApiClient& client, Kind kind, Visitor visit,
+                      Templates templates) {
   return ListWith(Reader(client, kind), kind, WatchOptions().list_silence,
-                  [&](const google::protobuf::Message& message) {
+                  templates, [&](const google::protobuf::Message& message) {
                     if (kind != Kind::kPod ||
                         StillCounts(static_cast<const k8s::Pod&>(message)))
                       visit(message);
@@ -82,7 +85,7 @@ absl::Status ListEvidence(ApiClient& client, Kind kind, const Symbol& ns,
         "?fieldSelector=", PercentEncoded(FieldSelectorOf(kind, name)), "&");
     return ListWith(
         Reader(client, kind, path), kind, kEvidenceSilence,
-        [&](const google::protobuf::Message& message) {
+        Templates::kCompared, [&](const google::protobuf::Message& message) {
           if (kind != Kind::kPod ||
               ToPod(static_cast<const k8s::Pod&>(message))->WasRefused())
             visit(message);

@@ -12,6 +12,9 @@
 
 namespace lodestone {
 
+// With kCompared, workloads come as NoteSameTemplates() leaves them.
+enum class Templates : bool { kInPart, kCompared };
+
 // Lists `kind` in all namespaces, once and consistently, leaving out finished
 // pods but for the members of gangs that have succeeded. Calls `visit` on this
 // thread as each object arrives, so it can show progress. The message is of the
@@ -24,7 +27,8 @@ namespace lodestone {
 // cannot be reached.
 absl::Status ListKind(
     ApiClient& client, Kind kind,
-    absl::FunctionRef<void(const google::protobuf::Message&)> visit);
+    absl::FunctionRef<void(const google::protobuf::Message&)> visit,
+    Templates templates = Templates::kInPart);
 
 // The same for what Evidence::Find() gives, which the server selects by field.
 absl::Status ListEvidence(

@@ -46,12 +46,11 @@ absl::StatusOr<std::string> Reader::List(int page_size, absl::Duration silence,
   // No resourceVersion: that makes the list consistent.
   const std::string first_page = absl::StrCat("limit=", page_size);
   std::string query = first_page;
-  const bool custom = InfoOf(kind_).is_custom();
   for (int refusals = 0;;) {
     ListReader page;
     JsonListReader json(kind_);
     const Reply reply = Get(query, silence, [&](absl::string_view bytes) {
-      return custom ? json.Feed(bytes) : page.Feed(bytes, visit);
+      return in_json_ ? json.Feed(bytes) : page.Feed(bytes, visit);
     });
     // Such a page has given no item, so the list can go on from where it is.
     if ((reply.http_status == 429 || reply.http_status >= 500) &&
@@ -60,11 +59,11 @@ absl::StatusOr<std::string> Reader::List(int page_size, absl::Duration silence,
       continue;
     }
     RETURN_IF_ERROR(reply.status);
-    RETURN_IF_ERROR(custom ? json.Finish(visit) : page.Finish());
+    RETURN_IF_ERROR(in_json_ ? json.Finish(visit) : page.Finish());
     const std::string& token =
-        custom ? json.continue_token() : page.continue_token();
+        in_json_ ? json.continue_token() : page.continue_token();
     if (token.empty())
-      return custom ? json.resource_version() : page.resource_version();
+      return in_json_ ? json.resource_version() : page.resource_version();
     query = absl::StrCat(first_page, "&continue=", PercentEncoded(token));
     refusals = 0;
   }
@@ -74,8 +73,7 @@ absl::Status Reader::Watch(const std::string& version, absl::Duration timeout,
                            absl::Duration silence, BytesVisitor receive) {
   JsonWatchReader json(kind_);
   const auto translate = [&](absl::string_view bytes) {
-    return InfoOf(kind_).is_custom() ? json.Feed(bytes, receive)
-                                     : receive(bytes);
+    return in_json_ ? json.Feed(bytes, receive) : receive(bytes);
   };
   return Get(absl::StrCat("watch=true&allowWatchBookmarks=true&timeoutSeconds=",
                           absl::ToInt64Seconds(timeout),
@@ -120,8 +118,7 @@ Reply Reader::GetAs(const IdentityPtr& identity, const std::string& query,
   Transfer transfer(
       multi_.get(), client_.credentials(), identity,
       {.path = path_ + query,
-       .accept = std::string(InfoOf(kind_).is_custom() ? "application/json"
-                                                       : kProtobufType)},
+       .accept = std::string(in_json_ ? "application/json" : kProtobufType)},
       [&](absl::string_view bytes) {
         if (cancelled_) return absl::CancelledError("stopping");
         absl::Status status = receive(bytes);

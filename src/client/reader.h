@@ -23,6 +23,9 @@ class Reader {
   // Reads only what `path` selects. It has a query, which ends in "?" or "&".
   Reader(ApiClient& client, Kind kind, std::string path);
 
+  // Lists in JSON, which is slower, but tells a workload's whole pod template.
+  void UseJson() { in_json_ = true; }
+
   // Visits every item, page by page, and gives the version to watch from. Fails
   // if the server says nothing for `silence`. A `page_size` of 0 is no limit.
   absl::StatusOr<std::string> List(int page_size, absl::Duration silence,
@@ -54,6 +57,7 @@ class Reader {
   const Kind kind_;
   // Ends where more of the query can be appended.
   const std::string path_;
+  bool in_json_ = InfoOf(kind_).is_custom();
   const Multi multi_;
   absl::Duration retry_after_;
   std::atomic<bool> cancelled_ = false;

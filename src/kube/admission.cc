@@ -46,8 +46,42 @@ bool IsExtendedResource(absl::string_view name) {
          !absl::StrContains(name, "kubernetes.io/");
 }
 
+absl::Status CheckResourceNames(const QuantityMap& amounts) {
+  for (const auto& [name, amount] : amounts) {
+    if (name != "cpu" && name != "memory" && name != "ephemeral-storage" &&
+        !absl::StartsWith(name, "hugepages-") && !absl::StrContains(name, '/'))
+      return Invalid(
+          Quoted(name),
+          " is no resource. Use cpu, memory, ephemeral-storage, "
+          "hugepages-SIZE, or a name with a domain such as nvidia.com/gpu");
+  }
+  return absl::OkStatus();
+}
+
+// What the pod requests for itself must cover its containers.
+absl::Status CheckPodResources(k8s::PodSpec spec) {
+  const QuantityMap own = spec.resources().requests();
+  if (own.empty()) return absl::OkStatus();
+  k8s::Pod pod;
+  spec.clear_resources();
+  spec.clear_overhead();
+  ApplyResourceDefaults(spec);
+  *pod.mutable_spec() = std::move(spec);
+  const Resources containers = ToPod(pod)->spec->demand.requests;
+  for (const auto& [name, request] : own) {
+    if (ToAmount(name, ParseQuantity(request.string()).value_or(0)) <
+        containers.Get(Symbol(name)))
+      return Invalid("the request for ", Quoted(name),
+                     " is less than the containers' ",
+                     FormatAmount(Symbol(name), containers.Get(Symbol(name))));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status CheckContainer(const k8s::Container& container) {
   const auto& requests = container.resources().requests();
+  RETURN_IF_ERROR(CheckResourceNames(requests));
+  RETURN_IF_ERROR(CheckResourceNames(container.resources().limits()));
   for (const auto& [name, limit] : container.resources().limits()) {
     const auto request = requests.find(name);
     if (request != requests.end() && ParseQuantity(request->second.string()) >
@@ -175,6 +209,7 @@ absl::Status CheckSpec(const k8s::PodSpec& spec) {
   RETURN_IF_ERROR(CheckEach("containers", spec.containers(), CheckContainer));
   RETURN_IF_ERROR(
       CheckEach("initContainers", spec.initcontainers(), CheckContainer));
+  RETURN_IF_ERROR(At("resources", CheckPodResources(spec)));
   RETURN_IF_ERROR(At("nodeSelector", CheckLabels(spec.nodeselector())));
   RETURN_IF_ERROR(
       CheckEach("tolerations", spec.tolerations(), CheckToleration));

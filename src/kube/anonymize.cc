@@ -70,9 +70,10 @@ constexpr auto kNamedByKey =
 // How the keys end whose values are Kubernetes' own words, or versions.
 constexpr auto kKeysOfKeptValues = std::to_array<absl::string_view>(
     {"kubernetes.io/os", "kubernetes.io/arch",
-     "pod-security.kubernetes.io/enforce", "karpenter.sh/do-not-disrupt",
-     "io.rancher.host.provider", "io.rancher.host.docker_version",
-     "io.rancher.host.linux_kernel_version"});
+     "pod-security.kubernetes.io/enforce",
+     "pod-security.kubernetes.io/enforce-version",
+     "karpenter.sh/do-not-disrupt", "io.rancher.host.provider",
+     "io.rancher.host.docker_version", "io.rancher.host.linux_kernel_version"});
 
 bool IsOneOf(const auto& list, absl::string_view text) {
   return std::ranges::count(list, text) > 0;

@@ -22,6 +22,7 @@
 #include "codec/number.h"
 #include "k8s/workloads.pb.h"
 #include "kube/manifest.h"
+#include "kube/pod_security.h"
 #include "kube/schema.h"
 #include "kube/template_digest.h"
 #include "lodestone/v1/insight.pb.h"
@@ -115,6 +116,10 @@ absl::StatusOr<std::vector<WorkloadManifest>> ReadCustom(
     WorkloadManifest& read =
         all.emplace_back(WorkloadManifest{.pod_template = found.pod_template});
     read.workload.set_custom_kind(std::string(kind));
+    // Other controllers may add a securityContext.
+    if (IsKnownCustomKind(kind))
+      *read.workload.mutable_pod_security() =
+          CheckPodSecurity(found.pod_template);
     if (kind == kArgoRollout) {
       RETURN_IF_ERROR(
           ReadArgoRollout(object, *read.workload.mutable_deployment()));
@@ -182,6 +187,10 @@ absl::StatusOr<std::vector<WorkloadManifest>> ReadWorkloads(
                        ", got ", Quoted(version)));
     RETURN_IF_ERROR(ReadBuiltIn(*known, object, all[0]));
     all[0].workload.set_template_digest(TemplateDigest(all[0].pod_template));
+    all[0].workload.set_normalized_digest(
+        NormalizedDigest(all[0].pod_template));
+    *all[0].workload.mutable_pod_security() =
+        CheckPodSecurity(all[0].pod_template);
     return all;
   }
   // All other kinds of these groups make pods, so this one is misspelt.

@@ -27,6 +27,7 @@
 #include "kube/convert_evidence.h"
 #include "kube/manifest.h"
 #include "kube/redact.h"
+#include "kube/template_digest.h"
 #include "lodestone/v1/node_group.pb.h"
 #include "model/kind.h"
 #include "model/node.h"
@@ -103,6 +104,7 @@ absl::Status DecodeObject(Kind kind, JsonValue object,
                           google::protobuf::Message& message) {
   const absl::string_view name = object["metadata"]["name"].text();
   absl::Status status = Decode(object, message);
+  if (status.ok()) NoteSameTemplates(kind, object, message);
   if (status.ok() && kind == Kind::kNode) status = CheckTaints(object);
   if (status.ok() && kind == Kind::kNodeGroup)
     status =

@@ -134,17 +134,6 @@ absl::Status ApplyRuntimeClass(const ObjectStore& objects, k8s::PodSpec& spec,
   return absl::OkStatus();
 }
 
-void NotePodSecurity(const ObjectStore& objects, const Symbol& ns,
-                     Caveats& caveats) {
-  const Symbol* level = objects.NamespaceLabels(ns).Find(
-      Symbol("pod-security.kubernetes.io/enforce"));
-  if (!level || *level == "privileged") return;
-  caveats.NotJudged(absl::StrCat("Pod Security, which the namespace ",
-                                 ns.view(), " enforces at the level ",
-                                 level->view(),
-                                 ". --dry-run=server asks the API server."));
-}
-
 const StorageClass* DefaultStorageClass(const ObjectStore& objects) {
   const StorageClass* newest = nullptr;
   objects.ForEach(Kind::kStorageClass, [&](const ObjectPtr& object) {
@@ -162,7 +151,7 @@ const StorageClass* DefaultStorageClass(const ObjectStore& objects) {
 absl::Status AdmitPod(const ObjectStore& objects, k8s::Pod& pod,
                       Caveats& caveats) {
   ApplyResourceDefaults(*pod.mutable_spec());
-  NotePodSecurity(objects, Symbol(pod.metadata().namespace_()), caveats);
+
   RETURN_IF_ERROR(ApplyLimitRanges(objects, pod, caveats));
   RETURN_IF_ERROR(CheckServiceAccount(objects, pod, caveats));
   RETURN_IF_ERROR(ApplyPriorityClass(objects, *pod.mutable_spec(), caveats));

@@ -63,6 +63,7 @@ class Blueprint {
   }
   // False for a workload of the cluster of which only the pods are known.
   bool has_template() const { return !template_.spec().containers().empty(); }
+  const k8s::LabelSelector& selector() const { return selector_; }
   const k8s::Pod& pod_template() const { return template_; }
   // The label that tells the pods of one template from those of another, or
   // empty.

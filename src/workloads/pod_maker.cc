@@ -24,6 +24,7 @@
 #include "workloads/admit.h"
 #include "workloads/blueprint.h"
 #include "workloads/caveats.h"
+#include "workloads/platform.h"
 #include "workloads/quotas.h"
 
 namespace lodestone {
@@ -115,6 +116,9 @@ PodMaker::PodMaker(const Blueprint& blueprint, absl::string_view revision,
     refusal_ = Invalid("the API server says: ", workload.refusal());
   } else if (!workload.has_admitted_pod()) {
     refusal_ = AdmitPod(objects, model_, caveats);
+    TolerateExtendedResources(objects, model_, caveats);
+    refusal_.Update(
+        EnforcePodSecurity(objects, blueprint.ns(), workload, caveats));
   }
   caveats.Lacks(objects, Kind::kResourceQuota);
   refusal_.Update(CheckSpecified(objects, model_));

@@ -71,10 +71,15 @@ Usage UsageOf(const Object& object) {
                  {std::string(info.resource), 1}};
   if (object.kind == Kind::kPod) {
     const PodSpec& spec = *static_cast<const Pod&>(object).spec;
-    for (const auto& [name, amount] : spec.demand.requests.Items())
-      usage[name.str()] = usage["requests." + name.str()] = amount;
-    for (const auto& [name, amount] : spec.details.limits.Items())
-      usage["limits." + name.str()] = amount;
+    for (const auto& [name, amount] : spec.demand.requests.Items()) {
+      usage["requests." + name.str()] = amount;
+      if (!absl::StrContains(name.view(), '/')) usage[name.str()] = amount;
+    }
+    // Only these can be overcommitted, so only their limits are charged.
+    for (const auto& [name, amount] : spec.details.limits.Items()) {
+      if (name == "cpu" || name == "memory" || name == "ephemeral-storage")
+        usage["limits." + name.str()] = amount;
+    }
   } else if (object.kind == Kind::kPersistentVolumeClaim) {
     const VolumeShape& shape = static_cast<const Claim&>(object).shape;
     const std::string of_class =

@@ -81,14 +81,11 @@ def test_a_dry_run_sees_an_injected_sidecar_and_creates_nothing(cluster, ask):
         assert cluster.api.list(manifest["kind"]) + cluster.api.list("Pod") == []
 
 
-def test_pod_security_is_not_judged_without_a_dry_run(cluster, ask):
+def test_pod_security_is_judged_with_or_without_a_dry_run(cluster, ask):
     labels = {"pod-security.kubernetes.io/enforce": "restricted"}
     cluster.api.create(objects.resource("Namespace", "strict", {"labels": labels}))
     done = ask("explain", "-n", "strict", workload())
-    assert done.returncode == 0
-    assert "may fit" in done.stdout
-    assert "Not judged:  Pod Security" in done.stdout
-    assert ask("explain", "-n", "strict", "--strict", workload()).returncode == 1
+    assert (done.returncode, "allowPrivilegeEscalation" in done.stdout) == (1, True)
     done = ask("simulate", "-n", "strict", "--dry-run=server", workload())
     assert done.returncode == 1
     assert "violates PodSecurity" in done.stdout

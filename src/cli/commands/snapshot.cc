@@ -62,11 +62,11 @@ absl::StatusOr<ExitCode> RunSnapshot(const SnapshotFlags& flags) {
                                   .anonymize = flags.anonymize};
   ASSIGN_OR_RETURN(const auto client, flags.cluster.Connect());
   if (client) {
-    ASSIGN_OR_RETURN(
-        options.unlisted,
-        ListCluster(*client, progress, [&](Kind kind, const Message& message) {
-          writer.Add(kind, message);
-        }));
+    ASSIGN_OR_RETURN(options.unlisted,
+                     ListCluster(*client, progress, Templates::kCompared,
+                                 [&](Kind kind, const Message& message) {
+                                   writer.Add(kind, message);
+                                 }));
     ListAllEvidence(*client, progress, add);
     options.taken_at = absl::Now();
   } else {

@@ -22,6 +22,7 @@
 #include "insight/explain/kueue.h"
 #include "kube/convert.h"
 #include "kube/convert_parts.h"
+#include "kube/helm.h"
 #include "kube/read_workload.h"
 #include "kube/stored.h"
 #include "kube/template_digest.h"
@@ -62,6 +63,9 @@ std::string RevisionOf(const ObjectStore& objects, const Blueprint& stored,
 std::optional<bool> HasSameTemplate(const Blueprint& applied,
                                     const Blueprint& stored) {
   if (!stored.has_template()) return std::nullopt;
+  if (const std::optional<bool> same = IsSameTemplate(
+          applied.workload().normalized_digest(), stored.metadata()))
+    return same;
   const PodPtr a = ToPod(applied.pod_template());
   const PodPtr b = ToPod(stored.pod_template());
   if (a->spec != b->spec || a->labels != b->labels || a->claims != b->claims)
@@ -189,8 +193,8 @@ absl::StatusOr<v1::Workload> Resolve(const ObjectStore& objects,
                    " is in the namespace ", Quoted(ns.view())));
 }
 
-std::vector<std::vector<PodPtr>> PodsOf(
-    const View& view, const std::vector<Blueprint>& blueprints) {
+std::vector<std::vector<PodPtr>> PodsOf(const View& view,
+                                        std::span<const Blueprint> blueprints) {
   std::vector<std::vector<PodPtr>> pods(blueprints.size());
   absl::flat_hash_map<absl::string_view, std::vector<size_t>> by_name;
   for (size_t i = 0; i < blueprints.size(); ++i) {
@@ -256,6 +260,7 @@ Existing FindExisting(const View& view, const Blueprint& blueprint,
   const v1::Workload& applied = blueprint.workload();
   const bool named = applied.has_existing();
   const int running = static_cast<int>(pods.size());
+  const bool paused = applied.deployment().spec().paused();
   Existing existing{
       .replicas = blueprint.replicas().value_or(running > 0 ? running : 1)};
   if (blueprint.kind() == Kind::kPod) return existing;
@@ -276,11 +281,12 @@ Existing FindExisting(const View& view, const Blueprint& blueprint,
     const Blueprint stored = Blueprint::Of(std::move(live), "").value();
     existing.replicas = blueprint.replicas().value_or(
         stored.replicas().value_or(existing.replicas));
-    // A Job's template cannot change, so applying one means replacing it.
-    same = is_edited ? false
-           : named   ? true
+    // A Job's template cannot change, so applying another means replacing it.
+    same = is_edited         ? false
+           : named || paused ? true
            : blueprint.kind() == Kind::kJob
-               ? false
+               ? !IsHelmHook(blueprint.metadata()) &&
+                     HasSameTemplate(blueprint, stored) == true
                : HasSameTemplate(blueprint, stored);
     if (same == true) {
       existing.revision = RevisionOf(objects, stored, pods);
@@ -293,19 +299,33 @@ Existing FindExisting(const View& view, const Blueprint& blueprint,
     if (same != true && stored.kind() == Kind::kDeployment &&
         stored.has_template() && running == stored.replicas() && running > 0 &&
         existing.replicas > running) {
-      existing.scaled_revision = RevisionOf(objects, stored, pods);
       existing.gained = existing.replicas - running;
-      existing.scaled = stored;
+    }
+    if (same != true && stored.has_template()) {
+      existing.earlier_revision = RevisionOf(objects, stored, pods);
+      existing.earlier = stored;
     }
   }
   if (blueprint.kind() == Kind::kJob) {
     NoteSuspension(blueprint, caveats);
     return existing;
   }
-  if (!same && !pods.empty() && !blueprint.revision_label().empty())
+  existing.may_be_unchanged =
+      !same && !pods.empty() && !blueprint.revision_label().empty();
+  if (existing.may_be_unchanged)
+    caveats.NotJudged(
+        "Whether the pod template changes, as too little is known of the "
+        "cluster's. It is taken to. If it does not, no pod is replaced.");
+  if (paused && !existing.stored && pods.empty() &&
+      !objects.IsUnlisted(Kind::kDeployment)) {
+    caveats.NotJudged(
+        "When the Deployment, which is paused, is resumed. It makes no pod "
+        "until then.");
+  } else if (paused && !named) {
     caveats.Note(
-        "The pod template is taken to change. If it does not, no pod is "
-        "replaced.");
+        "The Deployment is paused, so even new pods get the template that it "
+        "had.");
+  }
   if (blueprint.kind() == Kind::kDaemonSet) return existing;
   if (!blueprint.replicas()) {
     caveats.Lacks(objects, Kind::kHorizontalPodAutoscaler);

@@ -4,6 +4,7 @@
 #define LODESTONE_INSIGHT_SIMULATE_EXISTING_H_
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -23,8 +24,8 @@ absl::StatusOr<v1::Workload> Resolve(const ObjectStore& objects,
                                      absl::string_view default_namespace);
 
 // The pods of each workload by name, from one pass over the cluster.
-std::vector<std::vector<PodPtr>> PodsOf(
-    const View& view, const std::vector<Blueprint>& blueprints);
+std::vector<std::vector<PodPtr>> PodsOf(const View& view,
+                                        std::span<const Blueprint> blueprints);
 
 struct Existing {
   // Whether the workload's own object is in the cluster.
@@ -36,11 +37,13 @@ struct Existing {
   std::string revision;
   // Every pod has it, whatever its labels say.
   bool all_current = false;
-  // A Deployment that gets both more replicas and a new template is first
-  // scaled up as it was. These are its old form, that
-  // form's revision, and how many pods it gains.
-  std::optional<Blueprint> scaled;
-  std::string scaled_revision;
+  // The template is taken to change, but that is not known.
+  bool may_be_unchanged = false;
+  // If the template changes: the workload as it was, and its revision.
+  std::optional<Blueprint> earlier;
+  std::string earlier_revision;
+  // A Deployment that gets both more replicas and a new template first gains so
+  // many pods as it was.
   int gained = 0;
   // Why the controller says that it cannot create pods, or empty.
   std::string failure;

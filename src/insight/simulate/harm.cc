@@ -14,7 +14,7 @@ Harm Harm::Of(const v1::SimulateResponse& response) {
   for (const auto& eviction : response.evictions()) {
     const std::string& cause = eviction.cause();
     if (eviction.replaced() && eviction.new_node_name().empty() &&
-        !eviction.not_judged())
+        !eviction.not_judged() && !eviction.is_expendable())
       ++harm.stranded;
     if (!eviction.replaced() &&
         (cause == Replacer::kDrain || cause == Replacer::kOutage))

@@ -1,6 +1,7 @@
 #include "insight/simulate/manifest_set.h"
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -23,6 +24,7 @@
 #include "codec/json_writer.h"
 #include "google/protobuf/message.h"
 #include "kube/convert.h"
+#include "kube/helm.h"
 #include "kube/manifest.h"
 #include "kube/read_workload.h"
 #include "kube/redact.h"
@@ -40,6 +42,52 @@ constexpr size_t kMaxWarnings = 20;
 bool IsAdmissionPolicy(absl::string_view kind) {
   return absl::StartsWith(kind, "Mutating") ||
          absl::StartsWith(kind, "Validating");
+}
+
+// The API groups of custom kinds that neither make pods nor bear on them.
+constexpr auto kHarmlessGroups =
+    std::to_array<absl::string_view>({"cert-manager.io",
+                                      "trust.cert-manager.io",
+                                      "external-secrets.io",
+                                      "secrets-store.csi.x-k8s.io",
+                                      "secrets.hashicorp.com",
+                                      "bitnami.com",
+                                      "networking.istio.io",
+                                      "security.istio.io",
+                                      "telemetry.istio.io",
+                                      "policy.linkerd.io",
+                                      "linkerd.io",
+                                      "traefik.io",
+                                      "traefik.containo.us",
+                                      "projectcontour.io",
+                                      "configuration.konghq.com",
+                                      "route.openshift.io",
+                                      "networking.gke.io",
+                                      "monitoring.googleapis.com",
+                                      "projectcalico.org",
+                                      "crd.projectcalico.org",
+                                      "metallb.io"});
+// The same for single kinds of other groups.
+constexpr auto kHarmlessKinds = std::to_array<absl::string_view>(
+    {"ServiceMonitor.monitoring.coreos.com", "PodMonitor.monitoring.coreos.com",
+     "Probe.monitoring.coreos.com", "PrometheusRule.monitoring.coreos.com",
+     "ScrapeConfig.monitoring.coreos.com",
+     "AlertmanagerConfig.monitoring.coreos.com",
+     "VMServiceScrape.operator.victoriametrics.com",
+     "VMPodScrape.operator.victoriametrics.com",
+     "VMRule.operator.victoriametrics.com",
+     "GrafanaDashboard.grafana.integreatly.org",
+     "GrafanaDatasource.grafana.integreatly.org",
+     "CiliumNetworkPolicy.cilium.io",
+     "CiliumClusterwideNetworkPolicy.cilium.io",
+     "BackendConfig.cloud.google.com", "TargetGroupBinding.elbv2.k8s.aws",
+     "IngressClassParams.elbv2.k8s.aws", "TriggerAuthentication.keda.sh",
+     "AnalysisTemplate.argoproj.io", "AppProject.argoproj.io"});
+
+bool IsHarmlessCustomKind(absl::string_view kind) {
+  return std::ranges::count(kHarmlessKinds, kind) > 0 ||
+         std::ranges::count(kHarmlessGroups, kind.substr(kind.find('.') + 1)) >
+             0;
 }
 
 absl::Status AddObject(Kind kind, JsonValue object, ManifestSet& set) {
@@ -70,6 +118,14 @@ absl::Status Add(absl::string_view kind, JsonValue object,
   RETURN_IF_ERROR(At("metadata", Decode(object["metadata"], metadata)));
   if (!set.selector.Matches(Labels::From(metadata.labels())))
     return absl::OkStatus();
+  if (!HelmPhaseOf(metadata, false) && !HelmPhaseOf(metadata, true)) {
+    set.harmless.emplace("Helm's hooks for tests, deletion or rollback");
+    return absl::OkStatus();
+  }
+  if (IsHarmlessCustomKind(kind)) {
+    set.harmless.emplace(kind);
+    return absl::OkStatus();
+  }
   const std::string name = absl::StrCat(kind, " ", Quoted(metadata.name()));
   auto read = At(name, ReadWorkloads(kind, object, unknown_field));
   const absl::Status status =

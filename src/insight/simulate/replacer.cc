@@ -36,6 +36,11 @@ void Replacer::Add(const PodPtr& pod, absl::string_view cause,
   Eviction& eviction = Report(pod, cause);
   eviction.set_after_seconds(after_seconds);
   eviction.set_replaced(IsReplaced(*pod));
+  eviction.set_is_expendable(cause == kPreemption && pod->spec->priority < 0);
+  if (eviction.is_expendable())
+    caveats_.NoteAbout(WorkloadOf(*pod),
+                       "pods of a negative priority are there to be preempted, "
+                       "so that fails nothing");
   RefundQuotas(view_.index(), *pod);
   if (!eviction.replaced()) return;
   const Replacement replacement = view_.replacements().For(*pod);
@@ -144,7 +149,7 @@ absl::Status Replacer::Run() {
     } else {
       is_judged = ExplainLeftOver(pod, *each.why_not);
     }
-    if (!is_judged && each.eviction) {
+    if (!is_judged && each.eviction && !each.eviction->is_expendable()) {
       each.eviction->set_not_judged(true);
       caveats_.NotJudged(absl::StrCat(
           "Whether an autoscaler adds nodes for the replacements of ",

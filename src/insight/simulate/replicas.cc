@@ -47,8 +47,9 @@ void Replicas::Adopt(Replica& replica, PodPtr pod) {
 bool Replicas::Create(Replica& replica) {
   if (!simulation_->view.CheckStopped().ok()) return false;
   absl::StatusOr<PodPtr> pod =
-      maker_->Create(replica.index, replica.name, replica.node,
-                     simulation_->view.index(), caveats);
+      (replica.index < first_count_ ? first_maker_ : maker_)
+          ->Create(replica.index, replica.name, replica.node,
+                   simulation_->view.index(), caveats);
   if (!pod.ok()) {
     replica.obstacles = {AsSentence(
         absl::StrCat("The pod is never created: ", pod.status().message()))};

@@ -67,6 +67,12 @@ class Replicas {
   Replicas(const PodMaker& maker, Simulation& simulation, Caveats caveats)
       : caveats(std::move(caveats)), maker_(&maker), simulation_(&simulation) {}
 
+  // The first `count` replicas get their pods from `maker`, which must outlive
+  // this.
+  void MakeFirstWith(int count, const PodMaker& maker) {
+    first_count_ = count;
+    first_maker_ = &maker;
+  }
   // Takes a pod of the cluster for `replica`.
   void Adopt(Replica& replica, PodPtr pod);
   // False if the pod is refused, or the question has stopped.
@@ -92,6 +98,8 @@ class Replicas {
   void Enqueue(Replica& replica);
 
   const PodMaker* maker_;
+  const PodMaker* first_maker_ = nullptr;
+  int first_count_ = 0;
   Simulation* simulation_;
   // The replicas that have a pod, no obstacle and no node.
   Backlog backlog_;

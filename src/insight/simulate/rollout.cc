@@ -82,13 +82,13 @@ std::vector<Symbol> DaemonNodes(const Blueprint& blueprint, View& view) {
 void ScaleOldPods(const Existing& existing, Simulation& simulation,
                   std::vector<PodPtr>& pods) {
   Caveats ignored;
-  PodMaker maker(*existing.scaled, existing.scaled_revision,
+  PodMaker maker(existing.earlier.value(), existing.earlier_revision,
                  simulation.view.objects(), ignored);
   maker.CreateGroup(simulation.view.index());
   Replicas gained(maker, simulation, {});
   for (int i = 0; i < existing.gained; ++i) {
     Replica& replica = gained.all.emplace_back(Replica{
-        i, absl::StrCat(existing.scaled->metadata().name(), "#old-", i + 1)});
+        i, absl::StrCat(existing.earlier->metadata().name(), "#old-", i + 1)});
     if (!gained.Create(replica)) break;
   }
   gained.Schedule(Fallback::kPreemption, nullptr);
@@ -110,6 +110,7 @@ Rollout::Rollout(const Blueprint& blueprint, const Existing& existing,
     : blueprint_(blueprint),
       simulation_(simulation),
       explain_(explain),
+      may_be_unchanged_(existing.may_be_unchanged),
       maker_(blueprint, existing.revision, simulation.view.objects(), caveats),
       replicas_(maker_, simulation, caveats) {
   maker_.Refuse(existing.failure);
@@ -172,7 +173,15 @@ absl::StatusOr<std::unique_ptr<Rollout>> Rollout::Begin(
                           : Replica{i, blueprint.NameOf(i)});
   }
   rollout->strategy_ = blueprint.StrategyFor(count);
-  if (existing.scaled &&
+  if (rollout->strategy_.partition > 0 && existing.earlier) {
+    Caveats ignored;
+    rollout->replicas_.MakeFirstWith(
+        rollout->strategy_.partition,
+        rollout->earlier_maker_.emplace(
+            rollout->earlier_.emplace(*existing.earlier),
+            existing.earlier_revision, simulation.view.objects(), ignored));
+  }
+  if (existing.gained > 0 &&
       rollout->strategy_.type == Strategy::Type::kRollingUpdate)
     ScaleOldPods(existing, simulation, pods);
   if (blueprint.has_template() && (daemons || kind == Kind::kStatefulSet)) {
@@ -257,6 +266,12 @@ bool Rollout::Run(const Strategy& strategy, Replicas& replicas,
     replicas.ForgetVictims();
   }
   return progress;
+}
+
+void Rollout::EndPods() {
+  for (Replica& replica : replicas_.all) {
+    if (replica.pod) replicas_.Delete(replica.pod);
+  }
 }
 
 bool Rollout::Advance(Fallback fallback) {

@@ -45,6 +45,8 @@ class Rollout {
   // `keys` are the topology keys to report.
   absl::Status Finish(const std::vector<Symbol>& keys, bool count_headroom,
                       v1::SimulateResponse& response);
+  // Takes its pods out of the view, as if they had finished. Call it last.
+  void EndPods();
 
  private:
   Rollout(const Blueprint& blueprint, const Existing& existing,
@@ -69,6 +71,11 @@ class Rollout {
   const Blueprint& blueprint_;
   Simulation& simulation_;
   const v1::ExplainRequest* const explain_;
+  const bool may_be_unchanged_;
+  // A StatefulSet as it was, which is how it makes the pods below its
+  // partition.
+  std::optional<Blueprint> earlier_;
+  std::optional<PodMaker> earlier_maker_;
   PodMaker maker_;
   Replicas replicas_;
   Strategy strategy_;

@@ -184,10 +184,12 @@ absl::Status Rollout::Finish(const std::vector<Symbol>& keys,
     explained.Clear();
     RETURN_IF_ERROR(ExplainLeftOver(explained));
 
-    // Only a pool that nothing is known of leaves open what becomes of the
-    // rest.
-    const bool is_open = explained.stage() == NameOf(Stage::kGivenNewNode) &&
-                         !GetsNoNode(OutcomeNamed(explained.outcome()));
+    // A pool that nothing is known of leaves open what becomes of the rest. So
+    // does a rollout that may never begin, unless it lacks pods even then.
+    const bool is_open = (explained.stage() == NameOf(Stage::kGivenNewNode) &&
+                          !GetsNoNode(OutcomeNamed(explained.outcome()))) ||
+                         (may_be_unchanged_ &&
+                          replicas_.placed() + replicas_.CountOld() >= size());
     outcome = is_open ? Outcome::kNotJudged
                       : std::max(OutcomeNamed(explained.outcome()),
                                  Outcome::kFitsNowhere);

@@ -126,8 +126,9 @@ absl::StatusOr<v1::SimulateResponse> RunOrSearch(
 void WriteOverallVerdict(const v1::SimulateRequest& request,
                          v1::SimulateResponse& response) {
   Harm harm = Harm::Of(response);
-  // Only `grow` is asked to find room for the pods that were pending already.
-  if (request.grow().empty()) harm.pending = 0;
+  // Only `grow` is asked to find room for the pods that were pending already,
+  // and they never fail a release.
+  if (request.grow().empty() || !request.workloads().empty()) harm.pending = 0;
   response.set_pods_without_node(harm.PodsWithoutNode());
   AddVerdict(Verdict::kPass, response);
   if (harm.not_judged > 0 || harm.drain_obstacles > 0 || harm.lost > 0 ||

@@ -19,6 +19,7 @@
 #include "insight/simulate/evictions.h"
 #include "insight/simulate/existing.h"
 #include "insight/simulate/node_edits.h"
+#include "insight/simulate/release.h"
 #include "insight/simulate/rollout.h"
 #include "insight/simulate/what_ifs.h"
 #include "kube/convert.h"
@@ -82,10 +83,13 @@ absl::StatusOr<std::vector<Blueprint>> ReadBlueprints(
     if (namespaces.insert(blueprint.ns()).second &&
         view.objects().Count(Kind::kNamespace) > 0)
       RETURN_IF_ERROR(CheckNamespace(view.objects(), blueprint.ns()));
+    RETURN_IF_ERROR(view.CheckStopped());
+    RETURN_IF_ERROR(MeetStoredWorkload(view, blueprint));
     pods += blueprint.replicas().value_or(1);
     blueprints.push_back(std::move(blueprint));
   }
   RETURN_IF_ERROR(CheckLimit(pods, kMaxPods, "pod"));
+  OrderHooks(view.objects(), blueprints);
   return blueprints;
 }
 
@@ -114,6 +118,19 @@ void RunAll(const View& view,
         added = true;
     }
   }
+}
+
+void CreateNamespace(View& view, const std::string& name) {
+  // Where no namespace is known, any is taken to exist.
+  if (name.empty() || view.objects().Count(Kind::kNamespace) == 0 ||
+      view.objects().Get(Kind::kNamespace, Symbol(), name))
+    return;
+  k8s::Namespace ns;
+  ns.mutable_metadata()->set_name(name);
+  // The second is Helm's.
+  for (const char* key : {"kubernetes.io/metadata.name", "name"})
+    (*ns.mutable_metadata()->mutable_labels())[key] = name;
+  view.index().Upsert(ToObject(Kind::kNamespace, ns));
 }
 
 bool AddsNodes(const v1::SimulateRequest& request) {
@@ -164,6 +181,8 @@ absl::StatusOr<std::vector<k8s::PersistentVolumeClaim>> ApplyObjects(
 absl::StatusOr<Simulator> Simulator::Prepare(
     View& view, const v1::SimulateRequest& request) {
   Simulator simulator(view, request);
+  if (request.create_namespace())
+    CreateNamespace(view, request.default_namespace());
   ASSIGN_OR_RETURN(simulator.claims_, ApplyObjects(view, request));
   const bool assume_claims =
       !simulator.claims_.empty() && LacksStorage(view.objects());
@@ -297,8 +316,6 @@ absl::Status Simulator::RollOut(const Variation& variation,
                                 Replacer& replacer) {
   if (blueprints_.empty()) return absl::OkStatus();
   NodeSupply* const supply = variation.supply;
-  NodeAdder add_nodes;
-  if (supply) add_nodes = [&](const Pod& pod) { return supply->AddFor(pod); };
   Simulation simulation{view_, supply && !supply->grows() ? supply : nullptr};
   Caveats about_claims;
   for (const k8s::PersistentVolumeClaim& claim : claims_) {
@@ -306,22 +323,46 @@ absl::Status Simulator::RollOut(const Variation& variation,
         CreateClaim(view_.index(), claim, about_claims);
     if (!created.ok()) about_claims.Note(AsSentence(created.message()));
   }
-  std::vector<std::vector<PodPtr>> pods = PodsOf(view_, blueprints_);
+  for (auto first = blueprints_.begin(); first != blueprints_.end();) {
+    const auto last = RunsAlone(*first)
+                          ? first + 1
+                          : std::find_if(first, blueprints_.end(), RunsAlone);
+    RETURN_IF_ERROR(RollOutTogether({first, last}, variation, keys,
+                                    std::exchange(about_claims, {}), simulation,
+                                    replacer));
+    first = last;
+  }
+  if (!variation.fix) fixes_ = std::move(simulation.fixes);
+  return absl::OkStatus();
+}
+
+absl::Status Simulator::RollOutTogether(std::span<const Blueprint> blueprints,
+                                        const Variation& variation,
+                                        const std::vector<Symbol>& keys,
+                                        const Caveats& about_claims,
+                                        Simulation& simulation,
+                                        Replacer& replacer) {
+  NodeAdder add_nodes;
+  if (variation.supply)
+    add_nodes = [&](const Pod& pod) { return variation.supply->AddFor(pod); };
+  simulation.victims.clear();
+  std::vector<std::vector<PodPtr>> pods = PodsOf(view_, blueprints);
   std::vector<std::unique_ptr<Rollout>> rollouts;
   int64_t total = 0;
-  for (size_t i = 0; i < blueprints_.size(); ++i) {
+  for (size_t i = 0; i < blueprints.size(); ++i) {
     RETURN_IF_ERROR(view_.CheckStopped());
     ASSIGN_OR_RETURN(
         rollouts.emplace_back(),
-        Rollout::Begin(blueprints_[i], std::move(pods[i]), simulation,
-                       i == 0 ? about_claims : Caveats(),
-                       request_.has_explain() && !variation.fix
-                           ? &request_.explain()
-                           : nullptr,
-                       variation.fix && i == variation.fixed_workload
-                           ? variation.fix->Edit()
-                           : nullptr,
-                       kMaxPods - total));
+        Rollout::Begin(
+            blueprints[i], std::move(pods[i]), simulation,
+            i == 0 ? about_claims : Caveats(),
+            request_.has_explain() && !variation.fix ? &request_.explain()
+                                                     : nullptr,
+            variation.fix &&
+                    &blueprints[i] == &blueprints_[variation.fixed_workload]
+                ? variation.fix->Edit()
+                : nullptr,
+            kMaxPods - total));
     total += rollouts.back()->size();
   }
   RunAll(view_, rollouts, add_nodes);
@@ -329,7 +370,7 @@ absl::Status Simulator::RollOut(const Variation& variation,
   // A rollout has seen to the victims that were its own.
   std::vector<PodPtr> victims = simulation.victims;
   std::erase_if(victims, [&](const PodPtr& victim) {
-    return std::ranges::any_of(blueprints_, [&](const Blueprint& blueprint) {
+    return std::ranges::any_of(blueprints, [&](const Blueprint& blueprint) {
       return blueprint.Owns(*victim);
     });
   });
@@ -347,7 +388,7 @@ absl::Status Simulator::RollOut(const Variation& variation,
           rollout->Finish(keys, request_.headroom(), replacer.response()));
     }
   }
-  if (!variation.fix) fixes_ = std::move(simulation.fixes);
+  if (RunsAlone(blueprints.front())) rollouts.front()->EndPods();
   return absl::OkStatus();
 }
 

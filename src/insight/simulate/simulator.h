@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -14,6 +15,7 @@
 #include "insight/advice/fix.h"
 #include "insight/capacity/node_supply.h"
 #include "insight/simulate/replacer.h"
+#include "insight/simulate/replicas.h"
 #include "k8s/cluster.pb.h"
 #include "lodestone/v1/insight.pb.h"
 #include "rules/framework/reason.h"
@@ -74,6 +76,11 @@ class Simulator {
   absl::Status PlacePending(Replacer& replacer);
   absl::Status RollOut(const Variation& variation,
                        const std::vector<Symbol>& keys, Replacer& replacer);
+  absl::Status RollOutTogether(std::span<const Blueprint> blueprints,
+                               const Variation& variation,
+                               const std::vector<Symbol>& keys,
+                               const Caveats& about_claims,
+                               Simulation& simulation, Replacer& replacer);
 
   View& view_;
   const v1::SimulateRequest& request_;

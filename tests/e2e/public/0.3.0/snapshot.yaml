@@ -70,6 +70,15 @@ items:
       metadata: {labels: {app: agent}}
       spec: {containers: [{name: main, image: app}]}
   status: {desiredNumberScheduled: 1}
+- apiVersion: apps/v1
+  kind: StatefulSet
+  metadata: {name: db, namespace: shop}
+  spec:
+    serviceName: db
+    selector: {matchLabels: {app: db}}
+    template:
+      metadata: {labels: {app: db}}
+      spec: {containers: [{name: main, image: app}]}
 - apiVersion: batch/v1
   kind: Job
   metadata: {name: train, namespace: shop, labels: {kueue.x-k8s.io/queue-name: team}}

@@ -5,6 +5,9 @@ waits:
 DaemonSet agent:
   not judged:
   - a
+StatefulSet db:
+  not judged:
+  - a
 Job train:
   blocked:
   - a
