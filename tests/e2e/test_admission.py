@@ -148,7 +148,7 @@ def test_a_workload_is_named_as_in_kubectl_and_shows_its_controllers_failure(clu
     assert "PodScheduled:  Unschedulable" in first.stdout
     for words in ["explain deployment.apps/web", "-n default explain deploy web"]:
         assert ask(*words.split()).stdout == first.stdout
-    assert "The ReplicaSet reports FailedCreate" in ask("explain", "rs/web").stdout
+    assert "no PriorityClass with name absent was found" in ask("explain", "rs/web").stdout
     assert ask("explain", "deploy/web", "-o", "name").stdout == "deployment.apps/web\n"
     (pending,) = [name for name, node in cluster.placements().items() if not node]
     assert ask("explain", "-o", "name").stdout == f"pod/{pending}\n"

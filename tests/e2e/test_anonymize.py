@@ -26,7 +26,7 @@ WORKLOADS = ("Deployment", "StatefulSet", "DaemonSet", "Job", "ReplicaSet", "Cro
 # They mean something to Kubernetes, and say nothing of the cluster's owner.
 KEPT = re.compile(
     r"default(-scheduler)?|lodestone|kube-system|system-\w+-critical|true|false|linux|amd64|rbd|\d*"
-    r"|metadata.name|[\w.]*(kubernetes|k8s)\.io/.*|ebs.csi.aws.com"
+    r"|metadata.name|[\w.]*(kubernetes|k8s)\.io/.*|ebs.csi.aws.com|cluster-autoscaler-status"
 )
 
 

@@ -39,7 +39,7 @@ def test_the_demo_places_pods_and_explains_the_one_left_over():
     assert node["trainer"] == "gpu-1"
     assert "shop/db-3 fits none of 6 nodes." in explained
     assert "matches app=db and runs in rack=r2" in explained
-    assert "on gpu-1  tolerate nvidia.com/gpu:NoSchedule" in explained
+    assert "gpu-1  the pod does not tolerate nvidia.com/gpu:NoSchedule" in explained
     assert "Deployment shop/api: all 4 pods fit." in simulated
     assert "There is room for 1 more." in simulated
     assert "Job shop/train: all 3 pods fit." in gang

@@ -320,7 +320,11 @@ void ShowWorkload(const Result& result, Screen& screen) {
       ToneOf(VerdictOf(OutcomeNamed(result.outcome()))));
   ShowPreemptionsAndWaits(result, screen);
   if (result.old_count() == 0) return;
-  screen.Line(absl::StrCat("The rollout is stuck, with ",
+  screen.Line(absl::StrCat("The rollout ",
+                           OutcomeNamed(result.outcome()) == Outcome::kNotJudged
+                               ? "may get"
+                               : "is",
+                           " stuck, with ",
                            Several(result.old_count(), "old pod"), " left."),
               Tone::kStrong, 2);
 }

@@ -76,6 +76,16 @@ std::optional<bool> HasSameTemplate(const Blueprint& applied,
   return last == applied.workload().template_digest();
 }
 
+// Without the stored template, the pods can still show a change.
+bool BringsNewImage(const Blueprint& applied, const std::vector<PodPtr>& pods) {
+  const PodPtr made = ToPod(applied.pod_template());
+  return std::ranges::any_of(made->spec->images, [&](const Symbol& image) {
+    return std::ranges::none_of(pods, [&](const PodPtr& pod) {
+      return std::ranges::count(pod->spec->images, image) > 0;
+    });
+  });
+}
+
 // A quota may free up, and is judged as it stands.
 void NoteFailedCreate(absl::string_view message, Existing& existing) {
   if (!absl::StrContains(message, kQuotaRefusal))
@@ -276,7 +286,9 @@ Existing FindExisting(const View& view, const Blueprint& blueprint,
                     blueprint.kind_name() != "CronJob" &&
                     LoadWorkload(objects, blueprint.kind(), blueprint.ns(),
                                  blueprint.metadata().name(), live);
-  std::optional<bool> same = pods.empty() ? std::optional(false) : std::nullopt;
+  std::optional<bool> same;
+  if (pods.empty() || is_edited || BringsNewImage(blueprint, pods))
+    same = false;
   if (existing.stored) {
     const Blueprint stored = Blueprint::Of(std::move(live), "").value();
     existing.replicas = blueprint.replicas().value_or(
