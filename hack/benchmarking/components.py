@@ -26,7 +26,7 @@ def write(path: Path, items: Iterable[Json]) -> Path:
 
 def _pod(name: str, cpu: str, **fields: object) -> Json:
     made = objects.pod(name, {"app": name}, requests={"cpu": cpu})
-    made["spec"] |= {"schedulerName": "default-scheduler", **fields}
+    made["spec"].update(fields, schedulerName="default-scheduler")
     return made
 
 
@@ -151,7 +151,8 @@ def _releases(folder: Path, snapshot: Path) -> bool:
 def _events(folder: Path) -> None:
     cluster = list(full_cluster())
     rows = []
-    for more in ([], list(events(cluster))):
+    all_events = list(events(cluster))
+    for more in (all_events[:0], all_events):
         snapshot = write(folder / "events.json", [*cluster, *more])
         runs = [run_command(["explain", "waits", f"--snapshot={snapshot}"]) for _ in range(RUNS)]
         rows.append([f"{len(more):,}", f"{min(run.cpu_seconds for run in runs):.2f}"])
