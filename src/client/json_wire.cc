@@ -19,7 +19,7 @@
 namespace lodestone {
 namespace {
 
-// Far above a page of PodGroups.
+// Far above a page of any kind that is listed in JSON.
 constexpr size_t kMaxPageBytes = 4 * kMaxObjectBytes;
 
 // An object that cannot be decoded keeps its name, and is malformed after that.

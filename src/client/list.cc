@@ -33,9 +33,14 @@ using Visitor = absl::FunctionRef<void(const google::protobuf::Message&)>;
 // Someone is waiting for the answer, which can do without.
 constexpr absl::Duration kEvidenceSilence = absl::Seconds(10);
 
+// A page of JSON is held whole, and a workload can be large.
+constexpr int kWorkloadsPerPage = 100;
+
 absl::Status ListWith(Reader&& reader, Kind kind, absl::Duration silence,
                       Templates templates, Visitor visit) {
-  if (templates == Templates::kCompared && HasRevisions(kind)) reader.UseJson();
+  const bool in_json = templates == Templates::kCompared && HasRevisions(kind);
+  if (in_json) reader.UseJson();
+  const int page_size = in_json ? kWorkloadsPerPage : WatchOptions().page_size;
   const std::unique_ptr<google::protobuf::Message> message = NewMessage(kind);
   const auto parse = [&](absl::string_view item) {
     if (ParseMessage(item, *message)) {
@@ -47,7 +52,7 @@ absl::Status ListWith(Reader&& reader, Kind kind, absl::Duration silence,
     return absl::OkStatus();
   };
   return At(absl::StrCat("cannot list ", InfoOf(kind).resource),
-            reader.List(WatchOptions().page_size, silence, parse).status());
+            reader.List(page_size, silence, parse).status());
 }
 
 std::string FieldSelectorOf(Kind kind, absl::string_view name) {

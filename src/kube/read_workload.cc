@@ -187,8 +187,10 @@ absl::StatusOr<std::vector<WorkloadManifest>> ReadWorkloads(
                        ", got ", Quoted(version)));
     RETURN_IF_ERROR(ReadBuiltIn(*known, object, all[0]));
     all[0].workload.set_template_digest(TemplateDigest(all[0].pod_template));
-    all[0].workload.set_normalized_digest(
-        NormalizedDigest(all[0].pod_template));
+    // A CronJob is read as a Job, but has nothing to do with a Job of its name.
+    if (known != Kind::kCronJob)
+      all[0].workload.set_normalized_digest(
+          NormalizedDigest(all[0].pod_template));
     *all[0].workload.mutable_pod_security() =
         CheckPodSecurity(all[0].pod_template);
     return all;

@@ -116,12 +116,18 @@ PodMaker::PodMaker(const Blueprint& blueprint, absl::string_view revision,
     refusal_ = Invalid("the API server says: ", workload.refusal());
   } else if (!workload.has_admitted_pod()) {
     refusal_ = AdmitPod(objects, model_, caveats);
-    TolerateExtendedResources(objects, model_, caveats);
+
     refusal_.Update(
         EnforcePodSecurity(objects, blueprint.ns(), workload, caveats));
   }
   caveats.Lacks(objects, Kind::kResourceQuota);
   refusal_.Update(CheckSpecified(objects, model_));
+}
+
+void PodMaker::AddPlatformsTolerations(const ObjectStore& objects,
+                                       Caveats& caveats) {
+  if (!blueprint_.workload().has_admitted_pod())
+    TolerateExtendedResources(objects, model_, caveats);
 }
 
 void PodMaker::Refuse(absl::string_view why) {

@@ -34,6 +34,9 @@ class PodMaker {
   const absl::Status& refusal() const { return refusal_; }
   // Adds such a reason, unless `why` is empty.
   void Refuse(absl::string_view why);
+  // It may look at every pod. A replacement has no need of it, as its old pod
+  // shows them.
+  void AddPlatformsTolerations(const ObjectStore& objects, Caveats& caveats);
   // Makes each pod that is created as if the manifest had been edited so.
   void set_edit(PodEdit edit) { edit_ = std::move(edit); }
   int32_t priority() const { return model_.spec().priority(); }

@@ -149,9 +149,16 @@ def test_a_gpus_taint_is_tolerated_where_the_cluster_does_that(gate):
 def test_a_paused_deployment_scales_its_old_template(gate):
     smaller = deployment("web", 2, 1)
     smaller["spec"]["paused"] = True
-    assert outcomes(gate([NODE, *running(stored(deployment("web", 1, 3)))], [smaller])) == [
-        ("web", "fits nowhere")
-    ]
+    answer = gate([NODE, *running(stored(deployment("web", 1, 2.5)))], [smaller])
+    assert outcomes(answer) == [("web", "fits nowhere")]
+    assert ("add a node" in answer.text, "lower the cpu" in answer.text) == (True, False)
+
+
+def test_a_cron_job_may_differ_from_a_job_of_its_name(gate):
+    job = workload("Job", "backup", pod("x"))
+    other = workload("Job", "backup", pod("x", hostname="other"))
+    spec = {"schedule": "@daily", "jobTemplate": {"spec": other["spec"]}}
+    assert gate([NODE, stored(job)], [objects.resource("CronJob", "backup", spec=spec)]).code == 0
 
 
 def test_ordinals_below_the_partition_get_the_old_template(gate):

@@ -333,7 +333,7 @@ Existing FindExisting(const View& view, const Blueprint& blueprint,
     caveats.NotJudged(
         "When the Deployment, which is paused, is resumed. It makes no pod "
         "until then.");
-  } else if (paused && !named) {
+  } else if (paused && existing.stored && !named) {
     caveats.Note(
         "The Deployment is paused, so even new pods get the template that it "
         "had.");

@@ -113,6 +113,7 @@ Rollout::Rollout(const Blueprint& blueprint, const Existing& existing,
       may_be_unchanged_(existing.may_be_unchanged),
       maker_(blueprint, existing.revision, simulation.view.objects(), caveats),
       replicas_(maker_, simulation, caveats) {
+  maker_.AddPlatformsTolerations(simulation.view.objects(), replicas_.caveats);
   maker_.Refuse(existing.failure);
   maker_.CreateGroup(simulation.view.index());
 }
@@ -149,7 +150,9 @@ absl::StatusOr<std::unique_ptr<Rollout>> Rollout::Begin(
   }
   std::unique_ptr<Rollout> rollout(
       new Rollout(blueprint, existing, simulation, caveats, explain));
-  rollout->maker_.set_edit(edit);
+  // No edit reaches the pods of a paused Deployment.
+  if (!blueprint.workload().deployment().spec().paused())
+    rollout->maker_.set_edit(edit);
   std::vector<Replica>& all = rollout->replicas_.all;
 
   const bool daemons = kind == Kind::kDaemonSet && blueprint.has_template();
