@@ -151,7 +151,7 @@ def test_a_workload_is_named_as_in_kubectl_and_shows_its_controllers_failure(clu
     assert "no PriorityClass with name absent was found" in ask("explain", "rs/web").stdout
     assert ask("explain", "deploy/web", "-o", "name").stdout == "deployment.apps/web\n"
     (pending,) = [name for name, node in cluster.placements().items() if not node]
-    assert ask("explain", "-o", "name").stdout == f"pod/{pending}\n"
+    assert ask("explain", "-o", "name").stdout == f"pod/{pending}\nreplicaset.apps/web\n"
     assert "does not fit on n1" in ask("explain", pending, "--node", "n1").stdout
     assert ask("explain", pending, "--node", "n9").returncode == 2
     assert ask("explain", "sts/web").returncode == 2
