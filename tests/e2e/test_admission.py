@@ -158,7 +158,7 @@ def test_a_workload_is_named_as_in_kubectl_and_shows_its_controllers_failure(clu
 
     cluster.api.create(objects.resource("Namespace", "deploy"))
     cluster.api.create(objects.pod("web", namespace="deploy", nodeName="n1"))
-    assert ask("explain", "deploy/web").stdout.startswith("deploy/web runs on n1.")
+    assert ask("explain", "deploy/web").stdout.startswith("deploy/web has the node n1")
 
 
 def test_impersonation_and_the_timeout_reach_the_api_server(ask):
