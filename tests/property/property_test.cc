@@ -15,6 +15,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "index/index.h"
 #include "insight/explain/explanation.h"
 #include "insight/insight.h"
@@ -96,9 +97,25 @@ void PropertyTest::CompareScores(const v1::NodeVerdict& got,
   if (want.shortfall % 1'000'000 > 0) seen_.insert("preference shortfall");
 }
 
+// What `answer` leaves to another component, as no node lists it.
+void DropUnjudgedResources(const v1::ExplainResponse& answer, k8s::Pod& pod) {
+  for (absl::string_view sentence : answer.not_judged()) {
+    if (!absl::ConsumePrefix(&sentence, "The request for ")) continue;
+    const std::string name(sentence.substr(0, sentence.find(',')));
+    k8s::PodSpec& spec = *pod.mutable_spec();
+    spec.mutable_overhead()->erase(name);
+    for (auto* list :
+         {spec.mutable_containers(), spec.mutable_initcontainers()}) {
+      for (k8s::Container& container : *list) {
+        container.mutable_resources()->mutable_requests()->erase(name);
+        container.mutable_resources()->mutable_limits()->erase(name);
+      }
+    }
+  }
+}
+
 void PropertyTest::CompareExplain(World& world) {
-  const k8s::Pod pod = world.Probe();
-  const Verdicts want = world.Judge(pod, world.NodeNames());
+  k8s::Pod pod = world.Probe();
   v1::ExplainRequest request;
   *request.mutable_pod() = pod;
   request.set_omit_summary(world.random().Chance(90));
@@ -107,6 +124,8 @@ void PropertyTest::CompareExplain(World& world) {
       world.replica().Ask(
           {}, [&](View& view) { got = ExplainPod(view, request).value(); }),
       absl::OkStatus());
+  DropUnjudgedResources(got, pod);
+  const Verdicts want = world.Judge(pod, world.NodeNames());
   ASSERT_EQ(got.nodes().size(), want.size());
   std::map<std::string, size_t> failures;
   for (const v1::NodeVerdict& node : got.nodes()) {
