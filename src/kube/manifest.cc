@@ -58,7 +58,7 @@ struct Type {
     return !absl::ascii_isupper(kind.front()) ||
            !std::all_of(kind.begin(), kind.end(), absl::ascii_isalnum) ||
            std::any_of(kKinds.begin(), kKinds.end(), [&](const KindInfo& info) {
-             return kind != info.name &&
+             return kind.size() == info.name.size() && kind != info.name &&
                     absl::EqualsIgnoreCase(kind, info.name);
            });
   }
