@@ -59,14 +59,14 @@ absl::Status CheckResourceNames(const QuantityMap& amounts) {
 }
 
 // What the pod requests for itself must cover its containers.
-absl::Status CheckPodResources(k8s::PodSpec spec) {
-  const QuantityMap own = spec.resources().requests();
+absl::Status CheckPodResources(const k8s::PodSpec& whole) {
+  const QuantityMap& own = whole.resources().requests();
   if (own.empty()) return absl::OkStatus();
   k8s::Pod pod;
+  k8s::PodSpec& spec = *pod.mutable_spec() = whole;
   spec.clear_resources();
   spec.clear_overhead();
   ApplyResourceDefaults(spec);
-  *pod.mutable_spec() = std::move(spec);
   const Resources containers = ToPod(pod)->spec->demand.requests;
   for (const auto& [name, request] : own) {
     if (ToAmount(name, ParseQuantity(request.string()).value_or(0)) <

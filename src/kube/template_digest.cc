@@ -203,17 +203,21 @@ void NoteSameTemplates(Kind kind, JsonValue object,
     return;
   std::set<std::string> digests = {NormalizedDigest(pod_template)};
   const JsonValue metadata = object["metadata"];
-  const auto applied = JsonDocument::Parse(
-      metadata["annotations"][kLastAppliedAnnotation].text());
-  AddDigestsByManager(object, digests);
   // kubectl prints no managedFields unless it is asked to.
-  if (metadata["managedFields"].is_null())
-    digests.insert(DigestOf(
-        applied.ok()
-            ? NormalizedHash(
-                  {.value = pod_template},
-                  {{applied->root()["spec"]["template"], true, true}}, "")
-            : NormalizedHash({.value = pod_template}, {}, kRestartedAt)));
+  if (!metadata["managedFields"].is_null()) {
+    AddDigestsByManager(object, digests);
+  } else if (const auto applied = JsonDocument::Parse(
+                 metadata["annotations"][kLastAppliedAnnotation].text());
+             applied.ok()) {
+    const Owner applier{.fields = applied->root()["spec"]["template"],
+                        .is_applied = true,
+                        .is_kept = true};
+    digests.insert(
+        DigestOf(NormalizedHash({.value = pod_template}, {applier}, "")));
+  } else {
+    digests.insert(
+        DigestOf(NormalizedHash({.value = pod_template}, {}, kRestartedAt)));
+  }
   (*MetadataOf(message)
         .mutable_annotations())[std::string(kSameTemplatesAnnotation)] =
       absl::StrJoin(digests, ",");

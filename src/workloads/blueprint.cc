@@ -146,6 +146,17 @@ absl::StatusOr<Blueprint> Blueprint::Of(v1::Workload workload,
   return blueprint;
 }
 
+std::optional<Blueprint> Blueprint::Load(const ObjectStore& objects,
+                                         std::optional<Kind> kind,
+                                         const Symbol& ns,
+                                         const std::string& name) {
+  v1::Workload workload;
+  if (!kind || kind == Kind::kPod || !FieldFor(*kind, workload) ||
+      !LoadWorkload(objects, *kind, ns, name, workload))
+    return std::nullopt;
+  return Of(std::move(workload), "").value();
+}
+
 absl::Status Blueprint::Read() {
   const v1::Workload& from = workload_;
   const auto kinds = {

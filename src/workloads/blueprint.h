@@ -46,6 +46,12 @@ class Blueprint {
   // beside its kind, it comes from the cluster and is not checked.
   static absl::StatusOr<Blueprint> Of(v1::Workload workload,
                                       absl::string_view default_namespace);
+  // As the cluster has it. Nothing if it does not, or `kind` is no
+  // controller's.
+  static std::optional<Blueprint> Load(const ObjectStore& objects,
+                                       std::optional<Kind> kind,
+                                       const Symbol& ns,
+                                       const std::string& name);
 
   const v1::Workload& workload() const { return workload_; }
   // A custom kind has that of the built-in one which it acts like.

@@ -15,7 +15,6 @@
 #include "base/errors.h"
 #include "kube/admission.h"
 #include "kube/convert.h"
-#include "kube/read_workload.h"
 #include "model/node.h"
 #include "model/pod.h"
 #include "workloads/blueprint.h"
@@ -57,15 +56,13 @@ std::optional<bool> IsAdded(const ObjectStore& objects,
     const auto& pod = static_cast<const Pod&>(*object);
     const PodSpec& spec = *pod.spec;
     if (is_added == true || spec.demand.requests.Get(added.key) == 0) return;
-    v1::Workload owner;
     if (!has_it(pod)) {
       is_added = false;
-    } else if (spec.owner_kind && FieldFor(*spec.owner_kind, owner) &&
-               LoadWorkload(objects, *spec.owner_kind, pod.ns,
-                            spec.owner_name.str(), owner)) {
-      const Blueprint made = Blueprint::Of(owner, "").value();
-      if (made.has_template() && !has_it(*ToPod(made.pod_template())))
-        is_added = true;
+    } else if (const auto owner = Blueprint::Load(
+                   objects, spec.owner_kind, pod.ns, spec.owner_name.str());
+               owner && owner->has_template() &&
+               !has_it(*ToPod(owner->pod_template()))) {
+      is_added = true;
     }
   });
   return is_added;

@@ -13,7 +13,6 @@
 #include "insight/explain/kubelet.h"
 #include "insight/scope.h"
 #include "insight/simulate/existing.h"
-#include "kube/read_workload.h"
 #include "kube/stored.h"
 #include "workloads/blueprint.h"
 
@@ -23,12 +22,8 @@ namespace {
 // Null if the cluster lacks it, or it is of no kind of workload.
 std::optional<Blueprint> LoadBlueprint(const ObjectStore& objects,
                                        const WorkloadId& id) {
-  const std::optional<Kind> kind = KindNamed(id.kind.view());
-  v1::Workload workload;
-  if (!kind || kind == Kind::kPod || !FieldFor(*kind, workload) ||
-      !LoadWorkload(objects, *kind, id.ns, id.name.str(), workload))
-    return std::nullopt;
-  return Blueprint::Of(std::move(workload), "").value();
+  return Blueprint::Load(objects, KindNamed(id.kind.view()), id.ns,
+                         id.name.str());
 }
 
 // The pods that each workload has.

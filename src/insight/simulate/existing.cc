@@ -281,16 +281,18 @@ Existing FindExisting(const View& view, const Blueprint& blueprint,
     return {.stored = true, .replicas = running, .all_current = true};
   }
 
-  v1::Workload live;
-  existing.stored = applied.custom_kind().empty() &&
-                    blueprint.kind_name() != "CronJob" &&
-                    LoadWorkload(objects, blueprint.kind(), blueprint.ns(),
-                                 blueprint.metadata().name(), live);
+  const std::optional<Blueprint> live =
+      applied.custom_kind().empty() && blueprint.kind_name() != "CronJob"
+          ? Blueprint::Load(objects, blueprint.kind(), blueprint.ns(),
+                            blueprint.metadata().name())
+          : std::nullopt;
+  existing.stored = live.has_value();
   std::optional<bool> same;
-  if (pods.empty() || is_edited || BringsNewImage(blueprint, pods))
-    same = false;
-  if (existing.stored) {
-    const Blueprint stored = Blueprint::Of(std::move(live), "").value();
+  if (!live) {
+    if (pods.empty() || is_edited || BringsNewImage(blueprint, pods))
+      same = false;
+  } else {
+    const Blueprint& stored = *live;
     existing.replicas = blueprint.replicas().value_or(
         stored.replicas().value_or(existing.replicas));
     // A Job's template cannot change, so applying another means replacing it.
@@ -307,13 +309,10 @@ Existing FindExisting(const View& view, const Blueprint& blueprint,
       ReadConditions(stored, existing, caveats);
       if (named && existing.failure.empty())
         ReadFailedCreates(view, stored, pods, existing);
-    }
-    if (same != true && stored.kind() == Kind::kDeployment &&
-        stored.has_template() && running == stored.replicas() && running > 0 &&
-        existing.replicas > running) {
-      existing.gained = existing.replicas - running;
-    }
-    if (same != true && stored.has_template()) {
+    } else if (stored.has_template()) {
+      if (stored.kind() == Kind::kDeployment && running > 0 &&
+          running == stored.replicas())
+        existing.gained = std::max(existing.replicas - running, 0);
       existing.earlier_revision = RevisionOf(objects, stored, pods);
       existing.earlier = stored;
     }

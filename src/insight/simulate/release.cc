@@ -141,10 +141,9 @@ absl::Status MeetStoredWorkload(View& view, Blueprint& blueprint) {
                                 .Find(kind, blueprint.ns(), name)
                                 .value_or(std::vector<ObjectPtr>()))
       view.index().Upsert(std::move(whole));
-    v1::Workload live;
-    LoadWorkload(view.objects(), kind, blueprint.ns(), name, live);
-    if (const absl::string_view field =
-            FindFixedField(blueprint, Blueprint::Of(live, "").value());
+    const Blueprint stored =
+        Blueprint::Load(view.objects(), kind, blueprint.ns(), name).value();
+    if (const absl::string_view field = FindFixedField(blueprint, stored);
         !field.empty())
       return Invalid(blueprint.kind_name(), " ", Quoted(blueprint.FullName()),
                      ": spec.", field,
