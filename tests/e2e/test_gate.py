@@ -72,6 +72,17 @@ def test_hooks_run_in_their_order_and_give_their_room_back(gate):
     ]
 
 
+@pytest.mark.parametrize(
+    "notes", [{"helm.sh/hook": "pre-install"}, {"argocd.argoproj.io/hook": "PreSync"}]
+)
+def test_a_hook_that_has_run_before_is_judged_again(gate, notes):
+    job = workload("Job", "migrate", pod("x", requests={"cpu": "9"}))
+    done = stored(job) | {"status": {"conditions": [{"type": "Complete", "status": "True"}]}}
+    assert gate([NODE, done], [job]).code == 0
+    job["metadata"]["annotations"] = notes
+    assert outcomes(gate([NODE, done], [job])) == [("migrate", "fits nowhere")]
+
+
 def test_the_namespace_can_be_created(gate):
     web = deployment("web", 1, 1)
     web["metadata"]["namespace"] = "new"

@@ -254,6 +254,12 @@ const Controller* NewestReplicaSet(const ObjectStore& objects,
   return newest;
 }
 
+bool IsMadeAnew(const k8s::ObjectMeta& metadata) {
+  return IsHelmHook(metadata) ||
+         !FindAnnotation(metadata, "argocd.argoproj.io/hook").empty() ||
+         !FindAnnotation(metadata, "kustomize.toolkit.fluxcd.io/force").empty();
+}
+
 int WantedBy(const Blueprint& stored) {
   const v1::Workload& workload = stored.workload();
   if (stored.kind() == Kind::kDaemonSet)
@@ -299,7 +305,7 @@ Existing FindExisting(const View& view, const Blueprint& blueprint,
     same = is_edited         ? false
            : named || paused ? true
            : blueprint.kind() == Kind::kJob
-               ? !IsHelmHook(blueprint.metadata()) &&
+               ? !IsMadeAnew(blueprint.metadata()) &&
                      HasSameTemplate(blueprint, stored) == true
                : HasSameTemplate(blueprint, stored);
     if (same == true) {

@@ -59,6 +59,9 @@ Existing FindExisting(const View& view, const Blueprint& blueprint,
 const Controller* NewestReplicaSet(const ObjectStore& objects,
                                    const Blueprint& deployment);
 
+// Whether whoever applies the manifest may delete the old workload first.
+bool IsMadeAnew(const k8s::ObjectMeta& metadata);
+
 // How many pods the controller of a workload of the cluster wants now.
 int WantedBy(const Blueprint& stored);
 

@@ -47,13 +47,6 @@ k8s::StatefulSetSpec ClaimTemplatesOf(const k8s::StatefulSetSpec& spec) {
   return only;
 }
 
-// These have the old Job deleted first.
-bool IsMadeAnew(const k8s::ObjectMeta& metadata) {
-  return IsHelmHook(metadata) ||
-         !FindAnnotation(metadata, "argocd.argoproj.io/hook").empty() ||
-         !FindAnnotation(metadata, "kustomize.toolkit.fluxcd.io/force").empty();
-}
-
 // The first field that the manifest changes and may not. Empty if there is
 // none.
 absl::string_view FindFixedField(const Blueprint& blueprint,
