@@ -25,6 +25,7 @@
 #include "lodestone/v1/insight.pb.h"
 #include "model/kind.h"
 #include "workloads/blueprint.h"
+#include "workloads/caveats.h"
 
 namespace lodestone {
 namespace {
@@ -181,9 +182,12 @@ class DryRun {
   }
 
   bool LeaveUnjudged(absl::string_view why) {
-    workload_.add_not_judged(absl::StrCat(
-        "What webhooks do to the pod. The dry run could not tell, as ", why,
-        "."));
+    AddNotJudged(
+        "webhooks",
+        absl::StrCat(
+            "What webhooks do to the pod. The dry run could not tell, as ", why,
+            "."),
+        workload_);
     return true;
   }
 

@@ -66,6 +66,10 @@ class Inquiry {
   ApiClient* client() { return client_.get(); }
   // What could not be read, or empty. It is also among each answer's notes.
   const std::string& caveat() const { return caveat_; }
+  // The engine sees only what reached it. This is kWarn if there is a caveat.
+  Verdict verdict() const {
+    return caveat_.empty() ? Verdict::kPass : Verdict::kWarn;
+  }
 
   absl::StatusOr<v1::ExplainResponse> Ask(const v1::ExplainRequest& request);
   absl::StatusOr<v1::SimulateResponse> Ask(const v1::SimulateRequest& request);

@@ -68,8 +68,9 @@ std::vector<Flag> ManifestFlags::Describe() {
            "",
            "server: have the API server admit the pods",
            {"none", "client", "server"}},
-          {"--strict", &strict, "",
-           "Exit with 1 on anything not judged or passed over"},
+          {"--strict", &strict, "", "Exit with 1 on anything not judged"},
+          {"--allow", &allow, "CHECK",
+           "Let --strict pass what has this name (repeatable)"},
           {"--create-namespace", &create_namespace, "",
            "Take the namespace to be created if it is missing"},
           {"--no-scale-up", &no_scale_up, "",
@@ -121,19 +122,9 @@ absl::Status AddManifests(const ManifestFlags& flags, ManifestSet& manifests,
   request.set_default_namespace(inquiry.ns());
   request.set_no_scale_up(flags.no_scale_up);
   request.set_create_namespace(flags.create_namespace);
-  request.mutable_workloads()->Add(manifests.workloads.begin(),
-                                   manifests.workloads.end());
-  request.mutable_add_nodes()->Add(manifests.nodes.begin(),
-                                   manifests.nodes.end());
-  request.mutable_objects()->Add(manifests.objects.begin(),
-                                 manifests.objects.end());
+  request.mutable_allow()->Add(flags.allow.begin(), flags.allow.end());
+  manifests.WriteTo(request);
   return absl::OkStatus();
-}
-
-Verdict VerdictOnInput(const ManifestSet& manifests, const Inquiry& inquiry) {
-  const bool whole = manifests.passed_over.empty() &&
-                     !manifests.has_unknown_fields && inquiry.caveat().empty();
-  return whole ? Verdict::kPass : Verdict::kWarn;
 }
 
 }  // namespace lodestone

@@ -24,6 +24,7 @@ struct ManifestFlags {
   bool recursive = false;
   std::string dry_run = "none";
   bool strict = false;
+  std::vector<std::string> allow;
   bool no_scale_up = false;
   bool create_namespace = false;
 };
@@ -39,10 +40,6 @@ absl::StatusOr<ManifestSet> ReadManifests(const ManifestFlags& flags,
 // `inquiry` is open.
 absl::Status AddManifests(const ManifestFlags& flags, ManifestSet& manifests,
                           Inquiry& inquiry, v1::SimulateRequest& request);
-
-// The engine sees only what reached it. This is kWarn if part of the manifests
-// was passed over, or part of the cluster could not be read.
-Verdict VerdictOnInput(const ManifestSet& manifests, const Inquiry& inquiry);
 
 }  // namespace lodestone
 

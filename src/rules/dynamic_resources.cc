@@ -43,9 +43,12 @@ constexpr Cause kNoClass = {.message = "device class $0 does not exist",
 constexpr Cause kElsewhere = {"resourceclaim not available on the node"};
 constexpr Cause kTooFew = {"cannot allocate all claims"};
 constexpr Cause kSelectors = {
-    "whether the free devices suit $0, which takes CEL to tell"};
+    .message = "whether the free devices suit $0, which takes CEL to tell",
+    .check = "devices"};
 constexpr Cause kUnnamed = {
-    "the resource claim $0, which names neither a claim nor a template"};
+    .message =
+        "the resource claim $0, which names neither a claim nor a template",
+    .check = "devices"};
 
 constexpr size_t kMaxConsumers = 256;
 

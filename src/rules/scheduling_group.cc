@@ -7,7 +7,8 @@ namespace lodestone {
 namespace {
 
 constexpr Cause kGroup = {
-    "whether the rest of the pod's scheduling group fits"};
+    .message = "whether the rest of the pod's scheduling group fits",
+    .check = "gang"};
 
 bool Applies(const CompiledPod& incoming) {
   return incoming.spec().in_scheduling_group;

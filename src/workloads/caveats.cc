@@ -26,9 +26,21 @@ constexpr size_t kMaxSentences = 12;
 
 }  // namespace
 
-void Caveats::AddOnce(std::string sentence, std::vector<std::string>& list) {
-  if (list.size() < kMaxSentences && std::ranges::count(list, sentence) == 0)
-    list.push_back(std::move(sentence));
+void Caveats::Note(std::string sentence) {
+  if (notes_.size() < kMaxSentences &&
+      std::ranges::count(notes_, sentence) == 0)
+    notes_.push_back(std::move(sentence));
+}
+
+void Caveats::NotJudged(absl::string_view check, std::string sentence) {
+  // The limit is for each check, so that no waiver hides another check.
+  size_t count = 0;
+  for (const auto& [other_check, other] : not_judged_) {
+    if (other == sentence) return;
+    if (other_check == check) ++count;
+  }
+  if (count < kMaxSentences)
+    not_judged_.emplace_back(check, std::move(sentence));
 }
 
 void Caveats::NotJudged(const std::vector<Reason>& reasons) {
@@ -36,7 +48,7 @@ void Caveats::NotJudged(const std::vector<Reason>& reasons) {
     if (IsAboutUnlistedKind(reason)) {
       unlisted_.insert(reason.operand);
     } else {
-      NotJudged(AsSentence(reason.Message()));
+      NotJudged(reason.cause->check, AsSentence(reason.Message()));
     }
   }
 }
@@ -48,7 +60,8 @@ bool Caveats::Lacks(const ObjectStore& objects, Kind kind) {
 
 void Caveats::Add(const Caveats& other) {
   for (const std::string& note : other.notes_) Note(note);
-  for (const std::string& sentence : other.not_judged_) NotJudged(sentence);
+  for (const auto& [check, sentence] : other.not_judged_)
+    NotJudged(check, sentence);
   for (const auto& [clause, subjects] : other.subjects_)
     subjects_[clause].insert(subjects.begin(), subjects.end());
   unlisted_.insert(other.unlisted_.begin(), other.unlisted_.end());
@@ -64,14 +77,11 @@ void Caveats::WriteNotes(Sentences& sentences) const {
   }
 }
 
-void Caveats::WriteNotJudged(Sentences& sentences) const {
-  for (const std::string& sentence : not_judged_) *sentences.Add() = sentence;
-  if (unlisted_.empty()) return;
+std::string Caveats::AboutUnlisted() const {
   const std::string kinds = absl::StrJoin(
       unlisted_, ", ",
       [](std::string* out, const Symbol& kind) { out->append(kind.str()); });
-  *sentences.Add() =
-      absl::StrCat("What depends on ", kinds, ", which could not be read.");
+  return absl::StrCat("What depends on ", kinds, ", which could not be read.");
 }
 
 std::string AsSentence(absl::string_view text) {

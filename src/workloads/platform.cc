@@ -93,9 +93,10 @@ absl::Status EnforcePodSecurity(const ObjectStore& objects, const Symbol& ns,
   // OpenShift first fills in a securityContext by itself.
   if (!workload.has_pod_security() ||
       (!broken.empty() && AnyNodeHasLabel(objects, {"node.openshift.io/"}))) {
-    caveats.NotJudged(absl::StrCat("Pod Security, which the namespace ",
-                                   ns.view(), " enforces at the level ",
-                                   level->view(), "."));
+    caveats.NotJudged(
+        "pod-security",
+        absl::StrCat("Pod Security, which the namespace ", ns.view(),
+                     " enforces at the level ", level->view(), "."));
     return absl::OkStatus();
   }
   if (broken.empty()) return absl::OkStatus();
@@ -135,9 +136,11 @@ void TolerateExtendedResources(const ObjectStore& objects, k8s::Pod& pod,
         ? caveats.Note(absl::StrCat(
               "The cluster lets a pod that requests ", name.view(),
               " tolerate the taint of that name, as its pods show."))
-        : caveats.NotJudged(absl::StrCat(
-              "Whether the cluster lets a pod that requests ", name.view(),
-              " tolerate the taint of that name, as GKE, EKS and AKS do."));
+        : caveats.NotJudged(
+              "added-tolerations",
+              absl::StrCat(
+                  "Whether the cluster lets a pod that requests ", name.view(),
+                  " tolerate the taint of that name, as GKE, EKS and AKS do."));
   }
 }
 

@@ -195,6 +195,7 @@ absl::Status PodMaker::CreateClaims(k8s::Pod& pod, Index& index,
       continue;
     if (claim ? LacksStorage(objects) : blueprint_.workload().assume_claims()) {
       caveats.NotJudged(
+          "volumes",
           "Claims that are yet to be created, which are taken to suit any "
           "node.");
       volume.clear_volumesource();

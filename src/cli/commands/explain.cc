@@ -135,6 +135,8 @@ absl::StatusOr<v1::Explanations> ExplainAllInScope(
   v1::ExplainRequest how;
   how.set_node(all_flags.node);
   how.set_no_scale_up(all_flags.manifests.no_scale_up);
+  how.mutable_allow()->Add(all_flags.manifests.allow.begin(),
+                           all_flags.manifests.allow.end());
   how.mutable_objects()->Add(objects.begin(), objects.end());
   how.set_omit_nodes(true);
   v1::ExplainRequest listing = how;
@@ -181,7 +183,7 @@ absl::StatusOr<ExitCode> ExplainStuck(const ExplainFlags& flags,
                                       Inquiry& inquiry) {
   ASSIGN_OR_RETURN(v1::Explanations answers,
                    ExplainAllInScope(flags, manifests.objects, inquiry));
-  CombineVerdicts(VerdictOnInput({}, inquiry), answers);
+  CombineVerdicts(inquiry.verdict(), answers);
   return inquiry.Print(answers, flags.manifests.strict, [&](Screen& screen) {
     screen.Line(CountInWords(answers, inquiry));
     if (answers.items_size() == 1) {
@@ -219,6 +221,7 @@ absl::StatusOr<ExitCode> RunExplain(const ExplainFlags& flags) {
   how.set_omit_nodes(common.output.empty() || common.output == "name");
   how.set_node(flags.node);
   how.set_no_scale_up(flags.manifests.no_scale_up);
+  *how.mutable_allow() = together.allow();
 
   inquiry.progress().Begin("Explaining");
   v1::Explanations answers;
@@ -238,7 +241,6 @@ absl::StatusOr<ExitCode> RunExplain(const ExplainFlags& flags) {
       return Invalid("--server explained none of the manifests");
     v1::ExplainResponse& last = *answers.mutable_items()->rbegin();
     if (!inquiry.caveat().empty()) last.add_notes(inquiry.caveat());
-    if (!manifests.passed_over.empty()) last.add_notes(manifests.Note());
   }
 
   const auto show = [&](Screen& screen) {
@@ -247,7 +249,7 @@ absl::StatusOr<ExitCode> RunExplain(const ExplainFlags& flags) {
       ShowExplanation(answer, flags.node, shared, screen);
     shared.Show(screen);
   };
-  CombineVerdicts(VerdictOnInput(manifests, inquiry), answers);
+  CombineVerdicts(inquiry.verdict(), answers);
   const bool strict = flags.manifests.strict;
   return answers.items_size() == 1
              ? inquiry.Print(answers.items(0), strict, show)

@@ -119,8 +119,8 @@ absl::StatusOr<ExitCode> RunSimulate(const SimulateFlags& flags) {
   RETURN_IF_ERROR(AddManifests(flags.manifests, manifests, inquiry, request));
   inquiry.progress().Begin("Simulating");
   ASSIGN_OR_RETURN(v1::SimulateResponse answer, inquiry.Ask(request));
-  if (!manifests.passed_over.empty()) answer.add_notes(manifests.Note());
-  AddVerdict(VerdictOnInput(manifests, inquiry), answer);
+
+  AddVerdict(inquiry.verdict(), answer);
   return inquiry.Print(answer, flags.manifests.strict, [&](Screen& screen) {
     ShowSimulation(request, answer, screen);
   });

@@ -311,7 +311,7 @@ void ShowExplanation(const v1::ExplainResponse& answer, absl::string_view node,
                     Tone::kFaint}}},
                  0);
   }
-  ShowNotJudged(shared.Without(answer.not_judged()), screen);
+  ShowNotJudged(shared.Without(NotJudgedOf(answer)), screen);
   ShowNotes(answer.notes(), screen);
 }
 

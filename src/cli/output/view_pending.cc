@@ -34,10 +34,11 @@ Row PendingRow(const v1::ExplainResponse& answer, int count,
          Tone::kBad},
         {summary.obstacles(0)}};
   if (!answer.not_judged().empty() && !Fails(answer))
-    return {pod,
-            {"perhaps", Tone::kWarning},
-            {summary.scale_up().empty() ? "Not judged: " + answer.not_judged(0)
-                                        : HeadlineOf(summary)}};
+    return {
+        pod,
+        {"perhaps", Tone::kWarning},
+        {summary.scale_up().empty() ? "Not judged: " + NotJudgedOf(answer)[0]
+                                    : HeadlineOf(summary)}};
   if (OutcomeNamed(answer.outcome()) == Outcome::kFitsAfterScaleUp)
     return {pod, {"after scale-up", Tone::kWarning}, {HeadlineOf(summary)}};
   if (summary.has_eventually())

@@ -209,7 +209,7 @@ void ShowResult(const Result& result, const Repeated<std::string>& keys,
     ShowWhyNot(result, screen);
   }
   ShowHeadroom(result, screen);
-  ShowNotJudged(shared.Without(result.not_judged()), screen);
+  ShowNotJudged(shared.Without(NotJudgedOf(result)), screen);
   ShowNotes(result.notes(), screen);
 }
 
@@ -353,12 +353,12 @@ void ShowSimulation(const v1::SimulateRequest& request,
   }
   ShowPendingPods(answer.pending(), screen);
   SharedSentences shared(answer.results());
-  shared.Add(answer.not_judged());
+  shared.Add(NotJudgedOf(answer));
   for (const Result& result : answer.results())
     ShowResult(result, answer.topology_keys(), shared, screen);
   ShowOutages(request.fail_each(), answer.outages(), screen);
   shared.Show(screen);
-  ShowNotJudged(shared.Without(answer.not_judged()), screen);
+  ShowNotJudged(shared.Without(NotJudgedOf(answer)), screen);
   ShowNotes(answer.notes(), screen);
 }
 

@@ -4,10 +4,12 @@
 #ifndef LODESTONE_CLI_OUTPUT_VIEWS_H_
 #define LODESTONE_CLI_OUTPUT_VIEWS_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <map>
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "cli/output/screen.h"
 #include "insight/outcome.h"
@@ -18,13 +20,22 @@ namespace lodestone {
 template <typename T>
 using Repeated = google::protobuf::RepeatedPtrField<T>;
 
+// Each sentence of `not_judged`, with the name that waives it.
+Repeated<std::string> NotJudgedOf(const auto& answer) {
+  Repeated<std::string> lines = answer.not_judged();
+  for (int i = 0; i < std::min(lines.size(), answer.not_judged_checks_size());
+       ++i)
+    absl::StrAppend(&lines[i], " (--allow ", answer.not_judged_checks(i), ")");
+  return lines;
+}
+
 // What is not judged of several workloads alike. It is shown once, after them.
 class SharedSentences {
  public:
   SharedSentences() = default;
   // Each of `answers` has the field `not_judged`.
   explicit SharedSentences(const auto& answers) {
-    for (const auto& answer : answers) Add(answer.not_judged());
+    for (const auto& answer : answers) Add(NotJudgedOf(answer));
   }
 
   void Add(const Repeated<std::string>& sentences);

@@ -313,8 +313,10 @@ class Shrinking {
       if (!judged) ++in_doubt;
     }
     if (in_doubt > 0)
-      best_.add_not_judged(absl::StrCat("Whether the pods fit without ",
-                                        Several(in_doubt, "kept node"), "."));
+      AddNotJudged("kept-nodes",
+                   absl::StrCat("Whether the pods fit without ",
+                                Several(in_doubt, "kept node"), "."),
+                   best_);
     for (auto& [why, names] : kept_) {
       std::ranges::sort(names);
       v1::SimulateResponse::KeptNodes& kept = *best_.add_kept_nodes();

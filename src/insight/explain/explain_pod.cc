@@ -96,6 +96,7 @@ void CompareWithScheduler(const View& view, const PendingStatus& status,
   } else if (outcome <= Outcome::kFitsByPreemption) {
     response.set_outcome(NameOf(Outcome::kNotJudged));
     caveats.NotJudged(
+        "scheduler-disagrees",
         "Why the pod's PodScheduled condition disagrees. Either the cluster "
         "has changed since, or the scheduler has a rule that Lodestone lacks.");
   }
@@ -147,7 +148,7 @@ absl::Status ExplainClusterPod(View& view, const Pod& pod,
                                v1::ExplainResponse& response) {
   RETURN_IF_ERROR(ExplainAlone(view, pod, how, response));
   FollowPod(view, pod, how, response);
-  AddVerdict(VerdictOf(OutcomeNamed(response.outcome())), response);
+  AddVerdictOfOutcome(how.allow(), response);
   return absl::OkStatus();
 }
 
@@ -171,7 +172,7 @@ absl::StatusOr<v1::ExplainResponse> ExplainPod(
   if (!pod) return response;
   if (request.has_pod()) {
     RETURN_IF_ERROR(ExplainAlone(view, *pod, request, response));
-    AddVerdict(VerdictOf(OutcomeNamed(response.outcome())), response);
+    AddVerdictOfOutcome(request.allow(), response);
     return response;
   }
   RETURN_IF_ERROR(ExplainClusterPod(view, *pod, request, response));

@@ -14,6 +14,7 @@
 #include "insight/explain/kueue.h"
 #include "insight/explain/road.h"
 #include "insight/explain/stuck.h"
+#include "insight/explain/verdict.h"
 #include "insight/insight.h"
 #include "insight/outcome.h"
 #include "insight/simulate/existing.h"
@@ -31,6 +32,7 @@ absl::StatusOr<v1::ExplainResponse> SimulateAlone(
   *simulate.mutable_objects() = request.objects();
   *simulate.mutable_explain() = request;
   simulate.set_no_scale_up(request.no_scale_up());
+  *simulate.mutable_allow() = request.allow();
   const Savepoint simulated(view.index());
   ASSIGN_OR_RETURN(v1::SimulateResponse response, Simulate(view, simulate));
   return std::move(*response.mutable_explanations(0));
@@ -106,7 +108,7 @@ absl::StatusOr<v1::ExplainResponse> ExplainWorkload(
   }
   if (request.omit_summary()) response.clear_summary();
   if (!GetsNoNode(OutcomeNamed(response.outcome()))) {
-    AddVerdict(VerdictOf(OutcomeNamed(response.outcome())), response);
+    AddVerdictOfOutcome(request.allow(), response);
     return response;
   }
   response.mutable_workload()->set_outcome(response.outcome());

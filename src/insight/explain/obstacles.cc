@@ -61,7 +61,8 @@ std::string SchedulerTrouble(View& view, const Pod& pod, Caveats& caveats) {
     return absl::StrCat("Nothing serves the schedulerName ", name.view(),
                         ": it has neither placed nor turned down any pod.");
   }
-  caveats.NotJudged(absl::StrCat("Whether anything serves the schedulerName ",
+  caveats.NotJudged("other-scheduler",
+                    absl::StrCat("Whether anything serves the schedulerName ",
                                  name.view(), ", as no pod shows its work."));
   return "";
 }
@@ -86,6 +87,7 @@ std::vector<std::string> ObstaclesOf(View& view, const Pod& pod,
       obstacles.push_back(std::move(trouble));
     if (!HasKnownScheduler(view, *pod.spec))
       caveats.NotJudged(
+          "other-scheduler",
           absl::StrCat("The rules of ", pod.spec->scheduler_name.view(),
                        ", which may not be kube-scheduler's. If they are, name "
                        "it with --scheduler-name."));

@@ -36,6 +36,7 @@ void FollowStart(const View& view, const Pod& pod, Events& source,
   const StartVerdict verdict = JudgeStart(view, pod, events);
   // What the engine made of the pod as if it were pending no longer matters.
   response.clear_not_judged();
+  response.clear_not_judged_checks();
   response.clear_notes();
   response.set_stage(NameOf(Stage::kStarted));
   response.set_outcome(NameOf(Outcome::kStarting));
@@ -124,9 +125,10 @@ void FollowAutoscaler(const View& view, const Pod& pod,
         pod.pending->failure_reason != "Unschedulable")
       return;
     response.set_outcome(NameOf(Outcome::kNotJudged));
-    response.add_not_judged(absl::StrCat("Why no node is on its way after ",
-                                         Roughly(waited),
-                                         ". The autoscaler may be down."));
+    AddNotJudged("scale-up",
+                 absl::StrCat("Why no node is on its way after ",
+                              Roughly(waited), ". The autoscaler may be down."),
+                 response);
     return summary.clear_fixes();
   }
   const Event& event = **last;
@@ -147,6 +149,7 @@ void FollowAutoscaler(const View& view, const Pod& pod,
   if (!counts_on_node || is_arriving) return;
   response.set_outcome(NameOf(Outcome::kFitsNowhere));
   response.clear_not_judged();
+  response.clear_not_judged_checks();
   DropWaits(summary);
   summary.set_scale_up(AsSentence(absl::StrCat(
       "No node is coming: ", who, " says ", Excerpt(event.message))));

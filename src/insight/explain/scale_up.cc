@@ -90,7 +90,8 @@ void ScaleUp::WriteTo(Caveats& caveats, v1::ExplainResponse& response) const {
     response.set_outcome(
         NameOf(caveats.all_judged() ? outcome : Outcome::kNotJudged));
   if (outcome == Outcome::kNotJudged)
-    caveats.NotJudged(absl::StrCat("Whether ", TheTitleOf(*pools.front().pool),
+    caveats.NotJudged("scale-up",
+                      absl::StrCat("Whether ", TheTitleOf(*pools.front().pool),
                                    " adds a node for the pod."));
   if (!pools.empty()) response.set_stage(NameOf(Stage::kGivenNewNode));
   if (!response.has_summary()) return;

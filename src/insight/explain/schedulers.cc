@@ -72,6 +72,7 @@ PodPtr WithoutOthersResources(const View& view, const Pod& pod,
     if (!is_used && HasKnownScheduler(view, *pod.spec)) continue;
     others.push_back(name);
     caveats.NotJudged(
+        "unlisted-resource",
         absl::StrCat("The request for ", name.view(), ", which no node lists. ",
                      is_used ? "Pods of " : "", pod.spec->scheduler_name.view(),
                      is_used ? " run with it, so something else counts it."

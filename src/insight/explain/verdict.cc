@@ -53,7 +53,7 @@ void NoteVolumes(Decision& decision, const std::string& node,
 // Where the gang fits, the pod is then judged beside the rest of it.
 void ApplyGang(View& view, const Pod& pod, const GangVerdict& gang,
                std::vector<std::string>& obstacles, Caveats& caveats) {
-  if (!gang.judged) return caveats.NotJudged(gang.text);
+  if (!gang.judged) return caveats.NotJudged("gang", gang.text);
   if (!gang.placement) return obstacles.push_back(gang.text);
   caveats.Note(gang.text);
   caveats.NotJudged(gang.placement->unjudged);
@@ -154,6 +154,15 @@ Outcome OutcomeOf(const Placement& placement) {
   return placement.victims.empty() && placement.leaving.empty()
              ? Outcome::kFits
              : Outcome::kFitsByPreemption;
+}
+
+void AddVerdictOfOutcome(const Caveats::Sentences& allow,
+                         v1::ExplainResponse& response) {
+  const Verdict verdict = VerdictOf(OutcomeNamed(response.outcome()));
+  const bool is_waived = verdict == Verdict::kWarn &&
+                         !response.not_judged().empty() &&
+                         IsWaived(response, allow);
+  AddVerdict(is_waived ? Verdict::kPass : verdict, response);
 }
 
 absl::Status WriteVerdict(View& view, const Pod& pod, Candidates candidates,

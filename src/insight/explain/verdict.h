@@ -27,6 +27,10 @@ struct Context {
 // The outcome of a pod that gets this placement, if all is judged.
 Outcome OutcomeOf(const Placement& placement);
 
+// Adds the verdict that follows from the outcome, and from what `allow` waives.
+void AddVerdictOfOutcome(const Caveats::Sentences& allow,
+                         v1::ExplainResponse& response);
+
 // Fills in `response` for `pod`, but for its notes and what is not judged,
 // which go into `caveats`. Of `how`, only `node` and the fields that omit
 // things are read.

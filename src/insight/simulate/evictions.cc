@@ -76,6 +76,7 @@ void Drain(const NodeSet& nodes, Replacer& replacer) {
 void LeaveTerminating(const Pod& pod, Replacer& replacer) {
   if (pod.spec->owner_kind_name == "StatefulSet")
     return replacer.caveats().NotJudged(
+        "force-delete",
         "Whether the pods of StatefulSets on failed nodes are deleted by "
         "force. They are taken to be, since none is "
         "replaced until then, or until its node is deleted or tainted "

@@ -122,10 +122,12 @@ void NoteSuspension(const Blueprint& job, Caveats& caveats) {
     if (suspended)
       caveats.Note("The Job is judged as it would be on resuming.");
   } else if (!queue.empty()) {
-    caveats.NotJudged(absl::StrCat("When Kueue admits the Job from the queue ",
+    caveats.NotJudged("queue",
+                      absl::StrCat("When Kueue admits the Job from the queue ",
                                    queue, ". It is suspended until then."));
   } else if (suspended) {
     caveats.NotJudged(
+        "suspended",
         "When the Job, which is suspended, is resumed. It makes no pod until "
         "then.");
   }
@@ -281,9 +283,10 @@ Existing FindExisting(const View& view, const Blueprint& blueprint,
       .replicas = blueprint.replicas().value_or(running > 0 ? running : 1)};
   if (blueprint.kind() == Kind::kPod) return existing;
   if (!blueprint.has_template()) {
-    caveats.NotJudged(absl::StrCat("The rollout, as the template of the ",
-                                   blueprint.kind_name(),
-                                   " could not be read."));
+    caveats.NotJudged(
+        "template-change",
+        absl::StrCat("The rollout, as the template of the ",
+                     blueprint.kind_name(), " could not be read."));
     return {.stored = true, .replicas = running, .all_current = true};
   }
 
@@ -331,11 +334,13 @@ Existing FindExisting(const View& view, const Blueprint& blueprint,
       !same && !pods.empty() && !blueprint.revision_label().empty();
   if (existing.may_be_unchanged)
     caveats.NotJudged(
+        "template-change",
         "Whether the pod template changes, as too little is known of the "
         "cluster's. It is taken to. If it does not, no pod is replaced.");
   if (paused && !existing.stored && pods.empty() &&
       !objects.IsUnlisted(Kind::kDeployment)) {
     caveats.NotJudged(
+        "suspended",
         "When the Deployment, which is paused, is resumed. It makes no pod "
         "until then.");
   } else if (paused && existing.stored && !named) {

@@ -32,6 +32,7 @@
 #include "model/kind.h"
 #include "model/labels.h"
 #include "workloads/blueprint.h"
+#include "workloads/caveats.h"
 
 namespace lodestone {
 namespace {
@@ -190,11 +191,23 @@ absl::Status ManifestSet::CheckNotEmpty() const {
                  others.empty() ? "" : ", only ", absl::StrJoin(others, ", "));
 }
 
-std::string ManifestSet::Note() const {
-  return passed_over.empty()
-             ? ""
-             : absl::StrCat("Passed over in the manifests: ",
-                            absl::StrJoin(passed_over, ", "), ".");
+void ManifestSet::WriteTo(v1::SimulateRequest& request) const {
+  request.mutable_workloads()->Add(workloads.begin(), workloads.end());
+  request.mutable_add_nodes()->Add(nodes.begin(), nodes.end());
+  request.mutable_objects()->Add(objects.begin(), objects.end());
+  for (const std::string& kind : passed_over)
+    AddNotJudged(kind,
+                 absl::StrCat("What comes of the kind ", kind,
+                              ", which was passed over."),
+                 request);
+  if (!has_unknown_fields) return;
+  // What was not read may be a misspelt rule.
+  for (const std::string& warning : warnings)
+    AddNotJudged("unknown-fields", warning, request);
+  if (warnings.empty())
+    AddNotJudged("unknown-fields",
+                 "The fields of the manifests that Lodestone does not know.",
+                 request);
 }
 
 }  // namespace lodestone

@@ -29,8 +29,8 @@ struct ManifestSet {
   absl::Status Read(absl::string_view text, absl::string_view source);
   // An error unless there is a workload, a node or a pool of nodes.
   absl::Status CheckNotEmpty() const;
-  // A sentence about `passed_over`, or empty.
-  std::string Note() const;
+  // Adds all to `request`, with what was not read as not judged.
+  void WriteTo(v1::SimulateRequest& request) const;
 
   // Set these first. Only objects that the selector matches are kept, and a
   // workload must be in the namespace, if it names one and this is not empty.

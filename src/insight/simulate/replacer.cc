@@ -151,9 +151,11 @@ absl::Status Replacer::Run() {
     }
     if (!is_judged && each.eviction && !each.eviction->is_expendable()) {
       each.eviction->set_not_judged(true);
-      caveats_.NotJudged(absl::StrCat(
-          "Whether an autoscaler adds nodes for the replacements of ",
-          WorkloadOf(pod), "."));
+      caveats_.NotJudged(
+          "scale-up",
+          absl::StrCat(
+              "Whether an autoscaler adds nodes for the replacements of ",
+              WorkloadOf(pod), "."));
     }
     last = &each;
   }
@@ -176,9 +178,11 @@ void Replacer::Take(const Waiting& waiting, const Placement& placement) {
   *waiting.node_name = placement.node.str();
   caveats_.NotJudged(placement.unjudged);
   if (waiting.is_lenient)
-    caveats_.NotJudged(absl::StrCat(
-        "Whether the replacements of ", WorkloadOf(pod),
-        " fit. Its pods differ from its template, and it depends on why."));
+    caveats_.NotJudged(
+        "replacement-template",
+        absl::StrCat(
+            "Whether the replacements of ", WorkloadOf(pod),
+            " fit. Its pods differ from its template, and it depends on why."));
   if (placement.wait > absl::ZeroDuration())
     caveats_.Note(absl::StrCat(
         pod.pending ? "A pending pod of " : "A replacement for a pod of ",

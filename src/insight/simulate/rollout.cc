@@ -55,11 +55,11 @@ void NoteManifest(const Blueprint& blueprint, Caveats& caveats) {
     caveats.Note(
         "spec.nodeName bypasses the scheduler, so only what the kubelet checks "
         "is judged.");
-  for (const std::string& sentence : blueprint.workload().not_judged())
-    caveats.NotJudged(sentence);
+  caveats.AddFrom(blueprint.workload());
   const std::string& custom = blueprint.workload().custom_kind();
   if (!custom.empty() && !IsKnownCustomKind(custom))
-    caveats.NotJudged(absl::StrCat("How many pods the controller of ", custom,
+    caveats.NotJudged(custom,
+                      absl::StrCat("How many pods the controller of ", custom,
                                    " makes, and what it adds to them."));
 }
 
@@ -199,6 +199,7 @@ absl::StatusOr<std::unique_ptr<Rollout>> Rollout::Begin(
                           }) &&
       (replicas.CountOld() > 0 || rollout->strategy_.ordered)) {
     rollout->replicas_.caveats.NotJudged(
+        "readiness",
         "Whether the pods that are not ready become so, which the rollout "
         "waits for.");
   }

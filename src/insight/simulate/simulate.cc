@@ -12,10 +12,12 @@
 #include "insight/advice/fix.h"
 #include "insight/capacity/node_supply.h"
 #include "insight/capacity/searches.h"
+#include "insight/explain/verdict.h"
 #include "insight/insight.h"
 #include "insight/outcome.h"
 #include "insight/simulate/harm.h"
 #include "insight/simulate/simulator.h"
+#include "workloads/caveats.h"
 
 namespace lodestone {
 namespace {
@@ -131,13 +133,17 @@ void WriteOverallVerdict(const v1::SimulateRequest& request,
   if (request.grow().empty() || !request.workloads().empty()) harm.pending = 0;
   response.set_pods_without_node(harm.PodsWithoutNode());
   AddVerdict(Verdict::kPass, response);
-  if (harm.not_judged > 0 || harm.drain_obstacles > 0 || harm.lost > 0 ||
-      !harm.OutagesLoseNothing())
+  const auto is_waived = [&](const auto& answer) {
+    return IsWaived(answer, request.allow());
+  };
+  if (!is_waived(response) ||
+      !std::ranges::all_of(response.results(), is_waived) ||
+      harm.drain_obstacles > 0 || harm.lost > 0 || !harm.OutagesLoseNothing())
     AddVerdict(Verdict::kWarn, response);
   if (harm.PodsWithoutNode() > 0 || harm.violations > 0)
     AddVerdict(Verdict::kFail, response);
   for (v1::ExplainResponse& explanation : *response.mutable_explanations()) {
-    AddVerdict(VerdictOf(OutcomeNamed(explanation.outcome())), explanation);
+    AddVerdictOfOutcome(request.allow(), explanation);
     *explanation.mutable_new_nodes() = response.new_nodes();
   }
   Outcome outcome = harm.PodsWithoutNode() > 0 ? Outcome::kFitsNowhere

@@ -198,6 +198,7 @@ absl::StatusOr<v1::SimulateResponse> Simulator::Run(
     const Variation& variation) {
   v1::SimulateResponse response;
   Caveats caveats;
+  caveats.AddFrom(request_);
   Replacer replacer(view_, caveats, response, variation.supply);
 
   RETURN_IF_ERROR(Disrupt(variation, replacer));
@@ -351,11 +352,12 @@ absl::Status Simulator::RollOutTogether(std::span<const Blueprint> blueprints,
   int64_t total = 0;
   for (size_t i = 0; i < blueprints.size(); ++i) {
     RETURN_IF_ERROR(view_.CheckStopped());
+    Caveats caveats = i == 0 ? about_claims : Caveats();
+    caveats.AddFrom(request_);
     ASSIGN_OR_RETURN(
         rollouts.emplace_back(),
         Rollout::Begin(
-            blueprints[i], std::move(pods[i]), simulation,
-            i == 0 ? about_claims : Caveats(),
+            blueprints[i], std::move(pods[i]), simulation, std::move(caveats),
             request_.has_explain() && !variation.fix ? &request_.explain()
                                                      : nullptr,
             variation.fix &&

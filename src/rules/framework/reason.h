@@ -27,6 +27,8 @@ struct Cause {
   // Another cause that tells of the same conflict from the other pod's side.
   // Where a node has both, a summary gives only this one.
   const Cause* mirror = nullptr;
+  // If it leaves a node not judged: the name by which a user waives that.
+  absl::string_view check = "volumes";
 };
 
 // Why a node fails. Logic compares these; only what faces a user makes text.

@@ -30,14 +30,6 @@ absl::StatusOr<Request> ReadRequest(JsonValue body) {
   return request;
 }
 
-// What was not read may be a misspelt rule, so the pods only "may" fit.
-void AddWhatWasNotRead(const ManifestSet& manifests, v1::Workload& workload) {
-  if (manifests.has_unknown_fields)
-    workload.mutable_not_judged()->Add(manifests.warnings.begin(),
-                                       manifests.warnings.end());
-  if (!manifests.passed_over.empty()) workload.add_not_judged(manifests.Note());
-}
-
 void AddNotesOnReading(const ManifestSet& manifests,
                        v1::ExplainResponse& response) {
   if (!manifests.has_unknown_fields)
@@ -61,10 +53,8 @@ absl::StatusOr<v1::Explanations> ExplainText(View& view,
     return Invalid("manifest: give from 1 to ", kMaxPastedWorkloads,
                    " workloads, or use `lodestone simulate -f`");
   v1::SimulateRequest request;
-  for (const v1::Workload& workload : manifests.workloads)
-    AddWhatWasNotRead(manifests, *request.add_workloads() = workload);
-  request.mutable_objects()->Add(manifests.objects.begin(),
-                                 manifests.objects.end());
+  manifests.WriteTo(request);
+  request.clear_add_nodes();
   request.mutable_explain();
   ASSIGN_OR_RETURN(v1::SimulateResponse response, Simulate(view, request));
   v1::Explanations explanations;
