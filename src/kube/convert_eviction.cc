@@ -65,8 +65,11 @@ void ReadEvictionWishes(const k8s::Pod& pod, EvictionWishes& wishes) {
     if (!IsLocal(volume.volumesource()) ||
         IsDisposable(pod.metadata(), volume.name()))
       continue;
+    const bool is_empty_dir = volume.volumesource().has_emptydir();
+    if (is_empty_dir && !wishes.local_volume.empty()) continue;
     wishes.local_volume = Symbol(volume.name());
-    return;
+    wishes.is_empty_dir = is_empty_dir;
+    if (!is_empty_dir) return;
   }
 }
 

@@ -8,14 +8,9 @@
 #include "kube/convert_parts.h"
 
 namespace lodestone {
-namespace {
-
-constexpr absl::string_view kHookAnnotation = "helm.sh/hook";
-
-}  // namespace
 
 bool IsHelmHook(const k8s::ObjectMeta& metadata) {
-  return !FindAnnotation(metadata, kHookAnnotation).empty();
+  return !FindAnnotation(metadata, kHelmHookAnnotation).empty();
 }
 
 std::optional<HelmPhase> HelmPhaseOf(const k8s::ObjectMeta& metadata,
@@ -23,7 +18,7 @@ std::optional<HelmPhase> HelmPhaseOf(const k8s::ObjectMeta& metadata,
   if (!IsHelmHook(metadata)) return HelmPhase::kRelease;
   std::optional<HelmPhase> phase;
   for (const absl::string_view word :
-       absl::StrSplit(FindAnnotation(metadata, kHookAnnotation), ',')) {
+       absl::StrSplit(FindAnnotation(metadata, kHelmHookAnnotation), ',')) {
     const std::string event =
         absl::AsciiStrToLower(absl::StripAsciiWhitespace(word));
     // One that runs at both times has least room at the second.

@@ -6,9 +6,12 @@
 #include <cstdint>
 #include <optional>
 
+#include "absl/strings/string_view.h"
 #include "k8s/meta.pb.h"
 
 namespace lodestone {
+
+inline constexpr absl::string_view kHelmHookAnnotation = "helm.sh/hook";
 
 // When an object is applied.
 enum class HelmPhase : uint8_t { kBefore, kRelease, kAfter };

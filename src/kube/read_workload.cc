@@ -22,6 +22,7 @@
 #include "codec/number.h"
 #include "k8s/workloads.pb.h"
 #include "kube/manifest.h"
+#include "kube/operators.h"
 #include "kube/pod_security.h"
 #include "kube/schema.h"
 #include "kube/template_digest.h"
@@ -102,17 +103,50 @@ void FindTemplates(JsonValue value, Found so_far, std::vector<Found>& found) {
   }
 }
 
+absl::StatusOr<std::vector<WorkloadManifest>> ReadThroughOperator(
+    absl::string_view kind, JsonValue object) {
+  ASSIGN_OR_RETURN(const std::vector<OperatorsWorkload> made,
+                   WorkloadsOfOperator(kind, object));
+  std::vector<WorkloadManifest> all;
+  for (const OperatorsWorkload& each : made) {
+    const absl::StatusOr<JsonDocument> parsed =
+        JsonDocument::Parse(each.manifest);
+    if (!parsed.ok())
+      return ErrorAt(object.offset(), "spec: is nested too deeply");
+    WorkloadManifest& read = all.emplace_back();
+    read.source =
+        std::make_shared<JsonDocument>(JsonDocument::CopyOf(parsed->root()));
+    // The error's own offset is not in the user's file.
+    if (const absl::Status status =
+            ReadBuiltIn(each.kind, read.source->root(), read);
+        !status.ok())
+      return ErrorAt(object.offset(),
+                     absl::StrCat("in the ", InfoOf(each.kind).name,
+                                  " that is made of it: ", status.message()));
+    read.workload.set_custom_kind(std::string(kind));
+    if (each.kind == Kind::kStatefulSet)
+      *read.workload.mutable_pod_security() =
+          CheckPodSecurity(read.pod_template);
+    if (each.not_judged.empty()) continue;
+    read.workload.add_not_judged(each.not_judged);
+    read.workload.add_not_judged_checks(std::string(kind));
+  }
+  return all;
+}
+
 absl::StatusOr<std::vector<WorkloadManifest>> ReadCustom(
     absl::string_view kind, JsonValue object, const Warn& unknown_field) {
   std::vector<Found> templates;
   FindTemplates(object["spec"], {.path = "spec"}, templates);
   std::vector<WorkloadManifest> all;
+
   for (const Found& found : templates) {
     // Only its own definition says what else an unknown kind allows.
     if (IsKnownCustomKind(kind))
       RETURN_IF_ERROR(InField(
           found.path,
           CheckFields("PodTemplateSpec", found.pod_template, unknown_field)));
+    if (HasKnownOperator(kind)) continue;
     WorkloadManifest& read =
         all.emplace_back(WorkloadManifest{.pod_template = found.pod_template});
     read.workload.set_custom_kind(std::string(kind));
@@ -139,6 +173,7 @@ absl::StatusOr<std::vector<WorkloadManifest>> ReadCustom(
         found.path,
         Decode(found.pod_template, *job.mutable_spec()->mutable_template_())));
   }
+  if (HasKnownOperator(kind)) return ReadThroughOperator(kind, object);
   return all;
 }
 
@@ -167,7 +202,8 @@ google::protobuf::Message* FieldFor(Kind kind, v1::Workload& workload) {
 }
 
 bool IsKnownCustomKind(absl::string_view kind) {
-  return kind == kArgoRollout || kind == "JobSet.jobset.x-k8s.io" ||
+  return HasKnownOperator(kind) || kind == kArgoRollout ||
+         kind == "JobSet.jobset.x-k8s.io" ||
          absl::EndsWith(kind, "Job.kubeflow.org");
 }
 

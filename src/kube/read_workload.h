@@ -1,6 +1,7 @@
 #ifndef LODESTONE_KUBE_READ_WORKLOAD_H_
 #define LODESTONE_KUBE_READ_WORKLOAD_H_
 
+#include <memory>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -15,6 +16,8 @@ namespace lodestone {
 struct WorkloadManifest {
   v1::Workload workload;
   JsonValue pod_template;
+  // What `pod_template` points into, if not into the manifest.
+  std::shared_ptr<const JsonDocument> source;
 };
 
 // Reads what a ManifestVisitor is given. A kind that makes no pods gives none,

@@ -118,8 +118,10 @@ struct EvictionWishes {
   // The annotation by which it opts out, and for how long after it has started.
   Symbol opt_out;
   absl::Duration opt_out_for = absl::InfiniteDuration();
-  // A volume whose data would be lost, and is not declared disposable.
+  // A volume whose data would be lost, and is not declared disposable. It is an
+  // emptyDir only if all such volumes are.
   Symbol local_volume;
+  bool is_empty_dir = false;
 };
 
 // The part of a pod that its fellow replicas share.

@@ -176,6 +176,7 @@ extern const Rule kVolumeBinding = {.name = "VolumeBinding",
                                     .filter = Filter,
                                     .take = Take,
                                     .reports_every_reason = true,
-                                    .kubelet_checks = true};
+                                    .kubelet_checks = true,
+                                    .follows_volumes = true};
 
 }  // namespace lodestone

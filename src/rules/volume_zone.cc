@@ -89,6 +89,7 @@ void Filter(const CompiledPod& incoming, Findings& findings) {
 extern const Rule kVolumeZone = {.name = "VolumeZone",
                                  .use = Rule::Use::kNever,
                                  .applies = Applies,
-                                 .filter = Filter};
+                                 .filter = Filter,
+                                 .follows_volumes = true};
 
 }  // namespace lodestone

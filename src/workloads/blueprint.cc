@@ -350,7 +350,9 @@ bool Blueprint::Owns(const Pod& pod) const {
   if (kind_ == Kind::kPod) return pod.name == metadata_.name();
   const PodSpec& spec = *pod.spec;
   if (kind_ != Kind::kDeployment)
-    return spec.owner_kind_name == kind_name() &&
+    return (spec.owner_kind_name == kind_name() ||
+            (!workload_.custom_kind().empty() &&
+             spec.owner_kind_name == InfoOf(kind_).name)) &&
            spec.owner_name.view() == metadata_.name();
   absl::string_view rest = spec.owner_name.view();
   if (spec.owner_kind_name != "ReplicaSet" ||

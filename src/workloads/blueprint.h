@@ -57,6 +57,10 @@ class Blueprint {
   // A custom kind has that of the built-in one which it acts like.
   Kind kind() const { return kind_; }
   absl::string_view kind_name() const;
+  // Whether an operator makes a StatefulSet of this name from the manifest.
+  bool is_made_by_operator() const {
+    return kind_ == Kind::kStatefulSet && !workload_.custom_kind().empty();
+  }
   const k8s::ObjectMeta& metadata() const { return metadata_; }
   const Symbol& ns() const { return ns_; }
   std::string FullName() const {
@@ -64,6 +68,7 @@ class Blueprint {
   }
   // Nothing if the manifest does not say.
   std::optional<int> replicas() const { return replicas_; }
+  void set_replicas(int count) { replicas_ = count; }
   int first_ordinal() const {
     return workload_.stateful_set().spec().ordinals().start();
   }

@@ -1,5 +1,6 @@
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -7,12 +8,14 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "cli/commands/commands.h"
 #include "cli/inquiry.h"
 #include "cli/manifests.h"
+#include "cli/output/names.h"
 #include "cli/output/views.h"
 #include "kube/syntax.h"
 
@@ -29,11 +32,16 @@ struct SimulateFlags {
   std::vector<std::string> fail_each;
   std::vector<std::string> grow;
   std::vector<std::string> shrink;
+  std::vector<std::string> replace;
+  std::vector<std::string> surge;
+  std::vector<std::string> scales;
   std::vector<std::string> taints;
   std::vector<std::string> labels;
   std::vector<std::string> copies;
   std::vector<std::string> topology_keys;
   bool headroom = false;
+  bool scale_to_max = false;
+  bool delete_emptydir_data = false;
   InquiryFlags inquiry;
 };
 
@@ -58,6 +66,41 @@ absl::StatusOr<std::string> OnlyValueOf(
   if (values.size() > 1) return Invalid(flag, " can be given only once");
   if (values[0].empty()) return Invalid(flag, " is empty");
   return values[0];
+}
+
+// Takes "KIND/NAME=COUNT".
+absl::Status ReadScale(const std::string& text,
+                       v1::SimulateRequest::Scale& scale) {
+  const std::vector<std::string> parts =
+      absl::StrSplit(text, absl::ByAnyChar("/="));
+  int count = 0;
+  if (parts.size() != 3 || text.find('/') > text.find('=') ||
+      text.find('=') == std::string::npos ||
+      !absl::SimpleAtoi(parts[2], &count) || count < 0)
+    return Invalid("--scale ", Quoted(text), ": write it as in deploy/web=20");
+  const std::optional<Kind> kind = KindOfWord(parts[0]);
+  scale.mutable_workload()->set_kind(kind ? std::string(InfoOf(*kind).name)
+                                          : parts[0]);
+  scale.mutable_workload()->set_name(parts[1]);
+  scale.set_replicas(count);
+  return absl::OkStatus();
+}
+
+absl::Status ReadReplacement(const SimulateFlags& flags,
+                             v1::SimulateRequest& request) {
+  ASSIGN_OR_RETURN(*request.mutable_replace(),
+                   OnlyValueOf("--replace", flags.replace));
+  ASSIGN_OR_RETURN(const std::string surge,
+                   OnlyValueOf("--surge", flags.surge));
+  if (!flags.replace.empty() && !flags.shrink.empty())
+    return Invalid("give either --replace or --shrink, not both");
+  if (surge.empty()) return absl::OkStatus();
+  if (flags.replace.empty()) return Invalid("--surge is for --replace");
+  int count = 0;
+  if (!absl::SimpleAtoi(surge, &count) || count < 1)
+    return Invalid("--surge: ", Quoted(surge), " is not a positive count");
+  request.set_surge(count);
+  return absl::OkStatus();
 }
 
 // Finds slips before a large cluster is read.
@@ -93,7 +136,11 @@ absl::Status ReadWhatIfs(const SimulateFlags& flags,
   ASSIGN_OR_RETURN(*request.mutable_grow(), OnlyValueOf("--grow", flags.grow));
   ASSIGN_OR_RETURN(*request.mutable_shrink(),
                    OnlyValueOf("--shrink", flags.shrink));
-  return absl::OkStatus();
+
+  request.set_scale_to_max(flags.scale_to_max);
+  for (const std::string& text : flags.scales)
+    RETURN_IF_ERROR(ReadScale(text, *request.add_scales()));
+  return ReadReplacement(flags, request);
 }
 
 absl::StatusOr<ExitCode> RunSimulate(const SimulateFlags& flags) {
@@ -103,9 +150,11 @@ absl::StatusOr<ExitCode> RunSimulate(const SimulateFlags& flags) {
     if (request.ByteSizeLong() == 0) {
       return Invalid(
           "nothing to simulate: give -f, --drain, --fail, --fail-each, "
-          "--taint, --label, --add-nodes, --grow or --shrink");
+          "--taint, --label, --add-nodes, --replace, --scale, --scale-to-max, "
+          "--grow or --shrink");
     }
-    if (flags.headroom || !flags.inquiry.selector.empty()) {
+    const bool scales = flags.scale_to_max || !flags.scales.empty();
+    if ((flags.headroom && !scales) || !flags.inquiry.selector.empty()) {
       return Invalid("--headroom and -l apply to the manifests of -f");
     }
   }
@@ -113,6 +162,7 @@ absl::StatusOr<ExitCode> RunSimulate(const SimulateFlags& flags) {
                    ReadManifests(flags.manifests, flags.inquiry));
   for (const auto& key : flags.topology_keys) request.add_topology_keys(key);
   request.set_headroom(flags.headroom);
+  request.set_delete_emptydir_data(flags.delete_emptydir_data);
 
   Inquiry inquiry(flags.inquiry);
   RETURN_IF_ERROR(inquiry.Open());
@@ -142,12 +192,22 @@ Command SimulateCommand() {
         "Find how many nodes like these to add"},
        {"--shrink", &flags->shrink, "NODES",
         "Find which of these can be removed"},
+       {"--delete-emptydir-data", &flags->delete_emptydir_data, "",
+        "With --shrink: an emptyDir keeps no node"},
+       {"--replace", &flags->replace, "NODES",
+        "Swap these for new nodes, step by step"},
+       {"--surge", &flags->surge, "COUNT",
+        "How many are swapped in a step (default: 1)"},
+       {"--scale", &flags->scales, "KIND/NAME=COUNT",
+        "Give a workload that many replicas"},
+       {"--scale-to-max", &flags->scale_to_max, "",
+        "Take every HorizontalPodAutoscaler to its maximum"},
        {"--taint", &flags->taints, "TAINT@NODES",
         "Add KEY=VALUE:EFFECT, or remove KEY-"},
        {"--label", &flags->labels, "LABEL@NODES",
         "Set KEY=VALUE, or remove KEY-"},
        {"--add-nodes", &flags->copies, "COUNT@NODES",
-        "Add copies of the first of these nodes"},
+        "Add copies of these nodes, in their zones"},
        {"--topology-key", &flags->topology_keys, "KEY",
         "Group by this label (default: zone, rack)"}});
   return {
@@ -163,6 +223,9 @@ Command SimulateCommand() {
           "  lodestone simulate -f web.yaml --headroom\n"
           "  lodestone simulate --drain topology.kubernetes.io/zone=east\n"
           "  lodestone simulate --fail-each topology.kubernetes.io/zone\n"
+          "  lodestone simulate --scale-to-max --fail-each "
+          "topology.kubernetes.io/zone\n"
+          "  lodestone simulate --replace pool=general --surge 2\n"
           "  lodestone simulate -f web.yaml --grow pool=general\n"
           "  lodestone simulate --taint repair=soon:NoExecute@rack=r2",
       .flags = flags->inquiry.Describe(std::move(own)),

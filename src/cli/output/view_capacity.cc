@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -64,7 +65,7 @@ void AddLosses(const Outage& outage, const Screen& screen,
   for (int i = 0; i < shown; ++i) {
     const Outage::Loss& loss = outage.losses(i);
     rows.push_back({{i == 0 ? outage.domain() : ""},
-                    {loss.subject()},
+                    {loss.subject() + (loss.preempted() ? " (preempted)" : "")},
                     Number(loss.pod_count()),
                     loss.replaced() ? FitsNowhere(loss.why())
                                     : Cell{"none will be made: " + loss.why(),
@@ -134,6 +135,73 @@ void ShowScaleUp(const Repeated<v1::SimulateResponse::NewNodes>& added,
                            Several(CountOf(added), "node"), "."),
               Tone::kStrong);
   ShowFirstRows(std::move(rows), "row", screen);
+}
+
+void ShowReplacement(const v1::SimulateResponse& answer, int surge,
+                     Screen& screen) {
+  if (!answer.has_replacement()) return;
+  const v1::SimulateResponse::NodeReplacement& replacement =
+      answer.replacement();
+  const int count = replacement.node_count();
+  screen.Gap();
+  if (replacement.stuck_node().empty()) {
+    screen.Line(
+        absl::StrCat(
+            count == 1
+                ? "The node is replaced"
+                : absl::StrCat(count == 2 ? "Both nodes"
+                                          : "All " + Several(count, "node"),
+                               " are replaced, ",
+                               Grouped(std::clamp(surge, 1, count)),
+                               " at a time"),
+            "."),
+        Tone::kGood);
+    return;
+  }
+  screen.Line(
+      replacement.budget().empty()
+          ? absl::StrCat("The replacement sticks at ", replacement.stuck_node(),
+                         ". Nothing stops the drain, but a pod is then left "
+                         "without a node.")
+          : absl::StrCat("The replacement sticks at ", replacement.stuck_node(),
+                         ", after ", Grouped(replacement.replaced_count()),
+                         " of ", Several(count, "node"), "."),
+      Tone::kBad);
+  screen.Line(replacement.why(), Tone::kPlain, 2);
+}
+
+void ShowRemedies(const std::vector<const Outage::Loss*>& losses,
+                  Screen& screen) {
+  std::vector<Row> tied = {
+      Header({"TIED TO THE LOST NODES", "BY THE VOLUME OF"})};
+  std::vector<Row> saved = {
+      Header({"SAVED BY A CHANGE", "PODS", "CHANGE (EACH WAS TRIED)"})};
+  std::set<std::pair<std::string, std::string>> shown;
+  for (const Outage::Loss* loss : losses) {
+    if (!loss->tied_by_claim().empty() &&
+        shown.emplace(loss->subject(), loss->tied_by_claim()).second)
+      tied.push_back(
+          {{loss->subject()},
+           {absl::StrCat(
+               loss->tied_by_claim(),
+               loss->pod_count() > 1
+                   ? " and " + Several(loss->pod_count() - 1, "other claim")
+                   : "")}});
+    const size_t count = screen.Shown(loss->fixes_size(), kMaxLosses);
+    for (size_t i = 0; i < count; ++i) {
+      const v1::Summary::Fix& fix = loss->fixes(static_cast<int>(i));
+      const std::string text = absl::StrJoin(fix.changes(), ", and ");
+      if (!shown.emplace(loss->subject(), text).second) continue;
+      saved.push_back(
+          {{loss->subject()},
+           {absl::StrCat(fix.has_placed_count() ? Grouped(fix.placed_count())
+                                                : "at least 1",
+                         " of ", Grouped(fix.pod_count()))},
+           {text}});
+    }
+  }
+  ShowFirstRows(std::move(tied), "row", screen);
+  ShowFirstRows(std::move(saved), "change", screen);
 }
 
 void ShowShrinking(const v1::SimulateResponse& answer, Screen& screen) {
@@ -211,6 +279,14 @@ void ShowOutages(absl::string_view key, const Repeated<Outage>& outages,
       : judged        ? Tone::kGood
                       : Tone::kWarning);
   ShowScaleUps(key, outages, screen);
+  const Outage& worst =
+      *std::ranges::max_element(outages, {}, &Outage::preempted_count);
+  if (worst.preempted_count() > 0)
+    screen.Line(
+        absl::StrCat("Replacements preempt other pods: most of all without ",
+                     worst.domain(), ", where it is ",
+                     Grouped(worst.preempted_count()), "."),
+        Tone::kWarning);
   if (harmful.empty()) return;
   std::ranges::stable_sort(harmful, {}, &Outage::survivable);
   const size_t shown = screen.Shown(harmful.size(), kMaxCapacityRows / 2);
@@ -220,6 +296,11 @@ void ShowOutages(absl::string_view key, const Repeated<Outage>& outages,
   screen.Gap();
   screen.Table(rows);
   ShowOmitted(harmful.size() - shown, "domain", screen);
+  std::vector<const Outage::Loss*> losses;
+  for (const Outage* outage : harmful)
+    losses.insert(losses.end(), outage->losses().pointer_begin(),
+                  outage->losses().pointer_end());
+  ShowRemedies(losses, screen);
 }
 
 }  // namespace lodestone

@@ -194,12 +194,12 @@ void ShowHeadroom(const Result& result, Screen& screen) {
 }
 
 void ShowResult(const Result& result, const Repeated<std::string>& keys,
-                const SharedSentences& shared, Screen& screen) {
+                const SharedSentences& shared, bool in_brief, Screen& screen) {
   const auto left = std::ranges::find_if(
       result.placements(), [](const auto& p) { return p.node_name().empty(); });
   const bool whole = left == result.placements().end();
   ShowWorkload(result, screen);
-  Landing(result, keys).Show(screen);
+  if (!in_brief || !whole) Landing(result, keys).Show(screen);
   if (!whole) {
     if (result.placements_size() > 1) {
       screen.Gap();
@@ -244,10 +244,10 @@ Row RowOf(const Eviction& eviction) {
           ReplacementOf(eviction)};
 }
 
-void ShowEvictions(const Repeated<Eviction>& evictions, Screen& screen) {
-  if (evictions.empty()) return;
-  std::vector<const Eviction*> order(evictions.pointer_begin(),
-                                     evictions.pointer_end());
+void ShowEvictions(std::vector<const Eviction*> order, absl::string_view verb,
+                   Screen& screen) {
+  const size_t total = order.size();
+  if (total == 0) return;
   const auto fate = [](const Eviction* eviction) { return FateOf(*eviction); };
   std::ranges::stable_sort(order, {}, fate);
   std::vector<std::string> counts;
@@ -259,7 +259,7 @@ void ShowEvictions(const Repeated<Eviction>& evictions, Screen& screen) {
     if (count > 0) counts.push_back(Grouped(count) + words);
   }
   screen.Gap();
-  screen.Line(absl::StrCat(Several(evictions.size(), "pod"), " evicted",
+  screen.Line(absl::StrCat(Several(total, "pod"), " ", verb,
                            fate(order[0]) == Fate::kMoved
                                ? " and replaced"
                                : ": " + absl::StrJoin(counts, ", "),
@@ -272,7 +272,7 @@ void ShowEvictions(const Repeated<Eviction>& evictions, Screen& screen) {
   for (const Eviction* eviction : order) rows.push_back(RowOf(*eviction));
   screen.Gap();
   screen.Table(rows);
-  ShowOmitted(evictions.size() - order.size(), "pod", screen);
+  ShowOmitted(total - order.size(), "pod", screen);
 }
 
 void ShowDrainObstacles(const Repeated<std::string>& obstacles,
@@ -339,7 +339,15 @@ void ShowSimulation(const v1::SimulateRequest& request,
   request.grow().empty() ? ShowScaleUp(answer.new_nodes(), screen)
                          : ShowGrowth(answer, screen);
   if (!request.shrink().empty()) ShowShrinking(answer, screen);
-  ShowEvictions(answer.evictions(), screen);
+  ShowReplacement(answer, request.surge(), screen);
+  std::vector<const Eviction*> evicted;
+  std::vector<const Eviction*> preempted;
+  for (const Eviction& each : answer.evictions())
+    (each.cause() == "preemption" ? preempted : evicted).push_back(&each);
+  ShowEvictions(std::move(evicted), "evicted", screen);
+  ShowEvictions(std::move(preempted), "preempted", screen);
+  ShowRemedies({answer.losses().pointer_begin(), answer.losses().pointer_end()},
+               screen);
   ShowDrainObstacles(answer.drain_obstacles(), screen);
   if (screen.wide()) ShowBudgets(answer.budgets(), screen);
   screen.Gap();
@@ -355,7 +363,8 @@ void ShowSimulation(const v1::SimulateRequest& request,
   SharedSentences shared(answer.results());
   shared.Add(NotJudgedOf(answer));
   for (const Result& result : answer.results())
-    ShowResult(result, answer.topology_keys(), shared, screen);
+    ShowResult(result, answer.topology_keys(), shared,
+               request.scale_to_max() && !screen.wide(), screen);
   ShowOutages(request.fail_each(), answer.outages(), screen);
   shared.Show(screen);
   ShowNotJudged(shared.Without(NotJudgedOf(answer)), screen);

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
@@ -67,12 +68,19 @@ void ShowMoves(const v1::RebalanceResponse& answer, absl::string_view scope,
 void ShowGrowth(const v1::SimulateResponse& answer, Screen& screen);
 void ShowScaleUp(const Repeated<v1::SimulateResponse::NewNodes>& added,
                  Screen& screen);
+void ShowReplacement(const v1::SimulateResponse& answer, int surge,
+                     Screen& screen);
 void ShowShrinking(const v1::SimulateResponse& answer, Screen& screen);
 void ShowPendingPods(const Repeated<v1::SimulateResponse::PendingPod>& pods,
                      Screen& screen);
 void ShowOutages(absl::string_view key,
                  const Repeated<v1::SimulateResponse::Outage>& outages,
                  Screen& screen);
+// Tells the pods that a volume ties to lost nodes from those that a fix saves.
+void ShowRemedies(
+    const std::vector<const v1::SimulateResponse::Outage::Loss*>& losses,
+    Screen& screen);
+
 // A column's title for a node label: "topology.kubernetes.io/zone" gives
 // "ZONE".
 std::string TitleOfKey(absl::string_view key);

@@ -1,9 +1,17 @@
 #include "engine/moves/budgets.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "model/kind.h"
 
 namespace lodestone {
+
+int SpareOf(const DisruptionBudget& budget) {
+  return budget.disruptions_allowed > 0
+             ? budget.disruptions_allowed
+             : std::min(0, budget.current_healthy - budget.desired_healthy);
+}
 
 BudgetCharge BudgetCharge::Of(const Index& index, const Pod& pod) {
   if (pod.starting || pod.terminating) return {};

@@ -9,6 +9,9 @@
 
 namespace lodestone {
 
+// How many more of its pods may become unhealthy. Negative if too many are.
+int SpareOf(const DisruptionBudget& budget);
+
 // How the Eviction API treats one pod.
 struct BudgetCharge {
   static BudgetCharge Of(const Index& index, const Pod& pod);

@@ -54,7 +54,7 @@ std::string WhyUndrainable(const Node& node) {
   return absl::StrCat("the node has the annotation ", node.opt_out.view());
 }
 
-std::string WhyUnevictable(const View& view, const Pod& pod) {
+std::string WhyUnevictable(const View& view, const Pod& pod, MayLose may_lose) {
   const PodSpec& spec = *pod.spec;
   const EvictionWishes& wishes = spec.eviction;
   if (spec.tied_to_node) return "the pod belongs to its node";
@@ -65,7 +65,8 @@ std::string WhyUnevictable(const View& view, const Pod& pod) {
       (pod.started == 0 ||
        view.now() - absl::FromUnixSeconds(pod.started) < wishes.opt_out_for))
     return absl::StrCat("the pod has the annotation ", wishes.opt_out.view());
-  if (!wishes.local_volume.empty())
+  if (!wishes.local_volume.empty() &&
+      may_lose < (wishes.is_empty_dir ? MayLose::kEmptyDirs : MayLose::kAll))
     return absl::StrCat("the pod has local data in the volume ",
                         wishes.local_volume.view());
   if (const auto node = view.nodes().Find(pod.node_name.view())) {

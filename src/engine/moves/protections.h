@@ -4,6 +4,7 @@
 #ifndef LODESTONE_ENGINE_MOVES_PROTECTIONS_H_
 #define LODESTONE_ENGINE_MOVES_PROTECTIONS_H_
 
+#include <cstdint>
 #include <string>
 #include <utility>
 
@@ -19,10 +20,14 @@ namespace lodestone {
 // there is no reason.
 std::string WhyUndrainable(const Node& node);
 
+// Which of a pod's local data may be lost.
+enum class MayLose : uint8_t { kNothing, kEmptyDirs, kAll };
+
 // Why nothing evicts this running pod by choice, as a clause: it would not come
 // back, would lose something, or has asked to be left. Empty if there is no
 // reason.
-std::string WhyUnevictable(const View& view, const Pod& pod);
+std::string WhyUnevictable(const View& view, const Pod& pod,
+                           MayLose may_lose = MayLose::kNothing);
 
 // Why evicting `pod` would not get `replacement` to a scheduler, as a clause.
 // Empty if it would.

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/numeric/int128.h"
 #include "insight/simulate/replacer.h"
 
@@ -19,7 +20,8 @@ enum class Role : uint8_t { kStays, kMayMove, kMayVanish };
 // One resource, or with an empty name the number of pods.
 class Account {
  public:
-  Account(const NodeTable& nodes, Symbol name,
+  // Only the `open` nodes can take more of the pods that may move.
+  Account(const NodeTable& nodes, const NodeSet& open, Symbol name,
           absl::FunctionRef<Role(const Pod&)> role_of)
       : name_(std::move(name)), offers_(nodes.all().limit()) {
     std::vector<int64_t> moving(offers_.size());
@@ -35,7 +37,8 @@ class Account {
       needed_ += moving[node];
     }
     for (const NodeId node : nodes.all())
-      offers_[node] = Usable(std::max(offers_[node], moving[node]));
+      offers_[node] = Usable(
+          std::max(open.Contains(node) ? offers_[node] : 0, moving[node]));
   }
 
   // What the pods that may move request, and what nodes have for them.
@@ -70,6 +73,24 @@ class Account {
   std::vector<int64_t> offers_;
 };
 
+// The nodes whose labels and taints let in any pod that may move.
+NodeSet OpenNodes(const NodeTable& nodes,
+                  absl::FunctionRef<Role(const Pod&)> role_of) {
+  absl::flat_hash_set<Interned<PodSpec>> specs;
+  for (const NodeId node : nodes.all()) {
+    for (const Pod* pod : nodes[node].pods) {
+      if (role_of(*pod) == Role::kMayMove) specs.insert(pod->spec);
+    }
+  }
+  NodeSet open;
+  for (const NodeId node : nodes.all())
+    open.Set(node,
+             std::ranges::any_of(specs, [&](const Interned<PodSpec>& spec) {
+               return MaySuit(*spec, *nodes[node].node);
+             }));
+  return open;
+}
+
 std::vector<Account> AccountsOf(const NodeTable& nodes,
                                 absl::FunctionRef<Role(const Pod&)> role_of) {
   std::set<Symbol> names = {Symbol()};
@@ -79,7 +100,9 @@ std::vector<Account> AccountsOf(const NodeTable& nodes,
   }
   std::vector<Account> accounts;
   accounts.reserve(names.size());
-  for (const Symbol& name : names) accounts.emplace_back(nodes, name, role_of);
+  const NodeSet open = OpenNodes(nodes, role_of);
+  for (const Symbol& name : names)
+    accounts.emplace_back(nodes, open, name, role_of);
   return accounts;
 }
 

@@ -1,5 +1,5 @@
-// What no arrangement of pods can beat, by adding up their requests. Every
-// other rule is ignored.
+// What no arrangement of pods can beat, by adding up their requests. A node's
+// labels and taints count only if they keep all of those pods off.
 
 #ifndef LODESTONE_INSIGHT_CAPACITY_BOUNDS_H_
 #define LODESTONE_INSIGHT_CAPACITY_BOUNDS_H_

@@ -59,6 +59,7 @@ void NodeSupply::ReadPoolsOnce() {
 
 absl::Status NodeSupply::Begin() {
   raised_.clear();
+  swapped_.clear();
   if (!std::exchange(has_begun_, true)) {
     for (const std::string& text : request_.failures()) {
       if (view_.nodes().Find(text)) continue;
@@ -110,7 +111,7 @@ bool NodeSupply::HasFailed(const Node& node) const {
          });
 }
 
-bool NodeSupply::MaySuit(const PodSpec& spec, const Node& node) {
+bool MaySuit(const PodSpec& spec, const Node& node) {
   const auto matches = [&](const NodeTerm& term) {
     return term.labels.Matches(node.labels);
   };
@@ -181,8 +182,19 @@ std::vector<NodeShape*> NodeSupply::ShapesFor(const Pool& pool,
   return ranked;
 }
 
+void NodeSupply::CountSwap(const Node& old, const Node& successor) {
+  if (old.name == successor.name) return;
+  for (const auto& [node, sign] :
+       {std::pair(&old, -1), std::pair(&successor, 1)}) {
+    const Pool* pool = PoolOf(Symbol(node->name));
+    if (!pool) continue;
+    for (const Pool::Limit& limit : pool->limits)
+      swapped_[pool].Add(limit.resource, sign * limit.ShareOf(node->capacity));
+  }
+}
+
 Resources NodeSupply::UsedOf(const Pool& pool) const {
-  Resources used;
+  Resources used = swapped_.contains(&pool) ? swapped_.at(&pool) : Resources();
   for (const Pool::Limit& limit : pool.limits) {
     used.Add(limit.resource, limit.used);
     for (const NodeShape& shape : shapes_) {

@@ -35,6 +35,9 @@ struct NodeShape {
   bool has_daemons = false;
 };
 
+// False if the labels or taints of the node plainly keep the pod off.
+bool MaySuit(const PodSpec& spec, const Node& node);
+
 // What one pool can do for a pod, from the nearest to helping to the furthest.
 struct PoolVerdict {
   enum class Outcome : uint8_t { kHelps, kNotJudged, kHeldBack, kUnsuited };
@@ -86,6 +89,9 @@ class NodeSupply {
   void Raise(const Symbol& title, const Resources& by) {
     raised_[title.str()] = by;
   }
+  // Until the next Begin(), the pools' limits count `successor` and not `old`.
+  // `successor` has the name of its NodeGroup, or of the node that it copies.
+  void CountSwap(const Node& old, const Node& successor);
   // From now on AddFor() adds nothing.
   void Close() { closed_ = true; }
 
@@ -111,8 +117,7 @@ class NodeSupply {
  private:
   absl::Status ReadGrownPool();
   bool HasFailed(const Node& node) const;
-  // False if the labels or taints of the node plainly keep the pod off.
-  static bool MaySuit(const PodSpec& spec, const Node& node);
+
   std::vector<NodeShape*> OfferedBy(const Pool& pool, const Pod& pod);
   // The shapes of the pool that are worth trying for the pod, the best first.
   std::vector<NodeShape*> ShapesFor(const Pool& pool, const Pod& pod);
@@ -148,6 +153,7 @@ class NodeSupply {
   std::vector<LabelSelector> failures_;
   std::optional<Symbol> failed_domain_;
   absl::flat_hash_map<std::string, Resources> raised_;
+  absl::flat_hash_map<const Pool*, Resources> swapped_;
   std::deque<NodeShape> shapes_;
   // Labels are shared by all who have them, so their address stands for them.
   absl::flat_hash_map<

@@ -2,18 +2,16 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <set>
 #include <string>
-#include <tuple>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "base/counts.h"
 #include "base/status_macros.h"
 #include "index/savepoint.h"
-#include "insight/audit/violations.h"
+#include "insight/capacity/losses.h"
 #include "insight/outcome.h"
 #include "insight/simulate/evictions.h"
 #include "insight/simulate/node_edits.h"
@@ -24,25 +22,13 @@ namespace {
 
 using Outage = v1::SimulateResponse::Outage;
 
-void WriteLosses(const Replacer& replacer, Outage& outage) {
-  // Pods that are left without a node come first.
-  std::map<std::tuple<bool, bool, std::string>, Outage::Loss> losses;
-  for (const auto& [pod, eviction] : replacer.evicted()) {
-    if (!eviction->new_node_name().empty()) continue;
-    Outage::Loss& loss = losses[{!eviction->replaced(), eviction->not_judged(),
-                                 WorkloadOf(*pod)}];
-    loss.set_pod_count(loss.pod_count() + 1);
-    if (loss.pod_count() > 1) continue;
-    loss.set_subject(WorkloadOf(*pod));
-    loss.set_replaced(eviction->replaced());
-    loss.set_not_judged(eviction->not_judged());
-    loss.set_why(eviction->why_not().empty() ? "the pod has no controller"
-                                             : eviction->why_not());
-  }
-  outage.set_evicted_count(static_cast<int>(replacer.evicted().size()));
-  outage.set_survivable(losses.empty() || !losses.begin()->second.replaced() ||
-                        losses.begin()->second.not_judged());
-  for (auto& [key, loss] : losses) *outage.add_losses() = std::move(loss);
+void WriteOutcome(Replacer& replacer, int& searches, Outage& outage) {
+  WriteLosses(replacer, searches, *outage.mutable_losses());
+  const auto& evictions = replacer.response().evictions();
+  outage.set_preempted_count(static_cast<int>(std::ranges::count(
+      evictions, Replacer::kPreemption, &Replacer::Eviction::cause)));
+  outage.set_evicted_count(evictions.size() - outage.preempted_count());
+  outage.set_survivable(std::ranges::none_of(evictions, IsStranded));
 }
 
 OutageOutcome OutcomeOfOutage(const Outage& outage, const Caveats& caveats) {
@@ -55,7 +41,7 @@ OutageOutcome OutcomeOfOutage(const Outage& outage, const Caveats& caveats) {
 
 absl::Status Fail(const NodeSet& nodes, View& view, NodeSupply* supply,
                   const v1::SimulateResponse& whole, Caveats& caveats,
-                  Outage& outage) {
+                  int& searches, Outage& outage) {
   const Savepoint down(view.index());
   EditNodes(view.index(), nodes, SetUnreachable);
   v1::SimulateResponse details;
@@ -67,14 +53,15 @@ absl::Status Fail(const NodeSet& nodes, View& view, NodeSupply* supply,
     supply->Describe(whole.topology_keys(), before,
                      *outage.mutable_new_nodes());
   outage.set_node_count(static_cast<int>(nodes.size()));
-  WriteLosses(replacer, outage);
+  WriteOutcome(replacer, searches, outage);
   return absl::OkStatus();
 }
 
 }  // namespace
 
 absl::Status FailEachDomain(const Symbol& key, View& view, NodeSupply* supply,
-                            Caveats& caveats, v1::SimulateResponse& response) {
+                            int searches, Caveats& caveats,
+                            v1::SimulateResponse& response) {
   std::set<Symbol> values;
   for (const Topology::Domain& domain : view.nodes().topology(key).domains()) {
     if (!domain.nodes.empty()) values.insert(domain.value);
@@ -94,7 +81,8 @@ absl::Status FailEachDomain(const Symbol& key, View& view, NodeSupply* supply,
     outage.set_domain(value.str());
     const int64_t supplied = supply ? supply->size() : 0;
     if (supply) supply->set_failed_domain(value);
-    RETURN_IF_ERROR(Fail(nodes, view, supply, response, caveats, outage));
+    RETURN_IF_ERROR(
+        Fail(nodes, view, supply, response, caveats, searches, outage));
     if (supply) supply->set_failed_domain(std::nullopt);
     if (supply && supply->size() > supplied) supply->Restore();
   }

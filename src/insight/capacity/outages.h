@@ -12,9 +12,10 @@ namespace lodestone {
 
 // Fails each domain of `key` in turn, and fills in the response's outages. The
 // view is left as it was, but for the nodes that `supply` adds. That may be
-// null.
+// null. `searches` is as for WriteLosses().
 absl::Status FailEachDomain(const Symbol& key, View& view, NodeSupply* supply,
-                            Caveats& caveats, v1::SimulateResponse& response);
+                            int searches, Caveats& caveats,
+                            v1::SimulateResponse& response);
 
 }  // namespace lodestone
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -19,6 +20,7 @@
 #include "insight/capacity/bounds.h"
 #include "insight/capacity/searches.h"
 #include "insight/capacity/trials.h"
+#include "insight/pools/karpenter.h"
 #include "insight/pools/pool.h"
 #include "insight/simulate/evictions.h"
 #include "insight/simulate/harm.h"
@@ -41,15 +43,27 @@ struct Candidate {
 using CandidateList = std::vector<Candidate>;
 
 // Empty if nothing but the lack of room could keep the node.
-std::string WhyKept(const View& view, const NodeState& state) {
-  std::string first = WhyUndrainable(*state.node);
-  if (!first.empty()) return first;
+std::string WhyKept(const View& view, const NodeState& state,
+                    bool delete_emptydir_data) {
+  if (std::string why = WhyUndrainable(*state.node); !why.empty()) return why;
+  // Karpenter pays no heed to local data.
+  const MayLose may_lose = IsKarpenters(*state.node) ? MayLose::kAll
+                           : delete_emptydir_data    ? MayLose::kEmptyDirs
+                                                     : MayLose::kNothing;
+  // A cause that no flag lifts is named first.
+  std::set<std::pair<bool, std::string>> causes;
   for (const Pod* pod : state.pods) {
     if (pod->spec->tied_to_node || pod->terminating) continue;
-    const std::string why = WhyUnevictable(view, *pod);
-    if (!why.empty() && (first.empty() || why < first)) first = why;
+    const std::string why = WhyUnevictable(view, *pod, may_lose);
+    if (why.empty()) continue;
+    const std::string other = WhyUnevictable(view, *pod, MayLose::kEmptyDirs);
+    causes.emplace(
+        other.empty(),
+        absl::StrCat(
+            pod->FullName(), ": ",
+            other.empty() ? why + "; see --delete-emptydir-data" : other));
   }
-  return first;
+  return causes.empty() ? "" : causes.begin()->second;
 }
 
 // The fullest go first, while there is most room.
@@ -107,7 +121,8 @@ class Shrinking {
                      SelectNodes(nodes, request_.shrink()));
     std::vector<NodeId> order;
     for (const NodeId node : nodes.ByName(matches)) {
-      const std::string why = WhyKept(view_, nodes[node]);
+      const std::string why =
+          WhyKept(view_, nodes[node], request_.delete_emptydir_data());
       why.empty() ? order.push_back(node)
                   : kept_[why].push_back(nodes[node].name.str());
     }

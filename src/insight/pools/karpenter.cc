@@ -287,6 +287,10 @@ class PoolReader {
 
 }  // namespace
 
+bool IsKarpenters(const Node& node) {
+  return node.labels.Find(Symbol(kPoolLabel)) != nullptr;
+}
+
 bool MayHaveKarpenter(const View& view) {
   static const Symbol& label = *new Symbol(kPoolLabel);
   return view.objects().Count(Kind::kNodePool) > 0 ||

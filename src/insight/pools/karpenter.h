@@ -13,6 +13,7 @@
 namespace lodestone {
 
 bool MayHaveKarpenter(const View& view);
+bool IsKarpenters(const Node& node);
 // By weight, and then by descending name, as Karpenter tries them.
 void AddKarpentersPools(const View& view, const NodeIdentities& identities,
                         std::vector<Pool>& pools);

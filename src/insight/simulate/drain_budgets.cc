@@ -31,11 +31,7 @@ struct BudgetUse {
 
 // Empty if the drain can finish, one pod at a time if need be.
 std::string ObstacleOf(const DisruptionBudget& budget, const BudgetUse& usage) {
-  const int spare =
-      usage.gained +
-      (budget.disruptions_allowed > 0
-           ? budget.disruptions_allowed
-           : std::min(0, budget.current_healthy - budget.desired_healthy));
+  const int spare = usage.gained + SpareOf(budget);
   if (usage.charged == 0 || (spare > 0 && usage.lost <= spare)) return "";
   const std::string name = "The PodDisruptionBudget " + budget.FullName();
   if (spare <= 0)

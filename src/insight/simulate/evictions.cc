@@ -44,24 +44,6 @@ std::optional<Evictee> EvictionByTaint(const PodPtr& pod, const Node& node) {
   return soonest;
 }
 
-// In the order in which their replacements would be scheduled.
-std::vector<PodPtr> PodsOn(const View& view, const NodeSet& nodes) {
-  std::vector<PodPtr> pods;
-  for (const NodeId node : nodes) {
-    for (const Pod* pod : view.nodes()[node].pods) {
-      const ObjectPtr& known =
-          view.objects().Get(Kind::kPod, pod->ns, pod->name);
-      if (known.get() == pod && !pod->terminating)
-        pods.push_back(std::static_pointer_cast<const Pod>(known));
-    }
-  }
-  std::ranges::sort(pods, [](const PodPtr& a, const PodPtr& b) {
-    return std::tie(b->spec->priority, a->ns, a->name) <
-           std::tie(a->spec->priority, b->ns, b->name);
-  });
-  return pods;
-}
-
 void Drain(const NodeSet& nodes, Replacer& replacer) {
   for (const PodPtr& pod : PodsOn(replacer.view(), nodes)) {
     if (pod->spec->tied_to_node) continue;
@@ -122,12 +104,34 @@ void EvictByTaints(const Disruption& disruption, Replacer& replacer) {
 
 }  // namespace
 
-absl::Status Evict(const Disruption& disruption, Replacer& replacer) {
+std::vector<PodPtr> PodsOn(const View& view, const NodeSet& nodes) {
+  std::vector<PodPtr> pods;
+  for (const NodeId node : nodes) {
+    for (const Pod* pod : view.nodes()[node].pods) {
+      const ObjectPtr& known =
+          view.objects().Get(Kind::kPod, pod->ns, pod->name);
+      if (known.get() == pod && !pod->terminating)
+        pods.push_back(std::static_pointer_cast<const Pod>(known));
+    }
+  }
+  std::ranges::sort(pods, [](const PodPtr& a, const PodPtr& b) {
+    return std::tie(b->spec->priority, a->ns, a->name) <
+           std::tie(a->spec->priority, b->ns, b->name);
+  });
+  return pods;
+}
+
+absl::Status BeginEvictions(const Disruption& disruption, Replacer& replacer) {
   for (const NodeSet& nodes : disruption.drains) {
     Drain(nodes - disruption.failed, replacer);
     RETURN_IF_ERROR(replacer.view().CheckStopped());
   }
   EvictByTaints(disruption, replacer);
+  return absl::OkStatus();
+}
+
+absl::Status Evict(const Disruption& disruption, Replacer& replacer) {
+  RETURN_IF_ERROR(BeginEvictions(disruption, replacer));
   RETURN_IF_ERROR(replacer.Run());
   JudgeBudgets(replacer);
   return absl::OkStatus();

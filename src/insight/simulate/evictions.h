@@ -18,8 +18,13 @@ struct Disruption {
   NodeSet failed;
 };
 
-// Takes away the pods that `disruption` evicts, and has `replacer` place what
-// their controllers would make instead.
+// In the order in which their replacements would be scheduled.
+std::vector<PodPtr> PodsOn(const View& view, const NodeSet& nodes);
+
+// Takes away the pods that `disruption` evicts, and hands them to `replacer`,
+// which has yet to run.
+absl::Status BeginEvictions(const Disruption& disruption, Replacer& replacer);
+// The same, and then places what their controllers would make instead.
 absl::Status Evict(const Disruption& disruption, Replacer& replacer);
 
 }  // namespace lodestone

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -58,11 +59,25 @@ std::string RevisionOf(const ObjectStore& objects, const Blueprint& stored,
   return generation.empty() ? "" : absl::StrCat("generation-", generation);
 }
 
+// An operator's template is known only in what bears on placement. If that is
+// the same, a new pod needs just the place that the old one gives up.
+bool PlacesAlike(const PodSpec& a, const PodSpec& b) {
+  const auto needs = [](const PodSpec& spec) {
+    return std::tie(spec.demand.requests, spec.node_selector,
+                    spec.required_nodes, spec.tolerations, spec.terms,
+                    spec.spread, spec.details.priority_class);
+  };
+  return needs(a) == needs(b);
+}
+
 // Nothing if the two agree in all that Lodestone reads, and the rest is
 // unknown.
 std::optional<bool> HasSameTemplate(const Blueprint& applied,
                                     const Blueprint& stored) {
   if (!stored.has_template()) return std::nullopt;
+  if (applied.is_made_by_operator())
+    return PlacesAlike(*ToPod(applied.pod_template())->spec,
+                       *ToPod(stored.pod_template())->spec);
   if (const std::optional<bool> same = IsSameTemplate(
           applied.workload().normalized_digest(), stored.metadata()))
     return same;
@@ -291,7 +306,8 @@ Existing FindExisting(const View& view, const Blueprint& blueprint,
   }
 
   const std::optional<Blueprint> live =
-      applied.custom_kind().empty() && blueprint.kind_name() != "CronJob"
+      (applied.custom_kind().empty() || blueprint.is_made_by_operator()) &&
+              blueprint.kind_name() != "CronJob"
           ? Blueprint::Load(objects, blueprint.kind(), blueprint.ns(),
                             blueprint.metadata().name())
           : std::nullopt;

@@ -11,13 +11,14 @@ Harm Harm::Of(const v1::SimulateResponse& response) {
   Harm harm{.violations = response.findings_size(),
             .drain_obstacles = response.drain_obstacles_size(),
             .not_judged = response.not_judged_size()};
+  // A stuck replacement has pods yet to evict, however well the rest fare.
+  harm.is_stuck = !response.replacement().stuck_node().empty();
   for (const auto& eviction : response.evictions()) {
     const std::string& cause = eviction.cause();
-    if (eviction.replaced() && eviction.new_node_name().empty() &&
-        !eviction.not_judged() && !eviction.is_expendable())
-      ++harm.stranded;
+    if (IsStranded(eviction)) ++harm.stranded;
     if (!eviction.replaced() &&
-        (cause == Replacer::kDrain || cause == Replacer::kOutage))
+        (cause == Replacer::kDrain || cause == Replacer::kReplace ||
+         cause == Replacer::kOutage))
       ++harm.lost;
     if (!eviction.replaced() || cause == Replacer::kPreemption)
       ++harm.preempted_or_ended;
@@ -41,8 +42,8 @@ Harm Harm::Of(const v1::SimulateResponse& response) {
 }
 
 bool Harm::LeavesMorePodsThan(const Harm& other) const {
-  return stranded > other.stranded || pending > other.pending ||
-         unplaced > other.unplaced ||
+  return (is_stuck && !other.is_stuck) || stranded > other.stranded ||
+         pending > other.pending || unplaced > other.unplaced ||
          stranded_by_outages > other.stranded_by_outages;
 }
 

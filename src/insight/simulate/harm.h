@@ -37,6 +37,8 @@ struct Harm {
   int64_t preempted_or_ended = 0;
   int64_t violations = 0;
   int64_t drain_obstacles = 0;
+  // Of the replacement of nodes.
+  bool is_stuck = false;
   // Sentences, those of the workloads included.
   int64_t not_judged = 0;
 };

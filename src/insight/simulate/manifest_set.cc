@@ -24,6 +24,7 @@
 #include "codec/json_writer.h"
 #include "google/protobuf/message.h"
 #include "kube/convert.h"
+#include "kube/convert_parts.h"
 #include "kube/helm.h"
 #include "kube/manifest.h"
 #include "kube/read_workload.h"
@@ -70,8 +71,10 @@ constexpr auto kHarmlessGroups =
                                       "metallb.io"});
 // The same for single kinds of other groups.
 constexpr auto kHarmlessKinds = std::to_array<absl::string_view>(
-    {"ServiceMonitor.monitoring.coreos.com", "PodMonitor.monitoring.coreos.com",
-     "Probe.monitoring.coreos.com", "PrometheusRule.monitoring.coreos.com",
+    {"ServiceMonitor.monitoring.coreos.com",
+     "PodMonitor.monitoring.coreos.com",
+     "Probe.monitoring.coreos.com",
+     "PrometheusRule.monitoring.coreos.com",
      "ScrapeConfig.monitoring.coreos.com",
      "AlertmanagerConfig.monitoring.coreos.com",
      "VMServiceScrape.operator.victoriametrics.com",
@@ -81,9 +84,14 @@ constexpr auto kHarmlessKinds = std::to_array<absl::string_view>(
      "GrafanaDatasource.grafana.integreatly.org",
      "CiliumNetworkPolicy.cilium.io",
      "CiliumClusterwideNetworkPolicy.cilium.io",
-     "BackendConfig.cloud.google.com", "TargetGroupBinding.elbv2.k8s.aws",
-     "IngressClassParams.elbv2.k8s.aws", "TriggerAuthentication.keda.sh",
-     "AnalysisTemplate.argoproj.io", "AppProject.argoproj.io"});
+     "BackendConfig.cloud.google.com",
+     "TargetGroupBinding.elbv2.k8s.aws",
+     "IngressClassParams.elbv2.k8s.aws",
+     "TriggerAuthentication.keda.sh",
+     "TrainingRuntime.trainer.kubeflow.org",
+     "ClusterTrainingRuntime.trainer.kubeflow.org",
+     "AnalysisTemplate.argoproj.io",
+     "AppProject.argoproj.io"});
 
 bool IsHarmlessCustomKind(absl::string_view kind) {
   return std::ranges::count(kHarmlessKinds, kind) > 0 ||
@@ -98,7 +106,12 @@ absl::Status AddObject(Kind kind, JsonValue object, ManifestSet& set) {
     set.nodes.push_back(static_cast<const k8s::Node&>(*message));
     return absl::OkStatus();
   }
+  const std::string hook(
+      FindAnnotation(MetadataOf(*message), kHelmHookAnnotation));
   Redact(kind, *message);
+  if (!hook.empty())
+    (*MetadataOf(*message)
+          .mutable_annotations())[std::string(kHelmHookAnnotation)] = hook;
   set.objects.push_back(
       EncodeJson(*message, {.api_version = InfoOf(kind).api_version,
                             .kind = InfoOf(kind).short_name()}));

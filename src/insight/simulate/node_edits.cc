@@ -43,6 +43,14 @@ absl::StatusOr<NodeSet> SelectNodes(const NodeTable& nodes,
       absl::StrCat("no node has the name or labels ", Quoted(text)));
 }
 
+absl::StatusOr<NodeSet> SelectNodes(const NodeTable& nodes,
+                                    const std::string& text,
+                                    const NodeSet& before) {
+  ASSIGN_OR_RETURN(const NodeSet all, SelectNodes(nodes, text));
+  const NodeSet old = all & before;
+  return old.empty() ? all : old;
+}
+
 NodeSet EditNodes(Index& index, const NodeSet& nodes,
                   absl::FunctionRef<void(Node&)> edit) {
   NodeSet changed;

@@ -26,6 +26,10 @@ inline constexpr int64_t kMaxNewNodes = 5000;
 // there is none.
 absl::StatusOr<NodeSet> SelectNodes(const NodeTable& nodes,
                                     const std::string& text);
+// The same, but only those among `before` if there are any.
+absl::StatusOr<NodeSet> SelectNodes(const NodeTable& nodes,
+                                    const std::string& text,
+                                    const NodeSet& before);
 
 // Returns the nodes that `edit` made any difference to.
 NodeSet EditNodes(Index& index, const NodeSet& nodes,

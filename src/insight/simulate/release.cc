@@ -15,6 +15,7 @@
 #include "insight/simulate/existing.h"
 #include "kube/convert_parts.h"
 #include "kube/helm.h"
+#include "kube/operators.h"
 #include "kube/template_digest.h"
 #include "model/evidence.h"
 
@@ -91,14 +92,42 @@ void TakeTemplateOfReplicaSet(const ObjectStore& objects, Blueprint& paused) {
     paused = *std::move(old);
 }
 
+// The operator's own flags size its helper containers, as the cluster shows.
+void TakeHelpersOfOperator(const ObjectStore& objects, Blueprint& made) {
+  const std::optional<Blueprint> stored =
+      Blueprint::Load(objects, made.kind(), made.ns(), made.metadata().name());
+  if (!stored) return;
+  v1::Workload workload = made.workload();
+  k8s::PodSpec& spec = *workload.mutable_stateful_set()
+                            ->mutable_spec()
+                            ->mutable_template_()
+                            ->mutable_spec();
+  const auto take = [](const auto& from, auto& containers) {
+    for (k8s::Container& container : containers) {
+      const auto old =
+          std::ranges::find(from, container.name(), &k8s::Container::name);
+      if (old != from.end() && IsDefaultReloader(container))
+        *container.mutable_resources() = old->resources();
+    }
+  };
+  take(stored->pod_template().spec().containers(), *spec.mutable_containers());
+  take(stored->pod_template().spec().initcontainers(),
+       *spec.mutable_initcontainers());
+  if (auto taken = Blueprint::Of(std::move(workload), made.ns().view());
+      taken.ok())
+    made = *std::move(taken);
+}
+
 }  // namespace
 
-void OrderHooks(const ObjectStore& objects,
-                std::vector<Blueprint>& blueprints) {
-  const bool is_upgrade =
-      std::ranges::any_of(blueprints, [&](const Blueprint& each) {
-        return !IsHelmHook(each.metadata()) && IsStored(objects, each);
-      });
+bool IsUpgrade(const ObjectStore& objects,
+               const std::vector<Blueprint>& blueprints) {
+  return std::ranges::any_of(blueprints, [&](const Blueprint& each) {
+    return !IsHelmHook(each.metadata()) && IsStored(objects, each);
+  });
+}
+
+void OrderHooks(bool is_upgrade, std::vector<Blueprint>& blueprints) {
   const auto phase_of = [&](const Blueprint& each) {
     return HelmPhaseOf(each.metadata(), is_upgrade);
   };
@@ -124,6 +153,8 @@ bool RunsAlone(const Blueprint& blueprint) {
 
 absl::Status MeetStoredWorkload(View& view, Blueprint& blueprint) {
   const Kind kind = blueprint.kind();
+  if (blueprint.is_made_by_operator())
+    TakeHelpersOfOperator(view.objects(), blueprint);
   if (!HasRevisions(kind) || !IsStored(view.objects(), blueprint))
     return absl::OkStatus();
   const std::string name = blueprint.metadata().name();

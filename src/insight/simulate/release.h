@@ -12,9 +12,11 @@
 
 namespace lodestone {
 
+// Whether the cluster has any of the workloads that are no hooks.
+bool IsUpgrade(const ObjectStore& objects,
+               const std::vector<Blueprint>& blueprints);
 // Puts Helm's hooks where they run, and drops those that do not run this time.
-// It is an upgrade if the cluster has any of the other workloads.
-void OrderHooks(const ObjectStore& objects, std::vector<Blueprint>& blueprints);
+void OrderHooks(bool is_upgrade, std::vector<Blueprint>& blueprints);
 
 // Whether it is a hook that Helm waits for, and that then gives its room back.
 bool RunsAlone(const Blueprint& blueprint);

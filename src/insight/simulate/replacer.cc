@@ -59,7 +59,9 @@ void Replacer::Add(const PodPtr& pod, absl::string_view cause,
     waiting_.push_back({replacement.pod, eviction.mutable_new_node_name(),
                         eviction.mutable_why_not(), replacement.lenient, false,
                         &eviction});
-    Create(static_cast<int>(waiting_.size()) - 1);
+    const int id = static_cast<int>(waiting_.size()) - 1;
+    if (replacement.lenient) doubtful_.push_back(id);
+    Create(id);
   }
 }
 
@@ -130,14 +132,18 @@ bool Replacer::ExplainLeftOver(const Pod& pod, std::string& why_not) {
   return scale_up.outcome != Outcome::kNotJudged;
 }
 
-absl::Status Replacer::Run() {
+void Replacer::Settle() {
   PlaceAll();
-  while (std::ranges::any_of(waiting_, [](const Waiting& each) {
-    return each.lenient && each.node_name->empty();
+  while (std::ranges::any_of(std::exchange(doubtful_, {}), [&](int id) {
+    return waiting_[id].lenient && waiting_[id].node_name->empty();
   })) {
     TurnLenient();
     PlaceAll();
   }
+}
+
+absl::Status Replacer::Run() {
+  Settle();
   const Waiting* last = nullptr;
   bool is_judged = true;
   for (const int id : backlog_.TakeAll()) {
@@ -157,6 +163,7 @@ absl::Status Replacer::Run() {
               "Whether an autoscaler adds nodes for the replacements of ",
               WorkloadOf(pod), "."));
     }
+    if (each.eviction) left_over_[each.eviction] = each.pod;
     last = &each;
   }
   waiting_.clear();

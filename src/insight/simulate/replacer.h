@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "engine/view.h"
@@ -24,6 +25,12 @@ inline bool IsReplaced(const Pod& pod) {
   return !pod.spec->owner_name.empty() && !pod.spec->tied_to_node;
 }
 
+// Whether it is a fault that the pod's replacement has no node.
+inline bool IsStranded(const v1::SimulateResponse::Eviction& eviction) {
+  return eviction.replaced() && eviction.new_node_name().empty() &&
+         !eviction.not_judged() && !eviction.is_expendable();
+}
+
 // Reports the pods that have left their nodes, and places their replacements.
 class Replacer {
  public:
@@ -31,6 +38,7 @@ class Replacer {
 
   // These are values of Eviction.cause.
   static constexpr absl::string_view kDrain = "drain";
+  static constexpr absl::string_view kReplace = "replace";
   static constexpr absl::string_view kOutage = "outage";
   static constexpr absl::string_view kPreemption = "preemption";
 
@@ -42,6 +50,7 @@ class Replacer {
   View& view() { return view_; }
   Caveats& caveats() { return caveats_; }
   v1::SimulateResponse& response() { return response_; }
+  NodeSupply* supply() { return supply_; }
 
   // `pod` is gone from the view already.
   void Add(const PodPtr& pod, absl::string_view cause,
@@ -53,12 +62,19 @@ class Replacer {
 
   // Tries once each pod that has been added since the last try.
   void PlaceLatest();
-  // Places all that can be placed, and says why the others cannot.
+  // Places all that can be placed. The others go on waiting.
+  void Settle();
+  // The same, and then gives up on the others and says why.
   absl::Status Run();
 
   // Each pod that has left its node, with its entry in the response.
   const std::vector<std::pair<PodPtr, const Eviction*>>& evicted() const {
     return evicted_;
+  }
+  // The replacement that was created for an eviction and given up on, or null.
+  PodPtr LeftOver(const Eviction& eviction) const {
+    const auto found = left_over_.find(&eviction);
+    return found == left_over_.end() ? nullptr : found->second;
   }
 
  private:
@@ -91,6 +107,9 @@ class Replacer {
   std::deque<Waiting> waiting_;
   Backlog backlog_;
   std::vector<int> over_quota_;
+  // Those that were given a lenient candidate since the last Settle().
+  std::vector<int> doubtful_;
+  absl::flat_hash_map<const Eviction*, PodPtr> left_over_;
 };
 
 }  // namespace lodestone

@@ -123,6 +123,11 @@ absl::StatusOr<std::unique_ptr<Rollout>> Rollout::Begin(
     Simulation& simulation, Caveats caveats, const v1::ExplainRequest* explain,
     const PodEdit& edit, int64_t max_pods) {
   std::erase_if(pods, [&](const PodPtr& pod) {
+    // It stays for as long as its node is lost, and has left its quotas.
+    const auto node = simulation.view.nodes().Find(pod->node_name.view());
+    if (pod->terminating && node &&
+        simulation.view.nodes()[*node].max_pods == 0)
+      return true;
     // Whoever edits a template has to delete the pods that it left pending.
     if (!pod->terminating && !(edit && pod->pending)) return false;
     RefundQuotas(simulation.view.index(), *pod);

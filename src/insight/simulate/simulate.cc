@@ -68,10 +68,11 @@ bool UsesNewNodes(const v1::SimulateResponse& response) {
 absl::StatusOr<v1::SimulateResponse> RunAndTryFixes(Simulator& simulator) {
   View& view = simulator.view();
   NodeSupply supply(view, simulator.request(), simulator.blueprints());
-  Variation variation{.supply = !simulator.request().no_scale_up() &&
-                                        MayHavePools(view)
-                                    ? &supply
-                                    : nullptr};
+  Variation variation{
+      .supply = !simulator.request().no_scale_up() && MayHavePools(view)
+                    ? &supply
+                    : nullptr,
+      .advises = true};
   const auto run = [&] {
     const Savepoint ran(view.index());
     return simulator.Run(variation);
@@ -119,6 +120,9 @@ absl::StatusOr<v1::SimulateResponse> RunOrSearch(
     View& view, const v1::SimulateRequest& request) {
   if (!request.grow().empty() && !request.shrink().empty())
     return Invalid("give either grow or shrink, not both");
+  if (!request.replace().empty() && !request.shrink().empty())
+    return Invalid("give either replace or shrink, not both");
+  if (request.surge() < 0) return Invalid("surge: is negative");
   ASSIGN_OR_RETURN(Simulator simulator, Simulator::Prepare(view, request));
   if (!request.grow().empty()) return FindNodesToAdd(simulator);
   if (!request.shrink().empty()) return FindNodesToRemove(simulator);
@@ -140,13 +144,14 @@ void WriteOverallVerdict(const v1::SimulateRequest& request,
       !std::ranges::all_of(response.results(), is_waived) ||
       harm.drain_obstacles > 0 || harm.lost > 0 || !harm.OutagesLoseNothing())
     AddVerdict(Verdict::kWarn, response);
-  if (harm.PodsWithoutNode() > 0 || harm.violations > 0)
+  if (harm.PodsWithoutNode() > 0 || harm.violations > 0 || harm.is_stuck)
     AddVerdict(Verdict::kFail, response);
   for (v1::ExplainResponse& explanation : *response.mutable_explanations()) {
     AddVerdictOfOutcome(request.allow(), explanation);
     *explanation.mutable_new_nodes() = response.new_nodes();
   }
   Outcome outcome = harm.PodsWithoutNode() > 0 ? Outcome::kFitsNowhere
+                    : harm.is_stuck            ? Outcome::kBlocked
                     : harm.not_judged > 0      ? Outcome::kNotJudged
                     : request.grow().empty() && UsesNewNodes(response)
                         ? Outcome::kFitsAfterScaleUp

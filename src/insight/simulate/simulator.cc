@@ -8,19 +8,25 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "base/counts.h"
 #include "base/errors.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "insight/audit/violations.h"
+#include "insight/capacity/losses.h"
 #include "insight/capacity/outages.h"
 #include "insight/placement.h"
 #include "insight/scope.h"
+#include "insight/simulate/drain_budgets.h"
 #include "insight/simulate/evictions.h"
 #include "insight/simulate/existing.h"
 #include "insight/simulate/node_edits.h"
+#include "insight/simulate/node_swaps.h"
 #include "insight/simulate/release.h"
+#include "insight/simulate/rolling_replacement.h"
 #include "insight/simulate/rollout.h"
+#include "insight/simulate/scaling.h"
 #include "insight/simulate/what_ifs.h"
 #include "kube/convert.h"
 #include "kube/manifest.h"
@@ -36,6 +42,8 @@ namespace {
 
 constexpr int64_t kMaxWorkloads = 1000;
 constexpr int64_t kMaxPods = 50'000;
+// For all the outages of one run.
+constexpr int kMaxFixSearches = 20;
 
 absl::Status CheckLimit(int64_t count, int64_t limit, absl::string_view noun) {
   if (count <= limit) return absl::OkStatus();
@@ -51,12 +59,6 @@ void CountReservationsAsBound(Index& index) {
     const Pod* known = index.FindPod(pod->ns, pod->name);
     if (!known || known->pending) index.Upsert(pod->On(pod->node_name));
   }
-}
-
-// Applying a manifest leaves alone what controllers have made of these.
-bool KeepsItsState(Kind kind) {
-  return kind == Kind::kPersistentVolumeClaim ||
-         kind == Kind::kPersistentVolume || kind == Kind::kResourceClaim;
 }
 
 // With `assume_claims`, each takes a claim that does not exist to suit any
@@ -89,7 +91,7 @@ absl::StatusOr<std::vector<Blueprint>> ReadBlueprints(
     blueprints.push_back(std::move(blueprint));
   }
   RETURN_IF_ERROR(CheckLimit(pods, kMaxPods, "pod"));
-  OrderHooks(view.objects(), blueprints);
+
   return blueprints;
 }
 
@@ -120,75 +122,31 @@ void RunAll(const View& view,
   }
 }
 
-void CreateNamespace(View& view, const std::string& name) {
-  // Where no namespace is known, any is taken to exist.
-  if (name.empty() || view.objects().Count(Kind::kNamespace) == 0 ||
-      view.objects().Get(Kind::kNamespace, Symbol(), name))
-    return;
-  k8s::Namespace ns;
-  ns.mutable_metadata()->set_name(name);
-  // The second is Helm's.
-  for (const char* key : {"kubernetes.io/metadata.name", "name"})
-    (*ns.mutable_metadata()->mutable_labels())[key] = name;
-  view.index().Upsert(ToObject(Kind::kNamespace, ns));
+bool AddsNodes(const v1::SimulateRequest& request) {
+  return !request.add_nodes().empty() || !request.copy_nodes().empty() ||
+         !request.replace().empty();
 }
 
-bool AddsNodes(const v1::SimulateRequest& request) {
-  return !request.add_nodes().empty() || !request.copy_nodes().empty();
+bool Searches(const v1::SimulateRequest& request) {
+  return !request.grow().empty() || !request.shrink().empty();
 }
 
 }  // namespace
 
-absl::StatusOr<std::vector<k8s::PersistentVolumeClaim>> ApplyObjects(
-    View& view, const v1::SimulateRequest& request) {
-  std::vector<k8s::PersistentVolumeClaim> claims;
-  const auto apply = [&](absl::string_view kind_name,
-                         JsonValue object) -> absl::Status {
-    const std::optional<Kind> kind = KindNamed(kind_name);
-    v1::Workload workload;
-    if (!kind || kind == Kind::kNode || FieldFor(*kind, workload))
-      return Invalid("a ", Quoted(kind_name), " is not read here");
-    const std::unique_ptr<google::protobuf::Message> message =
-        NewMessage(*kind);
-    RETURN_IF_ERROR(DecodeObject(*kind, object, *message));
-    k8s::ObjectMeta& metadata = MetadataOf(*message);
-    if (metadata.namespace_().empty())
-      metadata.set_namespace_(request.default_namespace());
-    metadata.mutable_creationtimestamp()->set_seconds(
-        absl::ToUnixSeconds(view.now()));
-    ObjectPtr applied = ToObject(*kind, *message);
-    // A budget allows nothing until its controller has counted.
-    if (kind == Kind::kPodDisruptionBudget ||
-        (KeepsItsState(*kind) &&
-         view.objects().Get(*kind, applied->ns, applied->name)))
-      return absl::OkStatus();
-    if (kind == Kind::kPersistentVolumeClaim) {
-      claims.push_back(
-          static_cast<const k8s::PersistentVolumeClaim&>(*message));
-    } else {
-      view.index().Upsert(std::move(applied));
-    }
-    return absl::OkStatus();
-  };
-  for (int i = 0; i < request.objects_size(); ++i) {
-    RETURN_IF_ERROR(view.CheckStopped());
-    RETURN_IF_ERROR(ReadManifestText(request.objects(i),
-                                     absl::StrCat("objects[", i, "]"), apply));
-  }
-  return claims;
-}
-
 absl::StatusOr<Simulator> Simulator::Prepare(
     View& view, const v1::SimulateRequest& request) {
   Simulator simulator(view, request);
-  if (request.create_namespace())
-    CreateNamespace(view, request.default_namespace());
-  ASSIGN_OR_RETURN(simulator.claims_, ApplyObjects(view, request));
-  const bool assume_claims =
-      !simulator.claims_.empty() && LacksStorage(view.objects());
-  if (assume_claims) simulator.claims_.clear();
-  ASSIGN_OR_RETURN(simulator.blueprints_,
-                   ReadBlueprints(view, request, assume_claims));
+  ASSIGN_OR_RETURN(simulator.applied_, ApplyObjects(view, request));
+  std::vector<k8s::PersistentVolumeClaim>& claims = simulator.applied_.claims;
+  const bool assume_claims = !claims.empty() && LacksStorage(view.objects());
+  if (assume_claims) claims.clear();
+  std::vector<Blueprint>& blueprints = simulator.blueprints_;
+  ASSIGN_OR_RETURN(blueprints, ReadBlueprints(view, request, assume_claims));
+  simulator.is_upgrade_ = IsUpgrade(view.objects(), blueprints);
+  OrderHooks(simulator.is_upgrade_, blueprints);
+  RETURN_IF_ERROR(ScaleWorkloads(view, request, blueprints,
+                                 simulator.about_scaling_,
+                                 simulator.scalings_));
   CountReservationsAsBound(view.index());
   CountQuotas(view.index());
   return simulator;
@@ -197,20 +155,22 @@ absl::StatusOr<Simulator> Simulator::Prepare(
 absl::StatusOr<v1::SimulateResponse> Simulator::Run(
     const Variation& variation) {
   v1::SimulateResponse response;
-  Caveats caveats;
+  Caveats caveats = about_scaling_;
   caveats.AddFrom(request_);
   Replacer replacer(view_, caveats, response, variation.supply);
 
   RETURN_IF_ERROR(Disrupt(variation, replacer));
-  const bool searches = !request_.grow().empty() || !request_.shrink().empty();
+  response.mutable_changes()->Add(scalings_.begin(), scalings_.end());
+  const bool searches = Searches(request_);
+  int fix_searches = variation.advises && !variation.fix ? kMaxFixSearches : 0;
+  if (!request_.failures().empty())
+    WriteLosses(replacer, fix_searches, *response.mutable_losses());
   if (blueprints_.empty() && response.changes().empty() && !searches &&
-      request_.fail_each().empty())
+      request_.fail_each().empty() && request_.replace().empty())
     return Invalid("there is nothing to simulate: no workload or what-if");
   const std::vector<Symbol> keys(response.topology_keys().begin(),
                                  response.topology_keys().end());
 
-  if (searches || AddsNodes(request_) || variation.pending_first)
-    RETURN_IF_ERROR(PlacePending(replacer));
   if (variation.fix && !variation.fix->ApplyToCluster(view_)) return response;
   RETURN_IF_ERROR(RollOut(variation, keys, replacer));
   if (variation.fix) return response;
@@ -220,7 +180,8 @@ absl::StatusOr<v1::SimulateResponse> Simulator::Run(
                                *response.mutable_new_nodes());
   if (!request_.fail_each().empty())
     RETURN_IF_ERROR(FailEachDomain(Symbol(request_.fail_each()), view_,
-                                   variation.supply, caveats, response));
+                                   variation.supply, fix_searches, caveats,
+                                   response));
   caveats.WriteTo(response);
   RETURN_IF_ERROR(view_.CheckStopped());
   return response;
@@ -236,6 +197,12 @@ absl::Status Simulator::Disrupt(const Variation& variation,
       !variation.removals.empty();
   if (may_break_rules) RETURN_IF_ERROR(NoteViolationsBefore());
   v1::SimulateResponse& response = replacer.response();
+  // The new nodes are as the old ones were before any what-if.
+  std::vector<NodeSwap> swaps;
+  if (!request_.replace().empty()) {
+    ASSIGN_OR_RETURN(swaps, PlanSwaps(view_, request_.replace(),
+                                      applied_.node_groups, blueprints_));
+  }
   ASSIGN_OR_RETURN(Disruption disruption,
                    ApplyWhatIfs(request_, view_, response));
   // Keys are checked now, as a search may remove every node that has one.
@@ -258,7 +225,22 @@ absl::Status Simulator::Disrupt(const Variation& variation,
     removed |= disruption.drains.back();
   }
   EditNodes(view_.index(), removed, Cordon);
-  RETURN_IF_ERROR(Evict(disruption, replacer));
+  // A pending pod takes a new node as soon as there is one.
+  if (Searches(request_) || AddsNodes(request_) || variation.pending_first)
+    PlacePending(replacer);
+  RETURN_IF_ERROR(BeginEvictions(disruption, replacer));
+  RollingReplacement rolling(replacer);
+  // No node comes up where an outage is.
+  if (const size_t failed = std::erase_if(swaps, [&](const NodeSwap& swap) {
+        return disruption.failed.Contains(swap.old);
+      }))
+    replacer.caveats().Note(absl::StrCat("The replacement leaves out ",
+                                         Several(failed, "failed node"), "."));
+  if (!swaps.empty())
+    RETURN_IF_ERROR(rolling.Run(swaps, std::max(request_.surge(), 1)));
+  RETURN_IF_ERROR(replacer.Run());
+  JudgeBudgets(replacer);
+  if (!swaps.empty()) rolling.Report();
   if (may_break_rules) RETURN_IF_ERROR(ReportNewViolations(response));
   for (const NodeId node : removed)
     view_.index().Erase(*NodePtr(view_.nodes()[node].node));
@@ -291,16 +273,11 @@ absl::Status Simulator::ReportNewViolations(v1::SimulateResponse& response) {
   return absl::OkStatus();
 }
 
-absl::Status Simulator::PlacePending(Replacer& replacer) {
-  // A gated pod asks for no node yet, and a rollout sees to its own. A gang's
-  // stranded replacements are in the index too, and have been reported.
-  absl::flat_hash_set<std::string> evicted;
-  for (const auto& [pod, eviction] : replacer.evicted()) {
-    if (!pod->spec->gang.name.empty()) evicted.insert(eviction->pod());
-  }
+void Simulator::PlacePending(Replacer& replacer) {
+  // A gated pod asks for no node yet, and a rollout sees to its own.
   std::vector<PodPtr> pods = view_.Pods([&](const Pod& pod) {
     return pod.pending && !pod.terminating && pod.spec->details.gates.empty() &&
-           !evicted.contains(pod.FullName()) &&
+
            std::ranges::none_of(blueprints_, [&](const Blueprint& blueprint) {
              return blueprint.Owns(pod);
            });
@@ -309,7 +286,34 @@ absl::Status Simulator::PlacePending(Replacer& replacer) {
     return std::pair(-int64_t{pod->spec->priority}, pod->created);
   });
   for (const PodPtr& pod : pods) replacer.AddPending(pod);
-  return replacer.Run();
+  replacer.Settle();
+}
+
+std::vector<std::string> Simulator::EnterPhase(HelmPhase phase,
+                                               Caveats& about_claims) {
+  std::vector<std::string> missing;
+  const auto exists = [&](Kind kind, const k8s::ObjectMeta& metadata) {
+    if (phase != HelmPhase::kBefore ||
+        HelmPhaseOf(metadata, is_upgrade_) == HelmPhase::kBefore)
+      return true;
+    missing.push_back(
+        absl::StrCat("the ", InfoOf(kind).name, " ", metadata.name()));
+    return false;
+  };
+  for (const auto& [metadata, object] : applied_.prerequisites)
+    exists(object->kind, metadata) ? view_.index().Upsert(object)
+                                   : view_.index().Erase(*object);
+  for (const k8s::PersistentVolumeClaim& claim : applied_.claims) {
+    const k8s::ObjectMeta& metadata = claim.metadata();
+    if (view_.objects().Get(Kind::kPersistentVolumeClaim,
+                            Symbol(metadata.namespace_()), metadata.name()) ||
+        !exists(Kind::kPersistentVolumeClaim, metadata))
+      continue;
+    const absl::Status created =
+        CreateClaim(view_.index(), claim, about_claims);
+    if (!created.ok()) about_claims.Note(AsSentence(created.message()));
+  }
+  return missing;
 }
 
 absl::Status Simulator::RollOut(const Variation& variation,
@@ -318,19 +322,24 @@ absl::Status Simulator::RollOut(const Variation& variation,
   if (blueprints_.empty()) return absl::OkStatus();
   NodeSupply* const supply = variation.supply;
   Simulation simulation{view_, supply && !supply->grows() ? supply : nullptr};
-  Caveats about_claims;
-  for (const k8s::PersistentVolumeClaim& claim : claims_) {
-    const absl::Status created =
-        CreateClaim(view_.index(), claim, about_claims);
-    if (!created.ok()) about_claims.Note(AsSentence(created.message()));
-  }
+
   for (auto first = blueprints_.begin(); first != blueprints_.end();) {
     const auto last = RunsAlone(*first)
                           ? first + 1
                           : std::find_if(first, blueprints_.end(), RunsAlone);
+    Caveats about_claims;
+    const std::vector<std::string> missing = EnterPhase(
+        RunsAlone(*first) ? HelmPhaseOf(first->metadata(), is_upgrade_)
+                                .value_or(HelmPhase::kRelease)
+                          : HelmPhase::kRelease,
+        about_claims);
     RETURN_IF_ERROR(RollOutTogether({first, last}, variation, keys,
-                                    std::exchange(about_claims, {}), simulation,
-                                    replacer));
+                                    about_claims, simulation, replacer));
+    v1::SimulateResponse::Result& result =
+        *replacer.response().mutable_results()->rbegin();
+    if (!missing.empty() && result.placed_count() < result.placements_size())
+      result.add_notes(absl::StrCat("Helm creates these only after the hook: ",
+                                    absl::StrJoin(missing, ", "), "."));
     first = last;
   }
   if (!variation.fix) fixes_ = std::move(simulation.fixes);
@@ -354,6 +363,7 @@ absl::Status Simulator::RollOutTogether(std::span<const Blueprint> blueprints,
     RETURN_IF_ERROR(view_.CheckStopped());
     Caveats caveats = i == 0 ? about_claims : Caveats();
     caveats.AddFrom(request_);
+    const int64_t running = std::ssize(pods[i]);
     ASSIGN_OR_RETURN(
         rollouts.emplace_back(),
         Rollout::Begin(
@@ -364,8 +374,8 @@ absl::Status Simulator::RollOutTogether(std::span<const Blueprint> blueprints,
                     &blueprints[i] == &blueprints_[variation.fixed_workload]
                 ? variation.fix->Edit()
                 : nullptr,
-            kMaxPods - total));
-    total += rollouts.back()->size();
+            kMaxPods - total + running));
+    total += std::max<int64_t>(rollouts.back()->size() - running, 0);
   }
   RunAll(view_, rollouts, add_nodes);
 

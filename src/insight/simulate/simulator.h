@@ -14,19 +14,16 @@
 #include "engine/view.h"
 #include "insight/advice/fix.h"
 #include "insight/capacity/node_supply.h"
+#include "insight/simulate/applied_objects.h"
 #include "insight/simulate/replacer.h"
 #include "insight/simulate/replicas.h"
 #include "k8s/cluster.pb.h"
+#include "kube/helm.h"
 #include "lodestone/v1/insight.pb.h"
 #include "rules/framework/reason.h"
 #include "workloads/blueprint.h"
 
 namespace lodestone {
-
-// Applies SimulateRequest.objects, but for the claims, which it returns. A
-// refusal of one of those is a verdict, and no fault of the request.
-absl::StatusOr<std::vector<k8s::PersistentVolumeClaim>> ApplyObjects(
-    View& view, const v1::SimulateRequest& request);
 
 // How one run differs from what the request asks.
 struct Variation {
@@ -35,6 +32,8 @@ struct Variation {
   NodeSupply* supply = nullptr;
   // The cluster's pending pods get the new nodes first.
   bool pending_first = false;
+  // Fixes are looked for where an outage leaves pods without a node.
+  bool advises = false;
   // Nodes that are drained in this order after the request's own drains, and
   // then deleted.
   std::vector<std::string> removals;
@@ -73,7 +72,10 @@ class Simulator {
   absl::Status Disrupt(const Variation& variation, Replacer& replacer);
   absl::Status NoteViolationsBefore();
   absl::Status ReportNewViolations(v1::SimulateResponse& response);
-  absl::Status PlacePending(Replacer& replacer);
+  void PlacePending(Replacer& replacer);
+  // Leaves the view with the applied objects that exist in that phase of a Helm
+  // release, and says which are missing.
+  std::vector<std::string> EnterPhase(HelmPhase phase, Caveats& about_claims);
   absl::Status RollOut(const Variation& variation,
                        const std::vector<Symbol>& keys, Replacer& replacer);
   absl::Status RollOutTogether(std::span<const Blueprint> blueprints,
@@ -85,7 +87,11 @@ class Simulator {
   View& view_;
   const v1::SimulateRequest& request_;
   std::vector<Blueprint> blueprints_;
-  std::vector<k8s::PersistentVolumeClaim> claims_;
+  AppliedObjects applied_;
+  bool is_upgrade_ = false;
+  // What scaling the workloads has to say.
+  Caveats about_scaling_;
+  std::vector<std::string> scalings_;
   std::vector<std::vector<Fix>> fixes_;
   // The cluster's pods and the rules that they break, before any what-if. They
   // are found once.

@@ -4,7 +4,9 @@
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "base/counts.h"
@@ -28,10 +30,43 @@ std::string Describe(const NodeTable& table, const NodeSet& nodes) {
              : Several(static_cast<int64_t>(nodes.size()), "node");
 }
 
+// The first node of each zone by name, with the zone's share of `count`.
+std::vector<std::pair<NodeId, int>> ShareAmongZones(const NodeTable& table,
+                                                    const NodeSet& nodes,
+                                                    int count) {
+  std::vector<std::pair<NodeId, int>> shares;
+  std::vector<double> sizes;
+  absl::flat_hash_map<DomainId, size_t> places;
+  for (const NodeId node : table.ByName(nodes)) {
+    const auto [place, is_new] = places.try_emplace(
+        table.topology(ZoneKey()).DomainOf(node), shares.size());
+    if (is_new) {
+      shares.emplace_back(node, 0);
+      sizes.push_back(0);
+    }
+    ++sizes[place->second];
+  }
+  // This is Sainte-Lague's method of sharing out seats.
+  const auto claim = [&](size_t i) {
+    return sizes[i] / (2 * shares[i].second + 1);
+  };
+  for (; count > 0; --count) {
+    size_t best = 0;
+    for (size_t i = 1; i < shares.size(); ++i) {
+      if (claim(i) > claim(best)) best = i;
+    }
+    ++shares[best].second;
+  }
+  return shares;
+}
+
 class NodeEditor {
  public:
   NodeEditor(View& view, v1::SimulateResponse& response)
-      : index_(view.index()), nodes_(view.nodes()), response_(response) {}
+      : index_(view.index()),
+        nodes_(view.nodes()),
+        before_(nodes_.all()),
+        response_(response) {}
 
   absl::Status Add(const k8s::Node& message) {
     RETURN_IF_ERROR(At(absl::StrCat("Node ", Quoted(message.metadata().name())),
@@ -53,20 +88,23 @@ class NodeEditor {
 
   absl::Status Copy(const Request::Copies& copies) {
     ASSIGN_OR_RETURN(const NodeSet matches,
-                     SelectNodes(nodes_, copies.nodes()));
-    const NodeTemplate like =
-        NodeTemplate::Of(index_, nodes_.ByName(matches, 1).front());
-    for (int made = 0, serial = 1; made < copies.count(); ++made)
-      like.AddCopy(index_, like.FreeName(nodes_, serial));
-    response_.add_changes(absl::StrCat("Added ",
-                                       Several(copies.count(), "node"),
-                                       " like ", like.node.name, "."));
+                     SelectNodes(nodes_, copies.nodes(), before_));
+    for (const auto& [original, count] :
+         ShareAmongZones(nodes_, matches, copies.count())) {
+      if (count == 0) continue;
+      const NodeTemplate like = NodeTemplate::Of(index_, original);
+      for (int made = 0, serial = 1; made < count; ++made)
+        like.AddCopy(index_, like.FreeName(nodes_, serial));
+      response_.add_changes(absl::StrCat("Added ", Several(count, "node"),
+                                         " like ", like.node.name, "."));
+    }
     return absl::OkStatus();
   }
 
   absl::Status Relabel(const Request::Edit& edit) {
     ASSIGN_OR_RETURN(const LabelChange change, ParseLabelChange(edit.change()));
-    ASSIGN_OR_RETURN(const NodeSet nodes, SelectNodes(nodes_, edit.nodes()));
+    ASSIGN_OR_RETURN(const NodeSet nodes,
+                     SelectNodes(nodes_, edit.nodes(), before_));
     Change(nodes, absl::StrCat("the label ", edit.change()), change.remove,
            [&](Node& node) {
              SetLabel(change.key, change.remove ? nullptr : &change.value,
@@ -77,7 +115,8 @@ class NodeEditor {
 
   absl::Status Retaint(const Request::Edit& edit) {
     ASSIGN_OR_RETURN(const TaintChange change, ParseTaintChange(edit.change()));
-    ASSIGN_OR_RETURN(const NodeSet nodes, SelectNodes(nodes_, edit.nodes()));
+    ASSIGN_OR_RETURN(const NodeSet nodes,
+                     SelectNodes(nodes_, edit.nodes(), before_));
     Change(nodes, absl::StrCat("the taint ", edit.change()), change.remove,
            [&](Node& node) { ChangeTaint(change, node); });
     if (change.remove || change.taint.effect != Effect::kNoExecute)
@@ -92,7 +131,7 @@ class NodeEditor {
   }
 
   absl::Status Drain(const std::string& which) {
-    ASSIGN_OR_RETURN(const NodeSet nodes, SelectNodes(nodes_, which));
+    ASSIGN_OR_RETURN(const NodeSet nodes, SelectNodes(nodes_, which, before_));
     EditNodes(index_, nodes, Cordon);
     disruption_.drains.push_back(nodes);
     response_.add_changes(
@@ -114,6 +153,7 @@ class NodeEditor {
 
   Index& index_;
   const NodeTable& nodes_;
+  const NodeSet before_;
   v1::SimulateResponse& response_;
   Disruption disruption_;
 };

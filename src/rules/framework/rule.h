@@ -90,6 +90,8 @@ struct Rule {
   bool picks_daemon_nodes = false;
   // The kubelet applies this filter to a pod that no scheduler has seen.
   bool kubelet_checks = false;
+  // The filter says which nodes reach the pod's volumes.
+  bool follows_volumes = false;
 
   // Sets scores[i], zero on entry, to at most kMaxScore for feasible[i].
   void (*score)(const CompiledPod&, const FeasibleNodes& feasible,
