@@ -17,11 +17,14 @@ REPLICAS = 50
 MAX_SECONDS = 30
 MAX_MIB = 1024
 MAX_GROWTH = 20
+# Each value of this label has a fifth of the nodes.
+FIFTH = "fifth"
 COMMANDS = [
     f"simulate --fail-each {objects.ZONE}",
     f"simulate --fail-each {objects.RACK}",
     f"simulate --grow {objects.ZONE}",
     f"simulate --shrink {objects.ZONE}",
+    f"simulate --replace {FIFTH}=0",
     "rebalance",
 ]
 
@@ -55,6 +58,8 @@ def _cluster(count: int) -> Iterator[Json]:
     """Half of the CPU is requested. One spread service in five has lost a zone, and there is a
     pending pod for each ten nodes that needs nearly a whole one."""
     nodes = objects.nodes(count)
+    for i, node in enumerate(nodes):
+        node["metadata"]["labels"][FIFTH] = str(i % 5)
     yield from nodes
     zones: dict[str, list[str]] = {}
     for node in nodes:

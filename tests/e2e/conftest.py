@@ -5,6 +5,7 @@ import pytest
 from browser import Browser
 from harness import Cluster, ControlPlane, Lodestone
 from release import Release
+from reports import ACCOUNT, Answer
 from serving import write_snapshot
 
 
@@ -99,3 +100,11 @@ def pytest_runtest_makereport(item):
         for fixture in getattr(item, "funcargs", {}).values():
             for process in getattr(fixture, "processes", ()):
                 report.sections.append((process.log_path.name, process.log_tail()))
+
+
+@pytest.fixture
+def simulate(tmp_path):
+    def run(items, *flags):
+        return Answer("simulate", *flags, "--snapshot", write_snapshot(tmp_path, [ACCOUNT, *items]))
+
+    return run

@@ -1,6 +1,7 @@
 """What node autoscalers keep in a cluster. No real autoscaler is run."""
 
 import contextlib
+import copy
 import datetime
 
 import yaml
@@ -113,6 +114,43 @@ def daemon_set(cpu, name="agent"):
 def deployment(name, replicas, cpu, **fields):
     template = pod("x", {"app": name}, requests={"cpu": str(cpu)}, **fields)
     return workload("Deployment", name, template, replicas=replicas)
+
+
+def pool(count, cpu=4, zones="a", labels=None):
+    return [
+        node(f"n{i}", labels or {"pool": "old"}, cpu, zones[i % len(zones)]) for i in range(count)
+    ]
+
+
+def replicas(app, homes, cpu=1, **fields):
+    fields |= {"requests": {"cpu": str(cpu)}}
+    return [
+        pod(f"{app}-{i}", {"app": app}, f"ReplicaSet/{app}", nodeName=home, **fields)
+        for i, home in enumerate(homes)
+    ]
+
+
+def stored(made):
+    """As the API server gives it."""
+    made = copy.deepcopy(made)
+    made["spec"]["template"]["spec"]["dnsPolicy"] = "ClusterFirst"
+    return made
+
+
+def running(made):
+    """A Deployment of the cluster, with its ReplicaSet and its pods."""
+    name, spec = objects.name_of(made), made["spec"]
+    labels = {**spec["selector"]["matchLabels"], "pod-template-hash": "h"}
+    like = {"metadata": {"labels": labels, "annotations": {}}, "spec": spec["template"]["spec"]}
+    replica_set = workload("ReplicaSet", f"{name}-h", like, replicas=spec["replicas"])
+    owner = {"apiVersion": "apps/v1", "kind": "Deployment", "name": name, "controller": True}
+    replica_set["metadata"]["ownerReferences"] = [owner]
+    pods = [pod(f"{name}-{i}", labels, f"ReplicaSet/{name}-h") for i in range(spec["replicas"])]
+    return [
+        made,
+        replica_set,
+        *(each | {"spec": like["spec"] | {"nodeName": "n1"}} for each in pods),
+    ]
 
 
 @contextlib.contextmanager

@@ -1,12 +1,12 @@
 """What a release is held to: Helm's hooks, its neighbours, its platform and its controllers."""
 
-import copy
+import re
 
 import pytest
 
 from harness import objects
-from pools import deployment
-from reports import ACCOUNT, Answer, manifest, pod, workload
+from pools import deployment, running, stored
+from reports import ACCOUNT, Answer, explain, manifest, pod, workload
 from serving import write_snapshot
 
 NODE = objects.node("n1", allocatable={"cpu": "4"})
@@ -27,29 +27,6 @@ def hook(name, events, cpu, weight=0):
     made = workload("Job", name, pod("x", requests={"cpu": str(cpu)}))
     made["metadata"]["annotations"] = {"helm.sh/hook": events, "helm.sh/hook-weight": str(weight)}
     return made
-
-
-def stored(made):
-    """As the API server gives it."""
-    made = copy.deepcopy(made)
-    made["spec"]["template"]["spec"]["dnsPolicy"] = "ClusterFirst"
-    return made
-
-
-def running(made):
-    """A Deployment of the cluster, with its ReplicaSet and its pods."""
-    name, spec = objects.name_of(made), made["spec"]
-    labels = {**spec["selector"]["matchLabels"], "pod-template-hash": "h"}
-    like = {"metadata": {"labels": labels, "annotations": {}}, "spec": spec["template"]["spec"]}
-    replica_set = workload("ReplicaSet", f"{name}-h", like, replicas=spec["replicas"])
-    owner = {"apiVersion": "apps/v1", "kind": "Deployment", "name": name, "controller": True}
-    replica_set["metadata"]["ownerReferences"] = [owner]
-    pods = [pod(f"{name}-{i}", labels, f"ReplicaSet/{name}-h") for i in range(spec["replicas"])]
-    return [
-        made,
-        replica_set,
-        *(each | {"spec": like["spec"] | {"nodeName": "n1"}} for each in pods),
-    ]
 
 
 def outcomes(answer):
@@ -181,3 +158,91 @@ def test_ordinals_below_the_partition_get_the_old_template(gate):
         applied = database(1, replicas=2, updateStrategy=strategy)
         answer = gate([NODE, stored(database(3, replicas=0))], [applied])
         assert outcomes(answer) == [("db", outcome)]
+
+
+def test_a_waiver_passes_only_what_it_names(gate):
+    job = workload("Job", "later", pod("x"), suspend=True)
+    other = {"apiVersion": "example.com/v1", "kind": "Database", "metadata": {"name": "a"}}
+    names = ["suspended", "Database.example.com"]
+    answer = gate([NODE], [job, other])
+    assert sorted(re.findall(r"Not judged:.*?\(--allow (\S+)\)", answer.text)) == sorted(names)
+    for waived, code in (([], 1), (names[:1], 1), (names[1:], 1), (names, 0)):
+        answer = gate([NODE], [job, other], *(f"--allow={name}" for name in waived))
+        assert (answer.code, answer.json["outcome"]) == (code, "not judged")
+    assert gate([NODE], [deployment("web", 1, 9), other], f"--allow={names[1]}").code == 1
+
+
+def test_explain_takes_waivers_too(tmp_path):
+    other = pod("a", schedulerName="other")
+    assert explain(tmp_path, [NODE, other], "a", "--strict").code == 1
+    assert explain(tmp_path, [NODE, other], "a", "--strict", "--allow=other-scheduler").code == 0
+
+
+def test_a_hook_cannot_use_what_helm_creates_after_it(gate):
+    account = objects.resource("ServiceAccount", "app", {"namespace": "default"})
+    job = hook("migrate", "pre-install", 1)
+    job["spec"]["template"]["spec"]["serviceAccountName"] = "app"
+    web = deployment("web", 1, 1, serviceAccountName="app")
+    answer = gate([NODE], [account, job, web])
+    assert outcomes(answer) == [("migrate", "blocked"), ("web", "fits")]
+    assert "only after the hook: the ServiceAccount app" in answer.text
+    assert gate([NODE, account], [account, job, web]).code == 0
+    account["metadata"]["annotations"] = {"helm.sh/hook": "pre-install"}
+    assert gate([NODE], [account, job, web]).code == 0
+
+
+def custom(kind, **spec):
+    kind, _, group = kind.partition(".")
+    return {"apiVersion": f"{group}/v1", "kind": kind, "metadata": {"name": "a"}, "spec": spec}
+
+
+def sizes(answer):
+    return [
+        (each["name"].partition("/")[2], each["placedCount"], len(each["placements"]))
+        for each in answer.json["results"]
+    ]
+
+
+def cpus(count):
+    return {"requests": {"cpu": str(count)}}
+
+
+def test_prometheus_and_alertmanager_are_read(gate):
+    kind = "Prometheus.monitoring.coreos.com"
+    answer = gate([NODE], [custom(kind, replicas=2, shards=2, resources=cpus(1))])
+    assert sizes(answer) == [("prometheus-a", 2, 2), ("prometheus-a-shard-1", 1, 2)]
+    sidecar = [{"name": "proxy", "image": "proxy:1", "resources": cpus(4)}]
+    assert gate([NODE], [custom(kind, containers=sidecar)]).code == 1
+    assert gate([NODE], [custom(kind)]).code == 0
+    apart = objects.anti_affinity({"alertmanager": "a"})
+    made = custom("Alertmanager.monitoring.coreos.com", replicas=3, affinity=apart)
+    assert sizes(gate([NODE], [made])) == [("alertmanager-a", 1, 3)]
+
+
+def test_an_operators_pods_stay_if_nothing_about_their_placement_changes(gate):
+    like = pod("prometheus-a-0", {"prometheus": "a"}, "StatefulSet/prometheus-a", nodeName="n1")
+    like["spec"]["containers"] = [
+        {"name": "prometheus", "image": "p:1", "resources": cpus(4)},
+        {"name": "config-reloader", "image": "r:1"},
+    ]
+    like["spec"]["initContainers"] = [{"name": "init-config-reloader", "image": "r:1"}]
+    made = stored(workload("StatefulSet", "prometheus-a", like, replicas=1))
+    del made["spec"]["template"]["spec"]["nodeName"]
+    items = [NODE | {"spec": {"unschedulable": True}}, made, like]
+    kind = "Prometheus.monitoring.coreos.com"
+    assert gate(items, [custom(kind, resources=cpus(4))]).code == 0
+    assert gate(items, [custom(kind, resources=cpus(3))]).code == 1
+
+
+def test_a_leader_worker_set_has_its_size_and_a_train_job_its_nodes(gate):
+    worker = {"spec": {"containers": [{"name": "w", "image": "w:1", "resources": cpus(1)}]}}
+    group = {"size": 3, "workerTemplate": worker}
+    kind = "LeaderWorkerSet.leaderworkerset.x-k8s.io"
+    assert gate([NODE], [custom(kind, leaderWorkerTemplate=group)]).code == 0
+    answer = gate([NODE], [custom(kind, replicas=2, leaderWorkerTemplate=group)])
+    assert sizes(answer) == [("a", 2, 2), ("a-0", 2, 2), ("a-1", 0, 2)]
+    kind = "TrainJob.trainer.kubeflow.org"
+    for nodes, code in ((2, 0), (3, 1)):
+        made = custom(kind, trainer={"numNodes": nodes, "resourcesPerNode": cpus(2)})
+        answer = gate([NODE], [made], "--allow", kind)
+        assert (answer.code, sizes(answer)) == (code, [("a-node-0", 2, nodes)])

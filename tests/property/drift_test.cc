@@ -15,6 +15,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "codec/decode.h"
 #include "glog/logging.h"
@@ -298,18 +299,21 @@ bool SomeCopiesDo(Drifted& world, const v1::SimulateRequest& request,
   return false;
 }
 
-TEST(CapacityProperty, GrowingIsEnoughAndUsuallyTheLeast) {
+// Compares --grow with exhaustive search, on the worlds and requests that
+// `prepare` makes.
+void CompareGrowth(absl::string_view shape,
+                   absl::FunctionRef<v1::SimulateRequest(Drifted&)> prepare) {
   int cases = 0;
   int best = 0;
   for (int seed = 0; seed < 300; ++seed) {
     SCOPED_TRACE(seed);
     Drifted world(seed);
-    Fill(world, /*pending=*/3);
-    v1::SimulateRequest request;
+    const v1::SimulateRequest what_if = prepare(world);
+    v1::SimulateRequest request = what_if;
     request.set_grow("all=x");
     const v1::SimulateResponse answer = world.Simulated(request);
     if (answer.nodes_needed() == 0) continue;
-    v1::SimulateRequest check;
+    v1::SimulateRequest check = what_if;
     for (const auto& added : answer.new_nodes()) {
       check.add_copy_nodes()->set_nodes(added.like());
       check.mutable_copy_nodes()->rbegin()->set_count(added.count());
@@ -317,17 +321,42 @@ TEST(CapacityProperty, GrowingIsEnoughAndUsuallyTheLeast) {
     ASSERT_EQ(CountLeftOver(answer), 0);
     int least = 1;
     while (least < answer.nodes_needed() &&
-           !SomeCopiesDo(world, {}, 0, least, 0))
+           !SomeCopiesDo(world, what_if, 0, least, 0))
       ++least;
     ASSERT_LE(answer.nodes_needed_at_least(), least);
     ASSERT_EQ(CountLeftOver(world.Simulated(check)), 0);
     ++cases;
     if (least == answer.nodes_needed()) ++best;
   }
-  std::cout << "--grow equals exhaustive search in " << best << " of " << cases
-            << " cases\n";
+  std::cout << "--grow, " << shape << ", equals exhaustive search in " << best
+            << " of " << cases << " cases\n";
   EXPECT_GT(cases, 100);
   EXPECT_GT(best, cases * 8 / 10);
+}
+
+TEST(CapacityProperty, GrowingIsEnoughAndUsuallyTheLeast) {
+  CompareGrowth("for pending pods", [](Drifted& world) {
+    Fill(world, /*pending=*/3);
+    return v1::SimulateRequest();
+  });
+}
+
+TEST(CapacityProperty, GrowingBesideADrainIsEnoughAndUsuallyTheLeast) {
+  CompareGrowth(
+      "for a drained pool and a large pending pod", [](Drifted& world) {
+        const int nodes = 2 + world.Below(2);
+        for (int i = 0; i < nodes; ++i) {
+          world.AddNode(absl::StrCat("zone: z", world.Below(2)), 8);
+          for (int pods = 1 + world.Below(4); pods > 0; --pods)
+            world.AddPod("small", i,
+                         Requesting(absl::StrCat("cpu: ", 1 + world.Below(2))));
+        }
+        world.AddPod("large", -1,
+                     Requesting(absl::StrCat("cpu: ", 6 + world.Below(3))));
+        v1::SimulateRequest request;
+        request.add_drains("all=x");
+        return request;
+      });
 }
 
 bool CanDrain(Drifted& world, const std::vector<std::string>& nodes) {
