@@ -20,6 +20,8 @@ bool IsHelmHook(const k8s::ObjectMeta& metadata);
 // Nothing for a hook that only runs at other times, as a test does.
 std::optional<HelmPhase> HelmPhaseOf(const k8s::ObjectMeta& metadata,
                                      bool is_upgrade);
+// Whether it is applied before the release, if perhaps after it too.
+bool IsAppliedBefore(const k8s::ObjectMeta& metadata, bool is_upgrade);
 // Hooks of one phase run one after another, the lightest first.
 int HelmWeightOf(const k8s::ObjectMeta& metadata);
 

@@ -22,6 +22,27 @@ BOUNDED_DRIVER = "bounded.example.com"
 BYSTANDERS = "bystanders"
 APP = {"app": "web"}
 DEDICATED = objects.taint("dedicated", "yes")
+HARDENED = {
+    "runAsNonRoot": True,
+    "allowPrivilegeEscalation": False,
+    "capabilities": {"drop": ["ALL"]},
+    "seccompProfile": {"type": "RuntimeDefault"},
+}
+
+
+def main_of(template):
+    return template["spec"]["containers"][0]
+
+
+# Each makes the earlier template out of the new one.
+HELM_CHANGES = {
+    "none": lambda made: None,
+    "a default": lambda made: main_of(made).update(imagePullPolicy="IfNotPresent"),
+    "a variable": lambda made: main_of(made).update(env=[{"name": "MODE", "value": "old"}]),
+    "a checksum": lambda made: made["metadata"].update(annotations={"checksum": "old"}),
+    "the image": lambda made: main_of(made).update(image="app:0"),
+    "the requests": lambda made: main_of(made).update(resources={"requests": {"cpu": "1000m"}}),
+}
 
 
 def shared_objects(seed):
@@ -53,6 +74,8 @@ class Scenario:
     bystanders: list = field(default_factory=list)
     earlier: list = field(default_factory=list)
     manifest: list = field(default_factory=list)
+    # If Helm installs `earlier` and upgrades it: how the two differ.
+    helm_change: str | None = None
 
     @property
     def workload(self):
@@ -77,6 +100,7 @@ class Generator:
         self.add_classes()
         if self.chance(0.8 if self.kind == "StatefulSet" else 0.3):
             self.add_storage()
+        self.add_pod_security()
         self.add_workload()
         return self.scenario
 
@@ -149,6 +173,18 @@ class Generator:
                 runtime["scheduling"]["tolerations"] = [DEDICATED]
             if self.chance(0.9):
                 self.scenario.cluster.append(runtime)
+
+    def add_pod_security(self):
+        if not self.chance(0.25):
+            return
+        level = self.random.choice(["baseline", "restricted"])
+        self.scenario.cluster[0]["metadata"]["labels"] = {
+            "pod-security.kubernetes.io/enforce": level
+        }
+        for container in [self.container, *self.pod.get("initContainers", [])]:
+            container["securityContext"] = {
+                key: value for key, value in HARDENED.items() if self.chance(0.9)
+            }
 
     def add_local_volumes(self, storage_class):
         storage_class["provisioner"] = "kubernetes.io/no-provisioner"
@@ -235,8 +271,13 @@ class Generator:
             self.spec["replicas"] = self.random.randint(1, 4)
         self.add_strategy()
         self.scenario.manifest.append(self.own(self.kind, "web", spec=self.spec))
-        if self.kind in ("Deployment", "StatefulSet", "DaemonSet") and self.chance(0.5):
-            self.add_earlier_release()
+        if self.kind in ("Deployment", "StatefulSet", "DaemonSet") and self.chance(0.65):
+            self.add_helm_release() if self.chance(0.45) else self.add_earlier_release()
+
+    def add_helm_release(self):
+        self.scenario.earlier = copy.deepcopy(self.scenario.manifest)
+        self.scenario.helm_change = self.random.choice(["none", *HELM_CHANGES])
+        HELM_CHANGES[self.scenario.helm_change](self.scenario.earlier[-1]["spec"]["template"])
 
     def add_earlier_release(self):
         self.scenario.earlier = copy.deepcopy(self.scenario.manifest)

@@ -187,7 +187,7 @@ def test_a_hook_cannot_use_what_helm_creates_after_it(gate):
     assert outcomes(answer) == [("migrate", "blocked"), ("web", "fits")]
     assert "only after the hook: the ServiceAccount app" in answer.text
     assert gate([NODE, account], [account, job, web]).code == 0
-    account["metadata"]["annotations"] = {"helm.sh/hook": "pre-install"}
+    account["metadata"]["annotations"] = {"helm.sh/hook": "pre-install,post-install"}
     assert gate([NODE], [account, job, web]).code == 0
 
 
@@ -246,3 +246,13 @@ def test_a_leader_worker_set_has_its_size_and_a_train_job_its_nodes(gate):
         made = custom(kind, trainer={"numNodes": nodes, "resourcesPerNode": cpus(2)})
         answer = gate([NODE], [made], "--allow", kind)
         assert (answer.code, sizes(answer)) == (code, [("a-node-0", 2, nodes)])
+
+
+@pytest.mark.parametrize(
+    ("group", "resource", "code"),
+    [("", "pods", 1), ("*", "*/*", 1), ("", "secrets", 0), ("cert-manager.io", "*/*", 0)],
+)
+def test_only_a_webhook_that_sees_pods_is_not_judged(gate, group, resource, code):
+    webhooks = [{"rules": [{"apiGroups": [group], "resources": [resource]}]}]
+    made = custom("MutatingWebhookConfiguration.admissionregistration.k8s.io")
+    assert gate([NODE], [deployment("web", 1, 1), made | {"webhooks": webhooks}]).code == code

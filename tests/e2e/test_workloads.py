@@ -1,6 +1,7 @@
 """Whatever `explain -f` says will happen, happens.
 
-Random workloads are put to Lodestone, and then applied to a control plane with its controllers.
+Random workloads are put to Lodestone, and then applied to a control plane with its controllers,
+by kubectl or as a Helm upgrade.
 LODESTONE_WORKLOADS=500 runs the long form, and LODESTONE_SEED picks other workloads.
 """
 
@@ -54,7 +55,22 @@ def apply(cluster, path):
     """A lone pod may be refused, which the comparison then sees."""
     argv = [find_program("kubectl"), "--kubeconfig", cluster.plane.kubeconfig, "apply", "-f", path]
     errors = subprocess.run(argv, capture_output=True, text=True, check=False).stderr.splitlines()
-    assert [e for e in errors if 'pods "web"' not in e and 'Pod "web"' not in e] == []
+    expected = ('pods "web"', 'Pod "web"', "Warning: would violate PodSecurity")
+    assert [e for e in errors if not any(words in e for words in expected)] == []
+
+
+def release(cluster, scenarios, which, folder):
+    """Applies the `earlier` or the `manifest` of each scenario, by Helm or by kubectl."""
+    plain = [obj for each in scenarios if not each.helm_change for obj in getattr(each, which)]
+    apply(cluster, write(folder / f"{which}.yaml", plain))
+    chart = folder / "chart"
+    (chart / "templates").mkdir(parents=True, exist_ok=True)
+    (chart / "Chart.yaml").write_text("{apiVersion: v2, name: app, version: 1.0.0}")
+    helm = [find_program("helm"), "--kubeconfig", cluster.plane.kubeconfig, "upgrade", "--install"]
+    for each in scenarios:
+        if each.helm_change:
+            write(chart / "templates" / "all.yaml", getattr(each, which))
+            subprocess.run([*helm, "app", chart, "-n", each.name], capture_output=True, check=True)
 
 
 def set_up(cluster, seed, scenarios, folder):
@@ -66,7 +82,7 @@ def set_up(cluster, seed, scenarios, folder):
     wait_for(lambda: all(q["status"] for q in api.list("ResourceQuota")), "quotas' counts")
     wait_for(lambda: api.find("ServiceAccount", "default", scenarios[-1].name), "ServiceAccounts")
     api.create_all(pod for each in scenarios for pod in each.bystanders)
-    apply(cluster, write(folder / "earlier.yaml", [o for each in scenarios for o in each.earlier]))
+    release(cluster, scenarios, "earlier", folder)
     run_until_settled(api, quiet=8)
 
 
@@ -79,12 +95,31 @@ def predicted(answer):
     }
 
 
+def of_latest_template(api, scenario):
+    """A selector of the workload's pods that its controller counts as up to date."""
+    kind = scenario.workload["kind"]
+    if not scenario.helm_change:
+        return "version=new"
+    stored = api.get(kind, "web", scenario.name)
+    if kind == "StatefulSet":
+        return f"controller-revision-hash={stored['status'].get('updateRevision')}"
+    notes = stored["metadata"]["annotations"]
+    if kind == "DaemonSet":
+        return f"pod-template-generation={notes['deprecated.daemonset.template.generation']}"
+    newest = max(api.list("ReplicaSet", scenario.name), key=revision_of)
+    return f"pod-template-hash={newest['metadata']['labels']['pod-template-hash']}"
+
+
+def revision_of(replica_set):
+    return int(replica_set["metadata"]["annotations"]["deployment.kubernetes.io/revision"])
+
+
 def observed(api, scenario):
     spec = scenario.workload["spec"]
     wanted = spec.get("replicas", spec.get("parallelism", 1))
     if scenario.workload["kind"] == "DaemonSet":
         wanted = api.get("DaemonSet", "web", scenario.name)["status"]["desiredNumberScheduled"]
-    pods = api.list("Pod", scenario.name, labelSelector="version=new")
+    pods = api.list("Pod", scenario.name, labelSelector=of_latest_template(api, scenario))
     return {
         "wanted": wanted,
         "placed": sum(1 for pod in pods if objects.node_of(pod)),
@@ -114,6 +149,8 @@ def test_what_is_said_of_a_workload_comes_true(cluster, tmp_path, first):
         answer = json.loads(run.stdout)
         outcomes[answer["outcome"]] += 1
         outcomes["stuck rollouts"] += answer["workload"]["oldCount"] > 0
+        outcomes["Helm upgrades"] += bool(each.helm_change)
+        outcomes["refused by Pod Security"] += "enforces Pod Security" in run.stdout
         prediction = predicted(answer)
         assert run.returncode == (prediction["placed"] < prediction["wanted"])
         if answer["outcome"] != "not judged":
@@ -123,7 +160,7 @@ def test_what_is_said_of_a_workload_comes_true(cluster, tmp_path, first):
         seen = {each.name: observed(api, each) for each in scenarios if each.name in said}
         return {name: (said[name], seen[name]) for name in said if said[name] != seen[name]}
 
-    apply(cluster, write(tmp_path / "all.yaml", [o for each in scenarios for o in each.manifest]))
+    release(cluster, scenarios, "manifest", tmp_path)
     run_until_settled(api, lambda: not differences(), quiet=6)
     print(dict(outcomes))
     wrong = differences()
@@ -131,4 +168,4 @@ def test_what_is_said_of_a_workload_comes_true(cluster, tmp_path, first):
         write(tmp_path / f"{name}.after.yaml", api.list("Pod", name) + api.list("Event", name))
     assert wrong == {}, f"(said, seen); the files are in {tmp_path}"
     assert len(said) >= 0.9 * BATCH
-    assert {"fits", "fits nowhere", "blocked"} <= set(outcomes)
+    assert all(outcomes[each] for each in ("fits", "fits nowhere", "blocked", "Helm upgrades"))

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <set>
@@ -40,10 +41,32 @@ namespace {
 
 constexpr size_t kMaxWarnings = 20;
 
-// Kubernetes' own kinds that can change or refuse a pod, and are not read.
-bool IsAdmissionPolicy(absl::string_view kind) {
-  return absl::StartsWith(kind, "Mutating") ||
-         absl::StartsWith(kind, "Validating");
+bool NamesAnyOf(JsonValue list,
+                std::initializer_list<absl::string_view> names) {
+  return std::ranges::any_of(list.Elements(), [&](JsonValue each) {
+    const absl::string_view name = each.text().substr(0, each.text().find('/'));
+    return name == "*" || std::ranges::count(names, name) > 0;
+  });
+}
+
+// Whether it is an admission webhook or policy that can change or refuse a pod,
+// or what a pod needs.
+bool AdmitsPods(absl::string_view kind, JsonValue object) {
+  if (!absl::StartsWith(kind, "Mutating") &&
+      !absl::StartsWith(kind, "Validating"))
+    return false;
+  if (!absl::EndsWith(kind, "WebhookConfiguration")) return true;
+  for (const JsonValue webhook : object["webhooks"].Elements()) {
+    for (const JsonValue rule : webhook["rules"].Elements()) {
+      if (NamesAnyOf(rule["apiGroups"], {"apps", "batch"}) ||
+          (NamesAnyOf(rule["apiGroups"], {""}) &&
+           NamesAnyOf(rule["resources"],
+                      {"pods", "bindings", "replicationcontrollers",
+                       "persistentvolumeclaims", "serviceaccounts"})))
+        return true;
+    }
+  }
+  return false;
 }
 
 // The API groups of custom kinds that neither make pods nor bear on them.
@@ -151,7 +174,7 @@ absl::Status Add(absl::string_view kind, JsonValue object,
     if (const std::optional<Kind> known = KindNamed(kind);
         known && known != Kind::kAutoscalerStatus)
       return AddObject(*known, object, set);
-    (custom || IsAdmissionPolicy(kind) ? set.passed_over : set.harmless)
+    (custom || AdmitsPods(kind, object) ? set.passed_over : set.harmless)
         .emplace(kind);
     return absl::OkStatus();
   }

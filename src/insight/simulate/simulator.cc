@@ -293,8 +293,7 @@ std::vector<std::string> Simulator::EnterPhase(HelmPhase phase,
                                                Caveats& about_claims) {
   std::vector<std::string> missing;
   const auto exists = [&](Kind kind, const k8s::ObjectMeta& metadata) {
-    if (phase != HelmPhase::kBefore ||
-        HelmPhaseOf(metadata, is_upgrade_) == HelmPhase::kBefore)
+    if (phase != HelmPhase::kBefore || IsAppliedBefore(metadata, is_upgrade_))
       return true;
     missing.push_back(
         absl::StrCat("the ", InfoOf(kind).name, " ", metadata.name()));
