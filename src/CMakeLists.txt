@@ -10,7 +10,7 @@ function(lodestone_library)
 endfunction()
 
 # From the bottom up. hack/lib/includes.py says which may include which.
-foreach(folder base model codec index kube rules client workloads engine
+foreach(folder base model codec cel index kube rules client workloads engine
                extender scheduler rebalance insight compose server cli)
   add_subdirectory(${folder})
 endforeach()

@@ -69,8 +69,8 @@ need_build_packages() {
   if grep -qsx VERSION_CODENAME=bookworm /etc/os-release; then boost=libboost1.81-dev; fi
   need_packages g++ cmake ninja-build pkg-config "${boost}" libabsl-dev libarchive-dev \
     libcli11-dev libcurl4-openssl-dev libgoogle-glog-dev libgrpc++-dev libprotobuf-dev \
-    libssl-dev libyaml-dev prometheus-cpp-dev protobuf-compiler protobuf-compiler-grpc \
-    rapidjson-dev
+    libre2-dev libssl-dev libyaml-dev prometheus-cpp-dev protobuf-compiler \
+    protobuf-compiler-grpc rapidjson-dev
 }
 
 # What -DLODESTONE_TESTS=ON adds.

@@ -8,7 +8,7 @@ from pathlib import Path
 # From the bottom up. Folders that share a row may not include each other.
 ROWS = [
     ["base"],
-    ["model", "codec"],
+    ["model", "codec", "cel"],
     ["index", "kube"],
     ["rules"],
     ["client"],

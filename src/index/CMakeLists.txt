@@ -1,1 +1,1 @@
-lodestone_library(lodestone_model)
+lodestone_library(lodestone_model lodestone_cel)

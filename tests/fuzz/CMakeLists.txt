@@ -20,6 +20,7 @@ endfunction()
 
 lodestone_fuzzer(objects lodestone_kube)
 lodestone_fuzzer(files "lodestone_engine;lodestone_compose" cli/config.cc)
+lodestone_fuzzer(cel lodestone_cel)
 lodestone_fuzzer(wire lodestone_client)
 lodestone_fuzzer(webhooks lodestone_kube server/http/webhook_args.cc)
 lodestone_fuzzer(engine "lodestone_extender;lodestone_insight"

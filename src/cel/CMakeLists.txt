@@ -1,0 +1,2 @@
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+lodestone_library(lodestone_base PkgConfig::RE2)
