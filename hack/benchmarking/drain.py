@@ -7,16 +7,20 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from http.client import HTTPResponse
 from urllib.parse import urlencode
 
 from harness import Cluster, Process, objects
+from harness.api import resource_path
 
+from .devices import allocation_faults
 from .results import Drain, Run
 from .stage import Stage
 from .usage import cpu_seconds, peak_mib, wait_for_quiet
 
 STEADY_RATE, STEADY_PODS = 100, 1000
+_PROTOBUF = "application/vnd.kubernetes.protobuf"
 
 
 class Contender:
@@ -64,7 +68,7 @@ class Contender:
         stage = self._stage
         stage.begin_round(min(STEADY_PODS, stage.scenario.backlog))
         bound: dict[str, float] = {}
-        with self._watch("application/json") as stream:
+        with self._watch_backlog("application/json") as stream:
             wait_for_quiet(self._processes.values())
             command = stage.command("trickle")
             with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as creator:
@@ -78,12 +82,12 @@ class Contender:
         stage.remove_backlog()
 
     def _time(self, release: Callable[[], object], judge: bool = True) -> Drain:
-        """Times the submitted backlog from its first Binding to its last, and removes it."""
+        """Times the submitted backlog from its first write to its last Binding, and removes it."""
         stage = self._stage
         # Only the framing of protobuf is read, so this watch costs next to nothing.
-        with self._watch("application/vnd.kubernetes.protobuf") as stream:
+        with self._watch_backlog(_PROTOBUF) as stream:
             wait_for_quiet(self._processes.values())
-            release()
+            began = self._release(release)
             times: list[float] = []
             cpu = self._cpu()
             with contextlib.suppress(TimeoutError):
@@ -91,7 +95,8 @@ class Contender:
                     if not (length := stream.read(4)):
                         raise ConnectionError("the API server ended the watch of the backlog")
                     if stream.read(int.from_bytes(length)).startswith(b"\n\x05ADDED"):
-                        cpu = cpu if times else self._cpu()
+                        if not began:
+                            began, cpu = time.monotonic(), self._cpu()
                         times.append(time.monotonic())
             if not times:
                 raise RuntimeError(f"{self.run.contender} bound no pod")
@@ -105,10 +110,26 @@ class Contender:
             placed = {pod: node for pod, node in stage.placements().items() if node}
             if len(placed) < len(times):
                 raise RuntimeError(f"{len(times)} pods were seen bound, but {len(placed)} listed")
-            lines = "".join(f"{pod} {node}\n" for pod, node in placed.items())
+            nodes = placed | dict.fromkeys(stage.evicted(), "-")
+            lines = "".join(f"{pod} {node}\n" for pod, node in nodes.items())
             verdict = json.loads(stage.handle_backlog("check", lines))
+            if stage.scenario.workload == "devices":
+                for fault in allocation_faults(stage.api, placed):
+                    verdict |= {"violations": verdict["violations"] + 1, "first_violation": fault}
         stage.remove_backlog(self.removal)
-        return Drain(len(times), stage.backlog - len(times), ended - times[0], cpu, **verdict)
+        return Drain(len(times), stage.backlog - len(times), ended - began, cpu, **verdict)
+
+    def _release(self, release: Callable[[], object]) -> float:
+        """Returns the time of the first write, or zero at once if that is a Binding."""
+        if not (kind := self._stage.scenario.first_written):
+            release()
+            return 0
+        path = resource_path(kind, namespace=None)
+        latest = self._stage.api.request("GET", f"{path}?limit=1")["metadata"]["resourceVersion"]
+        with self._watch(path, {"resourceVersion": latest}, _PROTOBUF) as stream:
+            release()
+            stream.read(4)
+            return time.monotonic()
 
     def _finish(self) -> None:
         """Is called once a drain has been timed."""
@@ -120,22 +141,24 @@ class Contender:
         process.wait_until(ready, f"the {role} is ready", timeout=600)
         self.run.ready_seconds[role] = time.monotonic() - started
 
-    @contextlib.contextmanager
-    def _watch(self, accept: str) -> Iterator[HTTPResponse]:
-        """Of the backlog's bound pods."""
-        api = self._stage.api
+    def _watch_backlog(self, accept: str) -> AbstractContextManager[HTTPResponse]:
+        """Of its bound pods."""
         query = {
-            "watch": "1",
             "resourceVersion": "0",
             "labelSelector": self._stage.backlog_selector(),
             "fieldSelector": "spec.nodeName!=",
         }
+        return self._watch("/api/v1/pods", query, accept)
+
+    @contextlib.contextmanager
+    def _watch(self, path: str, query: dict[str, str], accept: str) -> Iterator[HTTPResponse]:
+        api = self._stage.api
         with contextlib.closing(api.endpoint.connect()) as connection:
             headers = {**api.headers, "Accept": accept}
-            connection.request("GET", f"/api/v1/pods?{urlencode(query)}", headers=headers)
+            connection.request("GET", f"{path}?watch=1&{urlencode(query)}", headers=headers)
             stream = connection.getresponse()
             if stream.status != 200:
-                raise ConnectionError(f"watching the backlog: {stream.status} {stream.read()!r}")
+                raise ConnectionError(f"watching {path}: {stream.status} {stream.read()!r}")
             connection.sock.settimeout(self._patience)
             yield stream
 

@@ -40,7 +40,7 @@ class OwnLoop(Contender):
 
 
 class BindingLimit(Contender):
-    """Bindings that were decided beforehand, 128 in flight, with no watch and no Events."""
+    """Writes that were decided beforehand, for 128 pods at a time, with no watch and no Events."""
 
     expected_rate = 1100
     removal = "bulk-remove"

@@ -42,11 +42,17 @@ def full_matrix() -> list[Match]:
         scenario = Scenario(workload, 5_000, running, 20_000)
         return Match(scenario, {"loop": 3} if scenario.gang_size > 1 else drains, latency=latency)
 
-    others = sorted(workload_names()[1:], key=lambda name: not name.startswith("gangs"))
+    own_size = {
+        "preemption": Scenario("preemption", 2_000, 20_000, 600),
+        "devices": Scenario("devices", 1_000, 10_000, 1_500),
+    }
+    others = [name for name in workload_names()[1:] if name not in own_size]
+    others.sort(key=lambda name: not name.startswith("gangs"))
     return [
         match("mixed", 50_000, latency=True, limit=3, loop_events=3),
         match("mixed", 5_000, latency=True, limit=3, loop_events=3),
         match("mixed", 150_000, limit=3, loop_events=3),
+        *(Match(each, {"stock": 3, "loop": 3, "limit": 3}) for each in own_size.values()),
         *(match(name, 50_000) for name in others),
     ]
 

@@ -30,6 +30,11 @@ class Scenario:
         """One for a workload of single pods."""
         return int(self.workload.removeprefix("gangs-")) if "gangs" in self.workload else 1
 
+    @property
+    def first_written(self) -> str:
+        """The kind that is written before each Binding, if there is one."""
+        return {"preemption": "Pod", "devices": "ResourceClaim"}.get(self.workload, "")
+
     def __str__(self) -> str:
         return f"{self.workload}, {self.nodes:,} nodes, {self.running:,} running pods"
 
@@ -40,7 +45,7 @@ class Drain:
 
     bound: int
     pending: int
-    # From the first Binding to the last.
+    # From the first write to the last Binding.
     seconds: float
     # By process.
     cpu_seconds: dict[str, float]

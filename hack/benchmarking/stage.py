@@ -12,6 +12,7 @@ from harness import ControlPlane, MissingProgram, lodestone_binary, wait_for
 from .results import Scenario
 
 _ROUND_LABEL = "bench.example.com/round"
+_RUNNING = f"!{_ROUND_LABEL}"
 
 
 def tool(name: str) -> Path:
@@ -39,6 +40,7 @@ class Stage(ControlPlane):
         # How many pods this round has.
         self.backlog = scenario.backlog
         self._loaded = False
+        self._running: set[str] = set()
 
     def start_apiserver(self) -> None:
         if not self._loaded:
@@ -49,6 +51,8 @@ class Stage(ControlPlane):
     def begin_round(self, backlog: int) -> None:
         self.round += 1
         self.backlog = backlog
+        if self.scenario.workload == "preemption" and not self._running:
+            self._running = set(self.placements(_RUNNING))
 
     def handle_backlog(self, command: str, stdin: str = "") -> str:
         """Runs a command of bench_cluster on this round's backlog."""
@@ -57,9 +61,10 @@ class Stage(ControlPlane):
     def backlog_selector(self) -> str:
         return f"{_ROUND_LABEL}={self.round}"
 
-    def placements(self) -> dict[str, str]:
-        """The node of each of this round's pods: empty for a pending one."""
-        query = urlencode({"labelSelector": self.backlog_selector(), "resourceVersion": "0"})
+    def placements(self, selector: str = "") -> dict[str, str]:
+        """The node of each of this round's pods, or of those selected: empty for a pending one."""
+        selector = selector or self.backlog_selector()
+        query = urlencode({"labelSelector": selector, "resourceVersion": "0"})
         # A table is a small part of the size of the pods themselves.
         headers = {**self.api.headers, "Accept": "application/json;as=Table;v=v1;g=meta.k8s.io"}
         path = f"/api/v1/pods?{query}&includeObject=None"
@@ -68,9 +73,16 @@ class Stage(ControlPlane):
         rows = (row["cells"] for row in table["rows"] or ())
         return {cells[0]: cells[column].replace("<none>", "") for cells in rows}
 
+    def evicted(self) -> set[str]:
+        """The running pods that are gone."""
+        return self._running - self.placements(_RUNNING).keys() if self._running else set()
+
     def remove_backlog(self, command: str = "remove") -> None:
         self.handle_backlog(command)
         wait_for(lambda: not self.placements(), "the backlog to be gone")
+        if evicted := self.evicted():
+            self.handle_backlog("restore", "\n".join(evicted))
+            wait_for(lambda: not self.evicted(), "the victims to be back")
 
     def _load(self) -> None:
         started = time.monotonic()

@@ -207,6 +207,8 @@ void ApiCluster::PatchStatus(const PodRef& pod, const StatusPatch& patch,
   }
   if (patch.clears_nomination) body.Key("nominatedNodeName").Raw("null");
   body.MemberIfSet("nominatedNodeName", patch.nominated_node);
+  if (patch.resources_claim)
+    body.Key("extendedResourceClaimStatus").Raw(patch.resources_claim->second);
   body.EndObject().EndObject();
   dispatcher_->Send(
       {.request = {.method = "PATCH",
@@ -267,6 +269,34 @@ void ApiCluster::RecordEvent(const PodEvent& event, Done done) {
        }});
 }
 
+void ApiCluster::WriteDeviceClaim(const DeviceClaimWrite& write, Done done) {
+  const ResourceClaim& claim = *write.after;
+  DeviceClaimWrite rest = write;
+  Request request{.method = "PATCH",
+                  .path = CollectionPath(claim.kind, claim.ns.view()),
+                  .accept = kMetadataOnly};
+  if (!write.create.empty()) {
+    request.method = "POST";
+    request.body = std::exchange(rest.create, "");
+  } else {
+    absl::StrAppend(&request.path, "/", Segment(claim.name),
+                    write.patch.empty() ? "/status" : "");
+    request.content_type = "application/strategic-merge-patch+json";
+    request.body =
+        std::exchange(write.patch.empty() ? rest.status_patch : rest.patch, "");
+  }
+  dispatcher_->Send({.request = std::move(request),
+                     .timeout = options_.write_timeout,
+                     .urgent = true,
+                     .done = IgnoringBody(
+                         [this, rest = std::move(rest),
+                          done = std::move(done)](const absl::Status& outcome) {
+                           outcome.ok() && !rest.status_patch.empty()
+                               ? WriteDeviceClaim(rest, done)
+                               : done(outcome);
+                         })});
+}
+
 void ApiCluster::PatchObject(const Object& object, const std::string& patch,
                              Done done) {
   const bool custom = InfoOf(object.kind).is_custom();
@@ -286,9 +316,7 @@ void ApiCluster::PatchObject(const Object& object, const std::string& patch,
              .timeout = options_.write_timeout,
              .done = IgnoringBody(std::move(then))});
       };
-  if (!custom)
-    return send(object.kind == Kind::kResourceClaim ? "/status" : "",
-                std::move(done));
+  if (!custom) return send("", std::move(done));
   // Volcano's definition has no status subresource in some versions.
   send("/status", [send, done = std::move(done)](const absl::Status& outcome) {
     absl::IsNotFound(outcome) ? send("", done) : done(outcome);

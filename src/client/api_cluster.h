@@ -66,6 +66,7 @@ class ApiCluster final : public Cluster {
   void DeletePod(const PodRef& pod, absl::Duration timeout, Done done) override;
   void EvictPod(const PodRef& pod, absl::Duration timeout, Done done) override;
   void RecordEvent(const PodEvent& event, Done done) override;
+  void WriteDeviceClaim(const DeviceClaimWrite& write, Done done) override;
   void PatchObject(const Object& object, const std::string& patch,
                    Done done) override;
 

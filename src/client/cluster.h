@@ -3,12 +3,15 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "model/devices.h"
 #include "model/object.h"
 
 namespace lodestone {
@@ -42,6 +45,20 @@ struct StatusPatch {
   bool clears_nomination = false;
   // If set, kHeldCondition is written too. It is false for the empty name.
   std::optional<std::string> held_node;
+  // If set, the claim for the pod's extended resources is written too: its
+  // name, and the whole field in JSON.
+  std::optional<std::pair<std::string, std::string>> resources_claim;
+};
+
+// The writes for one ResourceClaim. Each that is not empty is made in turn,
+// until one fails.
+struct DeviceClaimWrite {
+  // The claim as it will then be.
+  std::shared_ptr<const ResourceClaim> after;
+  // A whole object, and two strategic merge patches.
+  std::string create;
+  std::string patch;
+  std::string status_patch;
 };
 
 struct PodEvent {
@@ -80,8 +97,10 @@ class Cluster {
                         Done done) = 0;
   virtual void RecordEvent(const PodEvent& event, Done done) = 0;
 
+  virtual void WriteDeviceClaim(const DeviceClaimWrite& write, Done done) = 0;
+
   // Applies a merge patch to a claim or a volume, or to the status of a
-  // ResourceClaim or a PodGroup.
+  // PodGroup.
   virtual void PatchObject(const Object& object, const std::string& patch,
                            Done done) = 0;
 };

@@ -103,9 +103,10 @@ class Watcher::Reflector {
       sink_.EndList(kind_);
     }
     sink_.Unlisted(kind_);
-    // Most clusters lack the custom resources.
+    // Most clusters lack the custom resources, and the newest kind.
     const bool expected =
-        InfoOf(kind_).is_custom() && absl::IsNotFound(refusal);
+        absl::IsNotFound(refusal) &&
+        (InfoOf(kind_).is_custom() || kind_ == Kind::kDeviceTaintRule);
     LOG_IF(WARNING, !expected && !std::exchange(refused_, true))
         << "cannot read " << resource()
         << ", so what depends on them is not judged: " << refusal.message();

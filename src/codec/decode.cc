@@ -25,6 +25,7 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "codec/json_form.h"
+#include "codec/json_writer.h"
 #include "codec/number.h"
 #include "google/protobuf/descriptor.h"
 #include "google/protobuf/io/coded_stream.h"
@@ -186,6 +187,10 @@ class Transcoder {
     if (schema.form == JsonForm::kQuantity) return Quantity(value);
     if (schema.form == JsonForm::kTime) return Time(value);
     if (schema.form == JsonForm::kIntOrString) return IntOrString(value);
+    if (schema.form == JsonForm::kRaw) {
+      PutString(1, JsonWriter().Value(value).Take());
+      return absl::OkStatus();
+    }
     if (value.type() != JsonType::kObject) return Expected("an object", value);
 
     absl::InlinedVector<const FieldDescriptor*, 16> seen;

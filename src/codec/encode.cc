@@ -72,6 +72,10 @@ void WriteMessage(const Message& message, JsonWriter& json) {
   } else if (form == JsonForm::kIntOrString) {
     WriteValue(FieldOf(message, FieldOf(message, 0).GetInt64() == 0 ? 1 : 2),
                json);
+  } else if (form == JsonForm::kRaw) {
+    const std::string text = FieldOf(message, 0).GetString();
+    const absl::StatusOr<JsonDocument> raw = JsonDocument::Parse(text);
+    json.Value(raw.ok() ? raw->root() : JsonValue());
   } else if (form == JsonForm::kTime) {
     // Kubernetes writes its zero time as null.
     const Slot seconds = FieldOf(message, 0);

@@ -14,6 +14,8 @@ enum class JsonForm : uint8_t {
   kQuantity,
   kTime,
   kIntOrString,
+  // Any value, whose JSON is in its one field.
+  kRaw,
   // Its fields stand directly in the message that holds it.
   kInline,
 };
@@ -23,7 +25,9 @@ inline JsonForm JsonFormOf(const google::protobuf::Descriptor& type) {
   if (name == "lodestone.k8s.Quantity") return JsonForm::kQuantity;
   if (name == "lodestone.k8s.Time") return JsonForm::kTime;
   if (name == "lodestone.k8s.IntOrString") return JsonForm::kIntOrString;
-  if (name == "lodestone.k8s.VolumeSource" ||
+  if (name == "lodestone.k8s.RawExtension") return JsonForm::kRaw;
+  if (name == "lodestone.k8s.DeviceConfiguration" ||
+      name == "lodestone.k8s.VolumeSource" ||
       name == "lodestone.k8s.PersistentVolumeSource")
     return JsonForm::kInline;
   return JsonForm::kObject;

@@ -7,7 +7,6 @@
 
 #include "engine/gangs/gang.h"
 #include "engine/stand_in.h"
-#include "rules/dynamic_resources.h"
 #include "rules/framework/claims.h"
 #include "rules/framework/evaluate.h"
 #include "rules/keep_clear.h"
@@ -59,25 +58,24 @@ Decision::Scope::Scope(Decision& decision)
         KeepsPlaceFor(*held, pod) || (with_gang && held->gang() == pod.gang()))
       index.Lift(*held);
   }
-  if (++decision.scopes_ == 1) decision.TakeOthersVolumes();
+  if (++decision.scopes_ == 1) decision.TakeOthersClaims();
 }
 
 // A node that is held, or reserved for a member of a gang, is of no use without
-// its volumes.
-void Decision::TakeOthersVolumes() {
+// its volumes and devices.
+void Decision::TakeOthersClaims() {
   const Pod& pod = incoming_.pod();
-  if (index_.lacking_volumes().empty() ||
-      !MayTakeVolumes(index_.objects(), pod))
+  if (index_.lacking_claims().empty() || !MayTakeClaims(index_.objects(), pod))
     return;
   std::vector<const Pod*> others;
-  for (const Pod* other : index_.lacking_volumes()) {
+  for (const Pod* other : index_.lacking_claims()) {
     const bool shares_claim =
-        other->ns == pod.ns &&
+        other->ns == pod.ns && other->claims && pod.claims &&
         std::ranges::find_first_of(other->claims->mounts, pod.claims->mounts) !=
             other->claims->mounts.end();
     if (!shares_claim && !index_.IsLifted(*other) &&
         (index_.held().contains(other) || !other->spec->gang.name.empty()) &&
-        MayTakeVolumes(index_.objects(), *other))
+        MayTakeClaims(index_.objects(), *other))
       others.push_back(other);
   }
   std::ranges::sort(others, {}, &Pod::FullName);
@@ -109,7 +107,7 @@ Findings Decision::FindFeasible(const NodeSet& candidates) {
       RulesWhere([](const Rule& rule) { return !rule.reads_only_demand; }));
   const Scope scope(*this);
   Findings findings =
-      incoming_.Needs(kDynamicResources) || candidates.size() == 1
+      candidates.size() == 1
           ? RunFilters(incoming_, AllRules(), candidates)
           : RunFilters(incoming_, others,
                        candidates & demands_.Passing(incoming_));
@@ -151,9 +149,8 @@ std::optional<NodeId> Decision::Choose(const Findings& findings) {
   // For requests that it has not seen, the cache looks at every node.
   const bool many =
       findings.passed().size() * kNodesPerCandidate >= index_.nodes().size();
-  return many && !incoming_.Needs(kDynamicResources)
-             ? demands_.Best(incoming_, findings)
-             : BestNode(incoming_, findings);
+  return many ? demands_.Best(incoming_, findings)
+              : BestNode(incoming_, findings);
 }
 
 void Decision::CheckWithoutHolds(Rules rules, Findings& findings) {
@@ -209,7 +206,7 @@ void Decision::KeepClearOfHolds(Findings& findings) const {
 
 std::vector<ObjectPtr> Decision::Takes(NodeId node) {
   std::optional<Scope> scope;
-  if (!index_.lacking_volumes().empty()) scope.emplace(*this);
+  if (!index_.lacking_claims().empty()) scope.emplace(*this);
   return TakenBy(incoming_, node);
 }
 

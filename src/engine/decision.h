@@ -87,7 +87,7 @@ class Decision {
   void KeepClearOfHolds(Findings& findings) const;
   void LeaveRoomForPinnedPods(Findings& findings);
   void BlameHolds(Rules rules, Findings& findings);
-  void TakeOthersVolumes();
+  void TakeOthersClaims();
 
   Index& index_;
   DemandCache& demands_;

@@ -50,6 +50,8 @@ void MemoryCluster::PatchStatus(const PodRef& pod, const StatusPatch& patch,
         if (patch.clears_nomination || !patch.nominated_node.empty())
           status.nominated_node = Symbol(patch.nominated_node);
         if (patch.held_node) status.held_node = Symbol(*patch.held_node);
+        if (patch.resources_claim)
+          status.resources_claim = Symbol(patch.resources_claim->first);
         auto patched = std::make_shared<Pod>(*known);
         patched->pending = std::make_shared<PendingStatus>(std::move(status));
         later.Upsert(std::move(patched));
@@ -68,6 +70,11 @@ void MemoryCluster::DeletePod(const PodRef& pod, absl::Duration /*timeout*/,
 
 void MemoryCluster::RecordEvent(const PodEvent& /*event*/, Done done) {
   writer_.Defer([done] { done(absl::OkStatus()); });
+}
+
+void MemoryCluster::WriteDeviceClaim(const DeviceClaimWrite& write, Done done) {
+  Write([claim = write.after](Transaction& later) { later.Upsert(claim); },
+        std::move(done));
 }
 
 // The snapshot has the object as it was patched. What is left is to bind a

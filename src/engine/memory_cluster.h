@@ -29,6 +29,7 @@ class MemoryCluster final : public Cluster {
     DeletePod(pod, timeout, std::move(done));
   }
   void RecordEvent(const PodEvent& event, Done done) override;
+  void WriteDeviceClaim(const DeviceClaimWrite& write, Done done) override;
   void PatchObject(const Object& object, const std::string& patch,
                    Done done) override;
 

@@ -65,6 +65,8 @@ void Transaction::Upsert(ObjectPtr object) {
   // The index reports no change for a pod that it has never held.
   if (object->kind == Kind::kPod && static_cast<const Pod&>(*object).succeeded)
     state_.ledger.NoteChange();
+  if (object->kind == Kind::kResourceClaim)
+    object = WithPendingAllocation(std::move(object));
   Publish(state_.index.Upsert(std::move(object)));
 }
 

@@ -146,6 +146,11 @@ class Transaction {
   void PatchObject(const ObjectPtr& assumed, const std::string& patch,
                    Then then);
 
+  // An allocation counts at once, and a deallocation only when the watch shows
+  // it.
+  // Meanwhile the claim has a `pending_write`, which a failure takes back.
+  void WriteDeviceClaim(const DeviceClaimWrite& write, Then then);
+
   // These change the snapshot, as a watch event does.
   void Upsert(ObjectPtr object);
   void Erase(const Object& object) { Publish(state_.index.Erase(object)); }
@@ -206,6 +211,10 @@ class Transaction {
               const absl::Status& failure = absl::OkStatus(),
               const Cluster::Done& done = nullptr);
 
+  // The watch shows a claim's new finalizer before its allocation. This is
+  // `seen`
+  // with the allocation that is still on its way, if there is one.
+  ObjectPtr WithPendingAllocation(ObjectPtr seen) const;
   void DeleteVictim(const PodRef& victim, const Reservation& hold);
   void NoteFailure(absl::string_view action, const PodRef& pod,
                    const absl::Status& outcome);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <limits>
+#include <functional>
 #include <tuple>
 #include <utility>
 
@@ -25,60 +25,36 @@
 namespace lodestone {
 namespace {
 
-// kube-scheduler's minCandidateNodesAbsolute and minCandidateNodesPercentage.
-constexpr size_t kMinCandidates = 100;
-constexpr size_t kCandidatePercent = 10;
-
-// A pod that has not started counts as starting last.
-int64_t StartOf(const Pod& pod) {
-  return pod.started == 0 ? std::numeric_limits<int64_t>::max() : pod.started;
-}
-
 auto HarmOf(const Eviction& eviction) {
-  int64_t sum = 0;
-  for (const Pod* victim : eviction.victims) {
-    // Offset, so that more victims of negative priority never count for less.
-    sum +=
-        int64_t{victim->spec->priority} - std::numeric_limits<int32_t>::min();
-  }
+  int64_t cost = 0;
+  for (const Pod* victim : eviction.victims)
+    cost += VictimHarm::CostOf(victim->spec->priority);
   const Pod& top = *eviction.victims.front();
   return std::tuple(eviction.budget_violations, top.spec->priority,
-                    eviction.broken_gangs, sum, eviction.victims.size(),
-                    -StartOf(top));
+                    eviction.broken_gangs, cost, std::ssize(eviction.victims),
+                    -VictimHarm::StartOf(top));
 }
 
-// Candidates with some hope, each with the lowest priority that runs on it.
-std::vector<std::pair<int32_t, NodeId>> Screen(Decision& decision,
-                                               const NodeSet& candidates) {
-  const CompiledPod& incoming = decision.incoming();
-  const Findings findings = decision.Check(AllRules(), candidates);
-  NodeSet hopeful = candidates - findings.passed();
-  for (const Findings::Rejection& rejection : findings.rejections()) {
-    if (rejection.remedy == Remedy::kNone) hopeful -= rejection.nodes;
-  }
-  // Each rule that a node fails must have a less important pod there to blame.
-  for (const Findings::Rejection& rejection : findings.rejections()) {
-    if (decision.index().OutOfTime()) return {};
-    for (const NodeId node : rejection.nodes& hopeful) {
-      if (std::ranges::none_of(
-              incoming.nodes()[node].pods, [&](const Pod* pod) {
-                return pod->spec->priority < incoming.spec().priority &&
-                       InfluenceOf(incoming, {&rejection.rule, 1}, *pod)
-                           .hinders;
-              })) {
-        hopeful.Erase(node);
-      }
-    }
-  }
-  std::vector<std::pair<int32_t, NodeId>> screened;
-  for (const NodeId node : hopeful) {
-    int32_t lowest = incoming.spec().priority;
-    for (const Pod* pod : incoming.nodes()[node].pods)
-      lowest = std::min(lowest, pod->spec->priority);
-    screened.emplace_back(lowest, node);
-  }
-  std::ranges::sort(screened);
-  return screened;
+// The same for an eviction that minds no budget and no gang.
+auto HarmOf(const VictimHarm& harm) {
+  return std::tuple(int64_t{0}, harm.top_priority, size_t{0}, harm.cost,
+                    harm.count, harm.earliness);
+}
+
+// Whether each rule that the node fails has a less important pod there to
+// blame.
+bool MayEvictionHelp(const CompiledPod& incoming, const Findings& findings,
+                     NodeId node) {
+  return std::ranges::all_of(
+      findings.rejections(), [&](const Findings::Rejection& rejection) {
+        return !rejection.nodes.Contains(node) ||
+               std::ranges::any_of(
+                   incoming.nodes()[node].pods, [&](const Pod* pod) {
+                     return pod->spec->priority < incoming.spec().priority &&
+                            InfluenceOf(incoming, {&rejection.rule, 1}, *pod)
+                                .hinders;
+                   });
+      });
 }
 
 }  // namespace
@@ -111,7 +87,7 @@ void SortByImportance(std::vector<const Pod*>& pods) {
   // A pod that is going anyway is the last of its equals to be spared.
   std::ranges::sort(pods, {}, [](const Pod* pod) {
     return std::tuple(-int64_t{pod->spec->priority}, pod->terminating,
-                      StartOf(*pod), pod->ns.view(),
+                      VictimHarm::StartOf(*pod), pod->ns.view(),
                       absl::string_view(pod->name));
   });
 }
@@ -167,23 +143,28 @@ std::optional<Eviction> FindVictimsAmong(Decision& decision, NodeId node,
 std::optional<Eviction> FindMildestEviction(Decision& decision,
                                             const NodeSet& candidates) {
   const Decision::Scope scope(decision);
-  const auto screened = Screen(decision, candidates);
-  const size_t enough =
-      std::max(kMinCandidates, screened.size() * kCandidatePercent / 100);
+  const PodSpec& spec = decision.incoming().spec();
+  const Findings findings = decision.Check(AllRules(), candidates);
+  NodeSet hopeful = candidates - findings.passed();
+  for (const Findings::Rejection& rejection : findings.rejections()) {
+    if (rejection.remedy == Remedy::kNone) hopeful -= rejection.nodes;
+  }
+  const auto& bounds =
+      decision.index().victim_bounds().For(spec.priority, spec.demand.requests);
+  std::vector<std::pair<VictimHarm, NodeId>> heap;
+  heap.reserve(hopeful.size());
+  hopeful.ForEach([&](NodeId node) {
+    if (bounds[node]) heap.emplace_back(*bounds[node], node);
+  });
+  std::ranges::make_heap(heap, std::greater());
   std::optional<Eviction> mildest;
-  size_t found = 0;
-  for (const auto& [lowest, node] : screened) {
-    if (found >= kMinCandidates && mildest->budget_violations == 0 &&
-        mildest->broken_gangs == 0) {
-      const bool unbeatable =
-          mildest->victims.size() == 1 &&
-          mildest->victims.front()->spec->priority <= lowest;
-      if (unbeatable || found >= enough) break;
-    }
+  for (; !heap.empty() && !decision.index().OutOfTime(); heap.pop_back()) {
+    std::ranges::pop_heap(heap, std::greater());
+    const auto [bound, node] = heap.back();
+    if (mildest && HarmOf(*mildest) <= HarmOf(bound)) break;
+    if (!MayEvictionHelp(decision.incoming(), findings, node)) continue;
     std::optional<Eviction> eviction = FindVictims(decision, node);
-    if (!eviction) continue;
-    ++found;
-    if (!mildest || IsMilder(*eviction, *mildest))
+    if (eviction && (!mildest || IsMilder(*eviction, *mildest)))
       mildest = std::move(eviction);
   }
   return mildest;

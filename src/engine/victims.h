@@ -49,8 +49,8 @@ std::optional<Eviction> FindVictimsAmong(
     Decision& decision, NodeId node, std::vector<const Pod*> lesser,
     absl::Span<const Pod* const> doomed = {});
 
-// The mildest among `candidates`. Like kube-scheduler, it stops looking when it
-// has many to choose from, and also when it is out of time.
+// The mildest among `candidates`. It tries the nodes in the order of their
+// bounds, until no other can do better, or it is out of time.
 std::optional<Eviction> FindMildestEviction(Decision& decision,
                                             const NodeSet& candidates);
 

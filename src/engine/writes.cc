@@ -2,6 +2,7 @@
 
 #include <glog/logging.h>
 
+#include <memory>
 #include <string>
 #include <utility>
 
@@ -15,6 +16,7 @@
 #include "engine/transaction.h"
 #include "engine/victims.h"
 #include "glog/logging.h"
+#include "model/devices.h"
 #include "model/pod.h"
 
 namespace lodestone {
@@ -119,6 +121,63 @@ void Transaction::RequestEviction(const PodRef& pod, Then then) {
 
 void Transaction::RecordEvent(const PodEvent& event, Then then) {
   cluster_->RecordEvent(event, engine_.Later(std::move(then)));
+}
+
+ObjectPtr Transaction::WithPendingAllocation(ObjectPtr seen) const {
+  const auto* known =
+      index().objects().Find<ResourceClaim>(seen->kind, seen->ns, seen->name);
+  const auto& claim = static_cast<const ResourceClaim&>(*seen);
+  if (!known || claim.allocation ||
+      known->pending_write != ResourceClaim::Write::kAllocation ||
+      !SameUid(known->uid, claim.uid))
+    return seen;
+  // Otherwise a list may have skipped the whole life of the allocation.
+  const ResourceClaim::Consumer& pod = known->reserved_for.front();
+  if (!FindReservation({claim.ns.str(), pod.name.str(), pod.uid})) return seen;
+  auto both = std::make_shared<ResourceClaim>(claim);
+  both->allocation = known->allocation;
+  both->reserved_for = known->reserved_for;
+  both->pending_write = known->pending_write;
+  return both;
+}
+
+void Transaction::WriteDeviceClaim(const DeviceClaimWrite& write, Then then) {
+  using Write = ResourceClaim::Write;
+  const auto find = [claim = write.after](const Transaction& transaction) {
+    return transaction.index().objects().Find<ResourceClaim>(
+        claim->kind, claim->ns, claim->name);
+  };
+  const ResourceClaim* known = find(*this);
+  const Write sort = !write.after->allocation     ? Write::kDeallocation
+                     : known && known->allocation ? Write::kNone
+                                                  : Write::kAllocation;
+  if (sort != Write::kNone) {
+    auto marked = std::make_shared<ResourceClaim>(
+        sort == Write::kAllocation ? *write.after : *known);
+    marked->pending_write = sort;
+    Publish(state_.index.Upsert(std::move(marked)));
+  }
+  cluster_->WriteDeviceClaim(
+      write,
+      engine_.Later([find, sort, then = std::move(then)](
+                        Transaction& later, const absl::Status& outcome) {
+        // If the write was made after all, the watch brings it.
+        if (const ResourceClaim* marked = find(later);
+            !outcome.ok() && sort != Write::kNone && marked &&
+            marked->pending_write == sort) {
+          auto restored = std::make_shared<ResourceClaim>(*marked);
+          restored->pending_write = Write::kNone;
+          if (sort == Write::kAllocation) {
+            restored->allocation.reset();
+            restored->reserved_for.clear();
+          }
+          const bool is_unborn =
+              restored->is_for_resources && restored->resource_version.empty();
+          later.Publish(is_unborn ? later.state_.index.Erase(*restored)
+                                  : later.state_.index.Upsert(restored));
+        }
+        then(later, outcome);
+      }));
 }
 
 void Transaction::PatchObject(const ObjectPtr& assumed,

@@ -16,7 +16,6 @@
 #include "index/node_table.h"
 #include "index/savepoint.h"
 #include "model/pod.h"
-#include "rules/dynamic_resources.h"
 #include "rules/framework/findings.h"
 #include "rules/framework/reason.h"
 #include "rules/framework/rule.h"
@@ -27,7 +26,10 @@ namespace {
 // Whether only the scheduler can tell that a node will do.
 bool NeedsVetting(const Decision& decision) {
   const CompiledPod& incoming = decision.incoming();
-  return incoming.pod().claims || incoming.Needs(kDynamicResources);
+  return incoming.pod().claims ||
+         std::ranges::any_of(AllRules(), [&](const Rule* rule) {
+           return rule->use == Rule::Use::kNever && incoming.Needs(*rule);
+         });
 }
 
 bool MayPreempt(const Step& step, const Pod& pod) {

@@ -26,13 +26,17 @@ void File(Index::PodsByNode& lists, const Symbol& node, const Pod& pod,
   if (list->second.empty()) lists.erase(list);
 }
 
-bool LacksVolume(const ObjectStore& objects, const Pod& pod) {
+bool LacksClaims(const ObjectStore& objects, const Pod& pod) {
+  if (objects.Count(Kind::kDeviceClass) > 0 &&
+      !pod.spec->demand.requests.extended.empty())
+    return true;
   return pod.claims &&
-         std::ranges::any_of(pod.claims->mounts, [&](const Mount& mount) {
-           const auto* claim = objects.Find<Claim>(Kind::kPersistentVolumeClaim,
-                                                   pod.ns, mount.claim.view());
-           return claim && !claim->bound;
-         });
+         (!pod.claims->devices.empty() ||
+          std::ranges::any_of(pod.claims->mounts, [&](const Mount& mount) {
+            const auto* claim = objects.Find<Claim>(
+                Kind::kPersistentVolumeClaim, pod.ns, mount.claim.view());
+            return claim && !claim->bound;
+          }));
 }
 
 template <typename T>
@@ -115,6 +119,16 @@ void Index::Apply(const Change& change) {
     case Kind::kVolumeAttachment:
       volumes_.ForgetAll();
       break;
+    case Kind::kDeviceClass:
+    case Kind::kDeviceTaintRule:
+      devices_.UpdateAll();
+      break;
+    case Kind::kResourceSlice:
+      devices_.Update(As<ResourceSlice>(before), As<ResourceSlice>(after));
+      break;
+    case Kind::kResourceClaim:
+      devices_.Update(As<ResourceClaim>(before), As<ResourceClaim>(after));
+      break;
     default:
       break;
   }
@@ -130,10 +144,7 @@ void Index::CountScheduler(const Pod& pod, int by) {
 }
 
 void Index::ApplyPod(const Pod* before, const Pod* after) {
-  if (!before || !after || before->spec != after->spec) {
-    if (after) mix_.Count(after->spec->demand.requests, 1);
-    if (before) mix_.Count(before->spec->demand.requests, -1);
-  }
+  mix_.Update(before, after);
   for (const auto& [pod, by] : {std::pair(before, -1), std::pair(after, 1)}) {
     if (!pod) continue;
     CountScheduler(*pod, by);
@@ -169,7 +180,7 @@ void Index::Assume(const PodPtr& pod, Standing standing) {
   Forget(*pod);
   assumed_[{pod->ns, pod->name}] = pod;
   if (standing == Standing::kHeld) held_.insert(pod.get());
-  if (LacksVolume(objects_, *pod)) lacking_volumes_.insert(pod.get());
+  if (LacksClaims(objects_, *pod)) lacking_claims_.insert(pod.get());
   Place(*pod, 1);
   OnRollback([this, pod] { Forget(*pod); });
 }
@@ -180,7 +191,7 @@ void Index::Forget(const Pod& pod) {
   const PodPtr& assumed = entry.mapped();
   PutBack(*assumed);
   Place(*assumed, -1);
-  lacking_volumes_.erase(assumed.get());
+  lacking_claims_.erase(assumed.get());
   const Standing standing =
       held_.erase(assumed.get()) == 1 ? Standing::kHeld : Standing::kReserved;
   OnRollback([this, assumed, standing] { Assume(assumed, standing); });

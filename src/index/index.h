@@ -14,6 +14,7 @@
 #include "absl/types/span.h"
 #include "base/symbol.h"
 #include "index/attached_volumes.h"
+#include "index/device_table.h"
 #include "index/gang_table.h"
 #include "index/node_set.h"
 #include "index/node_table.h"
@@ -24,6 +25,7 @@
 #include "index/selector_map.h"
 #include "index/spread_tally.h"
 #include "index/term_index.h"
+#include "index/victim_bounds.h"
 #include "index/volume_pools.h"
 #include "model/kind.h"
 #include "model/node.h"
@@ -108,9 +110,10 @@ class Index {
   std::vector<Assumed> AssumedPods() const;
   const absl::flat_hash_set<const Pod*>& held() const { return held_; }
 
-  // The assumed pods that had a claim with no volume when they were assumed.
-  const absl::flat_hash_set<const Pod*>& lacking_volumes() const {
-    return lacking_volumes_;
+  // The assumed pods that may have lacked a volume or devices when they were
+  // assumed.
+  const absl::flat_hash_set<const Pod*>& lacking_claims() const {
+    return lacking_claims_;
   }
   // Pending pods by status.nominatedNodeName, assumed ones included.
   const PodsByNode& nominees() const { return nominees_; }
@@ -153,6 +156,8 @@ class Index {
   }
   // The PersistentVolumes that no claim has.
   VolumePools& volume_pools() const { return volume_pools_; }
+  DeviceTable& devices() const { return devices_; }
+  VictimBounds& victim_bounds() const { return victim_bounds_; }
   // Whether a pod of this schedulerName is bound, or was found unschedulable.
   bool ShowsWorkOf(const Symbol& scheduler) const {
     return schedulers_.contains(scheduler);
@@ -194,7 +199,9 @@ class Index {
   mutable SpreadTallies spread_{nodes_, counts_};
   mutable AttachedVolumes volumes_;
   mutable VolumePools volume_pools_{objects_, nodes_};
-  mutable RequestMix mix_;
+  mutable DeviceTable devices_{objects_, nodes_, is_spent_};
+  mutable VictimBounds victim_bounds_{nodes_};
+  mutable RequestMix mix_{objects_, nodes_, devices_};
   GangTable gangs_;
   TermIndex terms_{objects_, nodes_, postings_};
   SelectorMap<const SelectorObject> services_{postings_};
@@ -207,7 +214,7 @@ class Index {
   // Keys view the pods' own names.
   absl::flat_hash_map<std::pair<Symbol, absl::string_view>, PodPtr> assumed_;
   absl::flat_hash_set<const Pod*> held_;
-  absl::flat_hash_set<const Pod*> lacking_volumes_;
+  absl::flat_hash_set<const Pod*> lacking_claims_;
   absl::flat_hash_set<const Pod*> lifted_;
   // By namespace and claim.
   absl::flat_hash_map<std::pair<Symbol, Symbol>,

@@ -55,6 +55,8 @@ class NodeTable {
 
   void AddPod(NodeId id, const Pod& pod);
   void RemovePod(NodeId id, const Pod& pod);
+  // Counts the node as changed.
+  void Touch(NodeId id);
 
   std::optional<NodeId> Find(absl::string_view name) const {
     const auto it = ids_.find(name);
@@ -64,7 +66,7 @@ class NodeTable {
   size_t size() const { return ids_.size(); }
   const NodeSet& all() const { return all_; }
   const NodeSet& unschedulable() const { return unschedulable_; }
-  // Rises when a node, or the pods on it, change.
+  // Rises when a node, the pods on it or its devices change.
   uint64_t version() const { return version_; }
   // Rises when a node comes, goes or is relabelled.
   uint64_t labels_version() const { return labels_version_; }
@@ -105,8 +107,6 @@ class NodeTable {
   }
 
  private:
-  void Touch(NodeId id);
-
   // Each moves `id` from what `before` has to what `after` has.
   void UpdateLabels(NodeId id, const Node& before, const Node& after);
   void UpdateTaints(NodeId id, const Node& before, const Node& after);

@@ -6,12 +6,19 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
+
 namespace lodestone {
 namespace {
 
 constexpr size_t kMaxShapes = 256;
 constexpr size_t kMaxKnownRooms = 1 << 15;
 constexpr int64_t kPodsPerChange = 8;
+constexpr int64_t kMostPatience = 64;
+
+bool HasDeviceClaims(const Pod* pod) {
+  return pod && pod->claims && !pod->claims->devices.empty();
+}
 
 }  // namespace
 
@@ -22,48 +29,120 @@ double RequestMix::Shares::WastedIn(const Shape& room) const {
   if (!is_new) return entry->second;
   double unfit = 0;
   for (const auto& [shape, share] : shapes_) {
-    if (shape.devices > room.devices || shape.cpu > room.cpu ||
-        shape.memory > room.memory)
-      unfit += share;
+    if (!shape.FitsIn(room)) unfit += share;
   }
   return entry->second = unfit * static_cast<double>(room.devices);
 }
 
-void RequestMix::Count(const Resources& requests, int by) {
+bool RequestMix::Count(const Resources& requests, int by,
+                       CountsByResource& all) {
+  bool is_news = false;
   for (const auto& [resource, devices] : requests.extended) {
-    Entry& entry = entries_[resource];
-    const auto [count, is_new] = entry.counts.try_emplace(
-        Shape{devices, requests.cpu, requests.memory}, 0);
-    if ((count->second += by) == 0) entry.counts.erase(count);
-    if (is_new && entry.counts.size() <= kMaxShapes) entry.patience = 0;
-    due_ |= --entry.patience < 0 || entry.counts.empty();
-    if (entry.counts.empty()) entries_.erase(resource);
+    Counts& counts = all[resource];
+    const auto [count, is_new] =
+        counts.try_emplace(Shape{devices, requests.cpu, requests.memory}, 0);
+    if ((count->second += by) == 0) counts.erase(count);
+    is_news |= (is_new && counts.size() <= kMaxShapes) || counts.empty();
+    if (counts.empty()) all.erase(resource);
+  }
+  return is_news;
+}
+
+void RequestMix::Update(const Pod* before, const Pod* after) {
+  const bool is_same = before && after && before->spec == after->spec &&
+                       before->claims == after->claims;
+  for (const auto& [pod, by] : {std::pair(after, 1), std::pair(before, -1)}) {
+    if (HasDeviceClaims(pod)) {
+      by > 0 ? void(claimants_.insert(pod)) : void(claimants_.erase(pod));
+    } else if (!pod || is_same || pod->spec->demand.requests.extended.empty()) {
+      continue;
+    } else if (Count(pod->spec->demand.requests, by, counts_)) {
+      patience_ = 0;
+    }
+    if (!is_same) --patience_;
   }
 }
 
+Resources RequestMix::RequestsOf(const Pod& pod) const {
+  Resources requests = pod.spec->demand.requests;
+  if (!pod.claims) return requests;
+  for (const DeviceClaimRef& ref : pod.claims->devices) {
+    const auto* claim = objects_.Find<ResourceClaim>(Kind::kResourceClaim,
+                                                     pod.ns, ref.claim.view());
+    for (size_t i = 0; claim && i < claim->needs->requests.size(); ++i) {
+      const DeviceNeeds::Option& option =
+          claim->needs->requests[i].options.front();
+      const auto* known = objects_.Find<DeviceClass>(
+          Kind::kDeviceClass, Symbol(), option.device_class.view());
+      if (!known || !option.count || option.admin_access) continue;
+      requests.Add(Symbol(absl::StrCat(kDeviceClassPrefix, known->name)),
+                   *option.count);
+      if (!known->extended_resource.empty())
+        requests.Add(known->extended_resource, *option.count);
+    }
+  }
+  return requests;
+}
+
+RequestMix::Shape RequestMix::FreeOn(NodeId node,
+                                     const Symbol& resource) const {
+  const Resources& room = nodes_[node].allocatable;
+  const Resources& used = nodes_[node].used.requests;
+  const int64_t listed = room.Get(resource);
+  const DeviceClass* known =
+      listed == 0 ? DeviceClassBehind(objects_, resource) : nullptr;
+  return {
+      known ? devices_.CountFree(*known, node) : listed - used.Get(resource),
+      room.cpu - used.cpu, room.memory - used.memory};
+}
+
+RequestMix::Shares RequestMix::SharesOf(const Symbol& resource,
+                                        const Counts& counts) const {
+  std::vector<std::pair<int64_t, Shape>> commonest;
+  for (const auto& [shape, count] : counts)
+    commonest.emplace_back(count, shape);
+  std::ranges::sort(commonest, std::greater());
+  commonest.resize(std::min(commonest.size(), kMaxShapes));
+  Counts rooms;
+  for (const NodeId node : nodes_.all()) {
+    if (const Shape room = FreeOn(node, resource); room.devices > 0)
+      rooms[room] += room.devices;
+  }
+  Shares shares;
+  double total = 0;
+  for (const auto& [count, shape] : commonest) {
+    int64_t free = 0;
+    for (const auto& [room, devices] : rooms)
+      free += shape.FitsIn(room) ? devices : 0;
+    if (free == 0) continue;
+    const double weight =
+        static_cast<double>(count * shape.devices) / static_cast<double>(free);
+    shares.shapes_.emplace_back(shape, weight);
+    total += weight;
+  }
+  for (auto& [shape, share] : shares.shapes_) share /= total;
+  return shares;
+}
+
 uint64_t RequestMix::Learn() {
-  if (!std::exchange(due_, false)) return version_;
-  for (auto& [resource, entry] : entries_) {
-    std::vector<std::pair<int64_t, Shape>> commonest;
-    for (const auto& [shape, count] : entry.counts)
-      commonest.emplace_back(count, shape);
-    std::ranges::sort(commonest, std::greater());
-    commonest.resize(std::min(commonest.size(), kMaxShapes));
+  if (patience_ >= 0) return version_;
+  CountsByResource all = counts_;
+  for (const Pod* pod : claimants_) Count(RequestsOf(*pod), 1, all);
+  shares_.clear();
+  patience_ = all.empty() ? 0 : kMostPatience;
+  for (const auto& [resource, counts] : all) {
     int64_t pods = 0;
-    for (const auto& [count, shape] : commonest) pods += count;
-    entry.patience = pods / kPodsPerChange;
-    entry.shares = {};
-    for (const auto& [count, shape] : commonest)
-      entry.shares.shapes_.emplace_back(
-          shape, static_cast<double>(count) / static_cast<double>(pods));
+    for (const auto& [shape, count] : counts) pods += count;
+    patience_ = std::min(patience_, pods / kPodsPerChange);
+    shares_[resource] = SharesOf(resource, counts);
   }
   return ++version_;
 }
 
 const RequestMix::Shares& RequestMix::Of(const Symbol& resource) const {
   thread_local const Shares none;
-  const auto found = entries_.find(resource);
-  return found == entries_.end() ? none : found->second.shares;
+  const auto found = shares_.find(resource);
+  return found == shares_.end() ? none : found->second;
 }
 
 }  // namespace lodestone

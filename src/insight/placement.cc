@@ -78,22 +78,6 @@ void ReleaseVolumes(View& view, const Pod& pod) {
   }
 }
 
-// A claim is deallocated when its last pod goes.
-void ReleaseDevices(View& view, const Pod& pod) {
-  std::vector<ObjectPtr> changed;
-  const Symbol name(pod.name);
-  view.objects().ForEach(Kind::kResourceClaim, [&](const ObjectPtr& object) {
-    const auto& claim = static_cast<const ResourceClaim&>(*object);
-    if (claim.ns != pod.ns || std::ranges::count(claim.reserved_for, name) == 0)
-      return;
-    auto freed = std::make_shared<ResourceClaim>(claim);
-    std::erase(freed->reserved_for, name);
-    if (freed->reserved_for.empty()) freed->allocation.reset();
-    changed.push_back(std::move(freed));
-  });
-  for (ObjectPtr& object : changed) view.index().Upsert(std::move(object));
-}
-
 }  // namespace
 
 Candidates Candidates::ForNew(const View& view, const Pod& pod) {
@@ -227,9 +211,11 @@ void Remove(View& view, const Pod& pod) {
   if (!change.before) return;
   const auto& gone = static_cast<const Pod&>(*change.before);
   if (gone.claims) ReleaseVolumes(view, gone);
-  if ((gone.claims && !gone.claims->devices.empty()) ||
-      !gone.spec->demand.requests.extended.empty())
-    ReleaseDevices(view, gone);
+  std::vector<ObjectPtr> freed;
+  for (const Rule* rule : AllRules()) {
+    if (rule->give_back) rule->give_back(view.index(), gone, freed);
+  }
+  for (ObjectPtr& object : freed) view.index().Upsert(std::move(object));
 }
 
 }  // namespace lodestone

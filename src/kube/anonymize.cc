@@ -46,6 +46,8 @@ constexpr auto kKeptFields =
                                       "nodeTaintsPolicy",
                                       "accessModes",
                                       "volumeMode",
+                                      "allocationMode",
+                                      "version",
                                       "volumeBindingMode",
                                       "scopes",
                                       "scopeName",
@@ -62,8 +64,9 @@ constexpr auto kKeptFields =
                                       "containerRuntimeVersion"});
 constexpr auto kKeyFields = std::to_array<absl::string_view>(
     {"key", "topologyKey", "topologyKeys", "matchLabelKeys",
-     "mismatchLabelKeys", "extendedResourceName", "apiVersion", "schedulerName",
-     "provisioner", "driver", "attacher", "component", "reportingComponent"});
+     "mismatchLabelKeys", "extendedResourceName", "matchAttribute",
+     "distinctAttribute", "apiVersion", "schedulerName", "provisioner",
+     "driver", "attacher", "component", "reportingComponent"});
 // The types whose text names a component.
 constexpr auto kNamedByKey =
     std::to_array<absl::string_view>({"CSINodeDriver", "PodSchedulingGate"});
@@ -161,6 +164,10 @@ std::string Anonymizer::OfField(const Message& message, const std::string& key,
                                 absl::string_view field,
                                 const std::string& text) {
   const std::string& type = message.GetDescriptor()->name();
+  if (type == "DeviceAttribute" && field == "string")
+    return pseudonyms_.OfName(text);
+  // A word is no selector that can be evaluated, so the devices are not judged.
+  if (field == "expression") return pseudonyms_.OfText(text);
   if (IsOneOf(kKeptFields, field) || type == "PodOS") return text;
   if (field == "value" || field == "values") return OfValue(key, text);
   // The keys of these maps are the names of pods and of tasks.

@@ -146,6 +146,7 @@ const Converter& ConverterOf(Kind kind) {
       Via<k8s::DeviceClass, DeviceClass>(),
       Via<k8s::ResourceClaim, ResourceClaim>(),
       Via<k8s::ResourceSlice, ResourceSlice>(),
+      Via<k8s::DeviceTaintRule, DeviceTaintRule>(),
       Via<k8s::ResourceClaimTemplate>(),
       Via<k8s::ServiceAccount, Object>(),
       Via<k8s::PriorityClass>(),

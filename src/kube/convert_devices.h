@@ -14,6 +14,7 @@ namespace lodestone {
 void Read(const k8s::DeviceClass& from, DeviceClass& to);
 void Read(const k8s::ResourceClaim& from, ResourceClaim& to);
 void Read(const k8s::ResourceSlice& from, ResourceSlice& to);
+void Read(const k8s::DeviceTaintRule& from, DeviceTaintRule& to);
 
 // Adds the pod's resource claims.
 void ReadDeviceClaims(const k8s::Pod& from, PodClaims& to);

@@ -53,16 +53,6 @@ void ReadCapacity(const k8s::NodeStatus& status, Node& node) {
   std::ranges::sort(node.unavailable, std::less());
 }
 
-TaintSet ToTaints(const k8s::NodeSpec& spec) {
-  if (spec.taints().empty()) return {};
-  std::vector<Taint> taints;
-  for (const k8s::Taint& taint : spec.taints()) {
-    taints.push_back({Symbol(taint.key()), Symbol(taint.value()),
-                      ParseEffect(taint.effect())});
-  }
-  return TaintSet::Of(std::move(taints));
-}
-
 Interned<std::vector<Image>> ToImages(const k8s::NodeStatus& status) {
   std::vector<Image> images;
   for (const k8s::ContainerImage& image : status.images()) {
@@ -131,7 +121,7 @@ NodePtr ToNode(const k8s::Node& message) {
   auto node = std::make_shared<Node>();
   ReadIdentity(Kind::kNode, message.metadata(), *node);
   node->labels = Labels::From(message.metadata().labels());
-  node->taints = ToTaints(message.spec());
+  node->taints = ToTaints(message.spec().taints());
   node->unschedulable = message.spec().unschedulable();
   node->opt_out = OptOutOfNode(message.metadata());
   node->terminating = message.metadata().has_deletiontimestamp();
@@ -163,6 +153,16 @@ NodePtr ToNode(const k8s::Node& message) {
     }
   }
   return node;
+}
+
+TaintSet ToTaints(const google::protobuf::RepeatedPtrField<k8s::Taint>& given) {
+  if (given.empty()) return {};
+  std::vector<Taint> taints;
+  for (const k8s::Taint& taint : given) {
+    taints.push_back({Symbol(taint.key()), Symbol(taint.value()),
+                      ParseEffect(taint.effect())});
+  }
+  return TaintSet::Of(std::move(taints));
 }
 
 }  // namespace lodestone

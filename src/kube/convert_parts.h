@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "base/errors.h"
+#include "k8s/cluster.pb.h"
 #include "k8s/pod.pb.h"
 #include "model/kind.h"
 #include "model/object.h"
@@ -57,6 +58,9 @@ inline absl::Status CheckAnnotationSize(absl::string_view value) {
   if (value.size() <= size_t{256} << 10) return absl::OkStatus();
   return Invalid("is longer than the 256 KiB that Kubernetes allows");
 }
+
+Toleration ToToleration(const k8s::Toleration& from);
+TaintSet ToTaints(const google::protobuf::RepeatedPtrField<k8s::Taint>& given);
 
 // A null `selector` matches nothing.
 absl::StatusOr<LabelSelector> ToSelector(const k8s::LabelSelector* selector);

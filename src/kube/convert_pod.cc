@@ -24,22 +24,6 @@ namespace {
 // Far above real use. It bounds what one pod can make a decision cost.
 constexpr size_t kMaxTerms = 1000;
 
-Toleration ToToleration(const k8s::Toleration& from) {
-  using Operator = Toleration::Operator;
-  Toleration toleration{.key = Symbol(from.key()),
-                        .value = Symbol(from.value()),
-                        .op = Operator::kUnknown,
-                        .effect = ParseEffect(from.effect())};
-  const std::string& op = from.operator_();
-  if (op.empty() || op == "Equal") toleration.op = Operator::kEqual;
-  if (op == "Exists") toleration.op = Operator::kExists;
-  if (op == "Gt") toleration.op = Operator::kGt;
-  if (op == "Lt") toleration.op = Operator::kLt;
-  if (from.has_tolerationseconds())
-    toleration.seconds = from.tolerationseconds();
-  return toleration;
-}
-
 void ReadContainer(const k8s::Container& container, bool keeps_running,
                    PodSpec& spec) {
   const std::string& image = container.image();
@@ -256,10 +240,28 @@ std::shared_ptr<const PendingStatus> ToPendingStatus(const k8s::Pod& message) {
       status->failure_message = condition.message();
     }
   }
+  status->resources_claim = Symbol(
+      message.status().extendedresourceclaimstatus().resourceclaimname());
   return status;
 }
 
 }  // namespace
+
+Toleration ToToleration(const k8s::Toleration& from) {
+  using Operator = Toleration::Operator;
+  Toleration toleration{.key = Symbol(from.key()),
+                        .value = Symbol(from.value()),
+                        .op = Operator::kUnknown,
+                        .effect = ParseEffect(from.effect())};
+  const std::string& op = from.operator_();
+  if (op.empty() || op == "Equal") toleration.op = Operator::kEqual;
+  if (op == "Exists") toleration.op = Operator::kExists;
+  if (op == "Gt") toleration.op = Operator::kGt;
+  if (op == "Lt") toleration.op = Operator::kLt;
+  if (from.has_tolerationseconds())
+    toleration.seconds = from.tolerationseconds();
+  return toleration;
+}
 
 PodPtr ToPod(const k8s::Pod& message) {
   const k8s::ObjectMeta& metadata = message.metadata();

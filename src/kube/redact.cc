@@ -10,6 +10,7 @@
 #include "codec/encode.h"
 #include "google/protobuf/message.h"
 #include "k8s/cluster.pb.h"
+#include "k8s/devices.pb.h"
 #include "k8s/workloads.pb.h"
 #include "kube/autoscaler_status.h"
 #include "kube/convert_eviction.h"
@@ -48,6 +49,7 @@ void RedactMetadata(k8s::ObjectMeta& metadata) {
   metadata.clear_resourceversion();
   metadata.clear_generation();
   metadata.clear_generatename();
+  metadata.clear_finalizers();
 }
 
 template <typename List, typename Predicate>
@@ -137,6 +139,16 @@ Controller& RedactController(Message& message) {
   return controller;
 }
 
+void RedactClaim(k8s::ResourceClaim& claim) {
+  if (claim.spec().has_devices())
+    claim.mutable_spec()->mutable_devices()->clear_config();
+  if (claim.status().allocation().has_devices())
+    claim.mutable_status()
+        ->mutable_allocation()
+        ->mutable_devices()
+        ->clear_config();
+}
+
 void RedactReplicaSet(k8s::ReplicaSet& set) {
   // A Deployment keeps ten of these as its history.
   if (ControllerOf(set.metadata()) && set.spec().has_replicas() &&
@@ -167,6 +179,19 @@ void Redact(Kind kind, Message& message) {
       break;
     case Kind::kAutoscalerStatus:
       RedactAutoscalerStatus(static_cast<k8s::ConfigMap&>(message));
+      break;
+      // A driver's parameters bear on no placement, and may hold anything.
+    case Kind::kDeviceClass:
+      if (auto& all = static_cast<k8s::DeviceClass&>(message); all.has_spec())
+        all.mutable_spec()->clear_config();
+      break;
+    case Kind::kResourceClaim:
+      RedactClaim(static_cast<k8s::ResourceClaim&>(message));
+      break;
+    case Kind::kResourceClaimTemplate:
+      if (auto& all = static_cast<k8s::ResourceClaimTemplate&>(message);
+          all.spec().spec().has_devices())
+        all.mutable_spec()->mutable_spec()->mutable_devices()->clear_config();
       break;
     case Kind::kNodePool:
       if (auto& spec = *static_cast<k8s::NodePool&>(message).mutable_spec();

@@ -31,6 +31,7 @@ enum class Kind : uint8_t {
   kDeviceClass,
   kResourceClaim,
   kResourceSlice,
+  kDeviceTaintRule,
   kResourceClaimTemplate,
   kServiceAccount,
   kPriorityClass,
@@ -86,7 +87,7 @@ struct KindInfo {
 };
 
 // In the order of Kind.
-inline constexpr std::array<KindInfo, 40> kAllKinds = {{
+inline constexpr std::array<KindInfo, 41> kAllKinds = {{
     {Kind::kNamespace, "Namespace", "v1", "namespaces", false},
     {Kind::kNode, "Node", "v1", "nodes", false},
     {Kind::kPod, "Pod", "v1", "pods", true},
@@ -117,6 +118,8 @@ inline constexpr std::array<KindInfo, 40> kAllKinds = {{
      "resourceclaims", true, Need::kRules},
     {Kind::kResourceSlice, "ResourceSlice", "resource.k8s.io/v1",
      "resourceslices", false, Need::kRules},
+    {Kind::kDeviceTaintRule, "DeviceTaintRule", "resource.k8s.io/v1",
+     "devicetaintrules", false, Need::kRules},
     {Kind::kResourceClaimTemplate, "ResourceClaimTemplate",
      "resource.k8s.io/v1", "resourceclaimtemplates", true, Need::kQuestions},
     {Kind::kServiceAccount, "ServiceAccount", "v1", "serviceaccounts", true,

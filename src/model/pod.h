@@ -196,6 +196,8 @@ struct PendingStatus {
   Symbol steered_to;
   // The node that kHeldCondition names.
   Symbol held_node;
+  // The ResourceClaim that its status names for its extended resources.
+  Symbol resources_claim;
   // Of the condition PodScheduled, when it is False.
   std::string failure_reason;
   std::string failure_message;

@@ -1,28 +1,21 @@
-// Dynamic Resource Allocation, as far as it can be judged without CEL. Too few
-// free devices rule a node out. Enough of them prove nothing, since a class's
-// selectors may match none.
+// Dynamic Resource Allocation. As in kube-scheduler, no pod is evicted for its
+// devices.
 
 #include "rules/dynamic_resources.h"
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <limits>
 #include <memory>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
-#include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "base/counts.h"
+#include "base/text.h"
 #include "model/devices.h"
-#include "model/storage.h"
 #include "rules/framework/claims.h"
+#include "rules/framework/device_claims.h"
+#include "rules/framework/device_search.h"
+#include "rules/framework/rule.h"
 #include "rules/node_affinity.h"
 
 namespace lodestone {
@@ -42,262 +35,277 @@ constexpr Cause kNoClass = {.message = "device class $0 does not exist",
                             .of_whole_pod = true};
 constexpr Cause kElsewhere = {"resourceclaim not available on the node"};
 constexpr Cause kTooFew = {"cannot allocate all claims"};
-constexpr Cause kSelectors = {
-    .message = "whether the free devices suit $0, which takes CEL to tell",
-    .check = "devices"};
+constexpr Cause kSelectorFails = {.message = "$0", .of_whole_pod = true};
+constexpr Cause kUnknown = {.message = "whether the free devices suit $0",
+                            .check = "devices"};
 constexpr Cause kUnnamed = {
     .message =
         "the resource claim $0, which names neither a claim nor a template",
     .check = "devices"};
+constexpr Cause kMayBeOff = {
+    .message =
+        "whether the cluster meets a request for $0 with devices, which takes "
+        "the feature gate DRAExtendedResource",
+    .check = "devices"};
 
 constexpr size_t kMaxConsumers = 256;
 
-using Device = ResourceSlice::Device;
+using Outcome = DeviceSearch::Outcome;
 
-// Some devices that are yet to be allocated.
-struct Want {
-  // Null for an extended resource.
-  const ResourceClaim* claim;
-  // For messages: "the claim gpu".
-  std::string name;
-  int64_t count = 0;
-  // Where devices must meet it: a node that lists an extended resource has its
-  // own.
-  NodeSet nodes;
-};
-
-// Calls `visit` with each device that a claim could still get.
-void ForEachFreeDevice(const ObjectStore& objects,
-                       absl::FunctionRef<void(const Device&)> visit) {
-  absl::flat_hash_set<Symbol> taken;
-  objects.ForEach(Kind::kResourceClaim, [&](const ObjectPtr& object) {
-    if (const auto& allocation =
-            static_cast<const ResourceClaim&>(*object).allocation)
-      taken.insert(allocation->devices.begin(), allocation->devices.end());
-  });
-  objects.ForEach(Kind::kResourceSlice, [&](const ObjectPtr& object) {
-    for (const Device& device :
-         static_cast<const ResourceSlice&>(*object).devices) {
-      if (device.shared || !taken.contains(device.id)) visit(device);
-    }
-  });
+void Refuse(const Reason& reason, absl::string_view detail,
+            Findings& findings) {
+  findings.Reject(findings.candidates(), reason, Remedy::kNone,
+                  [&](NodeId) { return std::string(detail); });
 }
 
-// By node. A device that can be shared counts as plenty.
-absl::flat_hash_map<NodeId, int64_t> CountFreeDevices(
-    const CompiledPod& incoming, const NodeSet& candidates) {
-  absl::flat_hash_map<NodeId, int64_t> counts;
-  absl::flat_hash_map<NodeAffinity, int64_t> remote;
-  ForEachFreeDevice(incoming.objects(), [&](const Device& device) {
-    const int64_t count =
-        device.shared ? std::numeric_limits<int32_t>::max() : 1;
-    if (device.node.empty()) {
-      remote[device.nodes] += count;
-    } else if (const auto node = incoming.nodes().Find(device.node.view())) {
-      counts[*node] += count;
-    }
-  });
-  for (const auto& [affinity, count] : remote) {
-    for (const NodeId node : incoming.nodes().Matching(affinity) & candidates)
-      counts[node] += count;
-  }
-  return counts;
+// The same for every replica.
+std::string NameOf(const ResourceClaim& claim, const CompiledPod& incoming) {
+  if (claim.is_for_resources) return "its extended resources";
+  const auto& refs = incoming.claims().devices;
+  const auto ref =
+      std::ranges::find(refs, Symbol(claim.name), &DeviceClaimRef::claim);
+  return ref == refs.end() || ref->from_template.empty()
+             ? "the claim " + claim.name
+             : "the claim template " + ref->from_template.str();
 }
 
-// Reads what the pod asks for, and rejects nodes by the claims alone.
-class Wants {
- public:
-  Wants(const CompiledPod& incoming, Findings& findings)
-      : incoming_(incoming), objects_(incoming.objects()), findings_(findings) {
-    if (!incoming.claims().devices.empty() &&
-        !LacksAnyOf({Kind::kResourceClaim}, incoming, findings)) {
-      for (const DeviceClaimRef& ref : incoming.claims().devices)
-        ReadClaim(ref);
-    }
-    for (const auto& [name, amount] : incoming.spec().demand.requests.extended)
-      ReadExtendedResource(name, amount);
+void CheckExists(const DeviceClaimRef& ref, const CompiledPod& incoming,
+                 Findings& findings) {
+  const ObjectStore& objects = incoming.objects();
+  const Symbol& ns = incoming.pod().ns;
+  if (!ref.claim.empty()) {
+    const auto* claim =
+        objects.Find<ResourceClaim>(Kind::kResourceClaim, ns, ref.claim.view());
+    if (!claim || claim->terminating)
+      Refuse({claim ? &kClaimDeleted : &kNoClaim, ref.claim}, "", findings);
+  } else if (ref.from_template.empty()) {
+    findings.LeaveUnjudged(findings.candidates(), {&kUnnamed, ref.name});
+  } else if (!LacksAnyOf({Kind::kResourceClaimTemplate}, incoming, findings)) {
+    const bool exists = objects.Get(Kind::kResourceClaimTemplate, ns,
+                                    ref.from_template.view()) != nullptr;
+    Refuse({&kNotMade, ref.name},
+           absl::StrCat("the ResourceClaimTemplate ", ref.from_template.view(),
+                        exists ? " exists" : " does not exist"),
+           findings);
   }
-
-  const std::vector<Want>& unallocated() const { return wants_; }
-  const std::vector<const ResourceClaim*>& allocated() const {
-    return allocated_;
-  }
-
- private:
-  void Refuse(const Reason& reason, absl::string_view detail) {
-    findings_.Reject(findings_.candidates(), reason, Remedy::kNone,
-                     [&](NodeId) { return std::string(detail); });
-  }
-
-  void ReadClaim(const DeviceClaimRef& ref) {
-    const Symbol& ns = incoming_.pod().ns;
-    if (ref.claim.empty() && ref.from_template.empty())
-      return findings_.LeaveUnjudged(findings_.candidates(),
-                                     {&kUnnamed, ref.name});
-    if (ref.claim.empty()) {
-      if (LacksAnyOf({Kind::kResourceClaimTemplate}, incoming_, findings_))
-        return;
-      const bool exists = objects_.Get(Kind::kResourceClaimTemplate, ns,
-                                       ref.from_template.view()) != nullptr;
-      return Refuse(
-          {&kNotMade, ref.name},
-          absl::StrCat("the ResourceClaimTemplate ", ref.from_template.view(),
-                       exists ? " exists" : " does not exist"));
-    }
-    const auto* claim = objects_.Find<ResourceClaim>(Kind::kResourceClaim, ns,
-                                                     ref.claim.view());
-    if (!claim) return Refuse({&kNoClaim, ref.claim}, "");
-    if (claim->terminating) return Refuse({&kClaimDeleted, ref.claim}, "");
-    if (claim->allocation) return CheckAllocated(*claim, *claim->allocation);
-    if (std::ranges::count(wants_, claim, &Want::claim) > 0) return;
-    Want& want = wants_.emplace_back(Want{.claim = claim,
-                                          .name = NameOf(*claim, ref),
-                                          .nodes = findings_.candidates()});
-    for (const ResourceClaim::Request& request : claim->requests) {
-      want.count += request.count;
-      for (const Symbol& name : request.classes) {
-        if (objects_.IsUnlisted(Kind::kDeviceClass) ||
-            objects_.Get(Kind::kDeviceClass, Symbol(), name.view()))
-          continue;
-        Refuse({&kNoClass, name}, want.name + " asks for it");
-      }
-    }
-  }
-
-  // The same for every replica.
-  static std::string NameOf(const ResourceClaim& claim,
-                            const DeviceClaimRef& ref) {
-    return ref.from_template.empty()
-               ? "the claim " + claim.name
-               : "the claim template " + ref.from_template.str();
-  }
-
-  void CheckAllocated(const ResourceClaim& claim,
-                      const ResourceClaim::Allocation& allocation) {
-    allocated_.push_back(&claim);
-    if (claim.reserved_for.size() >= kMaxConsumers &&
-        std::ranges::count(claim.reserved_for, Symbol(incoming_.pod().name)) ==
-            0) {
-      Refuse({&kClaimInUse},
-             absl::StrCat("claim ", claim.name, " is reserved for ",
-                          kMaxConsumers, " pods, the most there can be"));
-    }
-    if (allocation.guessed)
-      findings_.LeaveUnjudged(findings_.candidates(),
-                              {&kSelectors, Symbol("the claim " + claim.name)});
-    findings_.Reject(
-        findings_.candidates() - incoming_.nodes().Matching(allocation.nodes),
-        {&kElsewhere}, Remedy::kNone, [&](NodeId node) {
-          return absl::StrCat(
-              "the allocation of claim ", claim.name, " ",
-              DescribeMismatch(*allocation.nodes, incoming_.node(node)));
-        });
-  }
-
-  void ReadExtendedResource(const Symbol& resource, int64_t amount) {
-    const std::optional<std::string> device_class =
-        DeviceClassBehind(objects_, resource);
-    if (!device_class) return;
-    Want want{.claim = nullptr,
-              .name = absl::StrCat(resource.view(), " of the DeviceClass ",
-                                   *device_class),
-              .count = amount};
-    for (const NodeId node : findings_.candidates())
-      want.nodes.Set(node,
-                     incoming_.nodes()[node].allocatable.Get(resource) == 0);
-    if (!want.nodes.empty()) wants_.push_back(std::move(want));
-  }
-
-  const CompiledPod& incoming_;
-  const ObjectStore& objects_;
-  Findings& findings_;
-  std::vector<Want> wants_;
-  std::vector<const ResourceClaim*> allocated_;
-};
-
-bool Applies(const CompiledPod& incoming) {
-  return !incoming.claims().devices.empty() ||
-         std::ranges::any_of(incoming.spec().demand.requests.extended,
-                             [&](const auto& request) {
-                               return DeviceClassBehind(incoming.objects(),
-                                                        request.first)
-                                   .has_value();
-                             });
 }
 
-void Filter(const CompiledPod& incoming, Findings& findings) {
-  const Wants wants(incoming, findings);
-  if (wants.unallocated().empty()) return;
-  for (const Want& want : wants.unallocated())
-    findings.LeaveUnjudged(want.nodes, {&kSelectors, Symbol(want.name)});
-  if (LacksAnyOf({Kind::kResourceClaim, Kind::kResourceSlice}, incoming,
-                 findings))
-    return;
-  auto free = CountFreeDevices(incoming, findings.candidates());
-  const auto needed_on = [&](NodeId node) {
-    int64_t needed = 0;
-    for (const Want& want : wants.unallocated())
-      needed += want.nodes.Contains(node) ? want.count : 0;
-    return needed;
-  };
-  NodeSet short_of;
-  for (const NodeId node : findings.candidates())
-    short_of.Set(node, needed_on(node) > free[node]);
+void CheckAllocated(const ResourceClaim& claim, const CompiledPod& incoming,
+                    const NodeSet& nodes, Findings& findings) {
+  const ResourceClaim::Allocation& allocation = claim.allocation.value();
+  if (claim.reserved_for.size() >= kMaxConsumers &&
+      !IsReservedFor(claim, incoming.pod()))
+    Refuse({&kClaimInUse},
+           absl::StrCat("claim ", claim.name, " is reserved for ",
+                        kMaxConsumers, " pods, the most there can be"),
+           findings);
+  if (allocation.guessed)
+    findings.LeaveUnjudged(nodes,
+                           {&kUnknown, Symbol("the claim " + claim.name)});
   findings.Reject(
-      std::move(short_of), {&kTooFew}, Remedy::kNone, [&](NodeId node) {
-        const std::string names = absl::StrJoin(
-            wants.unallocated(), " and ",
-            [](std::string* out, const Want& want) { out->append(want.name); });
-        return absl::StrCat("needs ", Several(needed_on(node), "device"),
-                            " for ", names, "; the node can reach ",
-                            Several(free[node], "free device"));
+      nodes - incoming.nodes().Matching(allocation.nodes), {&kElsewhere},
+      Remedy::kNone, [&](NodeId node) {
+        return absl::StrCat(
+            "the allocation of claim ", claim.name, " ",
+            DescribeMismatch(*allocation.nodes, incoming.node(node)));
       });
 }
 
-// Which devices a claim gets cannot be told, so it gets the node's own first.
+// False if one is missing.
+bool CheckClasses(const Unallocated& wanted, const CompiledPod& incoming,
+                  Findings& findings) {
+  if (incoming.objects().IsUnlisted(Kind::kDeviceClass)) return true;
+  for (const DeviceClaimPtr& claim : wanted.claims) {
+    for (const DeviceNeeds::Request& request : claim->needs->requests) {
+      for (const DeviceNeeds::Option& option : request.options) {
+        if (option.device_class.empty() ||
+            incoming.objects().Get(Kind::kDeviceClass, Symbol(),
+                                   option.device_class.view()))
+          continue;
+        Refuse({&kNoClass, option.device_class},
+               NameOf(*claim, incoming) + " asks for it", findings);
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+// For a node on which the search gives kError or kUnjudged.
+Reason ReasonOfTrouble(const Unallocated& wanted, const CompiledPod& incoming,
+                       NodeId node) {
+  const Index& index = incoming.index();
+  DeviceSearch search(index, wanted.needs, node);
+  const Outcome outcome = search.Run();
+  const auto& [place, option, selector, device] = search.trouble();
+  const ResourceClaim& claim = *wanted.claims[place];
+  const std::string why = selector.empty() ? ""
+                                           : index.devices().selectors().Why(
+                                                 selector, *device->traits);
+  if (outcome != Outcome::kError)
+    return {&kUnknown,
+            Symbol(absl::StrCat(
+                NameOf(claim, incoming), ", as ",
+                !option ? "the search for them is too long"
+                : selector.empty()
+                    ? "its selectors or their attributes could not be read"
+                    : "Lodestone does not evaluate " + Excerpt(why)))};
+  const bool is_own = std::ranges::count(option->selectors, selector) > 0;
+  const std::vector<Symbol>& selectors =
+      is_own ? option->selectors
+             : index.objects()
+                   .Find<DeviceClass>(Kind::kDeviceClass, Symbol(),
+                                      option->device_class.view())
+                   ->selectors;
+  return {&kSelectorFails,
+          Symbol(absl::StrCat(
+              is_own ? "claim " + claim.FullName()
+                     : "class " + option->device_class.str(),
+              ": selector #",
+              std::ranges::find(selectors, selector) - selectors.begin(),
+              ": CEL runtime error: ", Excerpt(why)))};
+}
+
+void CheckUnallocated(const Unallocated& wanted, const CompiledPod& incoming,
+                      const NodeSet& nodes, Findings& findings) {
+  if (wanted.claims.empty() || !CheckClasses(wanted, incoming, findings) ||
+      LacksAnyOf({Kind::kResourceClaim, Kind::kResourceSlice}, incoming,
+                 findings))
+    return;
+  const Index& index = incoming.index();
+  const DeviceTable::Verdicts& verdicts = index.devices().Judge(
+      wanted.needs, nodes, [&](NodeId node, DeviceTable::Verdicts& to) {
+        const Outcome outcome = DeviceSearch(index, wanted.needs, node).Run();
+        if (outcome != Outcome::kFails)
+          (outcome == Outcome::kFits    ? to.fit
+           : outcome == Outcome::kError ? to.failing
+                                        : to.unjudged)
+              .Insert(node);
+      });
+  // An error ends kube-scheduler's whole attempt, if it gets to that node.
+  const NodeSet failing = verdicts.failing & nodes;
+  if (const NodeSet reached = failing & findings.passed(); !reached.empty()) {
+    const NodeId first = incoming.nodes().ByName(reached, 1).front();
+    return Refuse(ReasonOfTrouble(wanted, incoming, first),
+                  absl::StrCat("it happens on ", incoming.node(first).name),
+                  findings);
+  }
+  if (const NodeSet unjudged = verdicts.unjudged & nodes; !unjudged.empty())
+    findings.LeaveUnjudged(
+        unjudged, ReasonOfTrouble(wanted, incoming, *unjudged.begin()));
+  findings.Reject(nodes - verdicts.fit - verdicts.unjudged - failing,
+                  {&kTooFew}, Remedy::kNone, [&](NodeId node) {
+                    std::vector<std::string> names;
+                    for (const DeviceClaimPtr& claim : wanted.claims)
+                      names.push_back(NameOf(*claim, incoming));
+                    DeviceSearch search(index, wanted.needs, node);
+                    search.Run();
+                    return search.WhyNot(names);
+                  });
+}
+
+// The candidates, parted by which of the pod's backed resources they list.
+std::vector<NodeSet> GroupsOf(const CompiledPod& incoming, Findings& findings) {
+  const ObjectStore& objects = incoming.objects();
+  std::vector<NodeSet> groups = {findings.candidates()};
+  for (const auto& [resource, amount] :
+       incoming.spec().demand.requests.extended) {
+    if (!DeviceClassBehind(objects, resource)) continue;
+    NodeSet listing;
+    for (const NodeId node : findings.candidates())
+      listing.Set(node, incoming.nodes()[node].allocatable.Get(resource) > 0);
+    // While the gate is off, the API server drops every class's resource name.
+    if (objects.CountInGroup(Kind::kDeviceClass, Symbol()) ==
+        objects.Count(Kind::kDeviceClass))
+      findings.LeaveUnjudged(findings.candidates() - listing,
+                             {&kMayBeOff, resource});
+    for (size_t i = groups.size(); i-- > 0;) {
+      if (NodeSet part = groups[i] & listing;
+          !part.empty() && part != groups[i])
+        groups[i] -= groups.emplace_back(std::move(part));
+    }
+  }
+  return groups;
+}
+
+bool Applies(const CompiledPod& incoming) {
+  return MayUseDevices(incoming.objects(), incoming.pod());
+}
+
+void Filter(const CompiledPod& incoming, Findings& findings) {
+  if (findings.candidates().empty() ||
+      LacksAnyOf({Kind::kResourceClaim}, incoming, findings))
+    return;
+  for (const DeviceClaimRef& ref : incoming.claims().devices)
+    CheckExists(ref, incoming, findings);
+  for (const NodeSet& nodes : GroupsOf(incoming, findings)) {
+    std::vector<DeviceClaimPtr> claims = DeviceClaimsOf(
+        incoming.objects(), incoming.pod(), &incoming.node(*nodes.begin()));
+    for (const DeviceClaimPtr& claim : claims) {
+      if (claim->allocation) CheckAllocated(*claim, incoming, nodes, findings);
+    }
+    CheckUnallocated(Unallocated(std::move(claims)), incoming, nodes, findings);
+  }
+}
+
+// A device may be one that several nodes reach.
+Influence InfluenceOf(const CompiledPod& incoming, const Pod& other) {
+  return {.hinders = MayUseDevices(incoming.objects(), other)};
+}
+
 void Take(const CompiledPod& incoming, NodeId node,
           std::vector<ObjectPtr>& changed) {
-  Findings findings(NodeSet::Of(node), Details::kOmit);
-  const Wants wants(incoming, findings);
-  const Symbol user(incoming.pod().name);
-  for (const ResourceClaim* claim : wants.allocated()) {
-    if (std::ranges::count(claim->reserved_for, user) > 0) continue;
-    auto shared = std::make_shared<ResourceClaim>(*claim);
-    shared->reserved_for.push_back(user);
-    changed.push_back(std::move(shared));
+  const Pod& pod = incoming.pod();
+  const std::vector<DeviceClaimPtr> claims =
+      DeviceClaimsOf(incoming.objects(), pod, &incoming.node(node));
+  const Unallocated wanted(claims);
+  DeviceSearch search(incoming.index(), wanted.needs, node);
+  const bool is_sure = search.Run() == Outcome::kFits;
+  const std::vector<DeviceSearch::Pick> picks = search.Picks();
+  size_t place = 0;
+  for (const DeviceClaimPtr& claim : claims) {
+    if (claim->allocation && IsReservedFor(*claim, pod)) continue;
+    auto taken = std::make_shared<ResourceClaim>(*claim);
+    taken->reserved_for.push_back({Symbol(pod.name), pod.uid});
+    if (!claim->allocation)
+      taken->allocation
+          .emplace(AllocationOf(place++, picks, incoming.nodes()[node].name))
+          .guessed = !is_sure;
+    changed.push_back(std::move(taken));
   }
-  const Symbol& host = incoming.nodes()[node].name;
-  std::vector<const Device*> free;
-  ForEachFreeDevice(incoming.objects(), [&](const Device& device) {
-    if (device.node.empty()
-            ? incoming.nodes().Matching(device.nodes).Contains(node)
-            : device.node == host)
-      free.push_back(&device);
-  });
-  std::ranges::sort(free, {}, [](const Device* device) {
-    return std::pair(!device->node.empty(), device->id.view());
-  });
-  for (const Want& want : wants.unallocated()) {
-    auto claim = std::make_shared<ResourceClaim>();
-    if (want.claim) {
-      *claim = *want.claim;
-    } else {
-      static_cast<Object&>(*claim) = {
-          .kind = Kind::kResourceClaim,
-          .ns = incoming.pod().ns,
-          .name = absl::StrCat(user.view(), "#", want.name)};
+}
+
+// A claim is deallocated when its last pod goes.
+void GiveBack(const Index& index, const Pod& gone,
+              std::vector<ObjectPtr>& changed) {
+  if (!MayUseDevices(index.objects(), gone)) return;
+  std::vector<const ResourceClaim*> claims;
+  for (const DeviceClaimPtr& claim :
+       DeviceClaimsOf(index.objects(), gone, nullptr))
+    claims.push_back(claim.get());
+  // The claim for its extended resources may have any name.
+  if (const std::optional<NodeId> node =
+          index.nodes().Find(gone.node_name.view());
+      node && !gone.spec->demand.requests.extended.empty()) {
+    for (const DeviceTable::Reachable& each :
+         index.devices().ReachableFrom(*node)) {
+      for (const DeviceTable::Holder& holder :
+           index.devices().HoldersOf(each.device->id)) {
+        if (holder.claim->ns == gone.ns &&
+            std::ranges::count(claims, holder.claim) == 0)
+          claims.push_back(holder.claim);
+      }
     }
-    claim->reserved_for = {user};
-    ResourceClaim::Allocation& allocation =
-        claim->allocation.emplace(ResourceClaim::Allocation{.guessed = true});
-    for (int64_t i = 0; i < want.count && !free.empty(); ++i) {
-      if (!free.back()->node.empty())
-        allocation.nodes = NodeAffinity::Of(std::vector{NodeTerm::Named(host)});
-      if (free.back()->shared) break;
-      allocation.devices.push_back(free.back()->id);
-      free.pop_back();
-    }
-    changed.push_back(std::move(claim));
+  }
+  for (const ResourceClaim* claim : claims) {
+    if (!IsReservedFor(*claim, gone)) continue;
+    auto freed = std::make_shared<ResourceClaim>(*claim);
+    std::erase_if(freed->reserved_for,
+                  [&](const ResourceClaim::Consumer& each) {
+                    return each.name == gone.name;
+                  });
+    if (freed->reserved_for.empty()) freed->allocation.reset();
+    changed.push_back(std::move(freed));
   }
 }
 
@@ -307,7 +315,9 @@ extern const Rule kDynamicResources = {.name = "DynamicResources",
                                        .use = Rule::Use::kNever,
                                        .applies = Applies,
                                        .filter = Filter,
-                                       .take = Take};
+                                       .influence = InfluenceOf,
+                                       .take = Take,
+                                       .give_back = GiveBack};
 
 bool WaitsForDeviceClaim(const ObjectStore& objects, const Pod& pod) {
   return pod.claims && !objects.IsUnlisted(Kind::kResourceClaim) &&

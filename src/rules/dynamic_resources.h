@@ -5,8 +5,6 @@
 
 namespace lodestone {
 
-extern const Rule kDynamicResources;
-
 // Whether a ResourceClaim of the pod has yet to be made. A scheduler then
 // leaves the pod alone.
 bool WaitsForDeviceClaim(const ObjectStore& objects, const Pod& pod);

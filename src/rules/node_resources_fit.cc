@@ -15,8 +15,8 @@
 #include "index/node_table.h"
 #include "model/pod.h"
 #include "model/resources.h"
-#include "rules/framework/claims.h"
 #include "rules/framework/compiled_pod.h"
+#include "rules/framework/device_claims.h"
 #include "rules/framework/findings.h"
 #include "rules/framework/fragmentation.h"
 #include "rules/framework/profile.h"
@@ -71,7 +71,7 @@ void Filter(const CompiledPod& incoming, Findings& findings) {
     // Where a node does not list such a resource, DynamicResources judges it.
     const bool by_devices =
         view.extended() &&
-        DeviceClassBehind(incoming.objects(), *shortage.name);
+        DeviceClassBehind(incoming.objects(), *shortage.name) != nullptr;
     for (const NodeId node : findings.candidates()) {
       const int64_t allocatable = view.Of(nodes[node].allocatable);
       if (shortage.request <= allocatable - view.Of(nodes[node].used.requests))
@@ -122,8 +122,7 @@ void Score(const CompiledPod& incoming, const FeasibleNodes& feasible,
   if (incoming.profile().strategy == Profile::Strategy::kLeastFragmented) {
     const Fragmentation fragmentation(incoming);
     for (size_t i = 0; i < feasible.size(); ++i)
-      scores[i] =
-          ScoreOfWaste(fragmentation.AddedOn(incoming.nodes()[feasible[i]]));
+      scores[i] = ScoreOfWaste(fragmentation.AddedOn(feasible[i]));
     return;
   }
   const bool pack =

@@ -13,7 +13,9 @@
 #include "base/errors.h"
 #include "engine/stand_in.h"
 #include "glog/logging.h"
+#include "rules/framework/device_claims.h"
 #include "scheduler/claim_binding.h"
+#include "scheduler/device_writes.h"
 
 namespace lodestone {
 namespace {
@@ -23,9 +25,7 @@ using State = QueuedPod::State;
 // These are kube-scheduler's.
 constexpr absl::Duration kFirstBackoff = absl::Seconds(1);
 constexpr absl::Duration kLongestBackoff = absl::Seconds(10);
-constexpr absl::Duration kClaimTimeout = absl::Minutes(10);
-// Most claims are bound sooner, and their pods are then spared a write.
-constexpr absl::Duration kNominationDelay = absl::Milliseconds(500);
+
 constexpr absl::Duration kEventRepeatInterval = absl::Minutes(30);
 constexpr int kMostAttemptsCounted = 15;
 // By then a member has tried a second node.
@@ -38,6 +38,13 @@ constexpr absl::Duration kLongestUnchanged = absl::Minutes(4);
 constexpr absl::Duration kFirstConflictBackoff = absl::Milliseconds(20);
 // By then the engine has read a pod that the watch has not shown bound.
 constexpr absl::Duration kBindingPatience = absl::Minutes(1);
+
+// Most claims are bound sooner, and their pods are then spared a write. Those
+// for devices take two writes in turn, in a backlog too.
+absl::Duration NominationDelayOf(const Pod& pod) {
+  return pod.claims && !pod.claims->mounts.empty() ? absl::Milliseconds(500)
+                                                   : absl::Seconds(3);
+}
 
 }  // namespace
 
@@ -77,6 +84,12 @@ void Attempts::Begin(QueuedPod& entry, Transaction& transaction) {
                 transaction);
 
   const auto& [plan, failure] = *result;
+  // An allocation may be all that keeps the pod from the other nodes.
+  if ((plan.action == Plan::Action::kNothing ||
+       plan.action == Plan::Action::kEvict) &&
+      FreeDevices(*pod, transaction))
+    return BackOff(entry, absl::AbortedError("its devices are being freed"),
+                   transaction);
   CountDecision(*pod, failure, transaction);
   if (plan.action == Plan::Action::kPlace)
     return Reserve(entry, plan.assignments.front().node, transaction);
@@ -99,31 +112,59 @@ void Attempts::Reserve(QueuedPod& entry, const Symbol& node,
   entry.nominated = entry.held = Symbol();
   ++entry.attempts;
   entry.attempt_began = transaction.now().uptime;
-  std::vector<ClaimWrite> writes;
-  if (entry.pod->claims) {
-    Decision decision = transaction.Decide(*entry.pod);
-    writes = ClaimWritesFor(decision, id);
+  const PodPtr pod = entry.pod;
+  const Index& index = transaction.index();
+  if (!pod->claims && !MayUseDevices(index.objects(), *pod)) {
+    transaction.Reserve(*pod, id);
+    return Bind(entry, node, transaction);
   }
-  transaction.Reserve(*entry.pod, id);
-  if (!entry.pod->claims) return Bind(entry, node, transaction);
-
+  std::vector<ClaimWrite> volumes;
+  std::vector<DeviceClaimWrite> devices;
+  {
+    Decision decision = transaction.Decide(*pod);
+    const std::vector<ObjectPtr> taken = decision.Takes(id);
+    volumes = VolumeWritesFor(decision.incoming(), id, taken);
+    for (const ObjectPtr& object : taken) {
+      if (object->kind != Kind::kResourceClaim) continue;
+      const auto& claim = static_cast<const ResourceClaim&>(*object);
+      const auto* known =
+          index.objects().Find<ResourceClaim>(claim.kind, claim.ns, claim.name);
+      if (known && known->allocation) continue;
+      if (claim.allocation.value().guessed) {
+        transaction.Release(*pod);
+        return BackOff(entry, absl::AbortedError("its devices are taken"),
+                       transaction);
+      }
+      devices.push_back(
+          Allocating(index, claim, *pod, id, transaction.now().wall));
+    }
+  }
+  transaction.Reserve(*pod, id);
   queue_.Move(entry, State::kAwaitingClaims,
-              transaction.now().uptime + kNominationDelay);
-  entry.writes = static_cast<int>(writes.size());
-  for (const ClaimWrite& write : writes) {
-    transaction.PatchObject(
-        write.assumed, write.patch,
-        Track(window_, entry, transaction,
-              [this](QueuedPod* waiting, Transaction& later,
-                     const absl::Status& outcome) {
-                if (!waiting) return;
-                --waiting->writes;
-                outcome.ok()
-                    ? ReviewClaims(*waiting, later)
-                    : Fail(*waiting, At("cannot bind a claim", outcome), later);
-              }));
-  }
+              transaction.now().uptime + NominationDelayOf(*pod));
+  entry.writes = 0;
+  entry.asked.clear();
+  entry.rivals.reset();
+  for (const ClaimWrite& write : volumes)
+    transaction.PatchObject(write.assumed, write.patch,
+                            AwaitWrite(entry, transaction));
+  for (const DeviceClaimWrite& write : devices)
+    transaction.WriteDeviceClaim(write, AwaitWrite(entry, transaction));
   ReviewClaims(entry, transaction);
+}
+
+Transaction::Then Attempts::AwaitWrite(QueuedPod& entry,
+                                       const Transaction& transaction) {
+  ++entry.writes;
+  return Track(window_, entry, transaction,
+               [this](QueuedPod* waiting, Transaction& later,
+                      const absl::Status& outcome) {
+                 if (!waiting) return;
+                 --waiting->writes;
+                 outcome.ok() ? ReviewClaims(*waiting, later)
+                              : Fail(*waiting,
+                                     At("cannot bind a claim", outcome), later);
+               });
 }
 
 void Attempts::ReviewClaims(QueuedPod& entry, Transaction& transaction) {
@@ -136,8 +177,16 @@ void Attempts::ReviewClaims(QueuedPod& entry, Transaction& transaction) {
                     "the reservation ended before the claims were bound"),
                 transaction);
   const Symbol node = reservation->node();
-  Decision decision = transaction.Decide(*pod);
-  const absl::StatusOr<bool> bound = AreClaimsBound(decision, node);
+  const std::optional<NodeId> id =
+      transaction.index().nodes().Find(node.view());
+  absl::StatusOr<bool> bound =
+      !id || !MayUseDevices(transaction.index().objects(), *pod)
+          ? true
+          : ReviewDevices(entry, *id, transaction);
+  if (bound.value_or(false)) {
+    Decision decision = transaction.Decide(*pod);
+    bound = AreClaimsBound(decision, node);
+  }
   if (!bound.ok()) return Fail(entry, bound.status(), transaction);
   // Otherwise the loop comes back to it.
   if (*bound && window_.has_room() && transaction.Ready().ok())
@@ -148,18 +197,19 @@ void Attempts::Bind(QueuedPod& entry, const Symbol& node,
                     Transaction& transaction) {
   queue_.Move(entry, State::kBinding,
               transaction.now().uptime + kBindingPatience);
-  const auto on_reply = [this, was = entry, node](QueuedPod* current,
-                                                  Transaction& later,
-                                                  const absl::Status& outcome) {
+  const auto on_reply = [this, bound = entry.pod, began = entry.attempt_began,
+                         arrived = entry.arrived, attempts = entry.attempts,
+                         node](QueuedPod* current, Transaction& later,
+                               const absl::Status& outcome) {
     if (!outcome.ok()) {
       if (current) Fail(*current, outcome, later);
       return;
     }
-    const Pod& pod = *was.pod;
+    const Pod& pod = *bound;
     const Uptime now = later.now().uptime;
-    Count(pod, "scheduled", now - was.attempt_began);
-    stats_.waits[std::min(was.attempts, kMostAttemptsCounted)].Add(
-        absl::ToDoubleSeconds(now - was.arrived));
+    Count(pod, "scheduled", now - began);
+    stats_.waits[std::min(attempts, kMostAttemptsCounted)].Add(
+        absl::ToDoubleSeconds(now - arrived));
     events_.Add({.pod = RefOf(pod),
                  .scheduler = pod.spec->scheduler_name.str(),
                  .reason = "Scheduled",
@@ -318,7 +368,10 @@ void Attempts::Expire(QueuedPod& entry, Transaction& transaction) {
   if (const Uptime end = entry.attempt_began + kClaimTimeout;
       transaction.now().uptime < end) {
     queue_.SetDeadline(entry, end);
-    return Nominate(entry, transaction);
+    if (transaction.now().uptime - entry.attempt_began >=
+        NominationDelayOf(*entry.pod))
+      Nominate(entry, transaction);
+    return ReviewClaims(entry, transaction);
   }
   Fail(entry,
        absl::DeadlineExceededError(

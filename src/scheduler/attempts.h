@@ -20,6 +20,9 @@ namespace lodestone {
 // replaces a failed pod after ten seconds.
 inline constexpr absl::Duration kStandInTime = absl::Seconds(20);
 
+// kube-scheduler waits as long for volumes, and for devices to be ready.
+inline constexpr absl::Duration kClaimTimeout = absl::Minutes(10);
+
 // Takes one pod from active to whatever comes of it, through all the replies
 // that follow. The engine's lock guards it, so every method takes a
 // Transaction.
@@ -37,6 +40,7 @@ class Attempts {
   // For Bindings and claims. Status patches have another, so that however many
   // there are, no Binding waits for them.
   const WriteWindow& window() const { return window_; }
+  Rivals& rivals() { return rivals_; }
   // Sends those that had no room, as far as there is some now.
   void PatchStatuses(Transaction& transaction);
 
@@ -51,6 +55,10 @@ class Attempts {
   // Holds the node and evicts the victims. `entry` is null for a stand-in.
   void Preempt(QueuedPod* entry, const Plan::Assignment& assignment,
                Transaction& transaction);
+  // For a pod that gets no node as things stand: frees each allocation that a
+  // scheduler made for it, and that no other pod counts on. True if there is
+  // one.
+  bool FreeDevices(const Pod& pod, Transaction& transaction);
   void BackOff(QueuedPod& entry, const absl::Status& error,
                const Transaction& transaction);
   // Counts the time since the transaction began.
@@ -65,6 +73,18 @@ class Attempts {
   Transaction::Then Track(WriteWindow& window, const QueuedPod& entry,
                           const Transaction& transaction, Then then);
 
+  // For a write that a pod in kAwaitingClaims waits for.
+  Transaction::Then AwaitWrite(QueuedPod& entry,
+                               const Transaction& transaction);
+  // Makes the next writes for the pod's devices, and says whether it can be
+  // bound. An error is why it never can.
+  absl::StatusOr<bool> ReviewDevices(QueuedPod& entry, NodeId node,
+                                     Transaction& transaction);
+  // For claims that are allocated and reserved.
+  absl::StatusOr<bool> AreDevicesSafe(QueuedPod& entry, NodeId node,
+                                      std::vector<DeviceClaimPtr> claims,
+                                      Transaction& transaction);
+  void Deallocate(const ResourceClaim& claim, Transaction& transaction);
   void Bind(QueuedPod& entry, const Symbol& node, Transaction& transaction);
 
   // Tells autoscalers that the node of a pod which awaits its claims is in use.
@@ -90,6 +110,7 @@ class Attempts {
   WriteWindow window_;
   WriteWindow status_window_;
   std::deque<PodRef> to_patch_;
+  Rivals rivals_;
 };
 
 }  // namespace lodestone

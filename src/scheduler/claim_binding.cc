@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,7 +11,6 @@
 #include "absl/strings/str_cat.h"
 #include "codec/json_writer.h"
 #include "kube/convert_parts.h"
-#include "model/devices.h"
 #include "rules/framework/claims.h"
 #include "rules/framework/first_reasons.h"
 
@@ -60,32 +58,14 @@ ClaimWrite SelectNode(Claim claim, const Symbol& node) {
           json.EndObject().EndObject().EndObject().Take()};
 }
 
-// The entry may be there for an earlier pod of that name, so it is always
-// written.
-ClaimWrite ReserveDevices(ResourceClaim claim, const Pod& pod) {
-  JsonWriter json = PatchOf(claim.resource_version);
-  json.EndObject()
-      .Key("status")
-      .BeginObject()
-      .Key("reservedFor")
-      .BeginArray()
-      .BeginObject();
-  json.Member("resource", "pods")
-      .Member("name", pod.name)
-      .Member("uid", pod.uid);
-  if (std::ranges::count(claim.reserved_for, Symbol(pod.name)) == 0)
-    claim.reserved_for.emplace_back(pod.name);
-  return {std::make_shared<ResourceClaim>(std::move(claim)),
-          json.EndObject().EndArray().EndObject().EndObject().Take()};
-}
-
 }  // namespace
 
-std::vector<ClaimWrite> ClaimWritesFor(Decision& decision, NodeId node) {
-  const CompiledPod& incoming = decision.incoming();
+std::vector<ClaimWrite> VolumeWritesFor(const CompiledPod& incoming,
+                                        NodeId node,
+                                        const std::vector<ObjectPtr>& taken) {
   const ObjectStore& objects = incoming.objects();
   std::vector<ClaimWrite> writes;
-  for (const ObjectPtr& object : decision.Takes(node)) {
+  for (const ObjectPtr& object : taken) {
     if (object->kind != Kind::kPersistentVolume) continue;
     const auto& volume = static_cast<const Volume&>(*object);
     const Claim& claim =
@@ -101,13 +81,7 @@ std::vector<ClaimWrite> ClaimWritesFor(Decision& decision, NodeId node) {
       writes.insert(writes.begin(), GiveVolume(volume, claim));
     }
   }
-  std::set<Symbol> reserved;
-  for (const DeviceClaimRef& ref : incoming.claims().devices) {
-    const auto* claim = objects.Find<ResourceClaim>(
-        Kind::kResourceClaim, incoming.pod().ns, ref.claim.view());
-    if (claim && reserved.insert(ref.claim).second)
-      writes.push_back(ReserveDevices(*claim, incoming.pod()));
-  }
+
   return writes;
 }
 

@@ -19,8 +19,11 @@ struct ClaimWrite {
   std::string patch;
 };
 
-// What must be written before the pod can be bound to `node`, volumes first.
-std::vector<ClaimWrite> ClaimWritesFor(Decision& decision, NodeId node);
+// What must be written for the pod's volumes before it can be bound to `node`.
+// `taken` is what Decision::Takes() gives.
+std::vector<ClaimWrite> VolumeWritesFor(const CompiledPod& incoming,
+                                        NodeId node,
+                                        const std::vector<ObjectPtr>& taken);
 
 // True once all the pod's claims are bound, to volumes that `node` can reach.
 // An error says why they never will be.

@@ -13,6 +13,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/time/time.h"
 #include "rules/framework/claims.h"
+#include "rules/framework/device_claims.h"
 #include "scheduler/failure.h"
 
 namespace lodestone {
@@ -149,6 +150,13 @@ void GangAttempts::Attempt(const Pod& member, Transaction& transaction) {
   }
 
   const auto& [plan, failure] = *result;
+  // A gang that waits must not keep the devices of an earlier try.
+  if (plan.action != Plan::Action::kPlace &&
+      plan.action != Plan::Action::kAwaitVictims &&
+      std::ranges::count_if(task.pods, [&](const PodPtr& pod) {
+        return attempts_.FreeDevices(*pod, transaction);
+      }) > 0)
+    return Wait(entries, failure, kAssemblyTime, transaction);
   const bool has_obstacle =
       plan.action == Plan::Action::kNothing && !plan.shortfall;
   if (!has_obstacle) attempts_.CountDecision(member, failure, transaction);
@@ -180,8 +188,8 @@ void GangAttempts::Reserve(const Plan& plan, const Entries& entries,
     }
     taken.insert(name);
     QueuedPod& entry = *queue_.Find(RefOf(*pod));
-    // Volumes are taken at once, in the order of the plan.
-    if (MayTakeVolumes(transaction.index().objects(), *pod)) {
+    // Volumes and devices are taken at once, in the order of the plan.
+    if (MayTakeClaims(transaction.index().objects(), *pod)) {
       attempts_.Reserve(entry, name, transaction);
     } else {
       transaction.Reserve(*entry.pod, node);
@@ -276,7 +284,8 @@ void GangAttempts::Proceed(QueuedPod& entry, Transaction& transaction) {
   const Reservation& reservation = *transaction.FindReservation(RefOf(*pod));
   std::optional<NodeId> node = index.nodes().Find(reservation.node().view());
   const NodeSet own = node ? NodeSet::Of(*node) : NodeSet();
-  if (reservation.needs_check || entry.errors > 0 || pod->claims) {
+  if (reservation.needs_check || entry.errors > 0 || pod->claims ||
+      MayUseDevices(index.objects(), *pod)) {
     // Another gang may be waiting for the same node to come free.
     const Savepoint without_holds(decision.index());
     for (const Pod* held : index.held()) decision.index().Lift(*held);

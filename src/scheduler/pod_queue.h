@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -18,6 +19,7 @@
 #include "client/cluster.h"
 #include "engine/likeness.h"
 #include "scheduler/failure.h"
+#include "scheduler/rivals.h"
 
 namespace lodestone {
 
@@ -72,6 +74,10 @@ struct QueuedPod {
 
   // Of kAwaitingClaims: the writes that have had no reply.
   int writes = 0;
+  // Also of that state: the ResourceClaims that it has been written into, with
+  // the empty name for its own status; and whom it waits for once it has them.
+  std::vector<std::string> asked;
+  std::optional<Rivals::Watch> rivals;
 
   // What its condition is to say, and since when.
   Failure told;

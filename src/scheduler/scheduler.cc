@@ -67,6 +67,7 @@ void Scheduler::OnChange(Transaction& transaction,
 
 void Scheduler::OnPod(const Pod* before, const PodPtr& after,
                       Transaction& transaction) {
+  attempts_.rivals().OnPod(before, after, transaction);
   const bool wanted = after && after->pending && !after->terminating &&
                       transaction.options().Schedules(*after->spec);
   QueuedPod* entry =
@@ -87,6 +88,7 @@ void Scheduler::OnPod(const Pod* before, const PodPtr& after,
     gangs_.NoteLost(*before, transaction);
   if (!wanted) return;
   if (!entry) entry = &queue_.Add(after);
+  claims_changed_ |= entry->state == State::kAwaitingClaims;
   const bool differs =
       !LooksAlike(*entry->pod, *after) || entry->pod->claims != after->claims;
   if (entry->state == State::kGated) {

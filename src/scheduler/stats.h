@@ -47,6 +47,7 @@ struct SchedulerStats {
   // Seconds from a pod's arrival to its Binding, by its number of attempts.
   std::map<int, Histogram<kWaitBounds>> waits;
   int64_t preemption_attempts = 0;
+  int64_t deallocations = 0;
   Histogram<kVictimBounds> victims;
   int64_t events_written = 0;
   int64_t events_dropped = 0;

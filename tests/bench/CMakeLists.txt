@@ -1,6 +1,6 @@
 find_package(benchmark CONFIG REQUIRED)
 
-add_executable(bench_cluster cluster_tool.cc etcd.cc)
+add_executable(bench_cluster cluster_tool.cc devices.cc etcd.cc)
 target_link_libraries(bench_cluster test_workload CURL::libcurl)
 
 add_executable(bench_null_extender null_extender.cc)

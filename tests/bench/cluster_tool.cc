@@ -2,6 +2,7 @@
 
 #include <iostream>
 #include <map>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,6 +16,7 @@
 #include "absl/time/clock.h"
 #include "base/clock.h"
 #include "base/status_macros.h"
+#include "tests/bench/devices.h"
 #include "tests/bench/etcd.h"
 #include "tests/support/workload/check.h"
 #include "tests/support/workload/objects.h"
@@ -32,7 +34,9 @@ submit   writes the backlog
 trickle  writes 100 of its pods a second, and prints each one's name and time
 deal     prints the backlog, dealt out over the nodes, for bench_binder
 remove   deletes the backlog
-check    reads lines of "POD NODE", and prints the verdict as JSON
+restore  reads names of running pods, and writes those again
+check    reads lines of "POD NODE", with "-" for a pod that was evicted, and
+         prints the verdict as JSON
 
 bulk-submit and bulk-remove are quicker. Many pods then share a revision, so a
 watch that resumes meanwhile could miss some.)";
@@ -55,6 +59,11 @@ absl::Status Load(const Workload& workload, const Job& job) {
   for (const auto& each : workload.ReplicaSets(job.backlog)) {
     etcd.Put(Kind::kReplicaSet, each);
   }
+  if (workload.ClaimsDevices()) {
+    etcd.Put(Kind::kDeviceClass, workload::GpuClass());
+    for (int i = 0; i < job.nodes; ++i)
+      etcd.Put(Kind::kResourceSlice, workload::SliceOfNode(i));
+  }
   int written = 0;
   workload.ForEachRunning([&](const k8s::Pod& pod) {
     etcd.Put(Kind::kPod, pod);
@@ -70,10 +79,24 @@ absl::Status WriteBacklog(const Workload& workload, const Job& job, bool remove,
     const k8s::Pod pod = workload.Pending(i, job.round).message;
     if (remove) {
       etcd.Delete(Kind::kPod, pod.metadata());
+      if (workload.ClaimsDevices())
+        etcd.Delete(Kind::kResourceClaim, pod.metadata());
     } else {
+      if (workload.ClaimsDevices())
+        etcd.Put(Kind::kResourceClaim, workload::ClaimOfPod(pod.metadata()));
       etcd.Put(Kind::kPod, pod);
     }
   }
+  return etcd.Flush();
+}
+
+absl::Status Restore(const Workload& workload, const Job& job) {
+  std::set<std::string> names;
+  for (std::string name; std::cin >> name;) names.insert(name);
+  EtcdWriter etcd(job.etcd_url, 1);
+  workload.ForEachRunning([&](const k8s::Pod& pod) {
+    if (names.contains(pod.metadata().name())) etcd.Put(Kind::kPod, pod);
+  });
   return etcd.Flush();
 }
 
@@ -92,20 +115,34 @@ absl::Status Trickle(const Workload& workload, const Job& job) {
 }
 
 absl::Status Deal(const Workload& workload, const Job& job) {
+  const auto words = [](const k8s::ObjectMeta& pod) {
+    return absl::StrJoin({pod.namespace_(), pod.name(), pod.uid()}, " ");
+  };
+  std::vector<std::string> victims;
+  if (workload.Preempts())
+    workload.ForEachRunning([&](const k8s::Pod& pod) {
+      victims.push_back(absl::StrCat(pod.spec().nodename(), " evict ",
+                                     words(pod.metadata())));
+    });
   for (int i = 0; i < job.backlog; ++i) {
     const k8s::ObjectMeta pod =
         workload.Pending(i, job.round).message.metadata();
-    std::cout << absl::StrJoin({pod.namespace_(), pod.name(), pod.uid(),
-                                workload::NodeName(i % job.nodes)},
-                               " ")
-              << '\n';
+    const std::string node = workload::NodeName(i % job.nodes);
+    std::cout << words(pod) << ' '
+              << (workload.Preempts() ? victims.at(i) : node);
+    if (workload.ClaimsDevices())
+      std::cout << " allocate "
+                << workload::AllocationPatch(pod, node, i / job.nodes);
+    std::cout << '\n';
   }
   return absl::OkStatus();
 }
 
 absl::Status Check(const Workload& workload, const Job& job) {
   std::map<std::string, std::string> nodes;
-  for (std::string pod, node; std::cin >> pod >> node;) nodes[pod] = node;
+  std::set<std::string> evicted;
+  for (std::string pod, node; std::cin >> pod >> node;)
+    node == "-" ? void(evicted.insert(pod)) : void(nodes[pod] = node);
   std::vector<k8s::Pod> placed;
   for (int i = 0; i < job.backlog; ++i) {
     k8s::Pod pod = workload.Pending(i, job.round).message;
@@ -117,7 +154,7 @@ absl::Status Check(const Workload& workload, const Job& job) {
   if (placed.size() != nodes.size()) {
     return absl::InvalidArgumentError("some pods are not of this backlog");
   }
-  const workload::Outcome outcome = CheckPlacements(workload, placed);
+  const workload::Outcome outcome = CheckPlacements(workload, placed, evicted);
   std::cout << absl::StrFormat(
       R"({"violations": %d, "first_violation": "%s", "preferences": %d, )"
       R"("preferences_met": %d, "zone_skew": %f, "node_stack": %f, )"
@@ -147,6 +184,7 @@ absl::Status Run(const std::vector<std::string>& args) {
   const std::string& command = args[0];
   if (command == "load") return Load(*workload, job);
   if (command == "trickle") return Trickle(*workload, job);
+  if (command == "restore") return Restore(*workload, job);
   if (command == "deal") return Deal(*workload, job);
   if (command == "check") return Check(*workload, job);
   absl::string_view write = command;

@@ -222,7 +222,8 @@ void Register() {
   constexpr Size kFull{5'000, 150'000};
   std::vector<std::string> singles = workload::Workload::Names();
   std::erase_if(singles, [](const std::string& name) {
-    return name.starts_with("gangs");
+    return name.starts_with("gangs") || name == "preemption" ||
+           name == "devices";
   });
   for (const int members : {8, 64, 1000}) {
     const std::string size = std::to_string(members);

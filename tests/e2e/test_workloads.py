@@ -129,6 +129,14 @@ def observed(api, scenario):
     }
 
 
+def is_stuck_alike(scenario, said, seen):
+    """A DaemonSet's controller takes the nodes in any order, so it may get further or less far."""
+    if scenario.workload["kind"] != "DaemonSet" or not scenario.earlier:
+        return False
+    a, b = said.get(scenario.name), seen.get(scenario.name)
+    return a and max(a["placed"], b["placed"]) < a["wanted"] and a == b | {"placed": a["placed"]}
+
+
 @pytest.mark.parametrize("first", range(FIRST, FIRST + COUNT, BATCH))
 def test_what_is_said_of_a_workload_comes_true(cluster, tmp_path, first):
     api = cluster.api
@@ -158,7 +166,9 @@ def test_what_is_said_of_a_workload_comes_true(cluster, tmp_path, first):
 
     def differences():
         seen = {each.name: observed(api, each) for each in scenarios if each.name in said}
-        return {name: (said[name], seen[name]) for name in said if said[name] != seen[name]}
+        agreed = {each.name for each in scenarios if is_stuck_alike(each, said, seen)}
+        agreed |= {name for name in said if said[name] == seen[name]}
+        return {name: (said[name], seen[name]) for name in said.keys() - agreed}
 
     release(cluster, scenarios, "manifest", tmp_path)
     run_until_settled(api, lambda: not differences(), quiet=6)

@@ -50,6 +50,11 @@ class PendingRequests : public Cluster {
   void RecordEvent(const PodEvent& event, Done) override {
     log_.push_back(absl::StrCat("event ", event.reason, " ", event.pod.name));
   }
+  void WriteDeviceClaim(const DeviceClaimWrite& write, Done done) override {
+    Keep(absl::StrCat(write.after->allocation ? "allocate " : "free ",
+                      write.after->name),
+         std::move(done));
+  }
   void PatchObject(const Object& object, const std::string&,
                    Done done) override {
     Keep("patch " + object.name, std::move(done));

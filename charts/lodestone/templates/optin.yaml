@@ -32,11 +32,6 @@ spec:
       expression: >-
         object.spec.?schedulerName.orValue('default-scheduler') == 'default-scheduler' &&
         object.spec.?nodeName.orValue('') == ''
-    {{- if eq .Values.mode "standalone" }}
-    # Only kube-scheduler can allocate devices.
-    - name: claims-no-devices
-      expression: size(object.spec.?resourceClaims.orValue([])) == 0
-    {{- end }}
   mutations:
     - patchType: JSONPatch
       jsonPatch:

@@ -8,13 +8,13 @@
 #include <utility>
 #include <vector>
 
+#include "rules/framework/device_claims.h"
 #include "rules/framework/evaluate.h"
 #include "rules/framework/resource_view.h"
 
 namespace lodestone {
 
 extern const Rule kGang;
-extern const Rule kDynamicResources;
 
 namespace {
 
@@ -34,9 +34,11 @@ std::vector<Want> WantsOf(const CompiledPod& member) {
     if (requests.Get(*name) > 0)
       wants.push_back({ResourceView(*name), requests.Get(*name)});
   }
-  if (member.Needs(kDynamicResources)) return wants;
-  for (const auto& [name, amount] : requests.extended)
-    wants.push_back({ResourceView(name), amount});
+
+  for (const auto& [name, amount] : requests.extended) {
+    if (!DeviceClassBehind(member.objects(), name))
+      wants.push_back({ResourceView(name), amount});
+  }
   return wants;
 }
 

@@ -32,6 +32,7 @@
 #include "model/resources.h"
 #include "model/selector.h"
 #include "model/taint.h"
+#include "rules/framework/device_claims.h"
 #include "rules/framework/findings.h"
 #include "rules/framework/rule.h"
 
@@ -261,7 +262,7 @@ std::optional<Fix> FindNodeToAdd(View& view, const Pod& pod,
   // It is no answer to a question about one node.
   if (explanation.findings().candidates().size() < view.nodes().size())
     return std::nullopt;
-  const auto requests = pod.spec->demand.requests.Items();
+  const auto requests = PlainRequestsOf(view.objects(), *pod.spec);
   const auto is_worth_copying = [&](const NodeState& state) {
     return MayCopy(*pod.spec, *state.node) &&
            std::ranges::all_of(requests, [&](const auto& request) {

@@ -13,6 +13,7 @@
 #include "insight/placement.h"
 #include "insight/pools/karpenter.h"
 #include "insight/pools/offers.h"
+#include "rules/framework/device_claims.h"
 
 namespace lodestone {
 namespace {
@@ -131,7 +132,7 @@ std::vector<NodeShape*> NodeSupply::OfferedBy(const Pool& pool,
     return known->second;
   const Symbol key =
       request_.fail_each().empty() ? ZoneKey() : Symbol(request_.fail_each());
-  const auto requests = pod.spec->demand.requests.Items();
+  const auto requests = PlainRequestsOf(view_.objects(), *pod.spec);
   std::vector<NodeShape*> offered;
   for (NodeTemplate& like : KnownOffers(view_, pool, pod)) {
     const Node& node = like.node;
@@ -164,7 +165,7 @@ std::vector<NodeShape*> NodeSupply::ShapesFor(const Pool& pool,
   // needed. Ties go to the domain with the fewest new nodes, so that an outage
   // takes few of them, and then to a shape that is in use, so that the answer
   // is short.
-  const auto requests = pod.spec->demand.requests.Items();
+  const auto requests = PlainRequestsOf(view_.objects(), *pod.spec);
   std::vector<std::tuple<int64_t, int64_t, int64_t, size_t>> ranks;
   for (size_t i = 0; i < offered.size(); ++i) {
     const NodeShape& shape = *offered[i];
@@ -257,7 +258,7 @@ std::string NodeSupply::WhyIgnored(const Pod& pod) {
 
 std::vector<int64_t> NodeSupply::CountsToTry(const NodeShape& shape,
                                              const Pod& pod) {
-  const int64_t room = RoomFor(pod.spec->demand.requests.Items(),
+  const int64_t room = RoomFor(PlainRequestsOf(view_.objects(), *pod.spec),
                                shape.like.node, shape.like.daemons);
   if (room <= 0) return {};
   if (!view_.options().KeepsGangOf(*pod.spec)) return {1};

@@ -206,8 +206,10 @@ class NearMisses {
     if (!claim || claim->allocation || objects_.IsUnlisted(Kind::kDeviceClass))
       return;
     const Names classes = NamesOf(Kind::kDeviceClass);
-    for (const ResourceClaim::Request& request : claim->requests) {
-      for (const Symbol& name : request.classes) {
+    for (const DeviceNeeds::Request& request : claim->needs->requests) {
+      for (const DeviceNeeds::Option& option : request.options) {
+        const Symbol& name = option.device_class;
+        if (name.empty()) continue;
         Add(absl::StrCat("Its resource claim ", ref.name.view(),
                          " asks for the DeviceClass ", name.view(),
                          classes.contains(name.str())

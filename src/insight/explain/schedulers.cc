@@ -6,7 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "rules/framework/claims.h"
+#include "rules/framework/device_claims.h"
 #include "workloads/pod_maker.h"
 
 namespace lodestone {

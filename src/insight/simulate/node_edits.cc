@@ -29,6 +29,26 @@ ObjectPtr CapacityOfCopy(const StorageCapacity& original,
   return capacity;
 }
 
+// The same devices in a pool of the node `name`. `all` are that node's slices.
+ObjectPtr SliceOfCopy(const ResourceSlice& original,
+                      const std::vector<ResourceSlice>& all,
+                      const Symbol& name) {
+  auto slice = std::make_shared<ResourceSlice>(original);
+  absl::StrAppend(&slice->name, "#", name.view());
+  slice->pool = Symbol(absl::StrCat(original.pool.view(), "#", name.view()));
+  slice->node = name;
+  if (original.slice_count > 0)
+    slice->slice_count =
+        std::ranges::count_if(all, [&](const ResourceSlice& other) {
+          return other.driver == original.driver && other.pool == original.pool;
+        });
+  for (Device& device : slice->devices) {
+    device.id.pool = slice->pool;
+    device.node = name;
+  }
+  return slice;
+}
+
 }  // namespace
 
 absl::StatusOr<NodeSet> SelectNodes(const NodeTable& nodes,
@@ -109,6 +129,12 @@ NodeTemplate NodeTemplate::Of(const Index& index, NodeId original,
     for (const ObjectPtr& capacity : identities.CapacitiesFor(label))
       made.capacities.push_back(capacity);
   }
+  for (const ResourceSlice* slice : index.devices().SlicesOf(state.name)) {
+    if (!slice->node.empty() && slice->node != state.name) continue;
+    std::erase_if(
+        made.slices.emplace_back(*slice).devices,
+        [&](const Device& device) { return device.node != state.name; });
+  }
   const Symbol blank;
   for (const Symbol& key : made.own_keys) SetLabel(key, &blank, made.node);
   for (const Taint& taint :
@@ -143,6 +169,8 @@ NodeId NodeTemplate::AddCopy(Index& index, const Symbol& name) const {
   for (const ObjectPtr& capacity : capacities)
     index.Upsert(CapacityOfCopy(static_cast<const StorageCapacity&>(*capacity),
                                 own_keys, name));
+  for (const ResourceSlice& slice : slices)
+    index.Upsert(SliceOfCopy(slice, slices, name));
   for (Pod daemon : daemons) {
     absl::StrAppend(&daemon.name, "#", name.view());
     index.Upsert(daemon.On(name));

@@ -14,6 +14,7 @@
 #include "index/node_set.h"
 #include "insight/simulate/node_identities.h"
 #include "kube/syntax.h"
+#include "model/devices.h"
 #include "model/node.h"
 #include "model/pod.h"
 
@@ -70,6 +71,8 @@ struct NodeTemplate {
   // The CSIStorageCapacities of the original alone. A new node has at least as
   // much free.
   std::vector<ObjectPtr> capacities;
+  // The devices that only the original reaches.
+  std::vector<ResourceSlice> slices;
 };
 
 }  // namespace lodestone

@@ -16,6 +16,7 @@
 #include "model/object.h"
 #include "model/storage.h"
 #include "rules/framework/compiled_pod.h"
+#include "rules/framework/device_claims.h"
 #include "rules/framework/findings.h"
 #include "rules/framework/reason.h"
 
@@ -70,7 +71,16 @@ std::vector<const Volume*> VolumesFor(const ObjectStore& objects,
   return volumes;
 }
 
-bool MayTakeVolumes(const ObjectStore& objects, const Pod& pod) {
+bool MayTakeClaims(const ObjectStore& objects, const Pod& pod) {
+  if (MayUseDevices(objects, pod)) {
+    // A pod that has no node yet may get one that lists none of its resources.
+    const Node bare;
+    const auto* node =
+        objects.Find<Node>(Kind::kNode, Symbol(), pod.node_name.view());
+    if (!Unallocated(DeviceClaimsOf(objects, pod, node ? node : &bare))
+             .claims.empty())
+      return true;
+  }
   return pod.claims &&
          std::ranges::any_of(pod.claims->mounts, [&](const Mount& mount) {
            const Claim* claim = FindClaim(objects, pod.ns, mount.claim);
@@ -101,19 +111,6 @@ Volume NewVolume(const Claim& claim, const StorageClass& storage_class,
   volume.csi = true;
   volume.imagined = true;
   return volume;
-}
-
-std::optional<std::string> DeviceClassBehind(const ObjectStore& objects,
-                                             const Symbol& resource) {
-  if (objects.CountInGroup(Kind::kDeviceClass, resource) > 0)
-    return objects.InGroup<Object>(Kind::kDeviceClass, resource).front()->name;
-  absl::string_view name = resource.view();
-  if (!absl::ConsumePrefix(&name, "deviceclass.resource.kubernetes.io/"))
-    return std::nullopt;
-  if (objects.IsUnlisted(Kind::kDeviceClass) ||
-      objects.Get(Kind::kDeviceClass, Symbol(), name))
-    return std::string(name);
-  return std::nullopt;
 }
 
 bool LacksAnyOf(std::initializer_list<Kind> kinds, const CompiledPod& incoming,

@@ -37,17 +37,13 @@ const Volume* VolumeReservedFor(const ObjectStore& objects, const Claim& claim);
 std::vector<const Volume*> VolumesFor(const ObjectStore& objects,
                                       const Claim& claim);
 
-// Whether a claim of the pod has yet to be given a volume or a node.
-bool MayTakeVolumes(const ObjectStore& objects, const Pod& pod);
+// Whether a claim of the pod has yet to be given a volume, a node or devices.
+bool MayTakeClaims(const ObjectStore& objects, const Pod& pod);
 // Adds `claim` and `volume` as they are once they are bound to each other.
 void BindClaim(Claim claim, Volume volume, std::vector<ObjectPtr>& changed);
 // What the provisioner of its class would make for `claim`.
 Volume NewVolume(const Claim& claim, const StorageClass& storage_class,
                  NodeAffinity affinity);
-
-// The name of the DeviceClass whose devices can meet a request for `resource`.
-std::optional<std::string> DeviceClassBehind(const ObjectStore& objects,
-                                             const Symbol& resource);
 
 // True if any of `kinds` is unlisted. Then `findings` say that it is not
 // judged.

@@ -25,9 +25,13 @@ const DemandCache::Entry& DemandCache::Refresh(const CompiledPod& incoming) {
   static const auto& filters = *new auto(RulesWhere(
       [](const Rule& rule) { return rule.reads_only_demand && rule.filter; }));
   const NodeTable& nodes = incoming.nodes();
+  const bool packs =
+      incoming.profile().strategy == Profile::Strategy::kLeastFragmented;
+  const Resources packed =
+      packs ? incoming.index().mix().RequestsOf(incoming.pod()) : Resources();
   const auto known = std::ranges::find_if(entries_, [&](const Entry& entry) {
     return entry.profile == &incoming.profile() &&
-           entry.demand == incoming.spec().demand;
+           entry.demand == incoming.spec().demand && entry.packed == packed;
   });
   if (known != entries_.end()) {
     entries_.splice(entries_.begin(), entries_, known);
@@ -35,10 +39,10 @@ const DemandCache::Entry& DemandCache::Refresh(const CompiledPod& incoming) {
     if (entries_.size() >=
         std::clamp<size_t>(kMaxStandings / (nodes.size() + 1), 4, kMaxEntries))
       entries_.pop_back();
-    entries_.push_front({&incoming.profile(), incoming.spec().demand});
+    entries_.push_front({&incoming.profile(), incoming.spec().demand, packed});
   }
   Entry& entry = entries_.front();
-  if (incoming.profile().strategy == Profile::Strategy::kLeastFragmented) {
+  if (packs) {
     const uint64_t mix = incoming.index().mix().Learn();
     if (std::exchange(entry.mix_version, mix) != mix) entry.version = 0;
   }
@@ -54,7 +58,7 @@ const DemandCache::Entry& DemandCache::Refresh(const CompiledPod& incoming) {
   if (entry.by_node.size() <= ids.back()) entry.by_node.resize(ids.back() + 1);
   const TieBreak tie_break(incoming);
   for (const NodeId node : ids)
-    entry.by_node[node] = {.fullness = tie_break.Of(nodes[node]),
+    entry.by_node[node] = {.fullness = tie_break.Of(node),
                            .name_hash = nodes[node].name.folded_hash()};
   for (const auto& [rule, weight] : incoming.profile().scores) {
     if (!rule->reads_only_demand) continue;

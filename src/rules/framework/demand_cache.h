@@ -15,8 +15,7 @@ namespace lodestone {
 // those are judged again. It serves one index, and is not thread-safe.
 class DemandCache {
  public:
-  // The nodes that pass those rules. The pod must not need DynamicResources,
-  // which changes what a request means.
+  // The nodes that pass those rules.
   const NodeSet& Passing(const CompiledPod& incoming) {
     return Refresh(incoming).passing;
   }
@@ -35,6 +34,8 @@ class DemandCache {
   struct Entry {
     const Profile* profile;
     Demand demand;
+    // Under LeastFragmented, the requests with the devices of claims.
+    Resources packed;
     // Of the node table, and of the RequestMix.
     uint64_t version = 0;
     uint64_t mix_version = 0;

@@ -101,26 +101,20 @@ NodeId BestNode(const CompiledPod& incoming, const Findings& findings) {
   return BestAmong(incoming, {nodes, findings.passed()}, preferred);
 }
 
-TieBreak::TieBreak(const CompiledPod& incoming) : profile_(incoming.profile()) {
+TieBreak::TieBreak(const CompiledPod& incoming)
+    : profile_(incoming.profile()), nodes_(incoming.nodes()) {
   if (profile_.strategy == Profile::Strategy::kLeastFragmented)
     fragmentation_.emplace(incoming);
 }
 
-double TieBreak::Of(const NodeState& node) const {
+double TieBreak::Of(NodeId node) const {
   if (!fragmentation_)
     return (profile_.strategy == Profile::Strategy::kMostAllocated ? 1 : -1) *
-           Fullness(profile_, node);
-  // Of nodes that waste alike, that with the least left over. A device counts
-  // as sixteen CPUs.
-  constexpr double kMillicoresPerDevice = 16'000;
+           Fullness(profile_, nodes_[node]);
+  // Of nodes that waste alike, that with the least left over.
   constexpr double kBelowAnyShare = 1e-9;
-  double left =
-      static_cast<double>(node.allocatable.cpu - node.used.requests.cpu) /
-      kMillicoresPerDevice;
-  for (const auto& [name, weight] : profile_.fit_resources)
-    left += static_cast<double>(node.allocatable.Get(name) -
-                                node.used.requests.Get(name));
-  return -fragmentation_->AddedOn(node) - kBelowAnyShare * left;
+  return -fragmentation_->AddedOn(node) -
+         kBelowAnyShare * fragmentation_->LeftOn(node);
 }
 
 NodeId BestAmong(const CompiledPod& incoming, const FeasibleNodes& nodes,
@@ -137,7 +131,7 @@ NodeId BestAmong(const CompiledPod& incoming, const FeasibleNodes& nodes,
   for (size_t i = 0; i < nodes.size(); ++i) {
     if (totals[i] != highest) continue;
     const NodeState& state = incoming.nodes()[nodes[i]];
-    const std::pair rank(tie_break.Of(state),
+    const std::pair rank(tie_break.Of(nodes[i]),
                          MixHashes(seed, state.name.folded_hash()));
     if (rank > best_rank) {
       best_rank = rank;

@@ -52,10 +52,11 @@ NodeId BestAmong(const CompiledPod& incoming, const FeasibleNodes& nodes,
 class TieBreak {
  public:
   explicit TieBreak(const CompiledPod& incoming);
-  double Of(const NodeState& node) const;
+  double Of(NodeId node) const;
 
  private:
   const Profile& profile_;
+  const NodeTable& nodes_;
   std::optional<Fragmentation> fragmentation_;
 };
 

@@ -17,7 +17,9 @@ class Fragmentation {
   explicit Fragmentation(const CompiledPod& incoming);
 
   // Negative where the pod takes devices that few others could use.
-  double AddedOn(const NodeState& node) const;
+  double AddedOn(NodeId node) const;
+  // What the node has free, weighed as devices.
+  double LeftOn(NodeId node) const;
 
   // Whether the pod asks for one of the devices.
   bool takes_devices() const {
@@ -32,7 +34,8 @@ class Fragmentation {
     const RequestMix::Shares* shares;
   };
 
-  const Resources& requests_;
+  const Index& index_;
+  const Resources requests_;
   absl::InlinedVector<Device, 2> devices_;
 };
 

@@ -84,6 +84,10 @@ struct Rule {
   // has passed the filter, as they would then be.
   void (*take)(const CompiledPod&, NodeId node,
                std::vector<ObjectPtr>& changed) = nullptr;
+  // The inverse, for a pod that has left the index: adds the objects that are
+  // then free again.
+  void (*give_back)(const Index&, const Pod& gone,
+                    std::vector<ObjectPtr>& changed) = nullptr;
   // kube-scheduler gives all the reasons that a node fails for, not the first.
   bool reports_every_reason = false;
   // The DaemonSet controller picks nodes by this filter too.

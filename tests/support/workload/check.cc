@@ -52,9 +52,9 @@ double CpuDeviation(const reference::Cluster& cluster,
   double sum = 0;
   double squares = 0;
   for (const auto& [name, node] : cluster.nodes) {
-    const double percent =
-        100 * static_cast<double>(requested[name]) /
-        static_cast<double>(reference::Allocatable(node, "cpu"));
+    const double percent = 100 * static_cast<double>(requested[name]) /
+                           static_cast<double>(std::max<int64_t>(
+                               reference::Allocatable(node, "cpu"), 1));
     sum += percent;
     squares += percent * percent;
   }
@@ -65,7 +65,8 @@ double CpuDeviation(const reference::Cluster& cluster,
 }  // namespace
 
 Outcome CheckPlacements(const Workload& workload,
-                        const std::vector<k8s::Pod>& placed) {
+                        const std::vector<k8s::Pod>& placed,
+                        const std::set<std::string>& evicted) {
   reference::Cluster cluster;
   for (const auto& each : workload.Namespaces()) {
     cluster.namespaces[each.metadata().name()] = each;
@@ -86,6 +87,7 @@ Outcome CheckPlacements(const Workload& workload,
   }
   std::deque<k8s::Pod> kept;
   workload.ForEachRunning([&](const k8s::Pod& pod) {
+    if (evicted.contains(pod.metadata().name())) return;
     cpu[pod.spec().nodename()] += reference::RequestsOf(pod)["cpu"];
     const auto keep = [&](auto& groups, const std::string& name) {
       if (!groups.contains(name)) return;
@@ -123,6 +125,9 @@ Outcome CheckPlacements(const Workload& workload,
       outcome.violations.push_back(
           absl::StrCat("the gang ", name, " is not whole in one domain"));
   }
+  if (evicted.size() > placed.size())
+    outcome.violations.push_back(
+        absl::StrCat(evicted.size(), " pods were evicted for ", placed.size()));
   MeasureSpread(cluster, by_service, outcome);
   outcome.cpu_deviation = CpuDeviation(cluster, std::move(cpu));
   return outcome;

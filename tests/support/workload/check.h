@@ -1,6 +1,7 @@
 #ifndef LODESTONE_TESTS_SUPPORT_WORKLOAD_CHECK_H_
 #define LODESTONE_TESTS_SUPPORT_WORKLOAD_CHECK_H_
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,10 +26,12 @@ struct Outcome {
 
 // Holds `placed`, backlog pods with their nodeName set, against the reference.
 //
-// Each is judged as if it had come last. That needs no order of decisions, and
-// since no pod leaves during a run, it passes whatever passed when decided.
+// Each is judged as if it had come last, with the running pods named in
+// `evicted` gone. That needs no order of decisions, and since no pod of its
+// service leaves during a run, it passes whatever passed when decided.
 Outcome CheckPlacements(const Workload& workload,
-                        const std::vector<k8s::Pod>& placed);
+                        const std::vector<k8s::Pod>& placed,
+                        const std::set<std::string>& evicted = {});
 
 }  // namespace lodestone::workload
 

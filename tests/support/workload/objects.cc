@@ -82,10 +82,11 @@ Fields Container(const Service& service) {
   constexpr std::array kCpu = {"100m", "250m", "500m", "1"};
   constexpr std::array kMemory = {"256Mi", "512Mi", "1Gi", "2Gi"};
   const uint64_t size = Scramble(service.id);
-  return {common, Object(8, "resources",
-                         Quantities(2, "requests",
-                                    {{"cpu", kCpu[size % 4]},
-                                     {"memory", kMemory[size / 4 % 4]}}))};
+  return {common,
+          Object(8, "resources",
+                 Quantities(2, "requests",
+                            {{"cpu", service.is_uniform ? "1" : kCpu[size % 4]},
+                             {"memory", kMemory[size / 4 % 4]}}))};
 }
 
 Fields PodSpec(const Service& service) {
@@ -98,17 +99,19 @@ Fields PodSpec(const Service& service) {
                               Int(3, "defaultMode", 0644)}))},
            {Text(1, "name", "scratch"), Inline(2, Object(2, "emptyDir", {}))}}),
       Text(3, "restartPolicy", "Always"),
-      Int(4, "terminationGracePeriodSeconds", 30),
+
       Text(6, "dnsPolicy", "ClusterFirst"),
       Object(14, "securityContext", {}),
       Text(19, "schedulerName", "default-scheduler"),
       Objects(22, "tolerations",
               {Toleration("node.kubernetes.io/not-ready"),
                Toleration("node.kubernetes.io/unreachable")}),
-      Int(25, "priority", 0),
+
       Bool(30, "enableServiceLinks", true),
       Text(31, "preemptionPolicy", "PreemptLowerPriority")};
-  return {common, Objects(2, "containers", {Container(service)}), service.spec};
+  return {common, Objects(2, "containers", {Container(service)}),
+          Int(4, "terminationGracePeriodSeconds", service.is_uniform ? 0 : 30),
+          Int(25, "priority", service.priority), service.spec};
 }
 
 Fields RunningStatus() {
@@ -164,7 +167,7 @@ std::string ReplicaSetName(const Service& service) {
   return absl::StrCat(service.name, "-", kTemplateHash);
 }
 
-Fields NodeFields(int index) {
+Fields NodeFields(int index, int cpus) {
   const std::string name = NodeName(index);
   const Pairs labels = {
       {kHostname, name},
@@ -173,7 +176,8 @@ Fields NodeFields(int index) {
       {"kubernetes.io/arch", "amd64"},
       {"kubernetes.io/os", "linux"},
       {"disk", index % 4 == 0 ? "ssd" : "hdd"}};
-  const Pairs room = {{"cpu", "64"}, {"memory", "256Gi"}, {"pods", "110"}};
+  const Pairs room = {
+      {"cpu", absl::StrCat(cpus)}, {"memory", "256Gi"}, {"pods", "110"}};
   const Fields status = {
       Quantities(1, "capacity", room), Quantities(2, "allocatable", room),
       Objects(4, "conditions",

@@ -26,6 +26,10 @@ struct Service {
   // Its scheduling rules.
   Fields spec;
   Pairs annotations;
+  int priority = 0;
+  // For a full cluster: each pod asks for one CPU, and goes at once when it is
+  // deleted, since there is no kubelet to end it.
+  bool is_uniform = false;
 };
 
 struct Replica {
@@ -44,7 +48,7 @@ std::string ZoneName(int zone);
 std::string ReplicaSetName(const Service& service);
 
 // Node `index` is in zone `index % kZones`, in a rack of 20.
-Fields NodeFields(int index);
+Fields NodeFields(int index, int cpus);
 Fields NamespaceFields(const std::string& name, int index);
 Fields ReplicaSetFields(const Service& service, int replicas);
 Fields PodFields(const Service& service, const Replica& replica);

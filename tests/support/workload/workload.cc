@@ -30,6 +30,8 @@ struct Recipe {
   // If set, each service of the backlog is a gang that keeps to a domain of
   // this key.
   const char* gang_key = nullptr;
+  bool preempts = false;
+  bool claims_devices = false;
 };
 
 namespace {
@@ -78,6 +80,8 @@ const std::vector<Recipe>& Recipes() {
        .shapes = {kPlain, kHostAntiAffinity},
        .replicas = 1000,
        .gang_key = kZone},
+      {.name = "preemption", .shapes = mixed, .preempts = true},
+      {.name = "devices", .shapes = mixed, .claims_devices = true},
   };
   return recipes;
 }
@@ -126,10 +130,13 @@ std::vector<k8s::Namespace> Workload::Namespaces() const {
 }
 
 std::vector<k8s::Node> Workload::Nodes() const {
+  std::vector<int> cpus(nodes_, Preempts() ? 0 : 64);
+  for (int i = 0; Preempts() && i < running_; ++i)
+    ++cpus[HomeOf({.id = i / recipe_->replicas}, i % recipe_->replicas)];
   std::vector<k8s::Node> all;
   all.reserve(nodes_);
   for (int i = 0; i < nodes_; ++i) {
-    all.push_back(Parse<k8s::Node>(NodeFields(i)));
+    all.push_back(Parse<k8s::Node>(NodeFields(i, cpus[i])));
   }
   return all;
 }
@@ -191,9 +198,17 @@ PendingPod Workload::Pending(int index, int round) const {
          absl::StrCat("gang: {name: ", service.name, ", minPods: ", size,
                       ", topologyKey: ", recipe_->gang_key, "}")}};
   }
+  if (ClaimsDevices())
+    service.spec += Objects(39, "resourceClaims",
+                            {{Text(1, "name", "gpus"),
+                              Text(3, "resourceClaimName", replica.name)}});
   const Fields fields = PodFields(service, replica);
   return {absl::StrCat("{", fields.json, "}"), Parse<k8s::Pod>(fields)};
 }
+
+bool Workload::Preempts() const { return recipe_->preempts; }
+
+bool Workload::ClaimsDevices() const { return recipe_->claims_devices; }
 
 int Workload::GangSize() const {
   return recipe_->gang_key ? recipe_->replicas : 0;
@@ -209,7 +224,9 @@ Service Workload::ServiceAt(int id) const {
   const int turn = id / static_cast<int>(recipe_->shapes.size());
   Service service{.id = id,
                   .ns = NamespaceName(turn % recipe_->namespaces),
-                  .name = absl::StrFormat("service-%05d", id)};
+                  .name = absl::StrFormat("service-%05d", id),
+                  .priority = Preempts() && id >= RunningServices() ? 1000 : 0,
+                  .is_uniform = Preempts()};
   ApplyShape(recipe_->ShapeOf(id), service);
   return service;
 }

@@ -45,6 +45,11 @@ class Workload {
   // and where selectors must be new.
   PendingPod Pending(int index, int round) const;
 
+  // Whether each node is full, and the backlog is of higher priority.
+  bool Preempts() const;
+  // Whether each pod of the backlog has a ResourceClaim of its own name.
+  bool ClaimsDevices() const;
+
   // Zero and null unless the backlog is of gangs, one after the other.
   int GangSize() const;
   const char* GangKey() const;

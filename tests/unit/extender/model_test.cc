@@ -281,6 +281,9 @@ class Model final : public Cluster {
   }
 
   void RecordEvent(const PodEvent&, Done) override {}
+  void WriteDeviceClaim(const DeviceClaimWrite&, Done) override {
+    ADD_FAILURE() << "the extender allocates no devices";
+  }
   void PatchObject(const Object&, const std::string&, Done) override {
     ADD_FAILURE() << "the extender binds no claims";
   }

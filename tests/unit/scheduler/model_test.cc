@@ -250,6 +250,10 @@ class LoopModel final : public Cluster {
     ADD_FAILURE() << "the loop evicts " << pod.name;
   }
   void RecordEvent(const PodEvent& /*event*/, Done /*done*/) override {}
+  void WriteDeviceClaim(const DeviceClaimWrite& /*write*/,
+                        Done /*done*/) override {
+    ADD_FAILURE() << "no pod has a device";
+  }
   void PatchObject(const Object& /*object*/, const std::string& /*patch*/,
                    Done /*done*/) override {
     ADD_FAILURE() << "no pod has a claim";
