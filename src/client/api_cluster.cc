@@ -12,6 +12,7 @@
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "client/claim_writer.h"
 #include "client/dispatcher.h"
 #include "client/exchange.h"
 #include "client/url.h"
@@ -24,11 +25,6 @@
 
 namespace lodestone {
 namespace {
-
-// The least that the server can be asked to send back of an object.
-constexpr const char* kMetadataOnly =
-    "application/vnd.kubernetes.protobuf;as=PartialObjectMetadata;"
-    "g=meta.k8s.io;v=v1,application/vnd.kubernetes.protobuf";
 
 // Dot segments and empty ones would name something else, such as the collection
 // of all pods. No object can have such a name, nor the one put in its place.
@@ -270,31 +266,7 @@ void ApiCluster::RecordEvent(const PodEvent& event, Done done) {
 }
 
 void ApiCluster::WriteDeviceClaim(const DeviceClaimWrite& write, Done done) {
-  const ResourceClaim& claim = *write.after;
-  DeviceClaimWrite rest = write;
-  Request request{.method = "PATCH",
-                  .path = CollectionPath(claim.kind, claim.ns.view()),
-                  .accept = kMetadataOnly};
-  if (!write.create.empty()) {
-    request.method = "POST";
-    request.body = std::exchange(rest.create, "");
-  } else {
-    absl::StrAppend(&request.path, "/", Segment(claim.name),
-                    write.patch.empty() ? "/status" : "");
-    request.content_type = "application/strategic-merge-patch+json";
-    request.body =
-        std::exchange(write.patch.empty() ? rest.status_patch : rest.patch, "");
-  }
-  dispatcher_->Send({.request = std::move(request),
-                     .timeout = options_.write_timeout,
-                     .urgent = true,
-                     .done = IgnoringBody(
-                         [this, rest = std::move(rest),
-                          done = std::move(done)](const absl::Status& outcome) {
-                           outcome.ok() && !rest.status_patch.empty()
-                               ? WriteDeviceClaim(rest, done)
-                               : done(outcome);
-                         })});
+  WriteClaim(*dispatcher_, write, options_.write_timeout, std::move(done));
 }
 
 void ApiCluster::PatchObject(const Object& object, const std::string& patch,

@@ -59,6 +59,10 @@ struct DeviceClaimWrite {
   std::string create;
   std::string patch;
   std::string status_patch;
+  // Whether that does no more than add the last consumer of `after`.
+  bool only_reserves = false;
+  // Instead of all that, the claim is deleted.
+  bool deletes = false;
 };
 
 struct PodEvent {

@@ -86,6 +86,8 @@ Transfer::Transfer(CURLM* multi, const Credentials& credentials,
     AddHeader("Impersonate-Group: " + group);
   if (!request.body.empty()) {
     AddHeader("Content-Type: " + request.content_type);
+    curl_easy_setopt(easy_, CURLOPT_POSTFIELDSIZE_LARGE,
+                     static_cast<curl_off_t>(request.body.size()));
     curl_easy_setopt(easy_, CURLOPT_COPYPOSTFIELDS, request.body.c_str());
   }
   curl_easy_setopt(easy_, CURLOPT_CUSTOMREQUEST, request.method.c_str());

@@ -21,6 +21,10 @@ namespace lodestone {
 
 // What every body begins with.
 inline constexpr absl::string_view kMagic("k8s\0", 4);
+// For Accept: the least that the server can be asked to send back of an object.
+inline constexpr const char* kMetadataOnly =
+    "application/vnd.kubernetes.protobuf;as=PartialObjectMetadata;"
+    "g=meta.k8s.io;v=v1,application/vnd.kubernetes.protobuf";
 
 // The most bytes that one object may take. By default etcd stores 1.5 MiB.
 inline constexpr size_t kMaxObjectBytes = size_t{32} << 20;

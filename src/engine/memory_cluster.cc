@@ -73,8 +73,11 @@ void MemoryCluster::RecordEvent(const PodEvent& /*event*/, Done done) {
 }
 
 void MemoryCluster::WriteDeviceClaim(const DeviceClaimWrite& write, Done done) {
-  Write([claim = write.after](Transaction& later) { later.Upsert(claim); },
-        std::move(done));
+  Write(
+      [write](Transaction& later) {
+        write.deletes ? later.Erase(*write.after) : later.Upsert(write.after);
+      },
+      std::move(done));
 }
 
 // The snapshot has the object as it was patched. What is left is to bind a

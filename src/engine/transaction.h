@@ -130,6 +130,11 @@ class Transaction {
   // Marks and deletes them. None is deleted once the hold has ended, or after
   // kEvictionPatience.
   void EvictVictims(const Pod& pod);
+  // The same, but it records no Event. `begin` is called for each victim, and
+  // its result when that one's writes have ended.
+  using Evicted = std::function<void(Transaction&, const absl::Status&,
+                                     const PodEvent& if_ok)>;
+  void EvictVictims(const Pod& pod, const std::function<Evicted()>& begin);
   VictimState StateOfVictims(const Pod& pod) const;
 
   // Asks the Eviction API, no later than kEvictionPatience from now.
@@ -146,9 +151,9 @@ class Transaction {
   void PatchObject(const ObjectPtr& assumed, const std::string& patch,
                    Then then);
 
-  // An allocation counts at once, and a deallocation only when the watch shows
-  // it.
-  // Meanwhile the claim has a `pending_write`, which a failure takes back.
+  // An allocation for a pod counts at once, and any other write only when the
+  // watch shows it. Meanwhile the claim may have a `pending_write`, which a
+  // failure takes back.
   void WriteDeviceClaim(const DeviceClaimWrite& write, Then then);
 
   // These change the snapshot, as a watch event does.
@@ -212,10 +217,10 @@ class Transaction {
               const Cluster::Done& done = nullptr);
 
   // The watch shows a claim's new finalizer before its allocation. This is
-  // `seen`
-  // with the allocation that is still on its way, if there is one.
+  // `seen` with the allocation that is still on its way, if there is one.
   ObjectPtr WithPendingAllocation(ObjectPtr seen) const;
-  void DeleteVictim(const PodRef& victim, const Reservation& hold);
+  void DeleteVictim(const PodRef& victim, const Reservation& hold,
+                    const Evicted& then);
   void NoteFailure(absl::string_view action, const PodRef& pod,
                    const absl::Status& outcome);
 

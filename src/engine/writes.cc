@@ -1,7 +1,5 @@
 // The writes besides Bindings: conditions, and the eviction of victims.
 
-#include <glog/logging.h>
-
 #include <memory>
 #include <string>
 #include <utility>
@@ -65,7 +63,8 @@ VictimState Transaction::StateOfVictims(const Pod& pod) const {
 // It marks and deletes, as kube-scheduler does. The Eviction API would leave
 // out the mark that tells kube-scheduler to wait, and it would take another
 // victim.
-void Transaction::EvictVictims(const Pod& pod) {
+void Transaction::EvictVictims(const Pod& pod,
+                               const std::function<Evicted()>& begin) {
   ++state_.counters.preemptions;
   const Reservation hold = *state_.ledger.Find(pod);
   const StatusPatch mark{
@@ -80,20 +79,34 @@ void Transaction::EvictVictims(const Pod& pod) {
     LOG(INFO) << "preempting " << ref.ns << "/" << ref.name << " on "
               << hold.node().view() << " for " << pod.FullName();
     PatchStatus(ref, mark,
-                [ref, hold](Transaction& later, const absl::Status& marked) {
-                  if (marked.ok()) later.DeleteVictim(ref, hold);
+                [ref, hold, then = begin()](Transaction& later,
+                                            const absl::Status& marked) {
+                  marked.ok() ? later.DeleteVictim(ref, hold, then)
+                              : then(later, marked, {});
                 });
   }
 }
 
-void Transaction::DeleteVictim(const PodRef& victim, const Reservation& hold) {
+void Transaction::EvictVictims(const Pod& pod) {
+  EvictVictims(pod, [] {
+    return [](Transaction& later, const absl::Status& outcome,
+              const PodEvent& event) {
+      if (outcome.ok())
+        later.cluster_->RecordEvent(event,
+                                    [](const absl::Status& /*outcome*/) {});
+    };
+  });
+}
+
+void Transaction::DeleteVictim(const PodRef& victim, const Reservation& hold,
+                               const Evicted& then) {
   const Reservation* current = state_.ledger.Find(*hold.pod);
   const absl::Duration left = hold.since + kEvictionPatience - now_.uptime;
   if (!current || current->serial != hold.serial ||
       left <= absl::ZeroDuration()) {
     LOG(INFO) << "sparing " << victim.ns << "/" << victim.name
               << ": the plan for " << hold.pod->FullName() << " has lapsed";
-    return;
+    return then(*this, absl::AbortedError("the plan has lapsed"), {});
   }
   const PodEvent event{
       .pod = victim,
@@ -105,14 +118,12 @@ void Transaction::DeleteVictim(const PodRef& victim, const Reservation& hold) {
       .time = now_.wall};
   cluster_->DeletePod(
       victim, left,
-      engine_.Later(
-          [victim, event](Transaction& later, const absl::Status& outcome) {
-            later.NoteFailure("delete", victim, outcome);
-            if (!outcome.ok()) return;
-            ++later.state_.counters.evictions;
-            later.cluster_->RecordEvent(event,
-                                        [](const absl::Status& /*outcome*/) {});
-          }));
+      engine_.Later([victim, event, then](Transaction& later,
+                                          const absl::Status& outcome) {
+        later.NoteFailure("delete", victim, outcome);
+        if (outcome.ok()) ++later.state_.counters.evictions;
+        then(later, outcome, event);
+      }));
 }
 
 void Transaction::RequestEviction(const PodRef& pod, Then then) {
@@ -148,9 +159,11 @@ void Transaction::WriteDeviceClaim(const DeviceClaimWrite& write, Then then) {
         claim->kind, claim->ns, claim->name);
   };
   const ResourceClaim* known = find(*this);
-  const Write sort = !write.after->allocation     ? Write::kDeallocation
-                     : known && known->allocation ? Write::kNone
-                                                  : Write::kAllocation;
+  const bool is_for_pod = !write.after->reserved_for.empty();
+  const Write sort =
+      !write.after->allocation && !write.deletes    ? Write::kDeallocation
+      : is_for_pod && !(known && known->allocation) ? Write::kAllocation
+                                                    : Write::kNone;
   if (sort != Write::kNone) {
     auto marked = std::make_shared<ResourceClaim>(
         sort == Write::kAllocation ? *write.after : *known);

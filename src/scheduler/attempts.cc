@@ -90,6 +90,7 @@ void Attempts::Begin(QueuedPod& entry, Transaction& transaction) {
       FreeDevices(*pod, transaction))
     return BackOff(entry, absl::AbortedError("its devices are being freed"),
                    transaction);
+  if (YieldsDevices(plan, {&entry}, transaction)) return;
   CountDecision(*pod, failure, transaction);
   if (plan.action == Plan::Action::kPlace)
     return Reserve(entry, plan.assignments.front().node, transaction);
@@ -145,6 +146,7 @@ void Attempts::Reserve(QueuedPod& entry, const Symbol& node,
   entry.writes = 0;
   entry.asked.clear();
   entry.rivals.reset();
+  entry.yielding_since = kNever;
   for (const ClaimWrite& write : volumes)
     transaction.PatchObject(write.assumed, write.patch,
                             AwaitWrite(entry, transaction));
@@ -266,7 +268,16 @@ void Attempts::Preempt(QueuedPod* entry, const Plan::Assignment& assignment,
   if (!running.empty()) {
     stats_.victims.Add(static_cast<double>(running.size()));
     transaction.AwaitVictims(*pod, std::move(running));
-    transaction.EvictVictims(*pod);
+    transaction.EvictVictims(*pod, [&] {
+      window_.Begin();
+      return [this, began = transaction.now().uptime](
+                 Transaction& later, const absl::Status& outcome,
+                 const PodEvent& event) {
+        window_.End(began, later.now().uptime, outcome);
+        if (outcome.ok()) events_.Add(event);
+        on_reply_();
+      };
+    });
   }
   for (QueuedPod* other : displaced) {
     queue_.Move(*other, State::kActive);

@@ -4,11 +4,13 @@
 #include <deque>
 #include <functional>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
 #include "engine/transaction.h"
 #include "scheduler/event_queue.h"
+#include "scheduler/placeholders.h"
 #include "scheduler/planner.h"
 #include "scheduler/pod_queue.h"
 #include "scheduler/stats.h"
@@ -37,10 +39,11 @@ class Attempts {
         stats_(stats),
         on_reply_(std::move(on_reply)) {}
 
-  // For Bindings and claims. Status patches have another, so that however many
-  // there are, no Binding waits for them.
+  // For Bindings, claims and evictions. Status patches have another, so that
+  // however many there are, no Binding waits for them.
   const WriteWindow& window() const { return window_; }
   Rivals& rivals() { return rivals_; }
+  Placeholders& placeholders() { return placeholders_; }
   // Sends those that had no room, as far as there is some now.
   void PatchStatuses(Transaction& transaction);
 
@@ -59,6 +62,10 @@ class Attempts {
   // scheduler made for it, and that no other pod counts on. True if there is
   // one.
   bool FreeDevices(const Pod& pod, Transaction& transaction);
+  // Whether the plan would take devices that another scheduler may be taking
+  // just now. If so, `entries` are tried again shortly.
+  bool YieldsDevices(const Plan& plan, const std::vector<QueuedPod*>& entries,
+                     Transaction& transaction);
   void BackOff(QueuedPod& entry, const absl::Status& error,
                const Transaction& transaction);
   // Counts the time since the transaction began.
@@ -111,6 +118,7 @@ class Attempts {
   WriteWindow status_window_;
   std::deque<PodRef> to_patch_;
   Rivals rivals_;
+  Placeholders placeholders_;
 };
 
 }  // namespace lodestone

@@ -17,8 +17,8 @@ namespace {
 using Readiness = ResourceClaim::Allocation::Readiness;
 using Write = ResourceClaim::Write;
 
-// How often a pod looks whether another scheduler has gone quiet.
-constexpr absl::Duration kRivalInterval = absl::Milliseconds(500);
+// How often a pod looks whether another scheduler has finished.
+constexpr absl::Duration kRivalInterval = absl::Milliseconds(250);
 
 // Whether a scheduler allocated the claim, and every consumer is a pending pod
 // whose reservation, if it has one, is short of `phase`.
@@ -52,8 +52,10 @@ void Attempts::Deallocate(const ResourceClaim& claim,
   ++stats_.deallocations;
   transaction.WriteDeviceClaim(
       Deallocating(claim),
-      [this, name = claim.FullName()](Transaction& /*later*/,
-                                      const absl::Status& outcome) {
+      [this, name = claim.FullName(),
+       placeholders = Placeholders::For(claim, transaction.index())](
+          Transaction& later, const absl::Status& outcome) {
+        if (outcome.ok()) Placeholders::Write(placeholders, later);
         LOG_IF(WARNING, !outcome.ok() && !absl::IsAborted(outcome) &&
                             !absl::IsNotFound(outcome))
             << "could not deallocate " << name << ": " << outcome.message();
@@ -72,41 +74,66 @@ bool Attempts::FreeDevices(const Pod& pod, Transaction& transaction) {
   return any;
 }
 
+bool Attempts::YieldsDevices(const Plan& plan,
+                             const std::vector<QueuedPod*>& entries,
+                             Transaction& transaction) {
+  const Uptime now = transaction.now().uptime;
+  const Uptime since = std::min(now, entries.front()->yielding_since);
+  if (plan.action != Plan::Action::kPlace ||
+      std::ranges::none_of(plan.assignments, [&](const Plan::Assignment& each) {
+        return rivals_.Contest(*each.pod, each.node, since, transaction);
+      }))
+    return false;
+  for (QueuedPod* entry : entries) {
+    entry->yielding_since = since;
+    queue_.Move(*entry, QueuedPod::State::kBackoff, now + kRivalInterval);
+  }
+  return true;
+}
+
 absl::StatusOr<bool> Attempts::AreDevicesSafe(
     QueuedPod& entry, NodeId node, std::vector<DeviceClaimPtr> claims,
     Transaction& transaction) {
   const Instant& now = transaction.now();
-  const DeviceTable::Needs none;
-  const DeviceSearch usage(transaction.index(), none, node);
-  bool is_ready = true;
   for (const DeviceClaimPtr& claim : claims) {
     const ResourceClaim::Allocation& allocation = claim->allocation.value();
-    const bool may_free =
-        MayFree(*claim, Reservation::Phase::kBinding, transaction);
     const bool is_overdue =
         allocation.time > 0 &&
         now.wall - absl::FromUnixSeconds(allocation.time) >= kClaimTimeout;
-    absl::Status fault;
-    if (allocation.readiness == Readiness::kFailed ||
-        (allocation.readiness == Readiness::kWaiting && is_overdue)) {
-      fault = absl::FailedPreconditionError(absl::StrCat(
-          "the devices of the claim ", claim->name, " did not become ready"));
-    } else if (may_free && usage.IsOverdrawn(*claim)) {
-      fault = absl::AbortedError(
-          absl::StrCat("another claim has a device of ", claim->name));
-    }
-    if (!fault.ok() && may_free) Deallocate(*claim, transaction);
-    RETURN_IF_ERROR(fault);
-    is_ready &= allocation.readiness == Readiness::kReady;
+    if (allocation.readiness != Readiness::kFailed &&
+        (allocation.readiness == Readiness::kReady || !is_overdue))
+      continue;
+    if (MayFree(*claim, Reservation::Phase::kBinding, transaction))
+      Deallocate(*claim, transaction);
+    return absl::FailedPreconditionError(absl::StrCat(
+        "the devices of the claim ", claim->name, " did not become ready"));
   }
+  const bool is_ready =
+      std::ranges::all_of(claims, [](const DeviceClaimPtr& claim) {
+        return claim->allocation->readiness == Readiness::kReady;
+      });
   // One that a bound pod uses could not be given up anyway.
   std::erase_if(claims, [&](const DeviceClaimPtr& claim) {
     return !MayFree(*claim, Reservation::Phase::kBinding, transaction);
   });
+  const DeviceTable::Needs none;
+  const DeviceSearch usage(transaction.index(), none, node);
+  const auto lost = std::ranges::find_if(
+      claims,
+      [&](const DeviceClaimPtr& claim) { return usage.IsOverdrawn(*claim); });
   if (!entry.rivals) entry.rivals = rivals_.Begin(claims, node, transaction);
-  if (rivals_.IsOver(*entry.rivals, transaction)) return is_ready;
-  queue_.SetDeadline(entry, now.uptime + kRivalInterval);
-  return false;
+  // Until its placeholder is written, kube-scheduler takes a freed device to be
+  // free.
+  if (!rivals_.IsOver(*entry.rivals, transaction) ||
+      (lost != claims.end() && !rivals_.AreQuiet(now.uptime))) {
+    queue_.SetDeadline(entry, now.uptime + kRivalInterval);
+    return false;
+  }
+  if (lost == claims.end()) return is_ready;
+  const DeviceClaimPtr claim = *lost;
+  Deallocate(*claim, transaction);
+  return absl::AbortedError(
+      absl::StrCat("another claim has a device of ", claim->name));
 }
 
 absl::StatusOr<bool> Attempts::ReviewDevices(QueuedPod& entry, NodeId node,

@@ -175,30 +175,28 @@ JsonWriter StatusWithConsumer(const ResourceClaim& claim, const Pod& pod) {
   return json;
 }
 
-std::string NewClaim(const ResourceClaim& claim, const Pod& pod) {
+// With an owner, it stands for that pod's extended resources.
+std::string NewClaim(const ResourceClaim& claim, const Pod* owner) {
   JsonWriter json;
   json.BeginObject()
       .Member("apiVersion", InfoOf(claim.kind).api_version)
       .Member("kind", "ResourceClaim");
   json.Key("metadata").BeginObject().Member("name", claim.name);
-  json.Key("annotations")
-      .BeginObject()
-      .Member(kResourcesClaimAnnotation, "true")
-      .EndObject();
-  WriteList("finalizers", {Symbol(kDeviceFinalizer)}, json);
-  json.Key("ownerReferences")
-      .BeginArray()
-      .BeginObject()
-      .Member("apiVersion", "v1")
-      .Member("kind", "Pod")
-      .Member("name", pod.name)
-      .Member("uid", pod.uid)
-      .Key("controller")
-      .Bool(true)
-      .EndObject()
-      .EndArray()
-      .EndObject();
-  json.Key("spec")
+  if (owner) {
+    json.Key("annotations")
+        .BeginObject()
+        .Member(kResourcesClaimAnnotation, "true")
+        .EndObject();
+    WriteList("finalizers", {Symbol(kDeviceFinalizer)}, json);
+    json.Key("ownerReferences").BeginArray().BeginObject();
+    json.Member("apiVersion", "v1")
+        .Member("kind", "Pod")
+        .Member("name", owner->name)
+        .Member("uid", owner->uid);
+    json.Key("controller").Bool(true).EndObject().EndArray();
+  }
+  json.EndObject()
+      .Key("spec")
       .BeginObject()
       .Key("devices")
       .BeginObject()
@@ -227,7 +225,7 @@ DeviceClaimWrite Allocating(const Index& index, const ResourceClaim& taken,
   after->has_finalizer = true;
   DeviceClaimWrite write{after};
   if (!index.objects().Get(taken.kind, taken.ns, taken.name)) {
-    write.create = NewClaim(taken, pod);
+    write.create = NewClaim(taken, &pod);
   } else if (!taken.has_finalizer) {
     JsonWriter json = PatchOf(taken);
     WriteList("finalizers", {Symbol(kDeviceFinalizer)}, json);
@@ -274,7 +272,8 @@ DeviceClaimWrite Reserving(const ResourceClaim& claim, const Pod& pod) {
   after->reserved_for.push_back({Symbol(pod.name), pod.uid});
   return {.after = after,
           .status_patch =
-              StatusWithConsumer(claim, pod).EndObject().EndObject().Take()};
+              StatusWithConsumer(claim, pod).EndObject().EndObject().Take(),
+          .only_reserves = true};
 }
 
 DeviceClaimWrite Deallocating(const ResourceClaim& claim) {
@@ -289,6 +288,23 @@ DeviceClaimWrite Deallocating(const ResourceClaim& claim) {
   for (const char* field : {"allocation", "reservedFor", "devices"})
     json.Key(field).Raw("null");
   return {.after = after, .status_patch = json.EndObject().EndObject().Take()};
+}
+
+DeviceClaimWrite CreatingWithoutPod(
+    std::shared_ptr<const ResourceClaim> claim) {
+  const ResourceClaim::Result& result =
+      claim->allocation.value().results.front();
+  JsonWriter json;
+  json.BeginObject();
+  for (const char* key : {"status", "allocation", "devices"})
+    json.Key(key).BeginObject();
+  WriteResult(*claim, 0, {.id = result.device}, absl::UnixEpoch(),
+              json.Key("results").BeginArray());
+  json.EndArray().EndObject().EndObject().EndObject().EndObject();
+  std::string create = NewClaim(*claim, nullptr);
+  return {.after = std::move(claim),
+          .create = std::move(create),
+          .status_patch = json.Take()};
 }
 
 StatusPatch NamingResourcesClaim(const Index& index, const ResourceClaim* claim,

@@ -3,6 +3,8 @@
 #ifndef LODESTONE_SCHEDULER_DEVICE_WRITES_H_
 #define LODESTONE_SCHEDULER_DEVICE_WRITES_H_
 
+#include <memory>
+
 #include "absl/time/time.h"
 #include "client/cluster.h"
 #include "index/index.h"
@@ -19,6 +21,9 @@ DeviceClaimWrite Allocating(const Index& index, const ResourceClaim& taken,
 DeviceClaimWrite Reserving(const ResourceClaim& claim, const Pod& pod);
 // It fails if the claim has changed, as by gaining a consumer.
 DeviceClaimWrite Deallocating(const ResourceClaim& claim);
+
+// For a new claim that has its allocation, of one device, and no consumer.
+DeviceClaimWrite CreatingWithoutPod(std::shared_ptr<const ResourceClaim> claim);
 
 // Tells the kubelet of the claim for the pod's extended resources on `node`, or
 // with a null claim that there is none.

@@ -157,6 +157,7 @@ void GangAttempts::Attempt(const Pod& member, Transaction& transaction) {
         return attempts_.FreeDevices(*pod, transaction);
       }) > 0)
     return Wait(entries, failure, kAssemblyTime, transaction);
+  if (attempts_.YieldsDevices(plan, entries, transaction)) return;
   const bool has_obstacle =
       plan.action == Plan::Action::kNothing && !plan.shortfall;
   if (!has_obstacle) attempts_.CountDecision(member, failure, transaction);

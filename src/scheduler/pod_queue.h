@@ -72,6 +72,9 @@ struct QueuedPod {
   // The node that is held for it while its gang gathers room, or empty.
   Symbol held;
 
+  // Since when it has left its devices to another scheduler's pods.
+  Uptime yielding_since = kNever;
+
   // Of kAwaitingClaims: the writes that have had no reply.
   int writes = 0;
   // Also of that state: the ResourceClaims that it has been written into, with

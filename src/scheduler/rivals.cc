@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "absl/container/flat_hash_set.h"
 #include "rules/dynamic_resources.h"
 
 namespace lodestone {
@@ -11,7 +12,11 @@ namespace {
 // A scheduler that has writes to make changes one of its pods more often than
 // this.
 constexpr absl::Duration kQuietTime = absl::Seconds(3);
-constexpr absl::Duration kLongestYield = absl::Minutes(2);
+constexpr absl::Duration kLongestYield = absl::Minutes(5);
+// Pods come in bursts, so more are expected for this long after one. A steady
+// stream of them holds up a pod of Lodestone's only for kLongestBurst.
+constexpr absl::Duration kGapInBurst = absl::Milliseconds(500);
+constexpr absl::Duration kLongestBurst = absl::Seconds(10);
 
 // Nothing if a claim of the pod is not known yet, and so may ask for anything.
 std::optional<DeviceTable::Needs> OpenNeedsOf(const ObjectStore& objects,
@@ -44,16 +49,61 @@ bool MayWant(const Index& index, const DeviceNeeds& needs,
 
 void Rivals::OnPod(const Pod* before, const PodPtr& after,
                    const Transaction& transaction) {
-  if (before && before->pending &&
-      waiting_.erase({before->ns, before->name}) > 0)
-    changed_at_ = transaction.now().uptime;
+  const Pod* rival = before && before->pending &&
+                             waiting_.erase({before->ns, before->name}) > 0
+                         ? before
+                         : nullptr;
+  const ObjectStore& objects = transaction.index().objects();
   // The class behind an extended resource may be listed after the pod.
   if (after && after->pending && !after->terminating &&
       after->spec->details.gates.empty() &&
       !transaction.options().Schedules(*after->spec) &&
       (!after->spec->demand.requests.extended.empty() ||
-       MayUseDevices(transaction.index().objects(), *after)))
-    waiting_[{after->ns, after->name}] = after;
+       MayUseDevices(objects, *after)))
+    rival = (waiting_[{after->ns, after->name}] = after).get();
+  if (rival && MayUseDevices(objects, *rival))
+    changed_at_ = transaction.now().uptime;
+}
+
+bool Rivals::AreQuiet(Uptime now) const {
+  return now - changed_at_ >= (waiting_.empty() ? kGapInBurst : kQuietTime);
+}
+
+bool Rivals::Contest(const Pod& pod, const Symbol& node, Uptime since,
+                     Transaction& transaction) const {
+  const Index& index = transaction.index();
+  const Uptime now = transaction.now().uptime;
+  const bool is_burst =
+      now - changed_at_ < kGapInBurst && now - since < kLongestBurst;
+  if ((waiting_.empty() && !is_burst) || !MayUseDevices(index.objects(), pod) ||
+      now - std::max(since, changed_at_) >= kQuietTime ||
+      now - since >= kLongestYield)
+    return false;
+  const NodeId id = index.nodes().Find(node.view()).value();
+  const Unallocated wanted(
+      DeviceClaimsOf(index.objects(), pod, index.nodes()[id].node.get()));
+  if (wanted.claims.empty()) return false;
+  if (is_burst) return true;
+  DeviceSearch search(index, wanted.needs, id);
+  search.Run();
+  const std::vector<DeviceSearch::Pick> picks = search.Picks();
+  absl::flat_hash_set<std::pair<Interned<PodSpec>, DeviceTable::Needs>> seen;
+  return std::ranges::any_of(waiting_, [&](const auto& entry) {
+    const Pod& rival = *entry.second;
+    const std::optional<DeviceTable::Needs> needs =
+        OpenNeedsOf(index.objects(), rival);
+    if (!needs) return now - changed_at_ < kQuietTime;
+    return seen.emplace(rival.spec, *needs).second &&
+           std::ranges::any_of(picks, [&](const DeviceSearch::Pick& pick) {
+             return std::ranges::any_of(*needs,
+                                        [&](const Interned<DeviceNeeds>& each) {
+                                          return MayWant(index, *each,
+                                                         *pick.device);
+                                        }) &&
+                    (pick.device->node.empty() ||
+                     transaction.Decide(rival).Fits(AllRules(), id));
+           });
+  });
 }
 
 Rivals::Watch Rivals::Begin(const std::vector<DeviceClaimPtr>& claims,

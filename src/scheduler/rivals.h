@@ -16,8 +16,9 @@ namespace lodestone {
 //
 // That scheduler chooses devices in its memory, and writes them later without
 // looking again. A choice that it made before it saw an allocation of
-// Lodestone's may so land on the same device. The allocation is safe once each
-// pod that was waiting then has its own, or the other scheduler has gone quiet.
+// Lodestone's may so land on the same device. So Lodestone allocates only while
+// no such choice is likely. The allocation is then safe once each pod that was
+// waiting has its own, or the other scheduler has gone quiet.
 class Rivals {
  public:
   // Those that one pod waits for.
@@ -29,6 +30,13 @@ class Rivals {
   void OnPod(const Pod* before, const PodPtr& after,
              const Transaction& transaction);
 
+  // Whether the pod, which has waited since then, is to leave the devices of
+  // that node alone for now.
+  bool Contest(const Pod& pod, const Symbol& node, Uptime since,
+               Transaction& transaction) const;
+  // Whether the other scheduler seems to be choosing no devices at all.
+  bool AreQuiet(Uptime now) const;
+
   // For claims whose allocations on `node` the watch has just shown.
   Watch Begin(const std::vector<DeviceClaimPtr>& claims, NodeId node,
               const Transaction& transaction) const;
@@ -37,7 +45,7 @@ class Rivals {
 
  private:
   absl::flat_hash_map<std::pair<Symbol, std::string>, PodPtr> waiting_;
-  // When one of them last changed.
+  // When one that uses devices last came, changed or went.
   Uptime changed_at_ = kLongAgo;
 };
 

@@ -49,6 +49,8 @@ void Scheduler::OnChange(Transaction& transaction,
                          const Index::Change& change) {
   const Kind kind = change.latest().kind;
   phases_.OnChange(change);
+  if (kind == Kind::kResourceClaim)
+    attempts_.placeholders().OnChange(change, transaction.now().uptime);
   if (kind == Kind::kPod) {
     OnPod(static_cast<const Pod*>(change.before.get()),
           std::static_pointer_cast<const Pod>(change.after), transaction);
@@ -115,6 +117,9 @@ bool Scheduler::Work(Transaction& transaction) {
   attempts_.PatchStatuses(transaction);
   WriteEvents(transaction);
   if (transaction.Ready().ok()) phases_.Step(transaction, [this] { Signal(); });
+  if (transaction.Ready().ok() &&
+      attempts_.rivals().AreQuiet(transaction.now().uptime))
+    attempts_.placeholders().Step(transaction);
   const bool events_lag =
       options_.every_event && events_.size() > kEventsAbreast;
   if (!attempts_.window().has_room() || events_lag || !transaction.Ready().ok())

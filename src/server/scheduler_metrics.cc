@@ -58,6 +58,10 @@ void AddSchedulerMetrics(const SchedulerStats& stats, const std::string& lease,
       .Sample(stats.write_limit);
   scrape.Family("lodestone_events_queued", "Events that wait to be written.")
       .Sample(stats.events_queued);
+  scrape
+      .Family("lodestone_deallocations_total",
+              "Allocations of devices that were given up.")
+      .Sample(stats.deallocations);
   scrape.Family("lodestone_events_written_total", "Events that were written.")
       .Sample(stats.events_written);
   scrape

@@ -7,7 +7,8 @@ import collections
 import dataclasses
 import re
 
-from chaos_workload import CPUS, GANG_SIZE, GPU_APPS, GPU_COUNT
+from chaos_workload import CLAIM_APPS, CPUS, GANG_SIZE, GPU_APPS, GPU_COUNT
+from devices import claims_of, results_of
 from harness.objects import RACK, ZONE, condition, name_of, node_of
 
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
@@ -53,6 +54,8 @@ def _broken_rule(pod, node, others, labels):
     # The anchor alone requests nothing.
     if sum(_app(other) != "anchor" for other in rivals) >= (1 if uses_gpu else CPUS):
         return "the node's room"
+    if _app(pod) in CLAIM_APPS and any(_app(other) in CLAIM_APPS for other in rivals):
+        return "the node's one device"
     if _in_gang(pod) and any(_app(o) == _app(pod) and not beside(o, RACK) for o in others):
         return "its gang's rack"
     for app, key in _terms(pod, "podAffinity"):
@@ -230,3 +233,11 @@ def could_preempt(pods):
     if not any(_app(pod) == "batch" and node_of(pod) for pod in pods):
         return []
     return [name_of(pod) for pod in pods if _app(pod) == "urgent" and not node_of(pod)]
+
+
+def leaked_devices(pods, claims):
+    """The claims that have a device which no bound pod uses."""
+    used = {name for pod in pods if node_of(pod) for name in claims_of(pod)}
+    pools = {name_of(each): {result["pool"] for result in results_of(each)} for each in claims}
+    busy = {pool for name in used for pool in pools.get(name, ())}
+    return [name for name, held in pools.items() if held - busy]

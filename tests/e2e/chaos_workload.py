@@ -6,6 +6,7 @@ import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+from devices import device_slice, from_template, gpu, gpu_class, template
 from harness import ApiError, objects
 from harness.objects import HOSTNAME, RACK, ZONE
 
@@ -34,6 +35,8 @@ GPU_APPS = {
     "batch": (18, {}),
     "urgent": (6, {"priorityClassName": "priority-100-preemptlowerpriority"}),
 }
+# Each stable node also has one device for claims.
+CLAIM_APPS = {"claimant": (16, {"nodeSelector": STABLE, "resourceClaims": from_template("one")})}
 # Gangs have a rack's GPUs to themselves, but for the stable node's. Only one fits in a rack.
 GANG_SIZE = 5
 GANG_RACKS = {"gangs": "yes"}
@@ -59,7 +62,7 @@ def app_pod(app, name):
         "nodeSelector": STABLE,
         "topologySpreadConstraints": [objects.spread({"app": app}, ZONE)],
     }
-    spec = APPS[app][1] if app in APPS else spread
+    spec = (APPS | CLAIM_APPS).get(app, (0, spread))[1]
     return objects.pod(name, {"app": app}, requests={"cpu": "1"}, **spec)
 
 
@@ -101,6 +104,10 @@ class Workload:
         self._spread_pods = 0
 
         self._api.create_all(self._new_node(slot) for slot in range(NODE_COUNT))
+        if CLAIM_APPS.keys() & apps:
+            stable = [name for name in self._slots if not self.can_replace(name)]
+            self._api.create_all([gpu_class(), template("one")])
+            self._api.create_all(device_slice(name, [gpu(0)]) for name in stable)
         self._api.create(objects.pod("anchor", ANCHOR, nodeName=next(iter(self._slots))))
 
     @contextlib.contextmanager

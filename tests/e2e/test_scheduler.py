@@ -6,12 +6,9 @@ import signal
 import time
 from collections import Counter
 
-import pytest
-
 from fault_proxy import Action, FaultProxy
 from harness import objects, stays, wait_for
 from harness.objects import HOSTNAME, RACK, ZONE, condition, node, nodes, pod, resource
-from harness.scheduler import scheduler_version
 from node_agents import run_until_settled
 from random_workloads import DRIVER, on_nodes
 from serving import write_snapshot
@@ -306,38 +303,6 @@ def test_a_pod_whose_volumes_cannot_be_judged_is_not_bound(cluster):
     cluster.api.create(pod("db", volumes=volumes))
     assert "csinodes could not be read" in told(cluster, "db", "SchedulerError")
     assert cluster.place([pod("web")]) == {"web": "a"}
-
-
-def test_only_a_pod_whose_devices_are_allocated_is_bound(cluster):
-    if scheduler_version() < (1, 34):
-        pytest.skip("resource.k8s.io/v1 is served from Kubernetes 1.34")
-    api = cluster.api
-    driver = "gpu.example.com"
-    pool = {"name": "b", "generation": 1, "resourceSliceCount": 1}
-    devices = {"driver": driver, "pool": pool, "nodeName": "b", "devices": [{"name": "one"}]}
-    request = {"name": "gpu", "exactly": {"deviceClassName": "gpu"}}
-    filler = pod("filler", requests={"cpu": "31"}, nodeName="b")
-    api.create_all([node("a"), node("b"), filler, resource("DeviceClass", "gpu", spec={})])
-    api.create(resource("ResourceSlice", "b", spec=devices))
-    api.create(resource("ResourceClaim", "gpu", spec={"devices": {"requests": [request]}}))
-    cluster.start("standalone")
-    claims = [{"name": "gpu", "resourceClaimName": "gpu"}]
-    urgent = {"priorityClassName": cluster.priority_class(100), "requests": {"cpu": "2"}}
-    api.create(pod("large", resourceClaims=claims, **urgent))
-    assert "default-scheduler" in told(cluster, "large", "SchedulerError")
-    assert "deletionTimestamp" not in api.get("Pod", "filler")["metadata"]
-    api.delete("Pod", "large")
-
-    uids = {api.create(pod(f"p{i}", resourceClaims=claims))["metadata"]["uid"] for i in range(5)}
-    told(cluster, "p0", "SchedulerError")
-    result = {"request": "gpu", "driver": driver, "pool": "b", "device": "one"}
-    allocation = {"devices": {"results": [result]}}
-    allocation["nodeSelector"] = on_nodes(HOSTNAME, "b")["required"]
-    api.patch("ResourceClaim", "gpu", {"status": {"allocation": allocation}}, subresource="status")
-    assert set(cluster.wait_bound(f"p{i}" for i in range(5)).values()) == {"b"}
-    assert {
-        each["uid"] for each in api.get("ResourceClaim", "gpu")["status"]["reservedFor"]
-    } == uids
 
 
 # The API server's faults, and the Lease.

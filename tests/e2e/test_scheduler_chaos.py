@@ -1,4 +1,4 @@
-"""Churn, preemption and every fault at once, under two replicas of Lodestone's own loop.
+"""Churn, preemption, claims and every fault at once, under two replicas of the own loop.
 
 It takes the variables of test_chaos.py.
 """
@@ -10,9 +10,11 @@ import threading
 import time
 
 import chaos_checks as checks
-from chaos_workload import APPS, GPU_APPS, Workload
+from chaos_workload import APPS, CLAIM_APPS, GPU_APPS, Workload
+from devices import device_faults
 from fault_proxy import Action, FaultProxy
 from harness import ApiError, Cluster, ControlPlane, Lodestone, objects, wait_for
+from harness.scheduler import scheduler_version
 from rotating_token import RotatingToken
 from test_chaos import API_SERVER_FLAGS, SECONDS, SEED, Faults, check_comes_to_rest, check_settles
 from webhook import webhook
@@ -158,8 +160,14 @@ class LoopFaults(Faults):
         self.replicas.leader()
 
 
+def check_claims(api):
+    pods, claims = api.list("Pod"), api.list("ResourceClaim")
+    return [*device_faults(pods, claims), *checks.leaked_devices(pods, claims)]
+
+
 def test_chaos_breaks_no_rule_strands_no_pod_and_evicts_none_needlessly(tmp_path):
     print(f"seed {SEED}; the log is in {tmp_path}")
+    apps = APPS | GPU_APPS | (CLAIM_APPS if scheduler_version() >= (1, 34) else {})
     with (
         ControlPlane(API_SERVER_FLAGS) as plane,
         FaultProxy.before_api_server(plane) as behind,
@@ -173,9 +181,8 @@ def test_chaos_breaks_no_rule_strands_no_pod_and_evicts_none_needlessly(tmp_path
         replicas = Replicas(cluster, tmp_path, flags)
         cluster.lodestone = replicas.all[0]
         history = cluster.watch_pods(reap=True)
-        workload = Workload(
-            plane, SEED, lambda: replicas.log_path.stat().st_size, APPS | GPU_APPS, gangs=True
-        )
+        cluster.start_controller_manager(["resourceclaim-controller"])
+        workload = Workload(plane, SEED, lambda: replicas.log_path.stat().st_size, apps, gangs=True)
         faults = LoopFaults(cluster, workload, history, token, behind, replicas)
         with replicas.supervised(), webhook(plane, "pods/binding", faults.admit):
             with workload.churning():
@@ -186,6 +193,8 @@ def test_chaos_breaks_no_rule_strands_no_pod_and_evicts_none_needlessly(tmp_path
             check_settles(lambda: checks.unfinished_gangs(plane.api.list("Pod"), labels), "gangs")
             workload.end_gangs()
             check_comes_to_rest(cluster, workload)
+            if CLAIM_APPS.keys() & apps:
+                check_settles(lambda: check_claims(plane.api), "claims and bound pods to match")
         last = cluster.api.create(objects.pod("last", {"app": "last"}, schedulerName="none"))
         wait_for(lambda: history.events[-1][1] == last, "the history to be whole")
 
@@ -197,4 +206,4 @@ def test_chaos_breaks_no_rule_strands_no_pod_and_evicts_none_needlessly(tmp_path
     assert list(checks.needless_evictions(history.events)) == []
     assert victims
     assert any(pod["metadata"]["labels"]["app"].startswith("gang") for pod in bound)
-    assert {pod["metadata"]["labels"]["app"] for pod in bound} > set(APPS | GPU_APPS)
+    assert {pod["metadata"]["labels"]["app"] for pod in bound} > set(apps)

@@ -112,11 +112,11 @@ rules:
     verbs: [patch]
   - apiGroups: [resource.k8s.io]
     resources: [resourceclaims/binding, resourceclaims/status]
-    verbs: [patch]
-  # A finalizer, and the claim for an extended resource that a DeviceClass backs.
+    verbs: [patch, update]
+  # Finalizers, claims for extended resources, and placeholders for contested devices.
   - apiGroups: [resource.k8s.io]
     resources: [resourceclaims]
-    verbs: [create, patch]
+    verbs: [get, create, patch, update, delete]
   - apiGroups: [scheduling.volcano.sh]
     resources: [podgroups, podgroups/status]
     verbs: [patch]

@@ -242,20 +242,30 @@ TEST_F(WorkloadsTest, ACustomKindGivesAWorkloadForEachOfItsTemplates) {
             "not judged");
 }
 
-TEST_F(WorkloadsTest, FreeDevicesProveNothing) {
+TEST_F(WorkloadsTest, ReplicasUseUpDevices) {
   Add(Kind::kDeviceClass, "metadata: {name: gpu}");
-  Add(Kind::kResourceSlice,
-      "metadata: {name: s}, spec: {driver: d, pool: {name: p}, nodeName: n1, "
-      "devices: [{name: one}, {name: two}]}");
+  const auto add_slice = [&](absl::string_view pool) {
+    Add(Kind::kResourceSlice,
+        absl::StrCat("metadata: {name: s}, spec: {driver: d, pool: {", pool,
+                     "}, nodeName: n1, devices: [{name: one}, {name: two}]}"));
+  };
   Add(Kind::kResourceClaimTemplate,
-      "metadata: {name: gpu}, spec: {spec: {devices: {requests: [{exactly: "
+      "metadata: {name: gpu}, spec: {spec: {devices: {requests: [{name: r, "
+      "exactly: "
       "{deviceClassName: gpu}}]}}}");
-  const std::string claims =
-      "resourceClaims: [{name: gpu, resourceClaimTemplateName: gpu}]";
-  EXPECT_EQ(Result(Manifest("Deployment", "replicas: 2", claims)).outcome(),
-            "not judged");
-  EXPECT_EQ(Result(Manifest("Deployment", "replicas: 3", claims)).outcome(),
-            "fits nowhere");
+  const auto outcome = [&](const char* replicas) {
+    return Result(Manifest("Deployment", replicas,
+                           "resourceClaims: [{name: gpu, "
+                           "resourceClaimTemplateName: gpu}]"))
+        .outcome();
+  };
+  add_slice("name: p, resourceSliceCount: 1");
+  EXPECT_EQ(outcome("replicas: 2"), "fits");
+  EXPECT_EQ(outcome("replicas: 3"), "fits nowhere");
+  // The snapshots of 0.2.0 have neither that count nor the attributes.
+  add_slice("name: p");
+  EXPECT_EQ(outcome("replicas: 2"), "not judged");
+  EXPECT_EQ(outcome("replicas: 3"), "fits nowhere");
 }
 
 TEST_F(WorkloadsTest, GatesAndASchedulerThatIsNotAtWorkBlockAPod) {

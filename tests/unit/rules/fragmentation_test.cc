@@ -43,6 +43,16 @@ TEST_F(FragmentationTest, AWholeNodeIsKeptForThePodsThatNeedOne) {
   EXPECT_EQ(Best({.spec = Gpus(1)}), "large");
 }
 
+TEST_F(FragmentationTest, ARareShapeWeighsMoreWhereFewNodesCanHoldIt) {
+  AddNode("largest", 8, 128);
+  for (int i = 0; i < 50; ++i) AddNode(absl::StrCat("usual-", i), 8, 64);
+  Want(40, Gpus(8, 8));
+  Want(1, Gpus(8, 100));
+  // On a usual node it strands GPUs for the common shape, which has room to
+  // spare.
+  EXPECT_NE(Best({.spec = Requesting("cpu: 60")}), "largest");
+}
+
 TEST_F(FragmentationTest, APodWithNoGpuLeavesTheCpusThatGpusNeed) {
   AddNode("tight", 1, 10);
   AddNode("ample", 1, 64);
