@@ -102,6 +102,14 @@ Findings Decision::Check(Rules rules, const NodeSet& candidates,
   return findings;
 }
 
+bool Decision::FitsOnceHoldsAreBound(NodeId node) {
+  const Scope scope(*this);
+  Findings findings = RunFilters(incoming_, AllRules(), NodeSet::Of(node));
+  CheckWithNominees(AllRules(), findings);
+  KeepClearOfHolds(findings);
+  return !findings.Judged().empty();
+}
+
 Findings Decision::FindFeasible(const NodeSet& candidates) {
   static const auto& others = *new auto(
       RulesWhere([](const Rule& rule) { return !rule.reads_only_demand; }));
@@ -154,7 +162,8 @@ std::optional<NodeId> Decision::Choose(const Findings& findings) {
 }
 
 void Decision::CheckWithoutHolds(Rules rules, Findings& findings) {
-  if (WorthChecking(findings).empty()) return;
+  if (index_.held().empty() || WorthChecking(findings).empty()) return;
+
   const Savepoint without(index_);
   bool any = false;
   for (const Pod* held : index_.held()) {
@@ -170,13 +179,26 @@ void Decision::CheckWithoutHolds(Rules rules, Findings& findings) {
 
 void Decision::CheckWithNominees(Rules rules, Findings& findings) {
   const Pod& pod = incoming_.pod();
-  for (const auto& [name, nominees] : index_.nominees()) {
-    const std::optional<NodeId> node = index_.nodes().Find(name.view());
-    if (!node || !WorthChecking(findings).Contains(*node) || index_.OutOfTime())
+  const NodeTable& nodes = index_.nodes();
+  if (index_.nominees().empty()) return;
+  std::vector<NodeId> concerned;
+  if (WorthChecking(findings).size() < index_.nominees().size()) {
+    concerned = WorthChecking(findings).ToVector();
+  } else {
+    for (const auto& [name, nominees] : index_.nominees()) {
+      if (const std::optional<NodeId> node = nodes.Find(name.view()))
+        concerned.push_back(*node);
+    }
+  }
+  for (const NodeId node : concerned) {
+    const Symbol& name = nodes[node].name;
+    const auto nominees = index_.nominees().find(name);
+    if (nominees == index_.nominees().end() ||
+        !WorthChecking(findings).Contains(node) || index_.OutOfTime())
       continue;
     const Savepoint with(index_);
     bool any = false;
-    for (const Pod* nominee : nominees) {
+    for (const Pod* nominee : nominees->second) {
       const bool self = (nominee->ns == pod.ns && nominee->name == pod.name) ||
                         (nominee->gang() == pod.gang() &&
                          WaitsWithGang(index_, options_, pod));
@@ -188,7 +210,7 @@ void Decision::CheckWithNominees(Rules rules, Findings& findings) {
     }
     if (any)
       findings.Merge(
-          RunFilters(incoming_, rules, NodeSet::Of(*node), findings.details()));
+          RunFilters(incoming_, rules, NodeSet::Of(node), findings.details()));
   }
 }
 

@@ -55,6 +55,9 @@ class Decision {
     return !Check(rules, NodeSet::Of(node)).passed().empty();
   }
 
+  // Whether it would pass every rule if the held pods were bound.
+  bool FitsOnceHoldsAreBound(NodeId node);
+
   // The nodes to choose from: those that pass Check() with every rule, and
   // leave room for the pending pods that can run nowhere else. It is far
   // quicker on many nodes, but may not say why the others fail.

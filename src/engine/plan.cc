@@ -78,6 +78,12 @@ Plan PlanPod(const Decider& decide, const PodPtr& pod,
       !pod->spec->may_preempt)
     return plan;
   AwaitVictims(decision, pod, nomination, plan);
+  // Replicas that spread must be bound in turn, whichever victims go first.
+  if (const std::optional<NodeId> own =
+          index.nodes().Find(nomination.node.view());
+      plan.action == Action::kNothing && nomination.is_patient && own &&
+      decision.FitsOnceHoldsAreBound(*own))
+    return {Action::kAwaitVictims, {ByName(index, pod, *own)}};
   if (plan.action != Action::kNothing ||
       !index.HasPodBelow(pod->spec->priority))
     return plan;

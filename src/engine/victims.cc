@@ -124,7 +124,12 @@ std::optional<Eviction> FindVictimsAmong(Decision& decision, NodeId node,
     if (std::ranges::find(doomed, pod) == doomed.end()) {
       Savepoint spared(index);
       index.PutBack(*pod);
-      if (decision.Fits(AllRules(), node)) {
+      // The other rules pass as they did without it.
+      const auto affected = RulesWhere([&](const Rule& rule) {
+        const Rule* const one = &rule;
+        return InfluenceOf(decision.incoming(), {&one, 1}, *pod).hinders;
+      });
+      if (decision.Fits(affected, node)) {
         spared.Commit();
         continue;
       }
@@ -151,18 +156,33 @@ std::optional<Eviction> FindMildestEviction(Decision& decision,
   }
   const auto& bounds =
       decision.index().victim_bounds().For(spec.priority, spec.demand.requests);
-  std::vector<std::pair<VictimHarm, NodeId>> heap;
+  // Equal nodes come in an order of the pod's own, so that replicas scatter.
+  const uint64_t seed = FoldedHash(decision.incoming().pod().name);
+  const NodeTable& nodes = decision.index().nodes();
+  std::vector<std::tuple<VictimHarm, uint64_t, NodeId>> heap;
   heap.reserve(hopeful.size());
   hopeful.ForEach([&](NodeId node) {
-    if (bounds[node]) heap.emplace_back(*bounds[node], node);
+    if (bounds[node])
+      heap.emplace_back(*bounds[node],
+                        MixHashes(seed, nodes[node].name.folded_hash()), node);
   });
   std::ranges::make_heap(heap, std::greater());
-  std::optional<Eviction> mildest;
+  // The pod's own preferences choose among the most promising.
+  NodeSet promising;
+  for (const auto& [bound, scatter, node] : heap) {
+    if (bound == std::get<0>(heap.front())) promising.Insert(node);
+  }
+  const std::optional<NodeId> favourite =
+      decision.Choose({promising, Details::kOmit});
+  std::optional<Eviction> mildest =
+      favourite ? FindVictims(decision, *favourite) : std::nullopt;
   for (; !heap.empty() && !decision.index().OutOfTime(); heap.pop_back()) {
     std::ranges::pop_heap(heap, std::greater());
-    const auto [bound, node] = heap.back();
+    const auto [bound, scatter, node] = heap.back();
     if (mildest && HarmOf(*mildest) <= HarmOf(bound)) break;
-    if (!MayEvictionHelp(decision.incoming(), findings, node)) continue;
+    if (node == favourite ||
+        !MayEvictionHelp(decision.incoming(), findings, node))
+      continue;
     std::optional<Eviction> eviction = FindVictims(decision, node);
     if (eviction && (!mildest || IsMilder(*eviction, *mildest)))
       mildest = std::move(eviction);

@@ -67,6 +67,8 @@ struct Nomination {
   Symbol node;
   // Its victims have been told to go, though the watch may not show it yet.
   bool has_evicted = false;
+  // It may wait for the pods that other nodes are held for.
+  bool is_patient = false;
 };
 
 // The less important pods that are terminating there by preemption.

@@ -189,8 +189,11 @@ Failure DescribeFailure(const Decider& decide, const Pod& pod, const Plan& plan,
   if (all.empty())
     return {"Unschedulable", "no nodes available to schedule pods"};
   const NodeSet named = NamedNodes(incoming);
+  // A pod that has a node coming need not be told for whom others are held.
   const Findings findings =
-      decision.Explain(AllRules(), named.empty() ? all : named);
+      plan.action == Plan::Action::kNothing
+          ? decision.Explain(AllRules(), named.empty() ? all : named)
+          : decision.Check(AllRules(), named.empty() ? all : named);
   const auto of_pod = std::ranges::find_if(
       findings.rejections(), [](const Findings::Rejection& rejection) {
         return rejection.reason.cause->of_whole_pod;

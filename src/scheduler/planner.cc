@@ -66,9 +66,12 @@ Planner::Task Planner::Task::For(const QueuedPod& entry,
                                  const Transaction& transaction) {
   const bool has_evicted =
       transaction.StateOfVictims(*entry.pod) == VictimState::kLeaving;
+  const Reservation* hold = transaction.FindReservation(RefOf(*entry.pod));
+  const bool is_patient =
+      hold && transaction.now().uptime - hold->since < kLongestWait;
   return {PodQueue::LikenessOf(entry),
           {entry.pod},
-          {.nomination = Nomination{entry.nominated, has_evicted}}};
+          {.nomination = Nomination{entry.nominated, has_evicted, is_patient}}};
 }
 
 std::optional<Planner::Result> Planner::PlanNow(const Task& task, Detail detail,

@@ -88,6 +88,8 @@ void Scheduler::OnPod(const Pod* before, const PodPtr& after,
       (!after || after->uid != before->uid) &&
       transaction.options().KeepsGangOf(*before->spec))
     gangs_.NoteLost(*before, transaction);
+  if (leading_ && before && !before->pending && !after)
+    waker_.NoteGone(*before, transaction.index());
   if (!wanted) return;
   if (!entry) entry = &queue_.Add(after);
   claims_changed_ |= entry->state == State::kAwaitingClaims;

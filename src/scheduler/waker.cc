@@ -21,6 +21,19 @@ constexpr absl::Duration kLongestTurn = absl::Milliseconds(200);
 
 }  // namespace
 
+void Waker::NoteGone(const Pod& pod, const Index& index) {
+  const std::optional<NodeId> node =
+      index.held().empty() ? std::nullopt
+                           : index.nodes().Find(pod.node_name.view());
+  if (!node) return;
+  for (const Pod* other : index.nodes()[*node].pods) {
+    const QueuedPod* entry =
+        index.held().contains(other) ? queue_.Find(RefOf(*other)) : nullptr;
+    if (entry && !entry->waits_with_gang)
+      AskAgain(PodQueue::LikenessOf(*entry));
+  }
+}
+
 bool Waker::Step(Transaction& transaction) {
   const Uptime began = transaction.now().uptime;
   if (due_.empty() && began >= rest_until_) BeginRound(transaction);
@@ -45,6 +58,14 @@ void Waker::BeginRound(const Transaction& transaction) {
   std::vector<std::tuple<int32_t, int64_t, const Likeness*>> order;
   for (const auto& [likeness, group] : queue_.groups()) {
     const QueuedPod& first = group.first();
+    // One that has just preempted is asked about when a victim has gone.
+    const Reservation* hold =
+        first.nominated.empty() || first.waits_with_gang
+            ? nullptr
+            : transaction.FindReservation(RefOf(*first.pod));
+    if (hold && now - hold->since < kTimedRoundInterval &&
+        transaction.StateOfVictims(*first.pod) == VictimState::kLeaving)
+      continue;
     const bool timed =
         HasStrictPreferences(*first.pod->spec) || !first.nominated.empty() ||
         now - group.since >= kLongestWait || group.outdated_since != kNever ||
@@ -61,11 +82,14 @@ void Waker::Review(PodQueue::Group& group, Transaction& transaction) {
   QueuedPod& first = group.first();
   if (first.waits_with_gang) return gangs_.Review(group, transaction);
   // Holds come and go with pods, and its condition tells of them.
-  const bool restate = restate_ || group.outdated_since != kNever ||
-                       !transaction.index().held().empty() ||
-                       !transaction.index().pinned().empty() ||
-                       std::ranges::count(group.failure.causes, &kRoomIsHeld,
-                                          &Reason::cause) > 0;
+  const bool tells_of_holds =
+      first.nominated.empty() &&
+      (!transaction.index().held().empty() ||
+       !transaction.index().pinned().empty() ||
+       std::ranges::count(group.failure.causes, &kRoomIsHeld, &Reason::cause) >
+           0);
+  const bool restate =
+      restate_ || group.outdated_since != kNever || tells_of_holds;
   const std::optional<Planner::Result> result = planner_.PlanNow(
       Planner::Task::For(first, transaction),
       restate ? Planner::Detail::kCauses : Planner::Detail::kNone, transaction);

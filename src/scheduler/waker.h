@@ -25,6 +25,8 @@ class Waker {
   // Something other than a pod has changed, so what pods were told may be out
   // of date.
   void NoteOtherChange() { restate_next_ = true; }
+  // A bound pod has gone, so those that its node is held for may fit.
+  void NoteGone(const Pod& pod, const Index& index);
   // A pod of that likeness has been dealt with, so the next one may be.
   void AskAgain(const Likeness& likeness) {
     if (queue_.FindGroup(likeness)) due_.push_back(likeness);
