@@ -154,6 +154,7 @@ rules:
   - resource.k8s.io
   resources:
   - deviceclasses
+  - devicetaintrules
   - resourceclaims
   - resourceclaimtemplates
   - resourceslices

@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import yaml
 
+import devices
 from chart import DEPLOY, CommandError, Replica, request, run, write_secret
 from harness import ApiError, Cluster, ControlPlane, SchedulerConfig, objects, wait_for
 from harness.api import resource_path
@@ -92,6 +93,19 @@ def test_standalone_has_its_own_priority_levels_and_binds_volumes(cluster, relea
         return cluster.plane.metrics().total(name, flow_schema=schema, priority_level=level)
 
     wait_for(lambda: dispatched("leader-election") and dispatched("workload-high"), "both to match")
+
+
+def test_standalone_may_allocate_devices(cluster, release):
+    devices.need_devices()
+    release.apply(mode="standalone")
+    replica = release.start_replica()
+    # A patch would spell these parameters anew, so that claim is read and updated.
+    config = [{"opaque": {"driver": devices.DRIVER, "parameters": {"b": 1, "a": 2}}}]
+    claims = [devices.claim("plain"), devices.claim("tuned", devices.wish(config=config))]
+    cluster.api.create_all([*devices.gpu_nodes(1, 2), *claims])
+    cluster.place([objects.pod("p", resourceClaims=devices.claiming("plain", "tuned"))])
+    assert "is forbidden" not in replica.extender.log()
+    assert all(release.may(v, "resource.k8s.io", "resourceclaims") for v in ("create", "delete"))
 
 
 @pytest.mark.parametrize("mode", ["offload", "standalone"])

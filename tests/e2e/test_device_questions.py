@@ -12,6 +12,7 @@ from devices import (
     template,
     wish,
 )
+from pools import GROUP, group, status_map
 from reports import explain, manifest, node, pod, workload
 
 POOL = {"pool": "gpu"}
@@ -65,6 +66,17 @@ def test_new_nodes_bring_their_devices(tmp_path, simulate):
     assert simulate(items, *release, "--add-nodes", "2@pool=gpu").code == 1
     assert simulate(items, *release, "--add-nodes", "3@pool=gpu").code == 0
     assert "Add 3 nodes." in simulate(items, *release, "--grow", "pool=gpu").text
+
+
+def test_a_pool_adds_a_node_with_devices(tmp_path):
+    items = [gpu_class(), node("a", {GROUP: "gpu"}), device_slice("a", [gpu(0)])]
+    items += [*running("old", "a", "gpu-0"), status_map(group("gpu"))]
+
+    def outcome(count):
+        waiting = [claim("mine", wish(count)), pod("p", resourceClaims=claiming("mine"))]
+        return explain(tmp_path, [*items, *waiting], "p").json["outcome"]
+
+    assert (outcome(1), outcome(2)) == ("fits after scale-up", "fits nowhere")
 
 
 def test_a_drained_pod_needs_a_free_device_elsewhere(simulate):

@@ -114,12 +114,15 @@ def test_the_releases_files_use_every_field():
 
     def visit(message, values):
         for field in messages[message]:
-            # Their fields stand directly in the volume.
-            inline = field.name in ("volumeSource", "persistentVolumeSource")
+            # Their fields stand directly in their parent.
+            inline = field.name in ("volumeSource", "persistentVolumeSource", "deviceConfiguration")
             members = values if inline else [v[field.name] for v in values if field.name in v]
             (used if members else wanted).add(f"{message}.{field.name}")
-            # In JSON, maps hold only scalars, and these three are scalars.
-            kind = re.sub(r"^repeated |map<.*|^(Quantity|Time|IntOrString)$", "", field.type)
+            if field.type.startswith("map<"):
+                members = [each for member in members for each in member.values()]
+            # These have no fields in JSON.
+            scalars = "Quantity|Time|IntOrString|RawExtension"
+            kind = re.sub(f"^({scalars})$", "", re.sub(r"^repeated |^map<\w+, |>$", "", field.type))
             scopes = [message.rsplit(".", depth)[0] for depth in range(message.count(".") + 1)]
             if inner := next((f"{s}.{kind}" for s in scopes if f"{s}.{kind}" in messages), None):
                 visit(inner, [m for x in members for m in (x if isinstance(x, list) else [x])])

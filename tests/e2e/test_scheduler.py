@@ -193,7 +193,32 @@ def test_explain_follows_a_preemption_that_is_under_way(cluster):
         assert not answer["summary"].get("fixes")
 
 
-# Volumes and devices.
+def test_replicas_that_spread_evict_one_pod_each_whichever_victims_go_first(cluster):
+    half = {"cpu": "16"}
+    cluster.api.create_all(nodes(6, zones=2, rack_size=1))
+    cluster.api.create_all(
+        pod(f"old-{i}", requests=half, nodeName=objects.node_name(i % 6)) for i in range(12)
+    )
+    watch = cluster.watch_pods()
+    cluster.start("standalone")
+    spec = {
+        "priorityClassName": cluster.priority_class(10),
+        "topologySpreadConstraints": [objects.spread(APP, ZONE)],
+    }
+    names = [f"new-{i}" for i in range(4)]
+    cluster.api.create_all(pod(name, APP, requests=half, **spec) for name in names)
+    wait_for(lambda: len(watch.deleted()) == 4, "four victims")
+    for name, victim in watch.deleted().items():
+        if int(objects.node_of(victim)[-1]) % 2 == 0:
+            cluster.api.delete("Pod", name)
+    stays(lambda: len(watch.deleted()) == 4, "no more victims", 2)
+    assert sum(bool(cluster.placements()[name]) for name in names) == 1
+    watch.start_reaping()
+    cluster.wait_bound(names)
+    assert len(watch.deleted()) == 4
+
+
+# Volumes.
 
 
 def stateful_set(name, replicas, storage_class):

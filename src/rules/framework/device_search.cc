@@ -399,7 +399,12 @@ DeviceSearch::Outcome DeviceSearch::Run() {
   if (FindTrouble(Match::kError, is_solved)) return Outcome::kError;
   const bool is_unsure = FindTrouble(Match::kUnknown, is_solved);
   if (is_solved) return is_unsure ? Outcome::kUnjudged : Outcome::kFits;
-  if (work_left_ < 0) return Outcome::kUnjudged;
+  // An old snapshot does not say how often a shareable device can be had.
+  if (work_left_ < 0 || std::ranges::any_of(slots_, [](const Slot& slot) {
+        const DeviceTraits& traits = *slot.reachable.device->traits;
+        return traits.shareable && !traits.is_known;
+      }))
+    return Outcome::kUnjudged;
   const bool may_match_lists =
       std::ranges::any_of(slots_, [](const Slot& slot) {
         return std::ranges::count(slot.reachable.device->traits->attributes,

@@ -143,3 +143,95 @@ items:
     template:
       metadata: {labels: {size: large}}
       status: {allocatable: {cpu: 64, memory: 256Gi}}
+
+# Devices.
+- apiVersion: resource.k8s.io/v1
+  kind: DeviceClass
+  metadata: {name: gpu}
+  spec:
+    selectors: [{cel: {expression: "device.driver == 'gpu.example.com'"}}]
+    config: [{opaque: &opaque {driver: gpu.example.com, parameters: {mode: shared}}}]
+- apiVersion: resource.k8s.io/v1
+  kind: DeviceTaintRule
+  metadata: {name: repair}
+  spec:
+    deviceSelector: {driver: gpu.example.com, pool: a, device: half}
+    taint: {key: repair, effect: NoSchedule}
+- apiVersion: resource.k8s.io/v1
+  kind: ResourceSlice
+  metadata: {name: a}
+  spec:
+    driver: gpu.example.com
+    nodeName: a
+    pool: {name: a, generation: 1, resourceSliceCount: 1}
+    sharedCounters: [{name: card, counters: {memory: {value: 80Gi}}}]
+    devices:
+    - name: half
+      attributes: {index: {int: 0}, mig: {bool: true}, root: {string: r0}, driver: {version: 1.2.3}}
+      consumesCounters: [{counterSet: card, counters: {memory: {value: 40Gi}}}]
+    - name: shared
+      allowMultipleAllocations: true
+      attributes: {index: {int: 1}, root: {string: r0}}
+      capacity:
+        memory: {value: 40Gi, requestPolicy: {default: 10Gi, validRange: {min: 10Gi, max: 30Gi, step: 10Gi}}}
+        lanes: {value: "4", requestPolicy: {default: "1", validValues: ["1", "2"]}}
+      taints: [{key: slow, effect: NoSchedule}]
+      bindsToNode: true
+      bindingConditions: [Attached]
+      bindingFailureConditions: [Failed]
+- apiVersion: resource.k8s.io/v1
+  kind: ResourceClaim
+  metadata: {name: held, namespace: shop, finalizers: [resource.kubernetes.io/delete-protection]}
+  spec:
+    devices:
+      requests:
+      - name: gpu
+        exactly:
+          deviceClassName: gpu
+          allocationMode: ExactCount
+          selectors: &second [{cel: {expression: "device.attributes['gpu.example.com'].index == 1"}}]
+          tolerations: &slow [{key: slow, operator: Exists}]
+          capacity: {requests: {memory: 15Gi}}
+      constraints: [{requests: [gpu], matchAttribute: gpu.example.com/root}]
+      config: [{requests: [gpu], opaque: *opaque}]
+  status:
+    allocation:
+      allocationTimestamp: "2026-01-01T11:00:00Z"
+      devices:
+        results:
+        - request: gpu
+          driver: gpu.example.com
+          pool: a
+          device: shared
+          tolerations: *slow
+          bindingConditions: [Attached]
+          bindingFailureConditions: [Failed]
+          shareID: 00000000-0000-4000-8000-000000000001
+          consumedCapacity: {memory: 20Gi, lanes: "1"}
+        config: [{source: FromClaim, requests: [gpu], opaque: *opaque}]
+    reservedFor: [{resource: pods, name: elsewhere, uid: "1"}]
+    devices: [{driver: gpu.example.com, pool: a, device: shared, conditions: [{type: Attached, status: "True"}]}]
+- apiVersion: resource.k8s.io/v1
+  kind: ResourceClaim
+  metadata: {name: wanted, namespace: shop}
+  spec:
+    devices:
+      requests:
+      - name: gpu
+        firstAvailable:
+        - {name: all, deviceClassName: gpu, allocationMode: All}
+        - {name: part, deviceClassName: gpu, selectors: *second, tolerations: *slow, capacity: {requests: {memory: 20Gi}}}
+      constraints: [{distinctAttribute: gpu.example.com/index}]
+- apiVersion: v1
+  kind: Pod
+  metadata: {name: with-devices, namespace: shop}
+  spec:
+    containers: [{name: main}]
+    resourceClaims: [{name: gpu, resourceClaimName: wanted}]
+  status: {extendedResourceClaimStatus: {resourceClaimName: none}}
+
+# Peak load.
+- apiVersion: autoscaling/v2
+  kind: HorizontalPodAutoscaler
+  metadata: {name: web, namespace: shop}
+  spec: {scaleTargetRef: {kind: Deployment, name: web}, maxReplicas: 5}
