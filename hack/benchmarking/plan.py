@@ -37,7 +37,7 @@ def full_matrix() -> list[Match]:
     """What docs/performance.md reports, the most important first."""
 
     def match(workload: str, running: int, latency: bool = False, **more: int) -> Match:
-        drains = {"stock": 3, "offload": 3, "loop-short": 1, "loop": 3}
+        drains = {"stock": 3, "offload": 3, "offload-100": 1, "loop-short": 1, "loop": 3}
         drains |= {name.replace("_", "-"): count for name, count in more.items()}
         scenario = Scenario(workload, 5_000, running, 20_000)
         return Match(scenario, {"loop": 3} if scenario.gang_size > 1 else drains, latency=latency)
