@@ -151,7 +151,7 @@ TEST_F(DevicesTest, VerdictsFollowSlicesClassesAndSavepoints) {
   EXPECT_EQ(Feasible(pod_), "a");
   Add(Kind::kResourceSlice,
       "metadata: {name: net}, spec: {driver: e, pool: {name: net, "
-      "resourceSliceCount: 1}, allNodes: true, devices: [{name: one}]}");
+      "resourceSliceCount: 1},  devices: [{name: one}]}");
   EXPECT_EQ(Feasible(pod_), "a b c");
   Add(Kind::kDeviceClass,
       "metadata: {name: gpu}, spec: {selectors: [{cel: {expression: "

@@ -17,14 +17,20 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 
 // Each reading of the clock takes time, so a search of many nodes runs out of
-// it.
+// it. A budget protects every victim, so no node can be ruled out untried.
 class SlowPlanTest : public SchedulerTest {
  protected:
   SlowPlanTest() {
     AddNodes(39);
-    for (int i = 0; i < 40; ++i)
-      See(Taking(3, absl::StrCat("filler", i), absl::StrCat("n", i),
-                 i == 7 ? -1 : 0));
+    engine_.Upsert(MakeObject(Kind::kPodDisruptionBudget,
+                              "metadata: {name: all}, spec: {selector: "
+                              "{matchLabels: {app: filler}}}"));
+    for (int i = 0; i < 40; ++i) {
+      PodYaml filler = Taking(3, absl::StrCat("filler", i),
+                              absl::StrCat("n", i), i == 7 ? -1 : 0);
+      filler.labels = "app: filler";
+      See(filler);
+    }
     clock_.AdvanceAtEachReading(absl::Milliseconds(2));
     plans_slowly_ = false;
   }
