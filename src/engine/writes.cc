@@ -183,6 +183,8 @@ void Transaction::WriteDeviceClaim(const DeviceClaimWrite& write, Then then) {
           if (sort == Write::kAllocation) {
             restored->allocation.reset();
             restored->reserved_for.clear();
+            // Without it, Kubernetes would never free the next allocation.
+            restored->has_finalizer = false;
           }
           const bool is_unborn =
               restored->is_for_resources && restored->resource_version.empty();

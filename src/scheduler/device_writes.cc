@@ -159,9 +159,11 @@ JsonWriter PatchOf(const ResourceClaim& claim) {
 }
 
 // Leaves the status open. The list is merged by UID.
-JsonWriter StatusWithConsumer(const ResourceClaim& claim, const Pod& pod) {
+JsonWriter StatusWithConsumer(const ResourceClaim& claim, const Pod& pod,
+                              absl::string_view resource_version = "") {
   JsonWriter json = PatchOf(claim);
-  json.EndObject()
+  json.MemberIfSet("resourceVersion", resource_version)
+      .EndObject()
       .Key("status")
       .BeginObject()
       .Key("reservedFor")
@@ -237,7 +239,9 @@ DeviceClaimWrite Allocating(const Index& index, const ResourceClaim& taken,
   const ResourceClaim::Allocation& allocation = taken.allocation.value();
   const std::vector<DeviceTable::Reachable> reachable =
       index.devices().ReachableFrom(node);
-  JsonWriter json = StatusWithConsumer(taken, pod);
+  // A finalizer that is there already may be about to be taken off.
+  JsonWriter json = StatusWithConsumer(
+      taken, pod, taken.has_finalizer ? taken.resource_version : "");
   json.Key("allocation")
       .BeginObject()
       .Key("devices")

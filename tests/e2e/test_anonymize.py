@@ -27,6 +27,7 @@ WORKLOADS = ("Deployment", "StatefulSet", "DaemonSet", "Job", "ReplicaSet", "Cro
 KEPT = re.compile(
     r"default(-scheduler)?|lodestone|kube-system|system-\w+-critical|true|false|linux|amd64|rbd|\d*"
     r"|metadata.name|[\w.]*(kubernetes|k8s)\.io/.*|ebs.csi.aws.com|cluster-autoscaler-status"
+    r"|baseline|restricted"
 )
 
 
@@ -90,6 +91,9 @@ def check(folder, source):
         )
         if original["kind"] in ("Pod", *WORKLOADS) and not runs:
             before = verdict(plain, original, names[0])
+            if "resourceClaims" in original["spec"] and before and before[0] == "fits":
+                # Device selectors are replaced whole.
+                before = ("not judged", *before[1:])
             assert verdict(hidden, hiding, names[1]) == before, original["metadata"]
             outcomes += [before[0]] if before else []
     return outcomes

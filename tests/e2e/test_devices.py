@@ -207,7 +207,7 @@ def test_a_failover_between_the_writes_loses_and_leaks_no_device(cluster, held):
     stays(lambda: faults(cluster) == [], "every pod to keep its own devices", 1)
 
 
-def test_a_refused_write_gives_the_devices_back(cluster):
+def test_a_refused_write_gives_the_devices_back_and_is_made_again_in_full(cluster):
     cluster.api.create_all([*gpu_nodes(1, 1), claim("p")])
     with proxied(cluster) as (proxy, kubeconfig):
         cluster.start("standalone", kubeconfig=kubeconfig)
@@ -216,7 +216,10 @@ def test_a_refused_write_gives_the_devices_back(cluster):
             wait_for(lambda: fault.hits, "a refusal")
             cluster.api.create_all(with_own_claim("other"))
             cluster.wait_bound(["other"])
-    assert allocated(cluster) == {"other"}
+        assert allocated(cluster) == {"other"}
+        cluster.api.create_all([node("new"), device_slice("new", [gpu(0)])])
+        cluster.wait_bound(["p"])
+    assert cluster.api.get("ResourceClaim", "p")["metadata"]["finalizers"]
 
 
 def test_racing_kube_scheduler_gives_no_device_to_two_bound_pods(cluster):
