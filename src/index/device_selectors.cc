@@ -15,21 +15,21 @@ using Fields = std::map<std::string, Value>;
 constexpr size_t kMaxSelectors = 1 << 10;
 constexpr size_t kMaxMatches = 1 << 20;
 
-Value MapOf(Fields fields, bool defaults_to_empty = false) {
+Value MapOf(const Fields& fields, bool defaults_to_empty = false) {
   std::vector<Value> keys;
   std::vector<Value> values;
-  for (auto& [key, value] : fields) {
+  for (const auto& [key, value] : fields) {
     keys.push_back({key});
-    values.push_back(std::move(value));
+    values.push_back(value);
   }
   return {cel::Map{cel::MakeParts(std::move(values), std::move(keys)),
                    defaults_to_empty}};
 }
 
-Value ByDomain(std::map<std::string, Fields> domains) {
+Value ByDomain(const std::map<std::string, Fields>& domains) {
   Fields fields;
-  for (auto& [domain, own] : domains) fields[domain] = MapOf(std::move(own));
-  return MapOf(std::move(fields), /*defaults_to_empty=*/true);
+  for (const auto& [domain, own] : domains) fields[domain] = MapOf(own);
+  return MapOf(fields, /*defaults_to_empty=*/true);
 }
 
 Value ValueOf(const DeviceTraits::Attribute& attribute) {
@@ -59,8 +59,8 @@ Value Evaluate(const absl::StatusOr<cel::Expression>& expression,
         cel::Quantity{each.value}};
   const Value result = expression->Evaluate(
       MapOf({{"driver", {device.driver.str()}},
-             {"attributes", ByDomain(std::move(attributes))},
-             {"capacity", ByDomain(std::move(capacity))},
+             {"attributes", ByDomain(attributes)},
+             {"capacity", ByDomain(capacity)},
              {"allowMultipleAllocations", {device.shareable}}}));
   return result.Is<bool>() || result.Is<cel::Failure>()
              ? result

@@ -196,6 +196,7 @@ void CheckUnallocated(const Unallocated& wanted, const CompiledPod& incoming,
   findings.Reject(nodes - verdicts.fit - verdicts.unjudged - failing,
                   {&kTooFew}, Remedy::kNone, [&](NodeId node) {
                     std::vector<std::string> names;
+                    names.reserve(wanted.claims.size());
                     for (const DeviceClaimPtr& claim : wanted.claims)
                       names.push_back(NameOf(*claim, incoming));
                     DeviceSearch search(index, wanted.needs, node);

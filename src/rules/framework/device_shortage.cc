@@ -53,6 +53,7 @@ std::string DeviceSearch::WhyTooFew(const Choice& choice) const {
   std::vector<std::string> named(holders.begin(), holders.end());
   named.resize(std::min(named.size(), kMaxNamed));
   std::vector<std::string> parts;
+  parts.reserve(causes.size());
   for (const auto& [cause, count] : causes)
     parts.push_back(absl::StrCat(
         count, count == 1 ? " is " : " are ",
