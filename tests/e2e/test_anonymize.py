@@ -91,7 +91,7 @@ def check(folder, source):
         )
         if original["kind"] in ("Pod", *WORKLOADS) and not runs:
             before = verdict(plain, original, names[0])
-            if "resourceClaims" in original["spec"] and before and before[0] == "fits":
+            if objects.name_of(original) == "with-devices":
                 # Device selectors are replaced whole.
                 before = ("not judged", *before[1:])
             assert verdict(hidden, hiding, names[1]) == before, original["metadata"]
