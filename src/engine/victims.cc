@@ -154,6 +154,10 @@ std::optional<Eviction> FindMildestEviction(Decision& decision,
   for (const Findings::Rejection& rejection : findings.rejections()) {
     if (rejection.remedy == Remedy::kNone) hopeful -= rejection.nodes;
   }
+  // A node that lacks room has not been checked without the held pods.
+  static const auto& others = *new auto(
+      RulesWhere([](const Rule& rule) { return !rule.reads_only_demand; }));
+  const Findings with_room = decision.Check(others, hopeful);
   const auto& bounds =
       decision.index().victim_bounds().For(spec.priority, spec.demand.requests);
   // Equal nodes come in an order of the pod's own, so that replicas scatter.
@@ -173,7 +177,7 @@ std::optional<Eviction> FindMildestEviction(Decision& decision,
     if (bound == std::get<0>(heap.front())) promising.Insert(node);
   }
   const std::optional<NodeId> favourite =
-      decision.Choose({promising, Details::kOmit});
+      decision.Choose({promising & with_room.passed(), Details::kOmit});
   std::optional<Eviction> mildest =
       favourite ? FindVictims(decision, *favourite) : std::nullopt;
   for (; !heap.empty() && !decision.index().OutOfTime(); heap.pop_back()) {
@@ -181,6 +185,7 @@ std::optional<Eviction> FindMildestEviction(Decision& decision,
     const auto [bound, scatter, node] = heap.back();
     if (mildest && HarmOf(*mildest) <= HarmOf(bound)) break;
     if (node == favourite ||
+        !MayEvictionHelp(decision.incoming(), with_room, node) ||
         !MayEvictionHelp(decision.incoming(), findings, node))
       continue;
     std::optional<Eviction> eviction = FindVictims(decision, node);

@@ -110,6 +110,7 @@ void Attempts::Begin(QueuedPod& entry, Transaction& transaction) {
 void Attempts::Reserve(QueuedPod& entry, const Symbol& node,
                        Transaction& transaction) {
   const NodeId id = transaction.index().nodes().Find(node.view()).value();
+  entry.got_nominated = entry.nominated == node;
   entry.nominated = entry.held = Symbol();
   ++entry.attempts;
   entry.attempt_began = transaction.now().uptime;
@@ -322,6 +323,11 @@ void Attempts::Fail(QueuedPod& entry, const absl::Status& error,
                     Transaction& transaction) {
   Count(*entry.pod, "error", transaction.now().uptime - entry.attempt_began);
   transaction.GiveUpBinding(*entry.pod);
+  // Its Binding has lost a race with its own nomination. It needs no more
+  // victims.
+  if (const Reservation* hold = transaction.FindReservation(RefOf(*entry.pod));
+      hold && entry.got_nominated && absl::IsAborted(error))
+    entry.nominated = hold->node();
   BackOff(entry, error, transaction);
   if (absl::IsAborted(error) || absl::IsNotFound(error)) return;
   if (entry.errors >= kTriesPerGang &&

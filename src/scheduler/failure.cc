@@ -20,6 +20,9 @@ namespace {
 // lesser pod gone. The others keep the reason that they have now.
 constexpr int kMaxEmptiedNodes = 200;
 
+// Blaming them takes lifting them all, for each node.
+constexpr size_t kMaxHoldsBlamed = 16;
+
 // Nodes by kube-scheduler's text.
 class Tally {
  public:
@@ -88,8 +91,10 @@ Tally TallyOfPreemption(Decision& decision,
         for (const Pod* pod : std::vector(index.nodes()[node].pods)) {
           if (is_lesser(pod)) index.Lift(*pod);
         }
-        for (const FirstReason& left :
-             FirstReasons(decision.Explain(AllRules(), NodeSet::Of(node))))
+        for (const FirstReason& left : FirstReasons(
+                 index.held().size() > kMaxHoldsBlamed
+                     ? decision.Check(AllRules(), NodeSet::Of(node))
+                     : decision.Explain(AllRules(), NodeSet::Of(node))))
           tally.Add(left, 1);
       }
     }

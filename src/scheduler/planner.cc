@@ -54,6 +54,21 @@ bool AsksTheSame(const Planner::Task& a, const Planner::Task& b) {
              });
 }
 
+// Those of other preemptors on its node count too: until they go, they take the
+// room that was made for this pod.
+bool AreVictimsLeaving(const QueuedPod& entry, const Transaction& transaction) {
+  const Index& index = transaction.index();
+  const auto awaits = [&](const Pod* pod) {
+    return transaction.StateOfVictims(*pod) == VictimState::kLeaving;
+  };
+  const std::optional<NodeId> node = index.nodes().Find(entry.nominated.view());
+  return awaits(entry.pod.get()) ||
+         (node &&
+          std::ranges::any_of(index.nodes()[*node].pods, [&](const Pod* pod) {
+            return index.held().contains(pod) && awaits(pod);
+          }));
+}
+
 Planner::Result TooSlow() {
   return {.failure = {"SchedulerError",
                       "Lodestone cannot judge the pod's rules in time. Give it "
@@ -64,8 +79,7 @@ Planner::Result TooSlow() {
 
 Planner::Task Planner::Task::For(const QueuedPod& entry,
                                  const Transaction& transaction) {
-  const bool has_evicted =
-      transaction.StateOfVictims(*entry.pod) == VictimState::kLeaving;
+  const bool has_evicted = AreVictimsLeaving(entry, transaction);
   const Reservation* hold = transaction.FindReservation(RefOf(*entry.pod));
   const bool is_patient =
       hold && transaction.now().uptime - hold->since < kLongestWait;

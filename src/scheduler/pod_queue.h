@@ -69,6 +69,8 @@ struct QueuedPod {
 
   // The node that it has preempted for, or empty.
   Symbol nominated;
+  // Whether that is the node which it was last given.
+  bool got_nominated = false;
   // The node that is held for it while its gang gathers room, or empty.
   Symbol held;
 

@@ -92,6 +92,36 @@ TEST_F(SchedulerTest, APreemptorEvictsOnceAndKeepsTheRoomFromOthers) {
   EXPECT_EQ(Run(), "bind urgent n0");
 }
 
+TEST_F(SchedulerTest, APreemptorAwaitsTheVictimsOfAnotherOnItsNode) {
+  for (const char* name : {"v1", "v2", "v3", "v4"}) See(Taking(1, name, "n0"));
+  See(Taking(1, "first", "", 9));
+  EXPECT_EQ(Lead(), "PreemptionByScheduler v4; nominate first n0");
+  See(Taking(1, "second", "", 9));
+  EXPECT_THAT(Run(), testing::HasSubstr("PreemptionByScheduler v3"));
+  engine_.Erase(*MakePod(Taking(1, "v4")));
+  EXPECT_THAT(Run(absl::Seconds(2)),
+              testing::Not(testing::HasSubstr("Preemption")));
+  engine_.Erase(*MakePod(Taking(1, "v3")));
+  EXPECT_THAT(Run(), testing::AllOf(testing::HasSubstr("bind first n0"),
+                                    testing::HasSubstr("bind second n0")));
+}
+
+TEST_F(SchedulerTest, APreemptorWhoseBindingConflictsStaysNominated) {
+  See(Taking(2, "victim", "n0"));
+  See(Taking(1, "bystander", "n0"));
+  See(Taking(2, "urgent", "", 9));
+  EXPECT_EQ(Lead(), "PreemptionByScheduler victim; nominate urgent n0");
+  api_.AnswerWrites();
+  api_.AnswerWrites();
+  engine_.Erase(*MakePod(Taking(2, "victim")));
+  EXPECT_EQ(Run(), "delete victim; bind urgent n0");
+  api_.AnswerWrite(absl::AbortedError("the object has been modified"));
+  PodYaml urgent = Taking(2, "urgent", "", 9);
+  api_.AnswerRead(MakePod(urgent));
+  AddNodes(1);
+  EXPECT_THAT(Run(absl::Seconds(1)), testing::HasSubstr("bind urgent n0"));
+}
+
 TEST_F(SchedulerTest,
        APodThatOnlyWaitsForItsVolumeLosesItsPlaceAndIsNotDeleted) {
   See(Kind::kStorageClass,
