@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 
 namespace lodestone {
@@ -44,6 +45,12 @@ DeviceTable::Pool PoolOf(std::vector<const ResourceSlice*> slices) {
 
 const DeviceClass* DeviceClassBehind(const ObjectStore& objects,
                                      const Symbol& resource) {
+  if (objects.IsUnlisted(Kind::kDeviceClass) &&
+      absl::StartsWith(resource.view(), kDeviceClassPrefix)) {
+    // The class may exist. This one has no name, so its devices are not judged.
+    static const auto& unknown = *new DeviceClass;
+    return &unknown;
+  }
   if (objects.Count(Kind::kDeviceClass) == 0) return nullptr;
   if (absl::string_view name = resource.view();
       absl::ConsumePrefix(&name, kDeviceClassPrefix))

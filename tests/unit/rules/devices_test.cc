@@ -98,6 +98,16 @@ TEST_F(DevicesTest, AReasonNamesTheRequestTheSelectorAndTheHolder) {
   EXPECT_THAT(Reasons(pod_, "c"), HasSubstr("the node reaches none"));
 }
 
+TEST_F(DevicesTest, AClassThatCannotBeListedMayExist) {
+  const PodYaml pod = {
+      .spec = Requesting("deviceclass.resource.kubernetes.io/tpu: 1")};
+  EXPECT_EQ(Feasible(pod), "");
+  KindSet unlisted;
+  unlisted[Kind::kDeviceClass] = true;
+  index_.SetUnlisted(unlisted);
+  EXPECT_EQ(Feasible(pod), "a b");
+}
+
 TEST_F(DevicesTest, AReasonNamesTheConstraint) {
   Add(Kind::kResourceClaim,
       "metadata: {name: mine}, spec: {devices: {requests: [{name: r, exactly: "
