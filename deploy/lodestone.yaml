@@ -789,7 +789,8 @@ spec:
   - name: served
     expression: variables.scheduler in ["lodestone"] || variables.scheduler.matches('^lodestone(-|$)')
       || request.kind.kind != 'Pod' && variables.scheduler == 'default-scheduler' && 'lodestone.scheduling/scheduler'
-      in namespaceObject.metadata.?labels.orValue({})
+      in namespaceObject.metadata.?labels.orValue({}) && variables.pod.?metadata.?labels[?'lodestone.scheduling/scheduler'].orValue('')
+      != 'default-scheduler'
   - name: placed
     expression: variables.pod.spec.?nodeName.orValue('') != ''
   - name: unchanged

@@ -11,6 +11,6 @@ endfunction()
 
 # From the bottom up. hack/lib/includes.py says which may include which.
 foreach(folder base model codec cel index kube rules client workloads engine
-               extender scheduler rebalance insight compose server cli)
+               extender scheduler rebalance shadow insight compose server cli)
   add_subdirectory(${folder})
 endforeach()

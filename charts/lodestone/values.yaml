@@ -15,6 +15,7 @@ schedulerName: lodestone
 # offload: Lodestone replaces InterPodAffinity and PodTopologySpread, and picks the node.
 # assist: every built-in plugin stays on, and Lodestone adds its own rules.
 # standalone: Lodestone schedules by itself, with no kube-scheduler.
+# shadow: Lodestone only watches your schedulers, and compares their decisions with its own.
 mode: offload
 
 # Nominate a node when the scheduler's sample misses the good ones. Turning
@@ -34,10 +35,10 @@ auditInterval: ""
 
 # Scoring and timeouts: scores, scoringStrategy, balancedResources,
 # hardPodAffinityWeight, defaultConstraints, profiles, reservationTimeout,
-# maxStaleness.
+# maxStaleness, kubernetesVersion, featureGates.
 config: {}
 
-# The extender-only form always has one.
+# The extender-only form and shadow mode always have one.
 replicas: 2
 
 # For the listeners that are reached from outside the pod. "::" on IPv6 clusters.
@@ -163,6 +164,7 @@ nodeSelector:
 tolerations: []
 # Default: replicas prefer different nodes and zones.
 affinity: {}
+# On OpenShift, the ids 65532 are left out.
 podSecurityContext:
   runAsNonRoot: true
   runAsUser: 65532

@@ -33,6 +33,8 @@ class Contender:
 
     def __init__(self, stage: Stage, cluster: Cluster, name: str, patience: float) -> None:
         self.run = Run(stage.scenario, name)
+        # Is called right after the last Binding of each drain.
+        self.on_drained: Callable[[], None] = lambda: None
         self._stage = stage
         self._cluster = cluster
         self._patience = patience
@@ -102,6 +104,7 @@ class Contender:
                 raise RuntimeError(f"{self.run.contender} bound no pod")
             ended = times[-1] if len(times) == stage.backlog else time.monotonic()
             cpu = {name: total - cpu[name] for name, total in self._cpu().items()}
+        self.on_drained()
         for name, process in self._processes.items():
             self.run.peak_mib[name] = max(peak_mib(process), self.run.peak_mib.get(name, 0))
         self._finish()

@@ -37,6 +37,7 @@ _RESET = {
     "PersistentVolume": "persistentvolumes",
     "StorageClass": "storageclasses",
     "CSINode": "csinodes",
+    "CSIStorageCapacity": "csistoragecapacities",
     "LimitRange": "limitranges",
     "ResourceQuota": "resourcequotas",
     "RuntimeClass": "runtimeclasses",

@@ -14,7 +14,7 @@ ROWS = [
     ["client"],
     ["workloads"],
     ["engine"],
-    ["extender", "scheduler", "rebalance", "insight", "compose"],
+    ["extender", "scheduler", "rebalance", "shadow", "insight", "compose"],
     ["server"],
     ["cli"],
 ]

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <initializer_list>
 #include <limits>
+#include <map>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -21,6 +23,7 @@
 #include "codec/decode.h"
 #include "codec/json.h"
 #include "lodestone/v1/config.pb.h"
+#include "model/features.h"
 #include "model/labels.h"
 #include "model/spread.h"
 #include "rules/framework/profile.h"
@@ -276,6 +279,23 @@ absl::Status ReadDuration(const Place& place, absl::Duration& duration) {
                       "a duration from 1s to 24h, such as 90s or 5m");
 }
 
+absl::Status ReadFeatures(const Configuration& config, const Place& root,
+                          FeatureOverrides& features) {
+  if (const Place place = root["kubernetesVersion"]; place.given()) {
+    const std::optional<Version> version = ParseKubernetesVersion(place.text());
+    if (!version) return place.Expect(false, "a version such as \"1.36\"");
+    features.version = *version;
+  }
+  // Sorted, so that the first error is the same on every run.
+  for (const auto& [name, is_on] : std::map<std::string, bool>(
+           config.featuregates().begin(), config.featuregates().end())) {
+    const absl::StatusOr<Gate> gate = GateNamed(name);
+    RETURN_IF_ERROR(root["featureGates"][name].Blame(gate.status()));
+    features.gates[*gate] = is_on;
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Apply(JsonValue document, EngineOptions& options) {
   const Place root(document);
   // First, since another version or kind of file would have other keys.
@@ -292,6 +312,7 @@ absl::Status Apply(JsonValue document, EngineOptions& options) {
   }
   RETURN_IF_ERROR(ReadScoring(config, root, options.profile));
   RETURN_IF_ERROR(ReadProfiles(config, root["profiles"], options));
+  RETURN_IF_ERROR(ReadFeatures(config, root, options.features));
   RETURN_IF_ERROR(
       ReadDuration(root["reservationTimeout"], options.reservation_timeout));
   RETURN_IF_ERROR(ReadDuration(root["maxStaleness"], options.max_staleness));

@@ -14,12 +14,14 @@
 #include "base/text.h"
 #include "cli/config.h"
 #include "cli/output/terminal.h"
+#include "cli/output/views.h"
 #include "client/list.h"
 #include "codec/encode.h"
 #include "insight/insight.h"
 #include "kube/convert.h"
 #include "kube/snapshot_file.h"
 #include "kube/syntax.h"
+#include "model/features.h"
 #include "model/kind.h"
 #include "model/object.h"
 
@@ -112,6 +114,8 @@ absl::Status Inquiry::ReadCluster() {
     ASSIGN_OR_RETURN(const KindSet unlisted,
                      ListCluster(*client_, progress_, Templates::kInPart, add));
     index_.SetUnlisted(unlisted);
+    ASSIGN_OR_RETURN(const Version version, ReadVersion(*client_));
+    index_.SetFeatures(Features(version, options_.features));
     caveat_ = CaveatAbout(unlisted);
     options_.evidence = std::make_shared<ApiEvidence>(*client_);
     return absl::OkStatus();
@@ -125,6 +129,7 @@ absl::Status Inquiry::ReadCluster() {
     }));
   }
   index_.SetUnlisted(reader.Unlisted());
+  index_.SetFeatures(Features(reader.version(), options_.features));
   options_.evidence = reader.evidence();
   // Otherwise what a failed `kubectl get > file` leaves would pass an audit.
   return index_.nodes().size() > 0 ? absl::OkStatus()
@@ -164,6 +169,8 @@ absl::StatusOr<Response> Inquiry::Put(
     ASSIGN_OR_RETURN(response, answer(view, request));
   }
   if (!caveat_.empty()) response.add_notes(caveat_);
+  // A command may put many questions, and says this once.
+  version_note_ = std::exchange(*response.mutable_version_note(), "");
   return response;
 }
 
@@ -189,6 +196,7 @@ absl::StatusOr<v1::RebalanceResponse> Inquiry::Ask(
 
 void Inquiry::PrintNames(const std::vector<std::string>& names) {
   progress_.Clear();
+  LOG_IF(WARNING, !version_note_.empty()) << Printable(version_note_);
   for (const std::string& name : names) std::cout << Printable(name) << '\n';
 }
 
@@ -202,6 +210,11 @@ void Inquiry::PrintAnswer(const google::protobuf::Message& answer,
   } else {
     Screen screen(Terminal::Of(STDOUT_FILENO), flags_.output == "wide");
     show(screen);
+    if (!version_note_.empty()) {
+      Repeated<std::string> notes;
+      *notes.Add() = version_note_;
+      ShowNotes(notes, screen);
+    }
     std::cout << screen.text();
   }
 }

@@ -80,8 +80,9 @@ class Inquiry {
   // Prints `answer` in the form that -o asks for, or else what `show` draws.
   // Returns the exit code of its verdict.
   template <typename Answer>
-  ExitCode Print(const Answer& answer, bool strict,
+  ExitCode Print(Answer answer, bool strict,
                  absl::FunctionRef<void(Screen&)> show) {
+    answer.set_version_note(version_note_);
     flags_.output == "name" ? PrintNames(NamesIn(answer))
                             : PrintAnswer(answer, show);
     return VerdictNamed(answer.verdict()) >
@@ -111,6 +112,7 @@ class Inquiry {
   Index& index_ = *new Index;
   std::unique_ptr<ApiClient> client_;
   std::string caveat_;
+  std::string version_note_;
 };
 
 }  // namespace lodestone

@@ -21,24 +21,18 @@
 #include "glog/logging.h"
 #include "k8s/pod.pb.h"
 #include "kube/convert.h"
+#include "model/object.h"
 #include "model/pod.h"
 
 namespace lodestone {
 namespace {
 
-// Dot segments and empty ones would name something else, such as the collection
-// of all pods. No object can have such a name, nor the one put in its place.
-std::string Segment(const std::string& name) {
-  return name.empty() || name == "." || name == ".." ? "-"
-                                                     : PercentEncoded(name);
-}
-
 std::string NamespacePath(const PodRef& pod) {
-  return "/api/v1/namespaces/" + Segment(pod.ns);
+  return "/api/v1/namespaces/" + PathSegment(pod.ns);
 }
 
 std::string PodPath(const PodRef& pod) {
-  return absl::StrCat(NamespacePath(pod), "/pods/", Segment(pod.name));
+  return absl::StrCat(NamespacePath(pod), "/pods/", PathSegment(pod.name));
 }
 
 auto IgnoringBody(Cluster::Done done) {
@@ -51,17 +45,15 @@ auto IgnoringBody(Cluster::Done done) {
 std::string EventInJson(const PodEvent& event, const std::string& instance) {
   constexpr size_t kMaxNoteBytes = 1024;
   const PodRef& pod = event.pod;
-  // A name may have 253 characters, and no part of it may end in "-" or ".".
-  std::string stem = pod.name.substr(0, 230);
-  stem.erase(stem.find_last_not_of("-.") + 1);
+
   JsonWriter body;
   body.BeginObject()
       .Member("apiVersion", instance.empty() ? "v1" : "events.k8s.io/v1")
       .Member("kind", "Event");
   body.Key("metadata")
       .BeginObject()
-      .Member("name",
-              absl::StrCat(stem, ".", absl::Hex(absl::ToUnixNanos(event.time))))
+      .Member("name", absl::StrCat(NameStem(pod.name, 230), ".",
+                                   absl::Hex(absl::ToUnixNanos(event.time))))
       .EndObject();
   body.Key(instance.empty() ? "involvedObject" : "regarding")
       .BeginObject()
@@ -252,7 +244,7 @@ void ApiCluster::RecordEvent(const PodEvent& event, Done done) {
       {.request = {.method = "POST",
                    .path = absl::StrCat(
                        core ? "/api/v1" : "/apis/events.k8s.io/v1",
-                       "/namespaces/", Segment(event.pod.ns), "/events"),
+                       "/namespaces/", PathSegment(event.pod.ns), "/events"),
                    .accept = kMetadataOnly,
                    .body = EventInJson(event, options_.reporting_instance)},
        .timeout = options_.write_timeout,
@@ -275,8 +267,8 @@ void ApiCluster::PatchObject(const Object& object, const std::string& patch,
   const auto send =
       [this, patch, custom,
        path = absl::StrCat(CollectionPath(object.kind, object.ns.view()), "/",
-                           Segment(object.name))](absl::string_view subresource,
-                                                  Done then) {
+                           PathSegment(object.name))](
+          absl::string_view subresource, Done then) {
         dispatcher_->Send(
             {.request = {.method = "PATCH",
                          .path = absl::StrCat(path, subresource),

@@ -83,7 +83,7 @@ void WriteClaim(Dispatcher& dispatcher, const DeviceClaimWrite& write,
         go_on);
 
   const std::string own =
-      absl::StrCat(all, "/", PercentEncoded(write.after->name));
+      absl::StrCat(all, "/", PathSegment(write.after->name));
   if (write.deletes) return send({.method = "DELETE", .path = own}, go_on);
   const std::string path = is_status ? own + "/status" : own;
   const auto put = [=, after = write.after](const Body& read) {

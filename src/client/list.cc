@@ -103,6 +103,10 @@ absl::Status ListEvidence(ApiClient& client, Kind kind, const Symbol& ns,
   return list(absl::StrReplaceAll(collection, {{"/v1beta1/", "/v1beta2/"}}));
 }
 
+absl::StatusOr<Version> ReadVersion(ApiClient& client) {
+  return Reader(client, Kind::kNode).ServerVersion(WatchOptions().list_silence);
+}
+
 absl::StatusOr<std::vector<ObjectPtr>> ApiEvidence::Find(
     Kind kind, const Symbol& ns, absl::string_view name) const {
   std::vector<ObjectPtr> found;

@@ -9,6 +9,7 @@
 #include "google/protobuf/message.h"
 #include "model/evidence.h"
 #include "model/kind.h"
+#include "model/version.h"
 
 namespace lodestone {
 
@@ -34,6 +35,9 @@ absl::Status ListKind(
 absl::Status ListEvidence(
     ApiClient& client, Kind kind, const Symbol& ns, absl::string_view name,
     absl::FunctionRef<void(const google::protobuf::Message&)> visit);
+
+// The version that the API server behaves as, or empty if it does not tell.
+absl::StatusOr<Version> ReadVersion(ApiClient& client);
 
 // Asks the API server each time.
 class ApiEvidence final : public Evidence {

@@ -3,6 +3,7 @@
 
 #include "model/kind.h"
 #include "model/object.h"
+#include "model/version.h"
 
 namespace lodestone {
 
@@ -11,6 +12,10 @@ namespace lodestone {
 class ObjectSink {
  public:
   virtual ~ObjectSink() = default;
+
+  // The API server's version, before the first list of nodes and whenever it
+  // changes. Empty if it does not tell.
+  virtual void SetVersion(const Version& version) = 0;
 
   // A list starts, or starts over. Its items follow through Upsert().
   virtual void BeginList(Kind kind) = 0;

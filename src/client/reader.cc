@@ -1,17 +1,22 @@
 #include "client/reader.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "base/clock.h"
+#include "base/errors.h"
 #include "base/status_macros.h"
 #include "client/authenticator.h"
 #include "client/exchange.h"
 #include "client/json_wire.h"
 #include "client/url.h"
+#include "codec/json.h"
+#include "model/features.h"
 
 namespace lodestone {
 namespace {
@@ -49,9 +54,10 @@ absl::StatusOr<std::string> Reader::List(int page_size, absl::Duration silence,
   for (int refusals = 0;;) {
     ListReader page;
     JsonListReader json(kind_);
-    const Reply reply = Get(query, silence, [&](absl::string_view bytes) {
-      return in_json_ ? json.Feed(bytes) : page.Feed(bytes, visit);
-    });
+    const Reply reply =
+        Get(RequestFor(query), silence, [&](absl::string_view bytes) {
+          return in_json_ ? json.Feed(bytes) : page.Feed(bytes, visit);
+        });
     // Such a page has given no item, so the list can go on from where it is.
     if ((reply.http_status == 429 || reply.http_status >= 500) &&
         ++refusals <= kMaxRefusals) {
@@ -71,15 +77,41 @@ absl::StatusOr<std::string> Reader::List(int page_size, absl::Duration silence,
 
 absl::Status Reader::Watch(const std::string& version, absl::Duration timeout,
                            absl::Duration silence, BytesVisitor receive) {
+  watching_ = true;
+  const absl::Cleanup ended = [this] { watching_ = false; };
   JsonWatchReader json(kind_);
   const auto translate = [&](absl::string_view bytes) {
     return in_json_ ? json.Feed(bytes, receive) : receive(bytes);
   };
-  return Get(absl::StrCat("watch=true&allowWatchBookmarks=true&timeoutSeconds=",
-                          absl::ToInt64Seconds(timeout),
-                          "&resourceVersion=", PercentEncoded(version)),
+  return Get(RequestFor(absl::StrCat(
+                 "watch=true&allowWatchBookmarks=true&timeoutSeconds=",
+                 absl::ToInt64Seconds(timeout),
+                 "&resourceVersion=", PercentEncoded(version))),
              silence, translate)
       .status;
+}
+
+absl::StatusOr<Version> Reader::ServerVersion(absl::Duration silence) {
+  constexpr size_t kMaxBytes = 1 << 16;
+  std::string body;
+  const Reply reply =
+      Get({.path = "/version", .accept = "application/json"}, silence,
+          [&](absl::string_view bytes) {
+            absl::StrAppend(&body, bytes.substr(0, kMaxBytes - body.size()));
+            return absl::OkStatus();
+          });
+  if (reply.http_status == 403 || reply.http_status == 404) return Version();
+  RETURN_IF_ERROR(At("cannot read the version", reply.status));
+  const absl::StatusOr<JsonDocument> document = JsonDocument::Parse(body);
+  if (!document.ok()) return Version();
+  const std::optional<Version> built =
+      ParseKubernetesVersion(document->root()["gitVersion"].text());
+  if (!built) return Version();
+  // During an upgrade, a server may behave as an earlier one.
+  const std::optional<Version> emulated = ParseKubernetesVersion(
+      absl::StrCat("1.", document->root()["emulationMinor"].text()));
+  return emulated && CompareVersions(*built, *emulated) != 0 ? *emulated
+                                                             : *built;
 }
 
 void Reader::Sleep(absl::Duration duration) {
@@ -92,18 +124,28 @@ void Reader::Sleep(absl::Duration duration) {
   }
 }
 
+void Reader::Interrupt() {
+  interrupted_ = true;
+  curl_multi_wakeup(multi_.get());
+}
+
 void Reader::Cancel() {
   cancelled_ = true;
   curl_multi_wakeup(multi_.get());
 }
 
-Reply Reader::Get(const std::string& query, absl::Duration silence,
+Request Reader::RequestFor(const std::string& query) const {
+  return {.path = path_ + query,
+          .accept = std::string(in_json_ ? "application/json" : kProtobufType)};
+}
+
+Reply Reader::Get(const Request& request, absl::Duration silence,
                   BytesVisitor receive) {
   retry_after_ = absl::ZeroDuration();
   for (bool repeated = false;; repeated = true) {
     const absl::StatusOr<IdentityPtr> identity = AwaitIdentity();
     if (!identity.ok()) return {.status = identity.status()};
-    Reply reply = GetAs(*identity, query, silence, receive);
+    Reply reply = GetAs(*identity, request, silence, receive);
     retry_after_ = reply.retry_after;
     if (reply.http_status != 401 ||
         !client_.authenticator().Rejected(*identity) || repeated) {
@@ -112,20 +154,19 @@ Reply Reader::Get(const std::string& query, absl::Duration silence,
   }
 }
 
-Reply Reader::GetAs(const IdentityPtr& identity, const std::string& query,
+Reply Reader::GetAs(const IdentityPtr& identity, const Request& request,
                     absl::Duration silence, BytesVisitor receive) {
   Uptime deadline = UptimeNow() + silence;
-  Transfer transfer(
-      multi_.get(), client_.credentials(), identity,
-      {.path = path_ + query,
-       .accept = std::string(in_json_ ? "application/json" : kProtobufType)},
-      [&](absl::string_view bytes) {
-        if (cancelled_) return absl::CancelledError("stopping");
-        absl::Status status = receive(bytes);
-        deadline = UptimeNow() + silence;
-        return status;
-      });
+  Transfer transfer(multi_.get(), client_.credentials(), identity, request,
+                    [&](absl::string_view bytes) {
+                      if (cancelled_) return absl::CancelledError("stopping");
+                      absl::Status status = receive(bytes);
+                      deadline = UptimeNow() + silence;
+                      return status;
+                    });
   while (!cancelled_) {
+    if (watching_ && interrupted_.exchange(false))
+      return {.status = Interrupted()};
     int count = 0;
     curl_multi_perform(multi_.get(), &count);
     if (const CURLMsg* done = curl_multi_info_read(multi_.get(), &count)) {

@@ -12,11 +12,13 @@
 #include "client/transfer.h"
 #include "client/wire.h"
 #include "model/kind.h"
+#include "model/version.h"
 
 namespace lodestone {
 
 // Lists and watches one kind, on a connection of its own. Calls block, and
-// visitors run inside them. Only Cancel() may be called from another thread.
+// visitors run inside them. Only Interrupt() and Cancel() may be called from
+// another thread.
 class Reader {
  public:
   Reader(ApiClient& client, Kind kind);
@@ -36,10 +38,19 @@ class Reader {
   absl::Status Watch(const std::string& version, absl::Duration timeout,
                      absl::Duration silence, BytesVisitor receive);
 
+  // The version that the server behaves as, or empty if it does not tell.
+  absl::StatusOr<Version> ServerVersion(absl::Duration silence);
+
   // The delay that the server asked for in its last reply, or zero.
   absl::Duration retry_after() const { return retry_after_; }
 
   void Sleep(absl::Duration duration);
+
+  // Ends the watch under way, or else the next, with Interrupted().
+  void Interrupt();
+  static absl::Status Interrupted() {
+    return absl::AbortedError("interrupted");
+  }
 
   // Makes every call, now and later, return at once.
   void Cancel();
@@ -47,10 +58,11 @@ class Reader {
 
  private:
   // Repeats the request once if new credentials may mend a 401.
-  Reply Get(const std::string& query, absl::Duration silence,
+  Reply Get(const Request& request, absl::Duration silence,
             BytesVisitor receive);
-  Reply GetAs(const IdentityPtr& identity, const std::string& query,
+  Reply GetAs(const IdentityPtr& identity, const Request& request,
               absl::Duration silence, BytesVisitor receive);
+  Request RequestFor(const std::string& query) const;
   absl::StatusOr<IdentityPtr> AwaitIdentity();
 
   ApiClient& client_;
@@ -60,6 +72,8 @@ class Reader {
   bool in_json_ = InfoOf(kind_).is_custom();
   const Multi multi_;
   absl::Duration retry_after_;
+  bool watching_ = false;
+  std::atomic<bool> interrupted_ = false;
   std::atomic<bool> cancelled_ = false;
 };
 

@@ -45,4 +45,9 @@ std::string HostForUrl(const std::string& host) {
   return absl::StrContains(host, ':') ? "[" + host + "]" : host;
 }
 
+std::string PathSegment(absl::string_view name) {
+  return name.empty() || name == "." || name == ".." ? "-"
+                                                     : PercentEncoded(name);
+}
+
 }  // namespace lodestone

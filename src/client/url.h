@@ -24,6 +24,11 @@ std::optional<Url> ParseUrl(const std::string& text);
 // Makes `text` one segment of a path, or one value of a query.
 std::string PercentEncoded(absl::string_view text);
 
+// An object's name in a path. Dot segments and empty ones would name something
+// else, such as the collection of all pods. No object can have such a name, nor
+// the one put in its place.
+std::string PathSegment(absl::string_view name);
+
 // Puts an IPv6 address in brackets.
 std::string HostForUrl(const std::string& host);
 

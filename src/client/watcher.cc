@@ -3,7 +3,9 @@
 #include <glog/logging.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
+#include <optional>
 #include <random>
 #include <string>
 #include <thread>
@@ -18,6 +20,7 @@
 #include "k8s/cluster.pb.h"
 #include "kube/convert.h"
 #include "model/kind.h"
+#include "model/version.h"
 
 namespace lodestone {
 namespace {
@@ -60,7 +63,19 @@ class Watcher::Reflector {
     thread_.join();
   }
 
+  bool CatchesUp() const {
+    return kind_ != Kind::kPod && InfoOf(kind_).need <= Need::kRules;
+  }
+  void CatchUp() { reader_.Interrupt(); }
+  Uptime caught_up_to() const {
+    return absl::Nanoseconds(caught_up_to_.load());
+  }
+
  private:
+  void SetCaughtUpTo(Uptime time) {
+    caught_up_to_ = absl::ToInt64Nanoseconds(time);
+  }
+
   absl::string_view resource() const { return InfoOf(kind_).resource; }
 
   void Run() {
@@ -71,6 +86,7 @@ class Watcher::Reflector {
       unpaged_ = listing && absl::IsOutOfRange(status);
       if (status.ok()) continue;
       heard_ = false;
+      if (status == Reader::Interrupted()) continue;
       if (InfoOf(kind_).need != Need::kRequired) {
         if (absl::IsPermissionDenied(status) || absl::IsNotFound(status)) {
           DoWithout(status);
@@ -103,6 +119,7 @@ class Watcher::Reflector {
       sink_.EndList(kind_);
     }
     sink_.Unlisted(kind_);
+    SetCaughtUpTo(kNever);
     // Most clusters lack the custom resources, and the newest kind.
     const bool expected =
         absl::IsNotFound(refusal) &&
@@ -113,7 +130,18 @@ class Watcher::Reflector {
     reader_.Sleep(Between(options_.max_backoff / 2, options_.max_backoff));
   }
 
+  // A cluster is upgraded while its watches go on.
+  absl::Status FollowVersion(absl::Duration silence) {
+    if (kind_ != Kind::kNode) return absl::OkStatus();
+    ASSIGN_OR_RETURN(const Version version, reader_.ServerVersion(silence));
+    if (std::exchange(server_version_, version) != version)
+      sink_.SetVersion(version);
+    return absl::OkStatus();
+  }
+
   absl::Status List() {
+    RETURN_IF_ERROR(FollowVersion(options_.list_silence));
+    const Uptime start = options_.clock();
     // Begun only once the server answers, so that an outage counts as no list.
     int64_t items = 0;
     const auto visit = [&](absl::string_view item) {
@@ -125,11 +153,13 @@ class Watcher::Reflector {
                                             options_.list_silence, visit));
     if (items == 0) sink_.BeginList(kind_);
     sink_.EndList(kind_);
+    SetCaughtUpTo(start);
     VLOG(1) << "listed " << items << " " << resource();
     return absl::OkStatus();
   }
 
   absl::Status Watch() {
+    FollowVersion(options_.stall_grace).IgnoreError();
     // A short watch soon proves even an idle kind to be up to date.
     const absl::Duration wanted =
         !heard_
@@ -150,6 +180,7 @@ class Watcher::Reflector {
     if (options_.clock() - start < timeout * 0.9) {
       return absl::UnavailableError("the server ended the watch early");
     }
+    SetCaughtUpTo(start);
     Heard();
     return absl::OkStatus();
   }
@@ -211,6 +242,7 @@ class Watcher::Reflector {
   std::minstd_rand random_;
   // Where to resume. Empty if a list is due.
   std::string version_;
+  std::optional<Version> server_version_;
   // Whether the watch has proved alive since the last list or fault.
   bool heard_ = false;
   // Whether the last list outlived its continue token, as the next might too.
@@ -218,6 +250,8 @@ class Watcher::Reflector {
   // Whether the log has said that the kind is refused.
   bool refused_ = false;
   absl::Duration backoff_;
+  // In nanoseconds.
+  std::atomic<int64_t> caught_up_to_ = INT64_MIN;
   std::thread thread_;
 };
 
@@ -230,5 +264,20 @@ Watcher::Watcher(ApiClient& client, ObjectSink& sink,
 }
 
 Watcher::~Watcher() = default;
+
+void Watcher::CatchUp() {
+  for (const auto& reflector : reflectors_) {
+    if (reflector->CatchesUp()) reflector->CatchUp();
+  }
+}
+
+Uptime Watcher::CaughtUpTo() const {
+  Uptime time = kNever;
+  for (const auto& reflector : reflectors_) {
+    if (reflector->CatchesUp())
+      time = std::min(time, reflector->caught_up_to());
+  }
+  return time;
+}
 
 }  // namespace lodestone

@@ -44,6 +44,12 @@ class Watcher {
   // Returns promptly. The sink is not called afterwards.
   ~Watcher();
 
+  // These two are about the kinds that rules read, other than pods. The first
+  // starts their watches afresh, to prove within seconds that none lags.
+  void CatchUp();
+  // The sink has had every change that the server had made by this time.
+  Uptime CaughtUpTo() const;
+
  private:
   class Reflector;
   std::vector<std::unique_ptr<Reflector>> reflectors_;

@@ -111,13 +111,11 @@ bool Decision::FitsOnceHoldsAreBound(NodeId node) {
 }
 
 Findings Decision::FindFeasible(const NodeSet& candidates) {
-  static const auto& others = *new auto(
-      RulesWhere([](const Rule& rule) { return !rule.reads_only_demand; }));
   const Scope scope(*this);
   Findings findings =
       candidates.size() == 1
           ? RunFilters(incoming_, AllRules(), candidates)
-          : RunFilters(incoming_, others,
+          : RunFilters(incoming_, RulesBeyondDemand(),
                        candidates & demands_.Passing(incoming_));
   LeaveRoomForPinnedPods(findings);
   CheckAgainstUnboundPods(AllRules(), findings);

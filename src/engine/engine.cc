@@ -2,10 +2,13 @@
 #include "engine/engine.h"
 
 #include <algorithm>
+#include <string>
 #include <vector>
 
 #include "base/deadlines.h"
 #include "engine/ledger.h"
+#include "glog/logging.h"
+#include "model/features.h"
 
 namespace lodestone {
 
@@ -36,6 +39,17 @@ void Engine::Tick() {
   });
   const MutexLock lock(mutex_);
   UpdateUnlisted();
+}
+
+void Engine::SetVersion(const Version& version) {
+  const Features features(version, options_.features);
+  const MutexLock lock(mutex_);
+  const std::string note = features.VersionNote();
+  LOG_IF(WARNING,
+         !note.empty() && note != state_.index.features().VersionNote())
+      << note;
+  state_.index.SetFeatures(features);
+  state_.ledger.NoteChange();
 }
 
 void Engine::BeginList(Kind kind) {

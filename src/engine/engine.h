@@ -64,6 +64,7 @@ class Engine final : public ObjectSink {
   // Expires reservations and settles Bindings. Call it every kTickInterval.
   void Tick();
 
+  void SetVersion(const Version& version) override;
   void BeginList(Kind kind) override;
   void EndList(Kind kind) override;
   void Upsert(ObjectPtr object) override;

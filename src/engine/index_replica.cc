@@ -17,17 +17,20 @@ absl::Status IndexReplica::Ask(const std::stop_token& stop,
   std::vector<Index::Assumed> assumed;
   std::vector<PodPtr> succeeded;
   KindSet unlisted;
+  Features features;
   RETURN_IF_ERROR(engine_.Transact([&](Transaction& transaction) {
     RETURN_IF_ERROR(transaction.Ready());
     assumed = transaction.index().AssumedPods();
     succeeded = transaction.index().gangs().Succeeded();
     unlisted = transaction.index().objects().unlisted();
+    features = transaction.index().features();
     changes = ExchangeChanges(Changes());
     if (!changes) everything = transaction.index().objects().All();
     return absl::OkStatus();
   }));
 
   Index& index = changes ? *index_ : index_.emplace();
+  index.SetFeatures(features);
   for (ObjectPtr& object : everything) index.Upsert(std::move(object));
   for (const auto& [before, after] : std::move(changes).value_or(Changes())) {
     after ? index.Upsert(after) : index.Erase(*before);

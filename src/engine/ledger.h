@@ -27,11 +27,6 @@
 
 namespace lodestone {
 
-// An absent UID, as in a hand-written snapshot, matches any.
-inline bool SameUid(absl::string_view a, absl::string_view b) {
-  return a == b || a.empty() || b.empty();
-}
-
 inline PodRef RefOf(const Pod& pod) {
   return {pod.ns.str(), pod.name, pod.uid};
 }

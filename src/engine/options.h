@@ -10,6 +10,7 @@
 #include "absl/time/time.h"
 #include "base/clock.h"
 #include "model/evidence.h"
+#include "model/features.h"
 #include "model/pod.h"
 #include "rules/framework/compiled_pod.h"
 #include "rules/framework/profile.h"
@@ -64,6 +65,8 @@ struct EngineOptions {
   Profile profile = Profile::Default();
   // For the schedulerNames that score otherwise. Their filters are those above.
   absl::flat_hash_map<Symbol, Profile> profiles;
+
+  FeatureOverrides features;
 
   // A scheduler may wait ten minutes for volumes before it binds.
   absl::Duration reservation_timeout = absl::Minutes(11);

@@ -176,7 +176,9 @@ class Transaction {
 
   // All that the engine's lock guards.
   struct State {
-    explicit State(const EngineOptions& options) : ledger(index, options) {}
+    explicit State(const EngineOptions& options) : ledger(index, options) {
+      index.SetFeatures(Features({}, options.features));
+    }
 
     Index index;
     Ledger ledger;

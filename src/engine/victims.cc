@@ -155,9 +155,8 @@ std::optional<Eviction> FindMildestEviction(Decision& decision,
     if (rejection.remedy == Remedy::kNone) hopeful -= rejection.nodes;
   }
   // A node that lacks room has not been checked without the held pods.
-  static const auto& others = *new auto(
-      RulesWhere([](const Rule& rule) { return !rule.reads_only_demand; }));
-  const Findings with_room = decision.Check(others, hopeful);
+
+  const Findings with_room = decision.Check(RulesBeyondDemand(), hopeful);
   const auto& bounds =
       decision.index().victim_bounds().For(spec.priority, spec.demand.requests);
   // Equal nodes come in an order of the pod's own, so that replicas scatter.

@@ -82,7 +82,7 @@ void ReviewHold(Step& step, Record& record) {
 }  // namespace
 
 Extender::Extender(Engine& engine, const ExtenderOptions& options)
-    : engine_(engine), state_(options) {
+    : engine_(engine), is_shadow_(options.shadow), state_(options) {
   engine_.AddObserver(*this);
 }
 
@@ -92,6 +92,10 @@ template <typename Verb>
 auto Extender::Run(size_t nodes, Verb verb) {
   return engine_.Transact(
       [&](Transaction& transaction) -> std::invoke_result_t<Verb, Step&> {
+        if (is_shadow_) {
+          return absl::FailedPreconditionError(absl::StrCat(
+              kErrorPrefix, "--shadow only watches, and answers no scheduler"));
+        }
         if (nodes > kMaxNodes) {
           return Invalid(kErrorPrefix, "the call names ", nodes,
                          " nodes; the limit is ", kMaxNodes);

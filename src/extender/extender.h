@@ -62,6 +62,7 @@ class Extender final : private Observer {
   auto Run(size_t nodes, Verb verb);
 
   Engine& engine_;
+  const bool is_shadow_;
   // The engine's lock guards these.
   Step::State state_;
   Uptime hurries_until_ = kLongAgo;

@@ -16,6 +16,8 @@ struct ExtenderOptions {
   bool steer = false;
   // Evict lower-priority pods when the scheduler cannot see that it would help.
   bool preempt = false;
+  // Refuse every verb, as nothing may be written.
+  bool shadow = false;
 };
 
 }  // namespace lodestone

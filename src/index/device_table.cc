@@ -216,14 +216,11 @@ std::vector<const ResourceSlice*> DeviceTable::SlicesOf(
 const DeviceTable::Verdicts& DeviceTable::Judge(
     const Needs& needs, const NodeSet& nodes,
     absl::FunctionRef<void(NodeId, Verdicts&)> judge) {
-  if (const auto known = std::ranges::find(answers_, needs, &Answer::needs);
-      known != answers_.end()) {
-    answers_.splice(answers_.begin(), answers_, known);
-  } else {
-    if (answers_.size() == kMaxAnswers) answers_.pop_back();
-    answers_.push_front({needs, nodes_.version()});
-  }
-  Answer& answer = answers_.front();
+  Answer& answer = answers_.Find(
+      kMaxAnswers, [&](const Answer& each) { return each.needs == needs; },
+      [&] {
+        return Answer{needs, nodes_.version()};
+      });
   answer.known -=
       nodes_.ChangedSince(std::exchange(answer.version, nodes_.version()));
   const NodeSet stale = nodes - answer.known;

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <list>
 #include <utility>
 #include <vector>
 
@@ -12,6 +11,7 @@
 #include "absl/container/node_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
+#include "base/recently_used.h"
 #include "index/device_selectors.h"
 #include "index/node_set.h"
 #include "index/node_table.h"
@@ -117,8 +117,7 @@ class DeviceTable {
   // For the keys of `remote_`, as of that version of the nodes' labels.
   absl::flat_hash_map<NodeAffinity, NodeSet> matching_;
   uint64_t labels_version_ = 0;
-  // The latest few, the most recently used first.
-  std::list<Answer> answers_;
+  RecentlyUsed<Answer> answers_;
 };
 
 }  // namespace lodestone

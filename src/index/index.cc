@@ -58,6 +58,18 @@ void Refile(const Index::Change& change,
   }
 }
 
+// `object` as a cluster with `features` counts it. An edited spec stays.
+ObjectPtr AsCounted(ObjectPtr object, const Features& features) {
+  if (object->kind != Kind::kPod || !As<Pod>(object)->resize) return object;
+  const Pod& pod = *As<Pod>(object);
+  auto [wanted, other] = *pod.resize;
+  if (features.IsAtLeast(37)) std::swap(wanted, other);
+  if (pod.spec != other) return object;
+  auto copy = std::make_shared<Pod>(pod);
+  copy->spec = wanted;
+  return copy;
+}
+
 Labels LabelsOf(const Namespace* ns) { return ns ? ns->labels : Labels(); }
 
 }  // namespace
@@ -70,11 +82,23 @@ Index::Change Index::Upsert(ObjectPtr object) {
     Apply(change);
     return change;
   }
+  object = AsCounted(std::move(object), features());
   const ObjectPtr& known = objects_.Get(object->kind, object->ns, object->name);
   if (known && Same(known, object)) object = known;
   Change change{.before = objects_.Put(object), .after = std::move(object)};
   Apply(change);
   return change;
+}
+
+void Index::SetFeatures(const Features& features) {
+  if (features == objects_.features()) return;
+  objects_.set_features(features);
+  std::vector<ObjectPtr> resizing;
+  objects_.ForEach(Kind::kPod, [&](const ObjectPtr& pod) {
+    if (As<Pod>(pod)->resize) resizing.push_back(pod);
+  });
+  for (ObjectPtr& pod : resizing) Upsert(std::move(pod));
+  for (const NodeId node : nodes_.all()) nodes_.Touch(node);
 }
 
 Index::Change Index::Erase(const Object& object) {
@@ -136,11 +160,12 @@ void Index::Apply(const Change& change) {
 
 void Index::CountScheduler(const Pod& pod, int by) {
   // A gate's condition is the API server's work.
-  if (pod.pending &&
-      (pod.pending->failure_reason.empty() || !pod.spec->details.gates.empty()))
-    return;
-  if ((schedulers_[pod.spec->scheduler_name] += by) == 0)
-    schedulers_.erase(pod.spec->scheduler_name);
+  if (pod.pending && !pod.spec->details.gates.empty()) return;
+  auto& counts = pod.pending && pod.pending->failure_reason.empty()
+                     ? untouched_
+                     : schedulers_;
+  if ((counts[pod.spec->scheduler_name] += by) == 0)
+    counts.erase(pod.spec->scheduler_name);
 }
 
 void Index::ApplyPod(const Pod* before, const Pod* after) {

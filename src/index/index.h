@@ -27,6 +27,7 @@
 #include "index/term_index.h"
 #include "index/victim_bounds.h"
 #include "index/volume_pools.h"
+#include "model/features.h"
 #include "model/kind.h"
 #include "model/node.h"
 #include "model/object.h"
@@ -85,8 +86,9 @@ class Index {
     objects_.BeginEpoch(kind);
     if (kind == Kind::kPod) gangs_.ForgetSucceeded();
   }
-  // No savepoint undoes this.
+  // No savepoint undoes these.
   void SetUnlisted(const KindSet& kinds) { objects_.set_unlisted(kinds); }
+  void SetFeatures(const Features& features);
 
   // Places a pending pod's copy, made by Pod::On(), instead of any assumed pod
   // of its name. Until Forget(), the pod is no nominee.
@@ -100,6 +102,7 @@ class Index {
   bool IsLifted(const Pod& pod) const { return lifted_.contains(&pod); }
 
   const ObjectStore& objects() const { return objects_; }
+  const Features& features() const { return objects_.features(); }
   const NodeTable& nodes() const { return nodes_; }
 
   const Pod* FindPod(const Symbol& ns, absl::string_view name) const {
@@ -163,6 +166,12 @@ class Index {
     return schedulers_.contains(scheduler);
   }
 
+  // How many pods wait that no scheduler has said a word about, by
+  // schedulerName.
+  const absl::flat_hash_map<Symbol, int64_t>& untouched() const {
+    return untouched_;
+  }
+
   // Whether any pod that counts is less important than `priority`.
   bool HasPodBelow(int32_t priority) const {
     return !priorities_.empty() && priorities_.begin()->first < priority;
@@ -221,6 +230,7 @@ class Index {
                       absl::InlinedVector<const Pod*, 1>>
       mounts_;
   absl::flat_hash_map<Symbol, int64_t> schedulers_;
+  absl::flat_hash_map<Symbol, int64_t> untouched_;
   std::map<int32_t, int64_t> priorities_;
   size_t counted_pods_ = 0;
 

@@ -15,6 +15,7 @@
 #include "absl/hash/hash.h"
 #include "absl/strings/string_view.h"
 #include "base/symbol.h"
+#include "model/features.h"
 #include "model/kind.h"
 #include "model/labels.h"
 #include "model/object.h"
@@ -80,6 +81,9 @@ class ObjectStore {
   const KindSet& unlisted() const { return unlisted_; }
   void set_unlisted(const KindSet& kinds) { unlisted_ = kinds; }
 
+  const Features& features() const { return features_; }
+  void set_features(const Features& features) { features_ = features; }
+
   // A relist goes into the live store, so it needs no second copy: it begins an
   // epoch, puts what exists, and then removes what it has not put.
   void BeginEpoch(Kind kind) { ++epochs_[kind]; }
@@ -118,6 +122,7 @@ class ObjectStore {
   PerKind<absl::flat_hash_map<Symbol, absl::flat_hash_set<const Object*>>>
       groups_;
   KindSet unlisted_;
+  Features features_;
 };
 
 }  // namespace lodestone

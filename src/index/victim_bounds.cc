@@ -86,16 +86,14 @@ std::optional<VictimHarm> BoundOn(const NodeState& node, int32_t priority,
 
 const std::vector<std::optional<VictimHarm>>& VictimBounds::For(
     int32_t priority, const Resources& requests) {
-  const auto known = std::ranges::find_if(entries_, [&](const Entry& each) {
-    return each.priority == priority && each.requests == requests;
-  });
-  if (known != entries_.end()) {
-    entries_.splice(entries_.begin(), entries_, known);
-  } else {
-    if (entries_.size() == kMaxEntries) entries_.pop_back();
-    entries_.push_front({priority, requests});
-  }
-  Entry& entry = entries_.front();
+  Entry& entry = entries_.Find(
+      kMaxEntries,
+      [&](const Entry& each) {
+        return each.priority == priority && each.requests == requests;
+      },
+      [&] {
+        return Entry{priority, requests};
+      });
   entry.by_node.resize(nodes_.all().limit());
   const auto items = requests.Items();
   for (const NodeId node :

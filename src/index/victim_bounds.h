@@ -3,10 +3,10 @@
 
 #include <compare>
 #include <cstdint>
-#include <list>
 #include <optional>
 #include <vector>
 
+#include "base/recently_used.h"
 #include "index/node_table.h"
 #include "model/pod.h"
 #include "model/resources.h"
@@ -56,8 +56,7 @@ class VictimBounds {
   };
 
   const NodeTable& nodes_;
-  // The most recently used first.
-  std::list<Entry> entries_;
+  RecentlyUsed<Entry> entries_;
 };
 
 }  // namespace lodestone

@@ -81,25 +81,34 @@ VolumePools::Pool VolumePools::Candidates(const Claim& claim,
   return found;
 }
 
-std::vector<VolumePools::Match> VolumePools::MatchAfresh(Claims claims,
-                                                         const NodeSet& nodes) {
-  std::vector<Match> matches;
+void VolumePools::ForEachChoice(Claims claims, const NodeSet& nodes,
+                                ChoiceVisitor visit) {
+  DropIfNodesChanged();
   // The nodes on which an earlier claim has each volume.
   absl::flat_hash_map<const Volume*, NodeSet> taken;
-  for (const Claim* claim : claims) {
-    Match match{.unmatched = nodes};
+  for (size_t i = 0; i < claims.size(); ++i) {
+    NodeSet unmatched = nodes;
     // The earlier claims cannot take all of one more than their number.
-    for (const Volume* volume : Candidates(*claim, nodes, matches.size() + 1)) {
+    for (const Volume* volume : Candidates(*claims[i], nodes, i + 1)) {
       NodeSet& gone = taken[volume];
       const NodeSet here =
-          (nodes_.Matching(volume->affinity) & match.unmatched) - gone;
+          (nodes_.Matching(volume->affinity) & unmatched) - gone;
       if (here.empty()) continue;
       gone |= here;
-      match.unmatched -= here;
-      match.volume = volume;
+      unmatched -= here;
+      visit(i, *volume, here);
     }
-    matches.push_back(std::move(match));
   }
+}
+
+std::vector<VolumePools::Match> VolumePools::MatchAfresh(Claims claims,
+                                                         const NodeSet& nodes) {
+  std::vector<Match> matches(claims.size(), {.unmatched = nodes});
+  ForEachChoice(claims, nodes,
+                [&](size_t claim, const Volume& volume, const NodeSet& here) {
+                  matches[claim].unmatched -= here;
+                  matches[claim].volume = &volume;
+                });
   return matches;
 }
 
@@ -108,13 +117,14 @@ VolumePools::Answer& VolumePools::AnswerFor(Claims claims) {
   decltype(Answer::requests) requests;
   for (const Claim* claim : claims)
     requests.emplace_back(claim->shape, claim->selector);
-  const auto known = std::ranges::find(answers_, requests, &Answer::requests);
-  if (known != answers_.end()) return *known;
-  if (answers_.size() == kMaxAnswers) answers_.pop_back();
-  answers_.push_front({.requests = std::move(requests),
-                       .unmatched = std::vector<NodeSet>(claims.size()),
-                       .stale = nodes_.all()});
-  return answers_.front();
+  return answers_.Find(
+      kMaxAnswers,
+      [&](const Answer& each) { return each.requests == requests; },
+      [&] {
+        return Answer{.requests = requests,
+                      .unmatched = std::vector<NodeSet>(claims.size()),
+                      .stale = nodes_.all()};
+      });
 }
 
 std::vector<VolumePools::Match> VolumePools::MatchOn(Claims claims,

@@ -3,13 +3,14 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <list>
 #include <set>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
+#include "base/recently_used.h"
 #include "base/symbol.h"
 #include "index/node_set.h"
 #include "index/node_table.h"
@@ -42,6 +43,12 @@ class VolumePools {
   // One for each claim. Replicas ask the same, so the answer for many nodes is
   // kept, and only nodes whose volumes have changed are matched again.
   std::vector<Match> MatchOn(Claims claims, const NodeSet& nodes);
+
+  // Visits the position of a claim, a volume, and the nodes on which the claim
+  // gets that volume. Nothing is kept.
+  using ChoiceVisitor =
+      absl::FunctionRef<void(size_t, const Volume&, const NodeSet&)>;
+  void ForEachChoice(Claims claims, const NodeSet& nodes, ChoiceVisitor visit);
 
  private:
   // By size, and then by name.
@@ -80,8 +87,8 @@ class VolumePools {
   const NodeTable& nodes_;
   uint64_t labels_version_ = 0;
   absl::flat_hash_map<Symbol, OfClass> classes_;
-  // The latest few, of classes that are filed.
-  std::list<Answer> answers_;
+  // Only of classes that are filed.
+  RecentlyUsed<Answer> answers_;
 };
 
 }  // namespace lodestone

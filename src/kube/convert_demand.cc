@@ -76,37 +76,24 @@ Resources ToResources(const Amounts& amounts) {
 // Limits add up as requests do.
 enum class Side : bool { kRequests, kLimits };
 
+// Which of a container's amounts is added up. They differ during a resize.
+enum class Counting : uint8_t { kLargest, kSpec, kAllocated, kActuated };
+
 class DemandReader {
  public:
   DemandReader(const k8s::Pod& pod, Side side) : pod_(pod), side_(side) {
     pod_level_ = PodLevelPart(Read(SideOf(pod.spec().resources())));
     has_pod_level_ = pod_level_.begin() != pod_level_.end();
-    if (!has_pod_level_) return;
-    CountResize(pod.status(), pod_level_);
+    if (!has_pod_level_ || !Counts(pod.status())) return;
+    CountResize(ReadOfPod(pod.status().allocatedresources()),
+                ReadOfPod(pod.status().resources().requests()), pod_level_);
     pod_level_ = PodLevelPart(pod_level_);
   }
 
   // A container that lacks a request of `fallback` counts as asking for it.
-  Amounts Total(const Amounts& fallback) {
-    Amounts sidecars;
-    Amounts init_peak;
-    for (const k8s::Container& container : pod_.spec().initcontainers()) {
-      if (container.restartpolicy() == "Always") {
-        sidecars.Add(Requests(container, &pod_.status().initcontainerstatuses(),
-                              fallback));
-      } else {
-        Amounts step = Requests(container, nullptr, fallback);
-        step.Add(sidecars);
-        init_peak.RaiseTo(step);
-      }
-    }
-    Amounts total = sidecars;
-    for (const k8s::Container& container : pod_.spec().containers()) {
-      total.Add(
-          Requests(container, &pod_.status().containerstatuses(), fallback));
-    }
-
-    total.RaiseTo(init_peak);
+  Amounts Total(const Amounts& fallback, bool by_totals = false) {
+    Amounts total =
+        by_totals ? LargestSum(fallback) : Sum(Counting::kLargest, fallback);
     for (const auto& [name, amount] : pod_level_) total[name] = amount;
     for (const auto& [name, amount] : Overhead()) {
       // What has no limit gets none from the overhead.
@@ -115,12 +102,25 @@ class DemandReader {
     return total;
   }
 
+  Demand ToDemand(bool by_totals) {
+    constexpr int64_t kUnit = 1'000'000'000;
+    const Amounts real = Total({}, by_totals);
+    Amounts fallback;
+    if (!has_pod_level_ || !real.Has("cpu")) fallback["cpu"] = kUnit / 10;
+    if (!has_pod_level_ || !real.Has("memory"))
+      fallback["memory"] = Nanos(200 << 20) * kUnit;
+    const Amounts scored = Total(fallback, by_totals);
+    return {.scored_cpu = ToMillis(scored.Get("cpu")),
+            .scored_memory = ToUnits(scored.Get("memory")),
+            .requests = ToResources(real)};
+  }
+
   std::vector<ContainerRequests> ByContainer() {
     using Role = ContainerRequests::Role;
     std::vector<ContainerRequests> all;
     const auto add = [&](const k8s::Container& container, Role role) {
       all.push_back({Symbol(container.name()), role,
-                     ToResources(Requests(container, nullptr, {}))});
+                     ToResources(Read(SideOf(container.resources())))});
     };
     for (const k8s::Container& container : pod_.spec().initcontainers())
       add(container,
@@ -133,7 +133,6 @@ class DemandReader {
   const Amounts& pod_level() const { return pod_level_; }
   Amounts Overhead() { return Read(pod_.spec().overhead()); }
 
-  bool has_pod_level() const { return has_pod_level_; }
   const absl::Status& status() const { return status_; }
 
  private:
@@ -162,31 +161,93 @@ class DemandReader {
     });
   }
 
-  // Raises `requests` to what a resize still holds, by the status of a
-  // container or of the whole pod.
-  template <typename Status>
-  void CountResize(const Status& status, Amounts& requests) {
-    if (side_ == Side::kLimits || pod_.spec().nodename().empty() ||
-        !status.has_resources())
-      return;
-    if (ResizeIsInfeasible()) requests = {};
-    requests.RaiseTo(Read(status.resources().requests()));
-    requests.RaiseTo(Read(status.allocatedresources()));
+  // A pod's status includes the overhead, which Total() adds.
+  Amounts ReadOfPod(const QuantityMap& quantities) {
+    Amounts amounts = Read(quantities);
+    for (const auto& [name, amount] : Overhead()) {
+      if (amounts.Has(name))
+        amounts[name] = std::max<Nanos>(amounts[name] - amount, 0);
+    }
+    return amounts;
   }
 
-  // `statuses` is null for a container that cannot be resized.
-  Amounts Requests(const k8s::Container& container, const Statuses* statuses,
-                   const Amounts& fallback) {
+  // Whether the status of a container, or of the whole pod, tells what it
+  // holds.
+  bool Counts(const auto& status) const {
+    return side_ == Side::kRequests && !pod_.spec().nodename().empty() &&
+           status.has_resources();
+  }
+
+  // Raises `requests` to what a resize still holds.
+  void CountResize(const Amounts& allocated, const Amounts& actuated,
+                   Amounts& requests) const {
+    if (ResizeIsInfeasible()) requests = {};
+    requests.RaiseTo(allocated);
+    requests.RaiseTo(actuated);
+  }
+
+  Amounts Requests(const k8s::Container& container, const Statuses& statuses,
+                   Counting counting) {
+    const auto found = std::ranges::find(statuses, container.name(),
+                                         &k8s::ContainerStatus::name);
+    const k8s::ContainerStatus& status =
+        found == statuses.end() ? k8s::ContainerStatus::default_instance()
+                                : *found;
     Amounts requests = Read(SideOf(container.resources()));
-    if (statuses) {
-      for (const k8s::ContainerStatus& status : *statuses) {
-        if (status.name() == container.name()) CountResize(status, requests);
+    if (counting == Counting::kLargest && Counts(status))
+      CountResize(Read(status.allocatedresources()),
+                  Read(status.resources().requests()), requests);
+    if (counting <= Counting::kSpec) return requests;
+    if (counting == Counting::kActuated &&
+        !status.resources().requests().empty())
+      return Read(status.resources().requests());
+    if (!status.allocatedresources().empty())
+      return Read(status.allocatedresources());
+    return ResizeIsInfeasible() ? Amounts() : requests;
+  }
+
+  Amounts Sum(Counting counting, const Amounts& fallback) {
+    const auto requests = [&](const k8s::Container& container,
+                              const Statuses& statuses, Counting how) {
+      Amounts amounts = Requests(container, statuses, how);
+      for (const auto& [name, amount] : fallback) {
+        if (!amounts.Has(name)) amounts[name] = amount;
+      }
+      return amounts;
+    };
+    Amounts total;
+    Amounts init_peak;
+    const Statuses& of_init = pod_.status().initcontainerstatuses();
+    for (const k8s::Container& container : pod_.spec().initcontainers()) {
+      if (container.restartpolicy() == "Always") {
+        total.Add(requests(container, of_init, counting));
+      } else {
+        // Up to 1.36, such a container counts by its spec alone.
+        Amounts step =
+            requests(container, of_init, std::max(counting, Counting::kSpec));
+        step.Add(total);
+        init_peak.RaiseTo(step);
       }
     }
-    for (const auto& [name, amount] : fallback) {
-      if (!requests.Has(name)) requests[name] = amount;
+    for (const k8s::Container& container : pod_.spec().containers())
+      total.Add(
+          requests(container, pod_.status().containerstatuses(), counting));
+    total.RaiseTo(init_peak);
+    return total;
+  }
+
+  Amounts LargestSum(const Amounts& fallback) {
+    const k8s::PodStatus& status = pod_.status();
+    Amounts total = Sum(Counting::kSpec, fallback);
+    if (!status.allocatedresources().empty() &&
+        !status.resources().requests().empty()) {
+      CountResize(ReadOfPod(status.allocatedresources()),
+                  ReadOfPod(status.resources().requests()), total);
+    } else {
+      CountResize(Sum(Counting::kAllocated, fallback),
+                  Sum(Counting::kActuated, fallback), total);
     }
-    return requests;
+    return total;
   }
 
   const k8s::Pod& pod_;
@@ -200,24 +261,21 @@ class DemandReader {
 
 absl::Status ReadDemand(const k8s::Pod& pod, PodSpec& spec) {
   DemandReader reader(pod, Side::kRequests);
-  Demand& demand = spec.demand;
-  const Amounts real = reader.Total({});
-  demand.requests = ToResources(real);
+  spec.demand = reader.ToDemand(/*by_totals=*/false);
   spec.details.overhead = ToResources(reader.Overhead());
   spec.details.containers = reader.ByContainer();
   spec.details.pod_level = ToResources(reader.pod_level());
   spec.details.limits = ToResources(DemandReader(pod, Side::kLimits).Total({}));
-
-  constexpr int64_t kUnit = 1'000'000'000;
-  Amounts fallback;
-  if (!reader.has_pod_level() || !real.Has("cpu")) fallback["cpu"] = kUnit / 10;
-  if (!reader.has_pod_level() || !real.Has("memory")) {
-    fallback["memory"] = Nanos(200 << 20) * kUnit;
-  }
-  Amounts scored = reader.Total(fallback);
-  demand.scored_cpu = ToMillis(scored["cpu"]);
-  demand.scored_memory = ToUnits(scored["memory"]);
   return reader.status();
+}
+
+std::optional<Demand> DemandByTotals(const k8s::Pod& pod) {
+  const k8s::PodStatus& status = pod.status();
+  if (pod.spec().nodename().empty() ||
+      (status.containerstatuses().empty() &&
+       status.initcontainerstatuses().empty() && !status.has_resources()))
+    return std::nullopt;
+  return DemandReader(pod, Side::kRequests).ToDemand(/*by_totals=*/true);
 }
 
 }  // namespace lodestone

@@ -137,6 +137,9 @@ NodePtr ToNode(const k8s::Node& message) {
   node->machine_owner =
       Symbol(FindAnnotation(message.metadata(), kMachineOwnerAnnotation));
   node->images = ToImages(message.status());
+  if (const auto& names = message.status().declaredfeatures(); !names.empty())
+    node->declared_features = Interned<std::vector<Symbol>>::Of(
+        std::vector<Symbol>(names.begin(), names.end()));
 
   const k8s::NodeSystemInfo& info = message.status().nodeinfo();
   node->kubelet_version = Symbol(info.kubeletversion());

@@ -5,6 +5,7 @@
 #define LODESTONE_KUBE_CONVERT_PARTS_H_
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -75,6 +76,17 @@ absl::StatusOr<SpreadConstraint> ToSpreadConstraint(
 
 // Sets the demand and the details of resources, as far as they are readable.
 absl::Status ReadDemand(const k8s::Pod& pod, PodSpec& spec);
+// The demand as Kubernetes counts a resize from 1.37. Nothing if no
+// kubelet has reported on the pod.
+std::optional<Demand> DemandByTotals(const k8s::Pod& pod);
+
+// Whether it needs a feature that nodes declare.
+inline bool RestartsAllContainers(const k8s::ContainerRestartRule& rule) {
+  return rule.action() == "RestartAllContainers";
+}
+inline bool HasBindOptions(const k8s::VolumeMount& mount) {
+  return !mount.bindmountoptions().empty();
+}
 
 // Sets spec.service, from the annotation or the owner that `spec` names.
 void ReadCattleService(const k8s::ObjectMeta& metadata, const Pod& pod,

@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -24,12 +26,25 @@ namespace {
 // Far above real use. It bounds what one pod can make a decision cost.
 constexpr size_t kMaxTerms = 1000;
 
-void ReadContainer(const k8s::Container& container, bool keeps_running,
-                   PodSpec& spec) {
-  const std::string& image = container.image();
+Symbol WithTag(const std::string& image) {
   const size_t last = image.find_last_of(":/");
   const bool tagged = last != std::string::npos && image[last] == ':';
-  spec.images.emplace_back(tagged ? image : image + ":latest");
+  return Symbol(tagged ? image : image + ":latest");
+}
+
+void NeedFeature(absl::string_view feature, PodSpec& spec) {
+  if (std::ranges::count(spec.node_features, Symbol(feature)) == 0)
+    spec.node_features.emplace_back(feature);
+}
+
+void ReadContainer(const k8s::Container& container, bool keeps_running,
+                   PodSpec& spec) {
+  spec.images.push_back(WithTag(container.image()));
+  if (std::ranges::any_of(container.restartpolicyrules(),
+                          RestartsAllContainers))
+    NeedFeature("RestartAllContainersOnContainerExits", spec);
+  if (std::ranges::any_of(container.volumemounts(), HasBindOptions))
+    NeedFeature("VolumeBindMountOptions", spec);
   if (!keeps_running) return;
   for (const k8s::ContainerPort& port : container.ports()) {
     if (port.hostport() <= 0) continue;
@@ -189,6 +204,13 @@ PodSpec ToSpec(const k8s::Pod& message, const Pod& pod) {
   for (const k8s::Container& container : from.containers()) {
     ReadContainer(container, /*keeps_running=*/true, spec);
   }
+  if (from.hostnetwork() && from.has_hostusers() && !from.hostusers())
+    NeedFeature("UserNamespacesHostNetworkSupport", spec);
+  for (const k8s::Volume& volume : from.volumes()) {
+    if (volume.volumesource().has_image())
+      spec.volume_images.push_back(
+          WithTag(volume.volumesource().image().reference()));
+  }
   for (const k8s::Toleration& toleration : from.tolerations()) {
     spec.tolerations.push_back(ToToleration(toleration));
   }
@@ -270,6 +292,13 @@ PodPtr ToPod(const k8s::Pod& message) {
   ReadIdentity(Kind::kPod, metadata, *pod);
   pod->labels = Labels::From(metadata.labels());
   pod->spec = Interned<PodSpec>::Of(ToSpec(message, *pod));
+  if (const std::optional<Demand> demand = DemandByTotals(message);
+      demand && demand != pod->spec->demand) {
+    PodSpec spec = *pod->spec;
+    spec.demand = *demand;
+    pod->resize = Interned<Resize>::Of(
+        Resize{pod->spec, Interned<PodSpec>::Of(std::move(spec))});
+  }
   pod->node_name = Symbol(message.spec().nodename());
   pod->claims = ToClaims(message);
   if (pod->node_name.empty()) pod->pending = ToPendingStatus(message);

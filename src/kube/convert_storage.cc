@@ -192,6 +192,7 @@ void Read(const k8s::CSINode& from, CsiNode& to) {
 
 void Read(const k8s::CSIDriver& from, CsiDriver& to) {
   to.publishes_capacity = from.spec().storagecapacity();
+  to.must_be_installed = from.spec().preventpodschedulingifmissing();
 }
 
 void Read(const k8s::CSIStorageCapacity& from, StorageCapacity& to) {

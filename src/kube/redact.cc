@@ -58,6 +58,14 @@ void EraseIf(List& list, Predicate predicate) {
 }
 
 void RedactSpec(k8s::PodSpec& spec) {
+  for (auto* containers :
+       {spec.mutable_containers(), spec.mutable_initcontainers()}) {
+    for (k8s::Container& container : *containers) {
+      EraseIf(*container.mutable_volumemounts(), std::not_fn(HasBindOptions));
+      EraseIf(*container.mutable_restartpolicyrules(),
+              std::not_fn(RestartsAllContainers));
+    }
+  }
   // What is left of the others is the name, often a Secret's.
   EraseIf(*spec.mutable_volumes(), [](const k8s::Volume& volume) {
     return volume.volumesource().ByteSizeLong() == 0;

@@ -173,7 +173,7 @@ absl::Status SnapshotReader::ReadObjects(absl::string_view text,
   const auto visit = [&](absl::string_view kind_name, JsonValue object) {
     if (kind_name == "Snapshot.lodestone.scheduling") {
       ++contents.count;
-      kinds_.ReadStatement(object);
+      RETURN_IF_ERROR(kinds_.ReadStatement(object));
       k8s::ObjectMeta metadata;
       RETURN_IF_ERROR(
           At("Snapshot: metadata", Decode(object["metadata"], metadata)));

@@ -37,6 +37,8 @@ class SnapshotReader {
                     absl::FunctionRef<void(ObjectPtr)> add);
 
   KindSet Unlisted() const { return kinds_.Unlisted(); }
+  // Of Kubernetes. Empty if the files do not tell.
+  const Version& version() const { return kinds_.version(); }
   // The latest time that the files show.
   std::optional<absl::Time> taken_at() const;
   // Each Read() adds to it, so no other thread may use it until the last.

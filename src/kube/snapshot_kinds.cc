@@ -1,16 +1,33 @@
 #include "kube/snapshot_kinds.h"
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/errors.h"
+#include "base/text.h"
 #include "codec/json_writer.h"
+#include "model/features.h"
 
 namespace lodestone {
 
-void SnapshotKinds::ReadStatement(JsonValue object) {
+absl::Status SnapshotKinds::ReadStatement(JsonValue object) {
+  if (const JsonValue given = object["kubernetesVersion"]; !given.is_null()) {
+    const std::optional<Version> version = ParseKubernetesVersion(given.text());
+    if (!version)
+      return ErrorAt(given.offset(),
+                     absl::StrCat("Snapshot: kubernetesVersion: expected a "
+                                  "version such as 1.36, got ",
+                                  Quoted(given.text())));
+    version_ = *version;
+    // Someone has added the version to a dump, and vouches for no more.
+    if (object["unlisted"].is_null()) return absl::OkStatus();
+  }
   if (!stated_) stated_.emplace();
   for (const JsonValue name : object["unlisted"].Elements()) {
     if (const std::optional<Kind> kind = KindNamed(name.text()))
       (*stated_)[*kind] = true;
   }
   lacks_pods_ |= (*stated_)[Kind::kPod];
+  return absl::OkStatus();
 }
 
 KindSet SnapshotKinds::Unlisted() const {
@@ -28,9 +45,10 @@ KindSet SnapshotKinds::Unlisted() const {
   return unlisted;
 }
 
-std::string SnapshotKinds::StatementOf(
-    const KindSet& unlisted, std::optional<absl::Time> taken_at) const {
-  if (!taken_at && unlisted == Unlisted()) return "";
+std::string SnapshotKinds::StatementOf(const KindSet& unlisted,
+                                       std::optional<absl::Time> taken_at,
+                                       const Version& version) const {
+  if (!taken_at && version.empty() && unlisted == Unlisted()) return "";
   JsonWriter json;
   json.BeginObject()
       .Member("apiVersion", "lodestone.scheduling/v1")
@@ -40,7 +58,10 @@ std::string SnapshotKinds::StatementOf(
     json.Member(
         "creationTimestamp",
         absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", *taken_at, absl::UTCTimeZone()));
-  json.EndObject().Key("unlisted").BeginArray();
+  json.EndObject();
+  if (!version.empty())
+    json.Member("kubernetesVersion", absl::StrJoin(version, "."));
+  json.Key("unlisted").BeginArray();
   for (const KindInfo& info : kKinds) {
     if (unlisted[info.kind]) json.String(info.name);
   }

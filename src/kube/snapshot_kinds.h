@@ -1,4 +1,4 @@
-// Tells which kinds a snapshot was saved without.
+// Tells which kinds a snapshot was saved without, and its cluster's version.
 //
 // A file that holds no object of an optional kind may be of a cluster that has
 // none, or may have been saved without that kind. Every namespace has a
@@ -14,9 +14,11 @@
 #include <optional>
 #include <string>
 
+#include "absl/status/status.h"
 #include "absl/time/time.h"
 #include "codec/json.h"
 #include "model/kind.h"
+#include "model/version.h"
 
 namespace lodestone {
 
@@ -28,18 +30,22 @@ class SnapshotKinds {
   // Some namespaces' pods were left out.
   void LacksPods() { lacks_pods_ = true; }
   // Reads an object of the kind Snapshot.
-  void ReadStatement(JsonValue object);
+  absl::Status ReadStatement(JsonValue object);
 
   KindSet Unlisted() const;
+  // Empty if no statement gave one.
+  const Version& version() const { return version_; }
 
-  // Such an object in JSON. It is empty if there is no time to state, and
-  // `unlisted` is what a reader would assume.
+  // Such an object in JSON. It is empty if there is no time or version to
+  // state, and `unlisted` is what a reader would assume.
   std::string StatementOf(const KindSet& unlisted,
-                          std::optional<absl::Time> taken_at) const;
+                          std::optional<absl::Time> taken_at,
+                          const Version& version) const;
 
  private:
   KindSet seen_;
   std::optional<KindSet> stated_;
+  Version version_;
   bool is_dump_ = false;
   bool lacks_pods_ = false;
 };

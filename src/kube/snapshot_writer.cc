@@ -132,8 +132,8 @@ void SnapshotWriter::Write(const Options& options, std::ostream& out) const {
                        : EncodeJson(*message, type));
     kinds.Saw(item->kind);
   }
-  if (const std::string json =
-          kinds.StatementOf(options.unlisted, options.taken_at);
+  if (const std::string json = kinds.StatementOf(
+          options.unlisted, options.taken_at, options.version);
       !json.empty())
     write(options.yaml ? JsonToYaml(json).value() : json);
   if (!options.yaml) out << "\n]}\n";

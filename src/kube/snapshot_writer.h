@@ -13,6 +13,7 @@
 #include "absl/time/time.h"
 #include "google/protobuf/message.h"
 #include "model/kind.h"
+#include "model/version.h"
 
 namespace lodestone {
 
@@ -24,6 +25,7 @@ class SnapshotWriter {
     bool anonymize = false;
     KindSet unlisted;
     std::optional<absl::Time> taken_at;
+    Version version;
   };
 
   // Keeps what Lodestone reads of it, instead of any earlier object of its

@@ -62,6 +62,8 @@ struct Node : Object {
   // Null if there are none. No name repeats.
   Interned<std::vector<Image>> images;
 
+  // Null if there are none.
+  Interned<std::vector<Symbol>> declared_features;
   Symbol kubelet_version;
   Symbol kernel_version;
   Symbol runtime_version;

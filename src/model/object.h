@@ -1,9 +1,11 @@
 #ifndef LODESTONE_MODEL_OBJECT_H_
 #define LODESTONE_MODEL_OBJECT_H_
 
+#include <cstddef>
 #include <memory>
 #include <string>
 
+#include "absl/strings/string_view.h"
 #include "base/symbol.h"
 #include "model/kind.h"
 
@@ -24,6 +26,18 @@ struct Object {
   // Empty in a hand-written manifest.
   std::string uid;
 };
+
+// An absent UID, as in a hand-written snapshot, matches any.
+inline bool SameUid(absl::string_view a, absl::string_view b) {
+  return a == b || a.empty() || b.empty();
+}
+
+// The start of `name`, for making another. A name may have 253 characters, and
+// no part of it may end in "-" or ".".
+inline absl::string_view NameStem(absl::string_view name, size_t max_size) {
+  name = name.substr(0, max_size);
+  return name.substr(0, name.find_last_not_of("-.") + 1);
+}
 
 using ObjectPtr = std::shared_ptr<const Object>;
 

@@ -155,6 +155,10 @@ struct PodSpec {
   std::vector<HostPort> ports;
   // One for each container and init container, with ":latest" filled in.
   std::vector<Symbol> images;
+  // The same for each image volume.
+  std::vector<Symbol> volume_images;
+  // What a node must list in status.declaredFeatures.
+  std::vector<Symbol> node_features;
   std::vector<AffinityTerm> terms;
   std::vector<SpreadConstraint> spread;
   // Null for a pod with Kubernetes' rules alone.
@@ -236,6 +240,19 @@ struct StartStatus {
   Symbol os;
 };
 
+// A pod's spec under each way of counting a resize.
+struct Resize {
+  bool operator==(const Resize&) const = default;
+  template <typename H>
+  friend H AbslHashValue(H hash, const Resize& r) {
+    return H::combine(std::move(hash), r.by_container, r.by_totals);
+  }
+
+  // Up to Kubernetes 1.36, and from 1.37.
+  Interned<PodSpec> by_container;
+  Interned<PodSpec> by_totals;
+};
+
 struct Pod : Object {
   // A copy of this pod, as it would be on `node`.
   PodPtr On(const Symbol& node) const {
@@ -268,6 +285,8 @@ struct Pod : Object {
   Labels labels;
   // Never null.
   Interned<PodSpec> spec;
+  // Null unless the two differ. An index makes `spec` the one that holds.
+  Interned<Resize> resize;
   // Empty until bound.
   Symbol node_name;
   // Null if it has no volume or device that a rule reads.

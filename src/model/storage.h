@@ -131,6 +131,8 @@ struct CsiNode : Object {
 
 struct CsiDriver : Object {
   bool publishes_capacity = false;
+  // preventPodSchedulingIfMissing.
+  bool must_be_installed = false;
 };
 
 struct StorageCapacity : Object {

@@ -46,18 +46,28 @@ void Score(const CompiledPod& incoming, const FeasibleNodes& feasible,
   if (!requests_any) return;
 
   std::vector<double> fractions(requests.size());
-  for (size_t i = 0; i < feasible.size(); ++i) {
-    const NodeState& state = incoming.nodes()[feasible[i]];
+  const auto balance = [&](const NodeState& state, bool with_pod) {
     size_t count = 0;
     for (const auto& [view, request] : requests) {
       const int64_t capacity = view.Of(state.allocatable);
       if (capacity == 0) continue;
-      const int64_t used = view.Of(state.used.requests) + request;
+      const int64_t used =
+          view.Of(state.used.requests) + (with_pod ? request : 0);
       fractions[count++] = std::min(
           1.0, static_cast<double>(used) / static_cast<double>(capacity));
     }
-    scores[i] = static_cast<int64_t>(
-        (1 - Deviation({fractions.data(), count})) * kMaxScore);
+    return static_cast<int64_t>((1 - Deviation({fractions.data(), count})) *
+                                kMaxScore);
+  };
+  // From 1.36, what counts is how the pod changes the balance.
+  const bool by_change = incoming.features().IsAtLeast(36);
+  constexpr int64_t kHalf = kMaxScore / 2;
+  for (size_t i = 0; i < feasible.size(); ++i) {
+    const NodeState& state = incoming.nodes()[feasible[i]];
+    scores[i] = balance(state, /*with_pod=*/true);
+    if (by_change)
+      scores[i] =
+          kHalf + (kHalf + scores[i] - balance(state, /*with_pod=*/false)) / 2;
   }
 }
 

@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
 #include "model/devices.h"
+#include "model/features.h"
 #include "rules/framework/claims.h"
 #include "rules/framework/device_claims.h"
 #include "rules/framework/device_search.h"
@@ -172,6 +173,10 @@ void CheckUnallocated(const Unallocated& wanted, const CompiledPod& incoming,
       LacksAnyOf({Kind::kResourceClaim, Kind::kResourceSlice}, incoming,
                  findings))
     return;
+  // A taint can only keep the pod off a device, so a rejection still holds.
+  if (incoming.features().Has(Gate::kDraDeviceTaintRules) &&
+      incoming.objects().IsUnlisted(Kind::kDeviceTaintRule))
+    findings.LeaveUnjudged(nodes, Unlisted(Kind::kDeviceTaintRule));
   const Index& index = incoming.index();
   const DeviceTable::Verdicts& verdicts = index.devices().Judge(
       wanted.needs, nodes, [&](NodeId node, DeviceTable::Verdicts& to) {
@@ -216,8 +221,10 @@ std::vector<NodeSet> GroupsOf(const CompiledPod& incoming, Findings& findings) {
     for (const NodeId node : findings.candidates())
       listing.Set(node, incoming.nodes()[node].allocatable.Get(resource) > 0);
     // While the gate is off, the API server drops every class's resource name.
-    if (objects.CountInGroup(Kind::kDeviceClass, Symbol()) ==
-        objects.Count(Kind::kDeviceClass))
+    if ((objects.IsUnlisted(Kind::kDeviceClass) ||
+         !incoming.features().Has(Gate::kDraExtendedResource)) &&
+        objects.CountInGroup(Kind::kDeviceClass, Symbol()) ==
+            objects.Count(Kind::kDeviceClass))
       findings.LeaveUnjudged(findings.candidates() - listing,
                              {&kMayBeOff, resource});
     for (size_t i = groups.size(); i-- > 0;) {

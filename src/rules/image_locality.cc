@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/types/span.h"
 #include "base/symbol.h"
 #include "index/node_set.h"
@@ -19,20 +19,34 @@ namespace {
 constexpr int64_t kNegligibleBytes = int64_t{23} << 20;
 constexpr int64_t kAmpleBytesPerContainer = int64_t{1000} << 20;
 
+// Those of volumes count from Kubernetes 1.36.
+absl::InlinedVector<const Symbol*, 4> ImagesOf(const CompiledPod& incoming) {
+  absl::InlinedVector<const Symbol*, 4> images;
+  for (const Symbol& name : incoming.spec().images) images.push_back(&name);
+  if (!incoming.features().IsAtLeast(36)) return images;
+  for (const Symbol& name : incoming.spec().volume_images)
+    images.push_back(&name);
+  return images;
+}
+
 void Split(const CompiledPod& incoming, NodeClasses& classes) {
-  for (const Symbol& name : incoming.spec().images) {
-    if (const NodeTable::ImageState* image = incoming.nodes().FindImage(name))
+  for (const Symbol* name : ImagesOf(incoming)) {
+    if (const NodeTable::ImageState* image = incoming.nodes().FindImage(*name))
       classes.Split(NodeSet() |= image->nodes);
   }
 }
 
 void Score(const CompiledPod& incoming, const FeasibleNodes& feasible,
            absl::Span<int64_t> scores) {
-  const std::vector<Symbol>& images = incoming.spec().images;
-  const int64_t ample = kAmpleBytesPerContainer * std::ssize(images);
+  const auto images = ImagesOf(incoming);
+  // In 1.36, a volume adds to the sum but not to its ceiling.
+  const int64_t ample =
+      kAmpleBytesPerContainer * (incoming.features().IsAtLeast(37)
+                                     ? std::ssize(images)
+                                     : std::ssize(incoming.spec().images));
   bool found_any = false;
-  for (const Symbol& name : images) {
-    const NodeTable::ImageState* image = incoming.nodes().FindImage(name);
+  for (const Symbol* name : images) {
+    const NodeTable::ImageState* image = incoming.nodes().FindImage(*name);
     if (!image) continue;
     found_any = true;
     NodeSet holders;
@@ -46,7 +60,7 @@ void Score(const CompiledPod& incoming, const FeasibleNodes& feasible,
         scores[i] = std::min(scores[i] + bytes, ample);
     }
   }
-  if (!found_any) return;
+  if (!found_any || ample == 0) return;
   for (int64_t& score : scores) {
     score = kMaxScore * std::max<int64_t>(0, score - kNegligibleBytes) /
             (ample - kNegligibleBytes);

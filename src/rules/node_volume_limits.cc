@@ -13,6 +13,7 @@
 #include "absl/types/span.h"
 #include "base/counts.h"
 #include "index/attached_volumes.h"
+#include "model/features.h"
 #include "rules/framework/claims.h"
 #include "rules/framework/compiled_pod.h"
 #include "rules/framework/rule.h"
@@ -21,6 +22,8 @@ namespace lodestone {
 namespace {
 
 constexpr Cause kTooMany = {"node(s) exceed max volume count"};
+constexpr Cause kNotInstalled = {"$0 CSI driver is not installed on the node"};
+constexpr Cause kDriverUnknown = {"whether a new node gets the CSI driver $0"};
 
 struct Usage {
   int64_t used = 0;
@@ -28,14 +31,42 @@ struct Usage {
   int64_t limit = 0;
 };
 
+const CsiNode* CsiNodeOf(const CompiledPod& incoming, NodeId node) {
+  return incoming.objects().Find<CsiNode>(Kind::kCsiNode, Symbol(),
+                                          incoming.nodes()[node].name.view());
+}
+
+void CheckInstalled(const CompiledPod& incoming, const Symbol& name,
+                    Findings& findings) {
+  if (!incoming.features().Has(Gate::kVolumeLimitScaling) ||
+      LacksAnyOf({Kind::kCsiDriver, Kind::kCsiNode}, incoming, findings))
+    return;
+  const auto* driver = incoming.objects().Find<CsiDriver>(
+      Kind::kCsiDriver, Symbol(), name.view());
+  if (!driver || !driver->must_be_installed) return;
+  NodeSet lacking;
+  NodeSet unknown;
+  for (const NodeId node : findings.candidates()) {
+    const CsiNode* csi_node = CsiNodeOf(incoming, node);
+    if (!csi_node || !csi_node->Find(name))
+      (!csi_node && incoming.node(node).imagined ? unknown : lacking)
+          .Insert(node);
+  }
+  findings.LeaveUnjudged(std::move(unknown), {&kDriverUnknown, name});
+  findings.Reject(std::move(lacking), {&kNotInstalled, name}, Remedy::kEviction,
+                  [](NodeId) {
+                    return "the CSIDriver sets preventPodSchedulingIfMissing, "
+                           "and the node's CSINode does not list it";
+                  });
+}
+
 // Nothing if the node can take `wanted`, which are all of `driver`.
 std::optional<Usage> Excess(const CompiledPod& incoming, NodeId node,
                             const Symbol& driver,
                             const std::vector<VolumeKey>& wanted) {
   const ObjectStore& objects = incoming.objects();
   const NodeState& state = incoming.nodes()[node];
-  const auto* csi_node =
-      objects.Find<CsiNode>(Kind::kCsiNode, Symbol(), state.name.view());
+  const CsiNode* csi_node = CsiNodeOf(incoming, node);
   const CsiNode::Driver* registered =
       csi_node ? csi_node->Find(driver) : nullptr;
   if (!registered || !registered->max_volumes) return std::nullopt;
@@ -76,6 +107,8 @@ void Filter(const CompiledPod& incoming, Findings& findings) {
   if (by_driver.empty()) return;
   // Without these the count can only be too low, so a rejection still holds.
   LacksAnyOf({Kind::kCsiNode, Kind::kVolumeAttachment}, incoming, findings);
+  for (const auto& [driver, wanted] : by_driver)
+    CheckInstalled(incoming, driver, findings);
   for (const auto& wanted : by_driver) {
     const auto excess = [&](NodeId node) {
       return Excess(incoming, node, wanted.first, wanted.second);

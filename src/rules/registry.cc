@@ -28,6 +28,7 @@ Rules AllRules() {
       RULE(kPodTopologySpread),
       RULE(kInterPodAffinity),
       RULE(kDynamicResources),
+      RULE(kNodeDeclaredFeatures),
       RULE(kSchedulingGroup),
       RULE(kBalancedAllocation),
       RULE(kImageLocality),
@@ -39,6 +40,12 @@ Rules AllRules() {
       RULE(kStrictPreferences),
       RULE(kGang),
   };
+  return rules;
+}
+
+Rules RulesBeyondDemand() {
+  static const auto& rules = *new auto(
+      RulesWhere([](const Rule& rule) { return !rule.reads_only_demand; }));
   return rules;
 }
 

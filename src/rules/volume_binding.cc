@@ -1,13 +1,17 @@
 // Whether a pod's claims have volumes that a node can reach, or can get them
 // there.
 
+#include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "base/symbol.h"
 #include "index/node_set.h"
 #include "index/object_store.h"
+#include "model/features.h"
 #include "model/kind.h"
 #include "model/object.h"
 #include "model/pod.h"
@@ -16,6 +20,7 @@
 #include "rules/framework/claims.h"
 #include "rules/framework/compiled_pod.h"
 #include "rules/framework/findings.h"
+#include "rules/framework/node_classes.h"
 #include "rules/framework/reason.h"
 #include "rules/framework/rule.h"
 #include "rules/node_affinity.h"
@@ -156,6 +161,34 @@ void Filter(const CompiledPod& incoming, Findings& findings) {
   CheckClaims(incoming, findings);
 }
 
+// Empty if the cluster does not score by it.
+absl::flat_hash_map<NodeId, int64_t> ScoresOn(const CompiledPod& incoming,
+                                              const NodeSet& nodes) {
+  if (!incoming.features().Has(Gate::kStorageCapacityScoring)) return {};
+  std::vector<const Claim*> waiting;
+  for (const Mount& mount : incoming.claims().mounts) {
+    const Claim* claim =
+        FindClaim(incoming.objects(), incoming.pod().ns, mount.claim);
+    if (claim && WaitsForConsumer(incoming.objects(), *claim))
+      waiting.push_back(claim);
+  }
+  if (waiting.empty()) return {};
+  return StorageLeftFree(incoming, std::move(waiting), nodes);
+}
+
+void Score(const CompiledPod& incoming, const FeasibleNodes& feasible,
+           absl::Span<int64_t> scores) {
+  auto by_node = ScoresOn(incoming, feasible.all());
+  for (size_t i = 0; !by_node.empty() && i < feasible.size(); ++i)
+    scores[i] = by_node[feasible[i]];
+}
+
+void Split(const CompiledPod& incoming, NodeClasses& classes) {
+  auto by_node = ScoresOn(incoming, classes.nodes());
+  if (!by_node.empty())
+    classes.SplitBy([&](NodeId node) { return by_node[node]; });
+}
+
 void Take(const CompiledPod& incoming, NodeId node,
           std::vector<ObjectPtr>& changed) {
   Findings findings(NodeSet::Of(node), Details::kOmit);
@@ -177,6 +210,10 @@ extern const Rule kVolumeBinding = {.name = "VolumeBinding",
                                     .take = Take,
                                     .reports_every_reason = true,
                                     .kubelet_checks = true,
-                                    .follows_volumes = true};
+                                    .follows_volumes = true,
+                                    .score_gate = Gate::kStorageCapacityScoring,
+                                    .score = Score,
+                                    .split = Split,
+                                    .default_weight = 1};
 
 }  // namespace lodestone

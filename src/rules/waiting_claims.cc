@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/numeric/int128.h"
 #include "absl/strings/str_cat.h"
 #include "base/symbol.h"
 #include "index/node_set.h"
@@ -24,6 +25,7 @@
 #include "rules/framework/compiled_pod.h"
 #include "rules/framework/findings.h"
 #include "rules/framework/reason.h"
+#include "rules/framework/rule.h"
 #include "rules/node_affinity.h"
 
 namespace lodestone {
@@ -183,16 +185,103 @@ NodeAffinity AffinityOfNewVolume(const CompiledPod& incoming,
                             : NodeAffinity::Of(std::vector{term});
 }
 
+// Those with a selected node come first, and then the smallest.
+void SortForMatching(std::vector<const Claim*>& claims) {
+  std::ranges::stable_sort(claims, {}, [](const Claim* claim) {
+    return claim->selected_node.empty() ? claim->shape.bytes : -1;
+  });
+}
+
+struct StorageUse {
+  int64_t PercentFree() const {
+    if (capacity == 0 || requested > capacity) return 0;
+    return kMaxScore -
+           static_cast<int64_t>(absl::int128(requested) * kMaxScore / capacity);
+  }
+
+  int64_t requested = 0;
+  int64_t capacity = 0;
+};
+
+// By node, and then by class.
+using StorageUses =
+    absl::flat_hash_map<NodeId, absl::flat_hash_map<Symbol, StorageUse>>;
+
+StorageUses UsesOfVolumes(const CompiledPod& incoming,
+                          const std::vector<const Claim*>& claims,
+                          const NodeSet& nodes) {
+  StorageUses uses;
+  const auto add = [&](const Claim& claim, const Volume& volume,
+                       const NodeSet& where) {
+    for (const NodeId node : where) {
+      StorageUse& use = uses[node][volume.shape.storage_class];
+      use.requested += claim.shape.bytes;
+      use.capacity += volume.shape.bytes;
+    }
+  };
+  std::vector<const Claim*> choosing;
+  for (const Claim* claim : claims) {
+    if (!claim->selected_node.empty()) continue;
+    if (const Volume* reserved =
+            VolumeReservedFor(incoming.objects(), *claim)) {
+      add(*claim, *reserved,
+          nodes & incoming.nodes().Matching(reserved->affinity));
+    } else {
+      choosing.push_back(claim);
+    }
+  }
+  incoming.index().volume_pools().ForEachChoice(
+      choosing, nodes,
+      [&](size_t i, const Volume& volume, const NodeSet& where) {
+        add(*choosing[i], volume, where);
+      });
+  return uses;
+}
+
+void AddUsesOfCapacity(const CompiledPod& incoming, const Claim& claim,
+                       NodeSet nodes, StorageUses& uses) {
+  const ObjectStore& objects = incoming.objects();
+  const auto* driver = objects.Find<CsiDriver>(
+      Kind::kCsiDriver, Symbol(), ClassOf(objects, claim)->provisioner.view());
+  if (!driver || !driver->publishes_capacity) return;
+  for (const StorageCapacity* capacity : CapacitiesOf(objects, claim)) {
+    if (capacity->max_bytes < claim.shape.bytes) continue;
+    const NodeSet served = nodes & incoming.nodes().Matching(capacity->nodes);
+    nodes -= served;
+    for (const NodeId node : served) {
+      StorageUse& use = uses[node][claim.shape.storage_class];
+      use.requested += claim.shape.bytes;
+      use.capacity = capacity->free_bytes.value_or(0);
+    }
+  }
+}
+
 }  // namespace
+
+absl::flat_hash_map<NodeId, int64_t> StorageLeftFree(
+    const CompiledPod& incoming, std::vector<const Claim*> claims,
+    const NodeSet& nodes) {
+  SortForMatching(claims);
+  StorageUses uses = UsesOfVolumes(incoming, claims, nodes);
+  NodeSet provisioning = nodes;
+  for (const auto& [node, by_class] : uses) provisioning.Erase(node);
+  for (const Claim* claim : claims)
+    AddUsesOfCapacity(incoming, *claim, provisioning, uses);
+  absl::flat_hash_map<NodeId, int64_t> free;
+  for (const auto& [node, by_class] : uses) {
+    int64_t sum = 0;
+    for (const auto& [name, use] : by_class) sum += use.PercentFree();
+    // The mean, rounded to the nearest.
+    free[node] = (2 * sum + std::ssize(by_class)) / (2 * std::ssize(by_class));
+  }
+  return free;
+}
 
 std::vector<WaitingClaim> MatchWaitingClaims(const CompiledPod& incoming,
                                              std::vector<const Claim*> claims,
                                              Findings& findings) {
   if (claims.empty()) return {};
-  // Those with a selected node come first, and then the smallest.
-  std::ranges::stable_sort(claims, {}, [](const Claim* claim) {
-    return claim->selected_node.empty() ? claim->shape.bytes : -1;
-  });
+  SortForMatching(claims);
   Matcher matcher(incoming, findings);
   std::vector<WaitingClaim> waiting;
   for (const Claim* claim : claims) {

@@ -37,13 +37,6 @@ bool MayFree(const ResourceClaim& claim, Reservation::Phase phase,
              });
 }
 
-// With that for all its extended resources, which an earlier try may have made.
-std::vector<DeviceClaimPtr> AllClaimsOf(const Pod& pod,
-                                        const Transaction& transaction) {
-  const Node bare;
-  return DeviceClaimsOf(transaction.index().objects(), pod, &bare);
-}
-
 }  // namespace
 
 void Attempts::Deallocate(const ResourceClaim& claim,
@@ -66,7 +59,8 @@ void Attempts::Deallocate(const ResourceClaim& claim,
 bool Attempts::FreeDevices(const Pod& pod, Transaction& transaction) {
   if (!MayUseDevices(transaction.index().objects(), pod)) return false;
   bool any = false;
-  for (const DeviceClaimPtr& claim : AllClaimsOf(pod, transaction)) {
+  for (const DeviceClaimPtr& claim :
+       AllDeviceClaimsOf(transaction.index().objects(), pod)) {
     if (!MayFree(*claim, Reservation::Phase::kReserved, transaction)) continue;
     any = true;
     Deallocate(*claim, transaction);
@@ -164,7 +158,8 @@ absl::StatusOr<bool> Attempts::ReviewDevices(QueuedPod& entry, NodeId node,
                    AreDevicesSafe(entry, node, claims, transaction));
   if (!are_safe || pod->spec->demand.requests.extended.empty()) return are_safe;
 
-  for (const DeviceClaimPtr& other : AllClaimsOf(*pod, transaction)) {
+  for (const DeviceClaimPtr& other :
+       AllDeviceClaimsOf(transaction.index().objects(), *pod)) {
     if (std::ranges::count(claims, other) == 0 &&
         MayFree(*other, Reservation::Phase::kBinding, transaction))
       Deallocate(*other, transaction);

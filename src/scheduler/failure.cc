@@ -141,12 +141,15 @@ Failure NotJudged(const std::vector<Reason>& reasons) {
         out->append(reason.Message());
       });
   return {.reason = "SchedulerError",
-          .message = unlisted
-                         ? absl::StrCat("Lodestone cannot place the pod, as ",
-                                        what, ". Let it list and watch them.")
-                         : absl::StrCat("Lodestone cannot judge ", what,
-                                        ". Recreate the pod with the "
-                                        "schedulerName default-scheduler.")};
+          .message =
+              unlisted ? absl::StrCat("Lodestone cannot place the pod, as ",
+                                      what, ". Let it list and watch them.")
+                       : absl::StrCat(
+                             "Lodestone cannot judge ", what,
+                             ". Recreate the pod with the schedulerName "
+                             "default-scheduler, and with the label "
+                             "lodestone.scheduling/scheduler=default-scheduler "
+                             "if its namespace has opted in.")};
 }
 
 }  // namespace
@@ -235,6 +238,12 @@ Failure DescribeFailure(const Decider& decide, const Pod& pod, const Plan& plan,
     failure.message +=
         " preemption: not eligible due to a terminating pod on the nominated "
         "node.";
+  } else if (plan.action == Plan::Action::kEvict &&
+             incoming.features().IsAtLeast(37)) {
+    absl::StrAppend(&failure.message,
+                    " preemption: found a potential placement for pod on node ",
+                    plan.assignments.front().node.view(), ", preempting ",
+                    plan.Victims().size(), " victims");
   } else if (plan.action == Plan::Action::kNothing && in_full) {
     absl::StrAppend(&failure.message, " preemption: ", none,
                     TallyOfPreemption(decision, groups).ToString(), ".");

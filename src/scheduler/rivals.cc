@@ -22,8 +22,7 @@ constexpr absl::Duration kLongestBurst = absl::Seconds(10);
 std::optional<DeviceTable::Needs> OpenNeedsOf(const ObjectStore& objects,
                                               const Pod& pod) {
   if (WaitsForDeviceClaim(objects, pod)) return std::nullopt;
-  const Node bare;
-  return Unallocated(DeviceClaimsOf(objects, pod, &bare)).needs;
+  return Unallocated(AllDeviceClaimsOf(objects, pod)).needs;
 }
 
 // Devices that differ may share counters, so one that has any clashes with all.

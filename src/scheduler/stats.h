@@ -1,36 +1,14 @@
 #ifndef LODESTONE_SCHEDULER_STATS_H_
 #define LODESTONE_SCHEDULER_STATS_H_
 
-#include <array>
-#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <string>
 #include <utility>
 
+#include "base/histogram.h"
+
 namespace lodestone {
-
-// Counts of values by the first of kBounds that is not below them.
-template <const auto& kBounds>
-struct Histogram {
-  static constexpr const auto& bounds = kBounds;
-
-  void Add(double value) {
-    ++counts[std::ranges::lower_bound(kBounds, value) - kBounds.begin()];
-    sum += value;
-  }
-
-  // The last is of the values above every bound.
-  std::array<int64_t, kBounds.size() + 1> counts{};
-  double sum = 0;
-};
-
-template <size_t kCount>
-constexpr std::array<double, kCount> DoublingFrom(double first) {
-  std::array<double, kCount> bounds{first};
-  for (size_t i = 1; i < kCount; ++i) bounds[i] = 2 * bounds[i - 1];
-  return bounds;
-}
 
 // These are kube-scheduler's.
 inline constexpr auto kAttemptBounds = DoublingFrom<15>(0.001);

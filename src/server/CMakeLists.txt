@@ -2,7 +2,7 @@ find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
 
 lodestone_library(lodestone_extender lodestone_scheduler lodestone_insight
-  lodestone_rebalance lodestone_grpc_proto gRPC::grpc++_reflection Boost::headers OpenSSL::SSL prometheus-cpp::core)
+  lodestone_rebalance lodestone_shadow lodestone_grpc_proto gRPC::grpc++_reflection Boost::headers OpenSSL::SSL prometheus-cpp::core)
 
 # The page is embedded: page.cc includes each of its files as a string literal.
 file(GLOB page_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}

@@ -2,6 +2,7 @@
 #define LODESTONE_SERVER_BACKEND_H_
 
 #include <functional>
+#include <memory>
 #include <stop_token>
 #include <utility>
 
@@ -12,6 +13,8 @@
 #include "extender/extender.h"
 #include "server/metrics.h"
 #include "server/worker.h"
+#include "shadow/disagreement.h"
+#include "shadow/shadow.h"
 
 namespace lodestone {
 
@@ -19,17 +22,23 @@ namespace lodestone {
 // the scheduler's calls. Thread-safe. It must outlive the listeners.
 class Backend {
  public:
-  // Both must outlive this.
-  Backend(Extender& extender, Metrics& metrics)
-      : extender_(extender), metrics_(metrics), replica_(extender.engine()) {}
+  // All must outlive this. `shadow` is null unless that mode is on.
+  Backend(Extender& extender, Metrics& metrics, const Shadow* shadow = nullptr)
+      : extender_(extender),
+        metrics_(metrics),
+        shadow_(shadow),
+        replica_(extender.engine()) {}
 
   Extender& extender() const { return extender_; }
   Metrics& metrics() const { return metrics_; }
+  const Shadow* shadow() const { return shadow_; }
 
   // Queues a question, which stops early once `abandoned` says that its asker
-  // has left. If it cannot be run, `fail` is called instead.
+  // has left. If it cannot be run, `fail` is called instead. With `past`, it is
+  // about the cluster that this has kept.
   void Ask(std::stop_token abandoned, std::function<void(View&)> question,
-           const Cluster::Done& fail);
+           const Cluster::Done& fail,
+           std::shared_ptr<const Disagreement> past = nullptr);
 
   // Queues a call of the scheduler's that would take long to read.
   absl::Status RunLargeCall(std::function<void()> call) {
@@ -45,6 +54,7 @@ class Backend {
  private:
   Extender& extender_;
   Metrics& metrics_;
+  const Shadow* const shadow_;
   IndexReplica replica_;
   std::stop_source stopping_;
   Worker questions_{"questions"};

@@ -1,7 +1,5 @@
 #include "server/scheduler_metrics.h"
 
-#include <cstdint>
-#include <numeric>
 #include <string>
 
 #include "absl/strings/str_cat.h"
@@ -13,8 +11,7 @@ void AddSchedulerMetrics(const SchedulerStats& stats, const std::string& lease,
   scrape.Family("scheduler_schedule_attempts_total",
                 "Attempts to place a pod.");
   for (const auto& [key, histogram] : stats.attempts)
-    scrape.Sample(std::accumulate(histogram.counts.begin(),
-                                  histogram.counts.end(), int64_t{0}),
+    scrape.Sample(histogram.Count(),
                   {{"profile", key.first}, {"result", key.second}});
   scrape.Family("scheduler_scheduling_attempt_duration_seconds",
                 "Time of an attempt, with its Binding.");

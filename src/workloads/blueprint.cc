@@ -231,6 +231,13 @@ absl::Status Blueprint::Check() const {
       At("spec.updateStrategy",
          CheckStrategy(workload_.daemon_set().spec().updatestrategy(),
                        /*daemons=*/true)));
+  if (const auto& update =
+          workload_.stateful_set().spec().updatestrategy().rollingupdate();
+      update.has_maxunavailable() &&
+      PodsIn(update.maxunavailable(), 100, /*round_up=*/false) <= 0)
+    return Invalid(
+        "spec.updateStrategy: maxUnavailable takes a number or a percentage "
+        "above 0");
   return CheckIdentity(metadata_);
 }
 
@@ -256,7 +263,7 @@ absl::string_view Blueprint::revision_label() const {
   }
 }
 
-Strategy Blueprint::StrategyFor(int pods) const {
+Strategy Blueprint::StrategyFor(int pods, const Features& features) const {
   Strategy strategy{.type = Strategy::Type::kRecreate};
   if (kind_ == Kind::kDeployment) {
     strategy = ReadStrategy(workload_.deployment().spec().strategy(), pods,
@@ -273,6 +280,14 @@ Strategy Blueprint::StrategyFor(int pods) const {
                             : Strategy::Type::kRollingUpdate,
                 .ordered = spec.podmanagementpolicy() != "Parallel",
                 .partition = spec.updatestrategy().rollingupdate().partition()};
+    if (features.Has(Gate::kMaxUnavailableStatefulSet)) {
+      // The controller rounds down, whatever the API's documentation says.
+      strategy.max_unavailable =
+          PodsIn(spec.updatestrategy().rollingupdate().maxunavailable(), pods,
+                 /*round_up=*/false);
+      strategy.counts_every_pod = true;
+      strategy.unready_first = !strategy.ordered && features.IsAtLeast(37);
+    }
   } else if (kind_ == Kind::kReplicaSet ||
              kind_ == Kind::kReplicationController) {
     strategy.type = Strategy::Type::kKeepOldPods;

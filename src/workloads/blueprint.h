@@ -14,6 +14,7 @@
 #include "k8s/pod.pb.h"
 #include "kube/stored.h"
 #include "lodestone/v1/insight.pb.h"
+#include "model/features.h"
 #include "model/kind.h"
 #include "model/object.h"
 #include "model/pod.h"
@@ -30,6 +31,10 @@ struct Strategy {
   // A StatefulSet's.
   bool ordered = false;
   int partition = 0;
+  // Any pod that is not ready counts against max_unavailable.
+  bool counts_every_pod = false;
+  // It replaces the old pods that are not ready first, however many there are.
+  bool unready_first = false;
 };
 
 // Fills in `workload` as the cluster has it. If it does not, only the name is
@@ -81,7 +86,7 @@ class Blueprint {
   absl::string_view revision_label() const;
 
   // With percentages worked out for that many pods.
-  Strategy StrategyFor(int pods) const;
+  Strategy StrategyFor(int pods, const Features& features = {}) const;
   // `pod`, which is the template or a dry run of it, with what the controller
   // adds to each of its pods. An empty `revision` stands for a new one.
   k8s::Pod WithControllersPart(k8s::Pod pod, absl::string_view revision) const;

@@ -19,6 +19,7 @@
 #include "kube/admission.h"
 #include "kube/convert.h"
 #include "kube/stored.h"
+#include "model/features.h"
 #include "model/kind.h"
 #include "model/object.h"
 #include "workloads/admit.h"
@@ -62,6 +63,19 @@ void CreateDeviceClaims(Index& index, k8s::Pod& pod) {
     status.set_name(entry.name());
     status.set_resourceclaimname(claim.metadata().name());
   }
+}
+
+absl::Status CheckGates(const Features& features, const k8s::PodSpec& spec) {
+  for (const k8s::Toleration& toleration : spec.tolerations()) {
+    const std::string& op = toleration.operator_();
+    if ((op == "Gt" || op == "Lt") &&
+        !features.Has(Gate::kTaintTolerationComparisonOperators))
+      return Invalid(
+          "a toleration with the operator ", op,
+          " needs the feature gate TaintTolerationComparisonOperators. If the "
+          "cluster has it on, say so in featureGates of --config");
+  }
+  return absl::OkStatus();
 }
 
 // The claim that is made for a volume of `pod`, if one is.
@@ -116,6 +130,8 @@ PodMaker::PodMaker(const Blueprint& blueprint, absl::string_view revision,
     refusal_ = Invalid("the API server says: ", workload.refusal());
   } else if (!workload.has_admitted_pod()) {
     refusal_ = AdmitPod(objects, model_, caveats);
+    if (!workload.has_existing())
+      refusal_.Update(CheckGates(objects.features(), model_.spec()));
 
     refusal_.Update(
         EnforcePodSecurity(objects, blueprint.ns(), workload, caveats));

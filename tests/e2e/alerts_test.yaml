@@ -174,3 +174,16 @@ tests:
       - expr: count by (pod) (ALERTS{alertname="LodestoneRebalancingStalled",alertstate="firing"})
         eval_time: 14m
         exp_samples: [{labels: '{pod="a"}', value: 1}]
+
+  - name: a schedulerName is unserved only once its pods have waited for a while
+    interval: 1m
+    input_series:
+      - series: 'lodestone_unserved_pods{job="lodestone",namespace="ops",pod="a",scheduler_name="volcano"}'
+        values: 2+0x20
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="LodestoneUnservedSchedulerName",alertstate="firing"})
+        eval_time: 8m
+        exp_samples: []
+      - expr: count by (scheduler_name) (ALERTS{alertname="LodestoneUnservedSchedulerName",alertstate="firing"})
+        eval_time: 14m
+        exp_samples: [{labels: '{scheduler_name="volcano"}', value: 1}]

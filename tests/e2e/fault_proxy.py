@@ -97,7 +97,7 @@ class Relay(_Server):
 
 
 class Action(enum.Enum):
-    REFUSE = "answers with `status` and `retry_after`, and passes nothing on"
+    REFUSE = "answers with `status`, `retry_after` and `body`, and passes nothing on"
     HOLD = "keeps the request back until the fault ends"
     LOSE_REQUEST = "hangs up, and passes nothing on"
     LOSE_REPLY = "passes the request on, then hangs up"
@@ -120,6 +120,7 @@ class Fault:
     times: float
     status: int = 503
     retry_after: int | None = None
+    body: bytes = b""
     hits: list[Request] = dataclasses.field(default_factory=list)
     ended: threading.Event = dataclasses.field(default_factory=threading.Event)
 
@@ -196,6 +197,8 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         action = fault.action if fault else None
         if action is Action.REFUSE:
             self._begin(request, fault.status, {"Retry-After": fault.retry_after})
+            if fault.body:
+                self._send(fault.body)
             self._send(b"")
             return True
         if action is Action.STALL:

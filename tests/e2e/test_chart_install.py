@@ -14,7 +14,7 @@ import pytest
 import yaml
 
 import devices
-from chart import DEPLOY, CommandError, Replica, request, run, write_secret
+from chart import DEPLOY, CommandError, Replica, helm, request, run, write_secret
 from harness import ApiError, Cluster, ControlPlane, SchedulerConfig, objects, wait_for
 from harness.api import resource_path
 from harness.objects import HOSTNAME, RACK, ZONE
@@ -22,6 +22,7 @@ from harness.scheduler import scheduler_version
 from release import Release, add_nodes, solitary
 from test_rebalance import Kubelets, lose_zone_c, set_unreachable, start_controllers, wait_zones
 from test_scheduler import late_class, local_volume, stateful_set
+from transcripts import lodestone
 
 OPT_IN = "lodestone.scheduling/extender"
 
@@ -137,17 +138,64 @@ def test_a_labelled_namespace_gets_the_scheduler_where_the_cluster_can_mutate():
         labels = {"lodestone.scheduling/scheduler": "lodestone"}
         cluster.api.create(objects.resource("Namespace", "team", {"labels": labels}))
 
-        def scheduler_of(namespace, name="default-scheduler"):
-            pod = objects.pod("web", namespace=namespace, schedulerName=name)
+        def scheduler_of(namespace, name="default-scheduler", labels=None):
+            pod = objects.pod("web", labels, namespace=namespace, schedulerName=name)
             return cluster.api.create(pod, dryRun="All")["spec"]["schedulerName"]
 
         wait_for(lambda: scheduler_of("team") == "lodestone", "the policy to apply")
         assert scheduler_of("team", "other") == "other"
+        opt_out = {"lodestone.scheduling/scheduler": "default-scheduler"}
+        assert scheduler_of("team", labels=opt_out) == "default-scheduler"
         assert scheduler_of("default") == "default-scheduler"
         pod = solitary("web", schedulerName="default-scheduler")
         template = {"metadata": pod["metadata"], "spec": pod["spec"] | {"restartPolicy": "Never"}}
         job = objects.resource("Job", "web", {"namespace": "team"}, spec={"template": template})
         cluster.api.create(job, dryRun="All")
+        template["metadata"]["labels"] |= opt_out
+        with pytest.raises(ApiError, match="is ignored by default-scheduler"):
+            cluster.api.create(job, dryRun="All")
+
+
+def test_the_opt_in_passes_over_a_pod_with_a_field_that_the_loop_does_not_place():
+    """No version here has a scheduling group, so another optional field stands in for it."""
+    version = "v1beta1" if scheduler_version() >= (1, 34) else "v1alpha1"
+    api = f"admissionregistration.k8s.io/{version}"
+    flags = ["--feature-gates=MutatingAdmissionPolicy=true", f"--runtime-config={api}=true"]
+    text = helm(
+        *("template", "lodestone", "--kube-version=1.34.3", "--namespace=ops"),
+        *(f"--api-versions={api}/MutatingAdmissionPolicy", "--show-only=templates/optin.yaml"),
+        values={"mode": "standalone"},
+    )
+    with ControlPlane(flags) as plane, Cluster(plane) as cluster:
+        labels = {"lodestone.scheduling/scheduler": "lodestone"}
+        cluster.api.create(objects.resource("Namespace", "team", {"labels": labels}))
+        edited = text.replace(".schedulingGroup", ".subdomain")
+        run("kubectl", f"--kubeconfig={plane.kubeconfig}", "apply", "-f-", stdin=edited)
+
+        def scheduler_of(**spec):
+            pod = objects.pod("web", namespace="team", schedulerName="default-scheduler", **spec)
+            return cluster.api.create(pod, dryRun="All")["spec"]["schedulerName"]
+
+        wait_for(lambda: scheduler_of() == "lodestone", "the policy to apply")
+        assert scheduler_of(subdomain="group") == "default-scheduler"
+
+
+def test_a_name_that_nothing_serves_is_warned_of_until_a_profile_serves_it(cluster, release):
+    add_nodes(cluster, 1)
+    release.apply(mode="standalone")
+    replica = release.start_replica()
+    cluster.api.create_all(objects.pod(f"ray-{i}", schedulerName="volcano") for i in range(2))
+    warning = 'nothing serves the schedulerName "volcano", which 2 pods wait for'
+    wait_for(lambda: warning in replica.extender.log(), "the warning")
+    assert replica.metric("unserved_pods") == 2
+    answer = lodestone("explain", "ray-0", f"--kubeconfig={cluster.plane.kubeconfig}")
+    assert "KubeRay" in answer.stdout
+
+    replica.stop()
+    release.apply(mode="standalone", config={"profiles": [{"schedulerName": "volcano"}]})
+    replica = release.start_replica()
+    cluster.wait_bound(["ray-0", "ray-1"])
+    assert replica.metric("unserved_pods") == 0
 
 
 def test_the_roles_grant_what_kube_scheduler_has_and_little_else(cluster, release):

@@ -111,6 +111,9 @@ def test_a_newer_scheduler_gets_the_clusters_own_role(version, bound):
         ({"config": {"scores": {"ImageLocalty": 0}}}, "ImageLocalty"),
         ({"securityContext": {"readOnlyRootFileSystem": True}}, "readOnlyRootFileSystem"),
         ({"mode": "ofload"}, "mode"),
+        ({"mode": "shadow", "rebalance": {"enabled": True}}, "shadow writes nothing"),
+        ({"mode": "shadow", "extenderOnly": PINNED}, "shadow writes nothing"),
+        ({"config": {"featureGates": {"VolumeLimitScalling": True}}}, "VolumeLimitScalling"),
         ({"steer": "false"}, "steer"),
         ({"scheduler": {"httpTimeout": 30}}, "httpTimeout"),
         ({"image": {}}, "image.repository is required"),
@@ -126,6 +129,36 @@ def test_a_newer_scheduler_gets_the_clusters_own_role(version, bound):
 def test_a_bad_value_fails_with_its_name(values, named):
     with pytest.raises(CommandError, match=re.escape(named)):
         render(values)
+
+
+def test_a_shadow_has_one_container_reads_only_and_changes_no_pod():
+    mutates = "--api-versions=admissionregistration.k8s.io/v1/MutatingAdmissionPolicy"
+    flags = "--kube-version=1.36.0", "--skip-tests", mutates
+    manifests = documents(helm("template", "trial", *flags, values={"mode": "shadow"}))
+    kinds = "ClusterRole ClusterRoleBinding ConfigMap Deployment Service ServiceAccount"
+    assert sorted(obj["kind"] for obj in manifests) == kinds.split()
+    rules = one(manifests, "ClusterRole")["rules"]
+    assert {verb for rule in rules for verb in rule["verbs"]} == {"list", "watch"}
+    assert one(manifests, "Deployment")["spec"]["replicas"] == 1
+    assert list(containers(pod_spec(manifests))) == ["lodestone"]
+    assert "priorityClassName" not in pod_spec(manifests)
+    assert "schedulerNames" not in config(manifests, "lodestone.yaml")
+
+
+@pytest.mark.parametrize(
+    ("api", "given", "ids"),
+    [
+        ("v1", {}, {"runAsUser": 65532, "runAsGroup": 65532, "fsGroup": 65532}),
+        ("security.openshift.io/v1", {}, {}),
+        ("security.openshift.io/v1", {"fsGroup": 1000680000}, {"fsGroup": 1000680000}),
+    ],
+)
+def test_openshift_is_left_to_assign_the_ids(api, given, ids):
+    flags = "--kube-version=1.34.3", f"--api-versions={api}"
+    manifests = documents(helm("template", "a", *flags, values={"podSecurityContext": given}))
+    wanted = ids | {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}}
+    assert pod_spec(manifests)["securityContext"] == wanted
+    assert one(manifests, "Pod")["spec"]["securityContext"] == wanted
 
 
 def test_without_steering_the_scheduler_offers_every_node():
@@ -300,4 +333,8 @@ def test_promtool_accepts_the_metrics_and_they_hold_all_that_is_queried(serve, t
         )
     )
     assert len(queried) > 20
-    assert {name for name in queried if not any(metrics.samples(name))} == set()
+    # Only a live cluster has samples of this one.
+    assert metrics.total("lodestone_unserved_pods") == 0
+    assert {name for name in queried if not any(metrics.samples(name))} == {
+        "lodestone_unserved_pods"
+    }

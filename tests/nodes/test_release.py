@@ -9,6 +9,7 @@ import pytest
 
 from harness import objects, wait_for
 from harness.images import APP_GREETING
+from running_release import IMAGES
 
 wave_numbers = itertools.count()
 
@@ -78,6 +79,24 @@ def test_a_new_release_passes_helm_test_and_places_pods_that_run(cluster, releas
     cluster.wait_unschedulable("late")
     cluster.api.delete("Pod", "web-0", grace=30)
     assert cluster.wait_running(["late"]) == {"late": placed["web-0"]}
+    assert restarts(release) == {}
+
+
+def test_a_trial_runs_under_an_arbitrary_user_and_then_takes_over(cluster, release):
+    """The ids are such as OpenShift assigns."""
+    ids = {"podSecurityContext": {"runAsUser": 1000680000, "runAsGroup": 0, "fsGroup": 1000680000}}
+    release.apply("--wait", "--timeout=5m", mode="shadow", **ids, **IMAGES)
+    assert re.search(r"Phase:\s+Succeeded", release.helm("test", "--timeout=3m"))
+    cluster.place([objects.pod("web", schedulerName="default-scheduler")])
+    wait_for(
+        lambda: release.metric("shadow_rank_count") >= 2, "its pod and the test's to be ranked"
+    )
+    assert "disagreed" not in cluster.logs(
+        objects.name_of(release.replicas()[0]), release.namespace
+    )
+
+    release.roll_out("offload", **ids)
+    assert_lodestone_binds_a_wave(cluster, release)
     assert restarts(release) == {}
 
 

@@ -75,3 +75,9 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.pod }} evicted a pod whose replacement has got no node."
+      - alert: LodestoneUnservedSchedulerName
+        expr: max by (job, namespace, scheduler_name) (lodestone_unserved_pods{job="lodestone"}) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Pods wait for the schedulerName {{ $labels.scheduler_name }}, which nothing serves."

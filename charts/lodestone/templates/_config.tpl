@@ -6,7 +6,7 @@ PodTopologySpread InterPodAffinity
 {{- define "lodestone.config" -}}
 apiVersion: lodestone.scheduling/v1
 kind: LodestoneConfiguration
-{{- with ternary .Values.extenderOnly.schedulerNames (include "lodestone.schedulerNames" . | fromJsonArray) .Values.extenderOnly.enabled }}
+{{- with ternary (include "lodestone.schedulerNames" . | fromJsonArray) .Values.extenderOnly.schedulerNames (not (empty (include "lodestone.isScheduler" .))) }}
 schedulerNames: {{ toJson . }}
 {{- end }}
 {{- if eq .Values.mode "offload" }}

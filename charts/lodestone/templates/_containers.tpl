@@ -7,7 +7,9 @@ imagePullPolicy: {{ .Values.image.pullPolicy }}
 args:
   - serve
   - --config=/etc/lodestone/config/lodestone.yaml
-  {{- if eq .Values.mode "standalone" }}
+  {{- if eq .Values.mode "shadow" }}
+  - --shadow
+  {{- else if eq .Values.mode "standalone" }}
   {{- range include "lodestone.schedulerNames" . | fromJsonArray }}
   - --schedule={{ . }}
   {{- end }}

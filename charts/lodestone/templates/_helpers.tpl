@@ -43,7 +43,7 @@ labels:
 {{- end -}}
 
 {{- define "lodestone.priorityClassName" -}}
-{{- if .Values.priorityClass.create -}}
+{{- if and .Values.priorityClass.create (ne .Values.mode "shadow") -}}
 {{ .Values.priorityClass.name | default (include "lodestone.clusterName" .) }}
 {{- else -}}
 {{ .Values.priorityClass.name }}
@@ -52,7 +52,23 @@ labels:
 
 {{/* Not empty if the pod has a kube-scheduler of its own. */}}
 {{- define "lodestone.hasScheduler" -}}
-{{- if not (or .Values.extenderOnly.enabled (eq .Values.mode "standalone")) }}yes{{ end -}}
+{{- if not (or .Values.extenderOnly.enabled (has .Values.mode (list "standalone" "shadow"))) }}yes{{ end -}}
+{{- end -}}
+
+{{/* Not empty if the release places the pods of its own schedulerNames. */}}
+{{- define "lodestone.isScheduler" -}}
+{{- if not (or .Values.extenderOnly.enabled (eq .Values.mode "shadow")) }}yes{{ end -}}
+{{- end -}}
+
+{{/* OpenShift gives each namespace a range of ids, and refuses any other. */}}
+{{- define "lodestone.podSecurityContext" -}}
+{{- $context := deepCopy .Values.podSecurityContext -}}
+{{- if .Capabilities.APIVersions.Has "security.openshift.io/v1" -}}
+  {{- range list "runAsUser" "runAsGroup" "fsGroup" -}}
+    {{- if eq (int (get $context .)) 65532 }}{{ $_ := unset $context . }}{{ end -}}
+  {{- end -}}
+{{- end -}}
+{{- toYaml $context -}}
 {{- end -}}
 
 {{/* The release's schedulerNames, in JSON. */}}

@@ -2,7 +2,7 @@
 {{- $only := .Values.extenderOnly }}
 {{- $served := ternary $only.schedulerNames (include "lodestone.schedulerNames" . | fromJsonArray) $only.enabled }}
 {{- /* An extender that serves every name leaves none to forget. */}}
-{{- if and $policy.enabled $served }}
+{{- if and $policy.enabled $served (ne .Values.mode "shadow") }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -53,7 +53,8 @@ spec:
         variables.scheduler in {{ concat $served $policy.otherSchedulerNames | toJson }} ||
         variables.scheduler.matches('^lodestone(-|$)') ||
         request.kind.kind != 'Pod' && variables.scheduler == 'default-scheduler' &&
-        'lodestone.scheduling/scheduler' in namespaceObject.metadata.?labels.orValue({})
+        'lodestone.scheduling/scheduler' in namespaceObject.metadata.?labels.orValue({}) &&
+        variables.pod.?metadata.?labels[?'lodestone.scheduling/scheduler'].orValue('') != 'default-scheduler'
     # No scheduler sees a pod that has its node already, such as a mirror pod.
     - name: placed
       expression: variables.pod.spec.?nodeName.orValue('') != ''

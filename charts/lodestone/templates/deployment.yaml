@@ -10,7 +10,7 @@ spec:
   strategy:
     type: Recreate
   {{- else }}
-  replicas: {{ .Values.replicas }}
+  replicas: {{ ternary 1 .Values.replicas (eq .Values.mode "shadow") }}
   strategy:
     type: RollingUpdate
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
@@ -44,7 +44,7 @@ spec:
         {{- toYaml . | nindent 8 }}
       {{- end }}
       securityContext:
-        {{- toYaml .Values.podSecurityContext | nindent 8 }}
+        {{- include "lodestone.podSecurityContext" . | nindent 8 }}
       {{- if $only.enabled }}
       {{- with $only.ownSchedulerName }}
       schedulerName: {{ quote . }}
@@ -54,7 +54,7 @@ spec:
       {{- end }}
       containers:
         - {{ include "lodestone.extenderContainer" . | indent 10 | trim }}
-      {{- else if eq .Values.mode "standalone" }}
+      {{- else if not (include "lodestone.hasScheduler" .) }}
       containers:
         - {{ include "lodestone.extenderContainer" . | indent 10 | trim }}
       {{- else }}
@@ -86,7 +86,7 @@ spec:
       {{- if .Values.affinity }}
       affinity:
         {{- toYaml .Values.affinity | nindent 8 }}
-      {{- else if not $only.enabled }}
+      {{- else if include "lodestone.isScheduler" . }}
       affinity:
         podAntiAffinity:
           preferredDuringSchedulingIgnoredDuringExecution:

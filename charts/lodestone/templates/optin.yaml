@@ -4,7 +4,7 @@
 {{- $api = printf "admissionregistration.k8s.io/%s" . }}
 {{- end }}
 {{- end }}
-{{- if and $api (dig "namespaceOptIn" "enabled" true .Values.AsMap) (not .Values.extenderOnly.enabled) }}
+{{- if and $api (dig "namespaceOptIn" "enabled" true .Values.AsMap) (include "lodestone.isScheduler" .) }}
 apiVersion: {{ $api }}
 kind: MutatingAdmissionPolicy
 metadata:
@@ -22,6 +22,9 @@ spec:
       # Lodestone's own pods must get a node while it is down.
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [{{ .Release.Namespace | quote }}]}
+    objectSelector:
+      matchExpressions:
+        - {key: lodestone.scheduling/scheduler, operator: NotIn, values: [default-scheduler]}
     resourceRules:
       - apiGroups: [""]
         apiVersions: [v1]
@@ -32,6 +35,11 @@ spec:
       expression: >-
         object.spec.?schedulerName.orValue('default-scheduler') == 'default-scheduler' &&
         object.spec.?nodeName.orValue('') == ''
+    {{- if eq .Values.mode "standalone" }}
+    # The own loop does not place Kubernetes' own gangs. Not every version has these fields.
+    - name: in-no-scheduling-group
+      expression: "!has(dyn(object.spec).schedulingGroup) && !has(dyn(object.spec).workloadRef)"
+    {{- end }}
   mutations:
     - patchType: JSONPatch
       jsonPatch:

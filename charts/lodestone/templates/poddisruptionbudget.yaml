@@ -1,5 +1,5 @@
 {{- /* With one replica, a budget could only block drains. */ -}}
-{{- if and .Values.podDisruptionBudget.enabled (not .Values.extenderOnly.enabled) (gt (int .Values.replicas) 1) }}
+{{- if and .Values.podDisruptionBudget.enabled (include "lodestone.isScheduler" .) (gt (int .Values.replicas) 1) }}
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:

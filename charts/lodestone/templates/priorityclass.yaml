@@ -1,4 +1,5 @@
-{{- if .Values.priorityClass.create }}
+{{- /* A trial must not preempt the pods that it watches. */ -}}
+{{- if and .Values.priorityClass.create (ne .Values.mode "shadow") }}
 # Not system-cluster-critical, which some managed clusters keep to kube-system.
 apiVersion: scheduling.k8s.io/v1
 kind: PriorityClass

@@ -90,6 +90,11 @@ rules:
   - apiGroups: [kueue.x-k8s.io]
     resources: [workloads]
     verbs: [list]
+  {{- if eq .Values.mode "shadow" }}
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
+  {{- else }}
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch]
@@ -100,6 +105,7 @@ rules:
   - apiGroups: [""]
     resources: [pods/status]
     verbs: [patch]
+  {{- end }}
   {{- if eq .Values.mode "standalone" }}
   - apiGroups: [""]
     resources: [pods]
@@ -120,7 +126,7 @@ rules:
   - apiGroups: [scheduling.volcano.sh]
     resources: [podgroups, podgroups/status]
     verbs: [patch]
-  {{- else if .Values.preempt }}
+  {{- else if and .Values.preempt (ne .Values.mode "shadow") }}
   - apiGroups: [""]
     resources: [pods]
     verbs: [delete]
@@ -221,7 +227,7 @@ rules:
 {{ include "lodestone.clusterRoleBinding" (list . "kube-scheduler" "system:kube-scheduler") }}
 {{- end }}
 {{- end }}
-{{- if or $rebalances (not .Values.extenderOnly.enabled) }}
+{{- if or $rebalances (include "lodestone.isScheduler" .) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

@@ -5,7 +5,11 @@
   {{- fail "extenderOnly.enabled needs mode: offload or assist. In standalone mode no kube-scheduler calls Lodestone" -}}
 {{- end -}}
 
-{{- if and (ne .Values.mode "standalone") (not .Values.steer) (ne (int .Values.scheduler.percentageOfNodesToScore) 100) -}}
+{{- if and (eq .Values.mode "shadow") (or $only.enabled (dig "rebalance" "enabled" false .Values.AsMap)) -}}
+  {{- fail "mode: shadow writes nothing, so it goes with neither extenderOnly.enabled nor rebalance.enabled" -}}
+{{- end -}}
+
+{{- if and (has .Values.mode (list "offload" "assist")) (not .Values.steer) (ne (int .Values.scheduler.percentageOfNodesToScore) 100) -}}
   {{- fail "steer: false needs scheduler.percentageOfNodesToScore: 100, or a pod stays Pending whenever the scheduler's sample misses its good nodes" -}}
 {{- end -}}
 
@@ -23,7 +27,7 @@
   {{- if and $only.managedResource (eq .Values.mode "offload") -}}
     {{- fail "extenderOnly.managedResource needs mode: assist. In offload mode nothing would check the affinity and spread of pods that do not name the resource" -}}
   {{- end -}}
-{{- else -}}
+{{- else if include "lodestone.isScheduler" . -}}
   {{- if has "default-scheduler" (include "lodestone.schedulerNames" . | fromJsonArray) -}}
     {{- fail "schedulerName: the cluster's own scheduler already takes the pods of default-scheduler. To extend it, use extenderOnly.enabled" -}}
   {{- end -}}

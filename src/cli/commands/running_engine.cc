@@ -1,6 +1,5 @@
 #include "cli/commands/running_engine.h"
 
-#include <cstdint>
 #include <cstdlib>
 #include <memory>
 #include <utility>
@@ -9,41 +8,19 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/strip.h"
 #include "absl/time/time.h"
 #include "cli/command.h"
-#include "client/exchange.h"
-#include "codec/json.h"
 #include "glog/logging.h"
 
 namespace lodestone {
 namespace {
 
-// The last minor version whose scheduling fields Lodestone reads in full.
-constexpr int kKnownMinorVersion = 34;
 // It leaves time to give up the Lease before the process must have ended.
 constexpr absl::Duration kLoopDrainTime = absl::Seconds(3);
 
-void WarnOfNewerKubernetes(ApiClient& client) {
-  const Reply reply =
-      Exchange(client, {.path = "/version", .accept = "application/json"},
-               absl::Seconds(3));
-  const absl::StatusOr<JsonDocument> version = JsonDocument::Parse(reply.body);
-  // Some providers write "34+".
-  const int64_t minor =
-      version.ok() ? ParseInteger(absl::StripSuffix(
-                                      version->root()["minor"].text(), "+"))
-                         .value_or(0)
-                   : 0;
-  LOG_IF(WARNING, minor > kKnownMinorVersion)
-      << "this is Kubernetes 1." << minor
-      << ", and Lodestone knows the rules of 1." << kKnownMinorVersion
-      << ". Nothing checks newer scheduling fields of the pods that it places";
-}
-
 std::unique_ptr<Lease> NewLease(const RunOptions& options, ApiClient* client) {
   if (!client || options.engine.scheduled_names.empty()) return nullptr;
-  WarnOfNewerKubernetes(*client);
+
   LeaseOptions lease = options.lease;
   lease.on_lost = [] {
     LOG(ERROR)
@@ -61,8 +38,12 @@ std::unique_ptr<Scheduler> NewScheduler(Engine& engine,
   return std::make_unique<Scheduler>(engine, options);
 }
 
-std::unique_ptr<ApiCluster> NewCluster(ApiClient* client, const Lease* lease) {
+std::unique_ptr<ApiCluster> NewCluster(const RunOptions& options,
+                                       ApiClient* client, const Lease* lease) {
   if (!client) return nullptr;
+  if (options.extender.shadow)
+    return std::make_unique<ApiCluster>(
+        *client, ApiClusterOptions{.may_write = [] { return false; }});
   if (!lease) return std::make_unique<ApiCluster>(*client);
   return std::make_unique<ApiCluster>(
       *client,
@@ -76,10 +57,14 @@ RunningEngine::RunningEngine(const RunOptions& options,
                              std::unique_ptr<ApiClient> client)
     : client_(std::move(client)),
       lease_(NewLease(options, client_.get())),
-      cluster_(NewCluster(client_.get(), lease_.get())),
+      cluster_(NewCluster(options, client_.get(), lease_.get())),
       engine_(options.engine, cluster_.get()),
       extender_(engine_, options.extender),
       scheduler_(NewScheduler(engine_, options.scheduler, lease_.get())) {
+  if (options.extender.shadow)
+    shadow_.emplace(engine_,
+                    Shadow::Watches{[this] { watcher_->CatchUp(); },
+                                    [this] { return watcher_->CaughtUpTo(); }});
   if (!options.rebalance) return;
   if (!lease_)
     election_.emplace(*client_, options.lease, options.follows_lease);
@@ -95,8 +80,11 @@ void RunningEngine::Start() {
   if (lease_) TakeOver();
   if (client_ && !watcher_)
     watcher_.emplace(
-        *client_, engine_,
+        *client_, shadow_ ? static_cast<ObjectSink&>(shadow_->sink()) : engine_,
         WatchOptions::ForMaxStaleness(engine_.options().max_staleness));
+  if (shadow_)
+    follower_.emplace(Shadow::kStepInterval,
+                      [this] { shadow_->Step(stopping_.get_token()); });
   if (scheduler_ && !lease_) scheduler_->Lead(/*fence=*/false);
   if (scheduler_)
     loop_ = std::jthread(
@@ -110,6 +98,8 @@ void RunningEngine::Start() {
 RunningEngine::~RunningEngine() {
   stopping_.request_stop();
   mover_.reset();
+  follower_.reset();
+  if (shadow_) shadow_->sink().Close();
   loop_ = {};
   ticker_.reset();
   watcher_.reset();

@@ -14,6 +14,7 @@
 #include "extender/extender.h"
 #include "rebalance/rebalancer.h"
 #include "scheduler/scheduler.h"
+#include "shadow/shadow.h"
 
 namespace lodestone {
 
@@ -48,6 +49,8 @@ class RunningEngine {
   Scheduler* scheduler() { return scheduler_.get(); }
   // Null unless it rebalances.
   Rebalancer* rebalancer() { return rebalancer_ ? &*rebalancer_ : nullptr; }
+  // Null unless it shadows.
+  const Shadow* shadow() const { return shadow_ ? &*shadow_ : nullptr; }
   // Null if the cluster comes from files.
   const ApiCluster* cluster() const { return cluster_.get(); }
 
@@ -64,6 +67,7 @@ class RunningEngine {
   const std::unique_ptr<Scheduler> scheduler_;
   std::optional<ExtenderElection> election_;
   std::optional<Rebalancer> rebalancer_;
+  std::optional<Shadow> shadow_;
   std::atomic<bool> leading_ = false;
 
   // The ticker's thread has these, once it runs.
@@ -77,6 +81,7 @@ class RunningEngine {
   std::jthread loop_;
   std::stop_source stopping_;
   std::optional<Periodic> mover_;
+  std::optional<Periodic> follower_;
 };
 
 }  // namespace lodestone

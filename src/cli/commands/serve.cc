@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <functional>
+#include <iostream>
 #include <memory>
 #include <optional>
 #include <string>
@@ -42,7 +43,9 @@
 #include "server/metrics.h"
 #include "server/scheduler_metrics.h"
 #include "server/scrape.h"
+#include "server/shadow_metrics.h"
 #include "server/tls.h"
+#include "server/unserved_names.h"
 
 namespace lodestone {
 namespace {
@@ -78,6 +81,7 @@ absl::Status LoadSnapshots(const ServeFlags& flags, SnapshotReader& reader,
     ReleaseFreeMemory();
   }
   engine.SetUnlisted(reader.Unlisted());
+  engine.SetVersion(reader.version());
   return absl::OkStatus();
 }
 
@@ -169,8 +173,11 @@ absl::StatusOr<ExitCode> Serve(const ServeFlags& flags) {
   }
   ASSIGN_OR_RETURN(std::unique_ptr<ApiClient> client, NewClient(flags));
 
-  LOG(INFO) << "lodestone " << kVersion << ", placement " << flags.placement;
-  LOG_IF(WARNING, flags.allow_unauthenticated && flags.tls.client_ca.empty())
+  LOG(INFO) << "lodestone " << kVersion
+            << (flags.shadow ? ", in shadow mode: it writes nothing"
+                             : ", placement " + flags.placement);
+  LOG_IF(WARNING, flags.allow_unauthenticated && flags.tls.client_ca.empty() &&
+                      !flags.shadow)
       << "--allow-unauthenticated: anyone who can connect can bind pods";
   const std::string host = client ? client->credentials().server : "";
   SnapshotReader reader;
@@ -179,7 +186,11 @@ absl::StatusOr<ExitCode> Serve(const ServeFlags& flags) {
   RunningEngine running(options, std::move(client));
   RETURN_IF_ERROR(LoadSnapshots(flags, reader, running.extender().engine()));
   AuditMetrics audits;
+  UnservedNames unserved;
   metrics.AddSource([&](Scrape& scrape) {
+    unserved.AddTo(scrape);
+    if (running.shadow())
+      AddShadowMetrics(running.shadow()->GetReport(), scrape);
     audits.AddTo(scrape);
     AddRebalanceMetrics(running.rebalancer() ? running.rebalancer()->GetStats()
                                              : RebalanceStats(),
@@ -191,15 +202,18 @@ absl::StatusOr<ExitCode> Serve(const ServeFlags& flags) {
       AddRequestMetrics(running.cluster()->CountRequests(),
                         host.substr(host.find("//") + 2), scrape);
   });
-  Backend backend(running.extender(), metrics);
+  Backend backend(running.extender(), metrics, running.shadow());
   const Periodic tidier(kTidyInterval, [&] {
     if (backend.FreeIfIdle()) ReleaseFreeMemory();
+    unserved.Update(running.extender().engine());
   });
   std::optional<Periodic> auditor;
   if (options.audit_interval > absl::ZeroDuration())
     auditor.emplace(absl::Seconds(1),
                     Auditor(options.audit_interval, backend, audits));
   RETURN_IF_ERROR(Listen(addresses, tls.get(), backend, running));
+  if (running.shadow())
+    std::cout << running.shadow()->GetReport().Summary("") << std::flush;
   return ExitCode::kOk;
 }
 

@@ -74,6 +74,8 @@ std::vector<Flag> ServeFlags::Describe() {
       {"--kubeconfig", &kubeconfig, "FILE", "Watch this file's cluster"},
       {"--context", &context, "NAME", "The kubeconfig context to use"},
       {"--config", &config, "FILE", "A LodestoneConfiguration"},
+      {"--shadow", &shadow, "",
+       "Write nothing, and compare other schedulers' decisions with its own"},
       {"--placement",
        &placement,
        "",
@@ -144,8 +146,15 @@ absl::StatusOr<RunOptions> OptionsOf(const ServeFlags& flags) {
                                                    ? PlacementMode::kChoose
                                                    : PlacementMode::kRank,
                                   .steer = flags.steer,
-                                  .preempt = flags.preempt},
+                                  .preempt = flags.preempt,
+                                  .shadow = flags.shadow},
                      .scheduler = {.every_event = flags.every_event}};
+  if (flags.shadow &&
+      (!flags.snapshots.empty() || !flags.schedule.empty() || flags.steer ||
+       flags.preempt || flags.rebalance || !flags.lease.empty()))
+    return Invalid(
+        "--shadow only watches a live cluster: leave out --snapshot, "
+        "--schedule, --steer, --preempt, --rebalance and --lease");
   if (!flags.config.empty())
     RETURN_IF_ERROR(LoadConfig(flags.config, options.engine));
   if (!flags.audit_interval.empty() &&

@@ -23,6 +23,7 @@ struct ServeFlags {
 
   std::string config;
   std::string placement = "rank";
+  bool shadow = false;
   bool steer = false;
   bool preempt = false;
   std::vector<std::string> schedule;

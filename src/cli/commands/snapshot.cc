@@ -69,6 +69,7 @@ absl::StatusOr<ExitCode> RunSnapshot(const SnapshotFlags& flags) {
                                  }));
     ListAllEvidence(*client, progress, add);
     options.taken_at = absl::Now();
+    ASSIGN_OR_RETURN(options.version, ReadVersion(*client));
   } else {
     SnapshotReader reader;
     for (const std::string& path : flags.cluster.snapshots) {
@@ -77,6 +78,7 @@ absl::StatusOr<ExitCode> RunSnapshot(const SnapshotFlags& flags) {
     }
     options.unlisted = reader.Unlisted();
     options.taken_at = reader.taken_at();
+    options.version = reader.version();
   }
   const std::string caveat = client ? CaveatAbout(options.unlisted) : "";
   progress.Clear();

@@ -220,6 +220,7 @@ absl::StatusOr<v1::AuditResponse> Audit(View& view,
   if (request.topology_keys().empty()) keys.insert(keys.begin(), HostnameKey());
 
   v1::AuditResponse response;
+  response.set_version_note(view.index().features().VersionNote());
   Report report;
   std::vector<PodPtr> pods = view.Pods();
   const size_t total = pods.size();

@@ -19,6 +19,7 @@ absl::StatusOr<v1::RebalanceResponse> Rebalance(
   ASSIGN_OR_RETURN(const Scope scope,
                    Scope::Of(request.scope(), view.objects()));
   v1::RebalanceResponse response;
+  response.set_version_note(view.index().features().VersionNote());
   view.objects().ForEach(Kind::kPod, [&](const ObjectPtr& object) {
     const auto& pod = static_cast<const Pod&>(*object);
     if (!pod.pending && !pod.terminating && scope.Contains(pod))

@@ -152,7 +152,9 @@ absl::Status ExplainClusterPod(View& view, const Pod& pod,
   return absl::OkStatus();
 }
 
-absl::StatusOr<v1::ExplainResponse> ExplainPod(
+namespace {
+
+absl::StatusOr<v1::ExplainResponse> ExplainAsAsked(
     View& view, const v1::ExplainRequest& request) {
   const auto ways = {request.has_pod(), !request.pod_name().empty(),
                      request.has_manifest(), request.has_pending()};
@@ -180,6 +182,15 @@ absl::StatusOr<v1::ExplainResponse> ExplainPod(
   NameController(view, *pod, response);
   if (pod->pending && !request.omit_details() && !request.omit_summary())
     AddRollout(view, response);
+  return response;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::ExplainResponse> ExplainPod(
+    View& view, const v1::ExplainRequest& request) {
+  ASSIGN_OR_RETURN(v1::ExplainResponse response, ExplainAsAsked(view, request));
+  response.set_version_note(view.index().features().VersionNote());
   return response;
 }
 

@@ -58,8 +58,14 @@ std::string SchedulerTrouble(View& view, const Pod& pod, Caveats& caveats) {
                                         IsUntouched(other);
                                })
                                .empty())) {
-    return absl::StrCat("Nothing serves the schedulerName ", name.view(),
-                        ": it has neither placed nor turned down any pod.");
+    return absl::StrCat(
+        "Nothing serves the schedulerName ", name.view(),
+        ": it has neither placed nor turned down any pod.",
+        name == "volcano" || name == "scheduler-plugins-scheduler"
+            ? " An operator such as KubeRay sets that name by itself. For "
+              "Lodestone to serve it, add it to --schedule, or to "
+              "config.profiles of the chart."
+            : "");
   }
   caveats.NotJudged("other-scheduler",
                     absl::StrCat("Whether anything serves the schedulerName ",

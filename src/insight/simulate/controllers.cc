@@ -60,15 +60,29 @@ bool StepStatefulSet(const Strategy& strategy, Replicas& replicas) {
     if (strategy.ordered && !replica.ready()) return created;
   }
   if (created || DeleteAllSurplus(replicas)) return true;
-  for (auto replica = replicas.all.rbegin(); replica != replicas.all.rend();
-       ++replica) {
+  bool deleted = false;
+  for (Replica& replica : replicas.all) {
+    if (!strategy.unready_first || !replica.old || replica.ready()) continue;
+    replicas.Delete(replica.old);
+    deleted = true;
+  }
+  if (deleted) return true;
+  // From the highest ordinal down, while fewer than max_unavailable are down.
+  // Without the feature gate, only the higher ordinals count as down.
+  int64_t left = strategy.max_unavailable;
+  if (strategy.counts_every_pod)
+    left -= std::ranges::count(replicas.all, false, &Replica::ready);
+  for (auto replica = replicas.all.rbegin();
+       left > 0 && replica != replicas.all.rend(); ++replica) {
     if (replica->old) {
       replicas.Delete(replica->old);
-      return true;
+      deleted = true;
+      --left;
+    } else if (!replica->ready() && !strategy.counts_every_pod) {
+      break;
     }
-    if (!replica->ready()) break;
   }
-  return false;
+  return deleted;
 }
 
 bool StepDaemonSet(const Strategy& strategy, Replicas& replicas) {

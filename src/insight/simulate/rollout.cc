@@ -24,6 +24,7 @@
 #include "insight/simulate/replicas.h"
 #include "kube/convert.h"
 #include "kube/read_workload.h"
+#include "model/features.h"
 #include "model/kind.h"
 #include "model/object.h"
 #include "model/own_rules.h"
@@ -44,7 +45,19 @@ bool HasRuleAnnotation(const k8s::ObjectMeta& metadata) {
   });
 }
 
-void NoteManifest(const Blueprint& blueprint, Caveats& caveats) {
+void NoteManifest(const Blueprint& blueprint, const Features& features,
+                  Caveats& caveats) {
+  if (blueprint.workload()
+          .stateful_set()
+          .spec()
+          .updatestrategy()
+          .rollingupdate()
+          .has_maxunavailable() &&
+      !features.Has(Gate::kMaxUnavailableStatefulSet))
+    caveats.Note(
+        "maxUnavailable does nothing while the feature gate "
+        "MaxUnavailableStatefulSet is off, so pods are replaced one at a "
+        "time.");
   if (blueprint.kind() != Kind::kPod &&
       HasRuleAnnotation(blueprint.metadata())) {
     caveats.Note(absl::StrCat(
@@ -139,7 +152,7 @@ absl::StatusOr<std::unique_ptr<Rollout>> Rollout::Begin(
         absl::StrCat(blueprint.kind_name(), " ", Quoted(blueprint.FullName()),
                      " has no pods, and its template could not be read"));
   }
-  NoteManifest(blueprint, caveats);
+  NoteManifest(blueprint, simulation.view.index().features(), caveats);
   Existing existing =
       FindExisting(simulation.view, blueprint, pods, edit != nullptr, caveats);
   // Any other kind is charged with the object that default spreading looks up.
@@ -180,7 +193,8 @@ absl::StatusOr<std::unique_ptr<Rollout>> Rollout::Begin(
                                     nodes[i]}
                           : Replica{i, blueprint.NameOf(i)});
   }
-  rollout->strategy_ = blueprint.StrategyFor(count);
+  rollout->strategy_ =
+      blueprint.StrategyFor(count, simulation.view.index().features());
   if (rollout->strategy_.partition > 0 && existing.earlier) {
     Caveats ignored;
     rollout->replicas_.MakeFirstWith(

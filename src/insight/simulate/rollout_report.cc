@@ -92,7 +92,7 @@ absl::Status Rollout::ExplainLeftOver(v1::ExplainResponse& response) {
     return !replica.placement && (replica.pod || !replica.obstacles.empty());
   });
   if (stuck != all.end()) return Explain(*stuck, how, response);
-  // Only an old pod of an ordered StatefulSet can hold up the others.
+  // Only an old pod of a StatefulSet can hold up the others.
   const auto unready = std::ranges::find_if(all, [](const Replica& replica) {
     return replica.old && !replica.ready();
   });

@@ -167,6 +167,7 @@ absl::StatusOr<v1::SimulateResponse> Simulate(
     View& view, const v1::SimulateRequest& request) {
   ASSIGN_OR_RETURN(v1::SimulateResponse response, RunOrSearch(view, request));
   WriteOverallVerdict(request, response);
+  response.set_version_note(view.index().features().VersionNote());
   return response;
 }
 

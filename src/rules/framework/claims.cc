@@ -74,10 +74,11 @@ std::vector<const Volume*> VolumesFor(const ObjectStore& objects,
 bool MayTakeClaims(const ObjectStore& objects, const Pod& pod) {
   if (MayUseDevices(objects, pod)) {
     // A pod that has no node yet may get one that lists none of its resources.
-    const Node bare;
+
     const auto* node =
         objects.Find<Node>(Kind::kNode, Symbol(), pod.node_name.view());
-    if (!Unallocated(DeviceClaimsOf(objects, pod, node ? node : &bare))
+    if (!Unallocated(node ? DeviceClaimsOf(objects, pod, node)
+                          : AllDeviceClaimsOf(objects, pod))
              .claims.empty())
       return true;
   }

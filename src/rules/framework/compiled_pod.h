@@ -41,6 +41,7 @@ class CompiledPod {
   // Empty for a pod that has none.
   const PodClaims& claims() const;
   const ObjectStore& objects() const { return index_.objects(); }
+  const Features& features() const { return index_.features(); }
   absl::Time now() const { return now_; }
   bool in_gang() const { return in_gang_; }
 

@@ -29,19 +29,15 @@ const DemandCache::Entry& DemandCache::Refresh(const CompiledPod& incoming) {
       incoming.profile().strategy == Profile::Strategy::kLeastFragmented;
   const Resources packed =
       packs ? incoming.index().mix().RequestsOf(incoming.pod()) : Resources();
-  const auto known = std::ranges::find_if(entries_, [&](const Entry& entry) {
-    return entry.profile == &incoming.profile() &&
-           entry.demand == incoming.spec().demand && entry.packed == packed;
-  });
-  if (known != entries_.end()) {
-    entries_.splice(entries_.begin(), entries_, known);
-  } else {
-    if (entries_.size() >=
-        std::clamp<size_t>(kMaxStandings / (nodes.size() + 1), 4, kMaxEntries))
-      entries_.pop_back();
-    entries_.push_front({&incoming.profile(), incoming.spec().demand, packed});
-  }
-  Entry& entry = entries_.front();
+  Entry& entry = entries_.Find(
+      std::clamp<size_t>(kMaxStandings / (nodes.size() + 1), 4, kMaxEntries),
+      [&](const Entry& each) {
+        return each.profile == &incoming.profile() &&
+               each.demand == incoming.spec().demand && each.packed == packed;
+      },
+      [&] {
+        return Entry{&incoming.profile(), incoming.spec().demand, packed};
+      });
   if (packs) {
     const uint64_t mix = incoming.index().mix().Learn();
     if (std::exchange(entry.mix_version, mix) != mix) entry.version = 0;

@@ -2,9 +2,9 @@
 #define LODESTONE_RULES_FRAMEWORK_DEMAND_CACHE_H_
 
 #include <cstdint>
-#include <list>
 #include <vector>
 
+#include "base/recently_used.h"
 #include "rules/framework/compiled_pod.h"
 #include "rules/framework/findings.h"
 
@@ -45,8 +45,7 @@ class DemandCache {
 
   const Entry& Refresh(const CompiledPod& incoming);
 
-  // Most recently used first.
-  std::list<Entry> entries_;
+  RecentlyUsed<Entry> entries_;
 };
 
 }  // namespace lodestone

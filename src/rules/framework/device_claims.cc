@@ -18,10 +18,10 @@ DeviceClaimPtr ClaimForResources(const ObjectStore& objects, const Pod& pod,
     needs.requests.push_back({each.option.name, {each.option}});
     hash = MixHashes(hash, each.resource.folded_hash());
   }
-  std::string stem = pod.name.substr(0, kMaxStem);
-  stem.erase(stem.find_last_not_of("-.") + 1);
+
   const std::string name =
-      absl::StrCat(stem, "-extended-resources-", absl::Hex(hash >> 32));
+      absl::StrCat(NameStem(pod.name, kMaxStem), "-extended-resources-",
+                   absl::Hex(hash >> 32));
   if (const ObjectPtr& known = objects.Get(Kind::kResourceClaim, pod.ns, name))
     return std::static_pointer_cast<const ResourceClaim>(known);
   auto claim = std::make_shared<ResourceClaim>();
@@ -93,6 +93,12 @@ std::vector<DeviceClaimPtr> DeviceClaimsOf(const ObjectStore& objects,
   return claims;
 }
 
+std::vector<DeviceClaimPtr> AllDeviceClaimsOf(const ObjectStore& objects,
+                                              const Pod& pod) {
+  const Node bare;
+  return DeviceClaimsOf(objects, pod, &bare);
+}
+
 Unallocated::Unallocated(std::vector<DeviceClaimPtr> all)
     : claims(std::move(all)) {
   std::erase_if(claims, [](const DeviceClaimPtr& claim) {
@@ -134,8 +140,7 @@ ResourceClaim::Allocation AllocationOf(
 bool IsReservedFor(const ResourceClaim& claim, const Pod& pod) {
   return std::ranges::any_of(
       claim.reserved_for, [&](const ResourceClaim::Consumer& each) {
-        return each.name == pod.name &&
-               (each.uid == pod.uid || each.uid.empty() || pod.uid.empty());
+        return each.name == pod.name && SameUid(each.uid, pod.uid);
       });
 }
 

@@ -42,6 +42,10 @@ std::vector<ResourceRequest> ResourceRequestsOn(const ObjectStore& objects,
 std::vector<DeviceClaimPtr> DeviceClaimsOf(const ObjectStore& objects,
                                            const Pod& pod, const Node* node);
 
+// The same on a node that lists none of the pod's extended resources.
+std::vector<DeviceClaimPtr> AllDeviceClaimsOf(const ObjectStore& objects,
+                                              const Pod& pod);
+
 // Those of them that have no allocation, and what they ask for.
 struct Unallocated {
   explicit Unallocated(std::vector<DeviceClaimPtr> all);

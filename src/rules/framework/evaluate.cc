@@ -67,6 +67,8 @@ void RunScores(
   if (feasible.size() == 0) return;
   std::vector<int64_t> scores;
   for (const auto& [rule, weight] : incoming.profile().scores) {
+    if (rule->score_gate && !incoming.features().Has(*rule->score_gate))
+      continue;
     scores.assign(feasible.size(), 0);
     rule->score(incoming, feasible, absl::MakeSpan(scores));
     for (int64_t& score : scores) score *= weight;

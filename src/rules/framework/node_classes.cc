@@ -12,6 +12,12 @@ void NodeClasses::Split(const NodeSet& some) {
   MoveOut(inside.size() < outside.size() ? inside : outside, 1);
 }
 
+void NodeClasses::SplitBy(absl::FunctionRef<int64_t(NodeId)> value_of) {
+  renamed_.clear();
+  for (const NodeId node : nodes_)
+    class_of_[node] = Rename(class_of_[node], value_of(node));
+}
+
 uint32_t NodeClasses::Rename(uint32_t from, int64_t value) {
   const auto [entry, is_new] = renamed_.try_emplace({from, value}, count_);
   if (is_new) ++count_;

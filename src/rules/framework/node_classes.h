@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "index/spread_tally.h"
 #include "index/topology.h"
 
@@ -23,6 +24,11 @@ class NodeClasses {
 
   // Parts the nodes in `some` from the others.
   void Split(const NodeSet& some);
+
+  // Parts nodes that have different values.
+  void SplitBy(absl::FunctionRef<int64_t(NodeId)> value_of);
+
+  const NodeSet& nodes() const { return nodes_; }
 
   // Parts nodes that have different counts.
   void SplitBy(const SpreadTally& tally);

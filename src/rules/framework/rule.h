@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -11,6 +12,7 @@
 #include "absl/types/span.h"
 #include "base/clock.h"
 #include "index/node_set.h"
+#include "model/features.h"
 #include "model/pod.h"
 #include "rules/framework/compiled_pod.h"
 #include "rules/framework/counted.h"
@@ -97,6 +99,8 @@ struct Rule {
   // The filter says which nodes reach the pod's volumes.
   bool follows_volumes = false;
 
+  // The cluster has the score only with this.
+  std::optional<Gate> score_gate;
   // Sets scores[i], zero on entry, to at most kMaxScore for feasible[i].
   void (*score)(const CompiledPod&, const FeasibleNodes& feasible,
                 absl::Span<int64_t> scores) = nullptr;
@@ -115,6 +119,9 @@ using Rules = absl::Span<const Rule* const>;
 
 // In filter order.
 Rules AllRules();
+
+// Those that read more than a pod's requests.
+Rules RulesBeyondDemand();
 
 // Those of them for which `wanted` holds.
 template <typename Predicate>

@@ -58,6 +58,7 @@ absl::StatusOr<v1::Explanations> ExplainText(View& view,
   request.mutable_explain();
   ASSIGN_OR_RETURN(v1::SimulateResponse response, Simulate(view, request));
   v1::Explanations explanations;
+  explanations.set_version_note(response.version_note());
   explanations.mutable_items()->Swap(response.mutable_explanations());
   for (v1::ExplainResponse& item : *explanations.mutable_items()) {
     AddNotesOnReading(manifests, item);
@@ -79,11 +80,19 @@ HttpResponse Answer(View& view,
 }  // namespace
 
 HttpResponse HandleExplain(View& view, absl::string_view body) {
+  return HandleExplainOn(view, body, "");
+}
+
+HttpResponse HandleExplainOn(View& view, absl::string_view body,
+                             absl::string_view node) {
   // Lenient, so that the body of a filter call can be explained as it is.
-  return Answer(
-      view, &ExplainPod,
+  absl::StatusOr<v1::ExplainRequest> request =
       ReadArgs(JsonDocument::Parse(body),
-               &ReadRequest<v1::ExplainRequest, UnknownFields::kIgnore>));
+               &ReadRequest<v1::ExplainRequest, UnknownFields::kIgnore>);
+  if (request.ok() && !node.empty() && request->node() != node)
+    request = Invalid(
+        "only the pods that bear on one node were kept: add --node ", node);
+  return Answer(view, &ExplainPod, request);
 }
 
 HttpResponse HandleSimulate(View& view, absl::string_view body) {

@@ -12,6 +12,9 @@
 namespace lodestone {
 
 HttpResponse HandleExplain(View& view, absl::string_view body);
+// The same, for a view that can judge only `node`, unless that is empty.
+HttpResponse HandleExplainOn(View& view, absl::string_view body,
+                             absl::string_view node);
 HttpResponse HandleSimulate(View& view, absl::string_view body);
 HttpResponse HandleAudit(View& view, absl::string_view body);
 HttpResponse HandleRebalance(View& view, absl::string_view body);

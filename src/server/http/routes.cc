@@ -1,16 +1,19 @@
 #include "server/http/routes.h"
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <utility>
 
 #include "absl/status/status.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 #include "engine/view.h"
 #include "extender/extender.h"
 #include "server/http/browser_guard.h"
 #include "server/http/questions.h"
+#include "server/http/shadow_routes.h"
 #include "server/http/webhooks.h"
 #include "server/metrics.h"
 #include "server/page/page.h"
@@ -108,12 +111,18 @@ constexpr auto kRoutes = std::to_array<Route>({
     {"POST", "/page/pods", Audience::kPerson, &Ask<HandlePagePods>},
     {"POST", "/page/manifest", Audience::kPerson, &Ask<HandleExplainManifest>,
      Verb::kExplain},
+    {"GET", "/shadow", Audience::kPerson, &HandleShadowSummary},
+    {"POST", "/shadow/N/explain", Audience::kPerson, &HandleReplay,
+     Verb::kExplain},
     {"GET", "/livez", Audience::kProbe, &Live},
     {"GET", "/readyz", Audience::kProbe, &Ready},
     {"GET", "/metrics", Audience::kProbe, &Scrape},
 });
 
 const Route* FindRoute(absl::string_view path) {
+  if (absl::StartsWith(path, "/shadow/") && absl::EndsWith(path, "/explain") &&
+      std::ranges::count(path, '/') == 3)
+    path = "/shadow/N/explain";
   for (const Route& route : kRoutes) {
     if (route.path == path) return &route;
   }

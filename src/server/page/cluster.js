@@ -6,7 +6,8 @@ import {naturally} from "./dom.js";
 const MAX_GROUPS = 1000;
 
 export class Cluster {
-  constructor({nodes, pending}) {
+  constructor({nodes, pending, versionNote}) {
+    this.versionNote = versionNote;
     this.readAt = new Date();
     this.pending = pending;
     this.nodes = nodes.map(({name, labels}) => ({name, labels: new Map(Object.entries(labels))}))

@@ -91,6 +91,7 @@ HttpResponse HandlePageCluster(View& view, absl::string_view /*body*/) {
 
   JsonWriter json;
   WritePods(pending, json.BeginObject().Key("pending"));
+  json.Key("versionNote").String(view.index().features().VersionNote());
   json.Key("nodes").BeginArray();
   for (const NodeId node : view.nodes().all())
     WriteNode(*view.nodes()[node].node, json);

@@ -26,6 +26,8 @@ export function setBusy(isBusy) {
 
 export function showCluster(cluster) {
   readAt = cluster.readAt;
+  byId("version-note").textContent = cluster.versionNote;
+  byId("version-note").hidden = !cluster.versionNote;
   byId("census").textContent =
       `${count(cluster.nodes.length, "node")}, ${count(cluster.pending.count, "pending pod")}`;
   tick();

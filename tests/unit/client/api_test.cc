@@ -272,6 +272,7 @@ class WatcherTest : public testing::Test, public ObjectSink {
   }
   void Heard(Kind /*kind*/) override { calls_ += "heard "; }
   void Unlisted(Kind /*kind*/) override {}
+  void SetVersion(const Version& /*version*/) override {}
   void Skipped(Kind /*kind*/) override { calls_ += "skipped "; }
 
   std::string calls_;

@@ -235,5 +235,21 @@ TEST(ConcurrentSchedulerTest,
   });
 }
 
+TEST_F(SchedulerTest, From137APreemptionIsNamedInThePodsCondition) {
+  AddNodes(1);
+  See(Taking(4, "lesser", "n0", 1));
+  See(Taking(4, "greater", "n1", 2));
+  engine_.SetVersion({1, 36});
+  See(Taking(4, "early", "", 9));
+  Lead();
+  EXPECT_EQ(MessageOf("early"), "0/2 nodes are available: 2 Insufficient cpu.");
+  engine_.SetVersion({1, 37});
+  See(Taking(4, "late", "", 9));
+  Run();
+  EXPECT_EQ(MessageOf("late"),
+            "0/2 nodes are available: 2 Insufficient cpu. preemption: found a "
+            "potential placement for pod on node n1, preempting 1 victims");
+}
+
 }  // namespace
 }  // namespace lodestone

@@ -11,14 +11,14 @@ metadata:
     helm.sh/hook: test
     helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
 spec:
-  schedulerName: {{ ternary (first $only.schedulerNames | default "default-scheduler") .Values.schedulerName $only.enabled | quote }}
+  schedulerName: {{ ternary .Values.schedulerName (first $only.schedulerNames | default "default-scheduler") (not (empty (include "lodestone.isScheduler" .))) | quote }}
   restartPolicy: Never
   automountServiceAccountToken: false
   {{- with pick .Values "imagePullSecrets" "nodeSelector" "tolerations" }}
   {{- toYaml . | nindent 2 }}
   {{- end }}
   securityContext:
-    {{- toYaml .Values.podSecurityContext | nindent 4 }}
+    {{- include "lodestone.podSecurityContext" . | nindent 4 }}
   containers:
     - name: ready
       image: {{ include "lodestone.image" . | quote }}

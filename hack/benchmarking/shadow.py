@@ -1,0 +1,91 @@
+"""Runs shadow mode beside kube-scheduler on each workload, and beside a far quicker scheduler."""
+
+import sys
+import time
+from collections.abc import Sequence
+
+from harness import Cluster, Lodestone, wait_for
+
+from .drain import Contender
+from .gate import Gate
+from .kube_scheduler import KubeScheduler
+from .markdown import table
+from .own_loop import OwnLoop
+from .results import Scenario
+from .stage import Stage
+from .usage import cpu_seconds, peak_mib
+
+MIN_JUDGED = 0.95
+MIN_RATE = 500
+AT_SPEED = Scenario("mixed", 5_000, 50_000, 20_000)
+_HEADER = ["workload, nodes / running", "beside", "pods", "pods/s", "decisions", "judged"]
+_HEADER += [
+    "disagreed",
+    "violations",
+    "skipped",
+    "last judged after, s",
+    "CPU a pod, ms",
+    "peak MiB",
+]
+
+
+class _Follower:
+    """A process in shadow mode, which has listed the cluster."""
+
+    def __init__(self, stage: Stage, cluster: Cluster) -> None:
+        self._stage = stage
+        flags = ["--shadow", "--kubeconfig", str(stage.kubeconfig)]
+        self.process = cluster.run(Lodestone(stage.folder, flags))
+        self.process.wait_ready()
+        self.behind = 0.0
+
+    def wait_for_bindings(self) -> None:
+        """Call it as a drain ends."""
+        ended = time.monotonic()
+        bound = sum(map(bool, self._stage.placements().values()))
+        seen = "shadow_wait_duration_seconds_count"
+        wait_for(lambda: self.process.metric(seen) >= bound, "the last Binding to be judged")
+        self.behind = time.monotonic() - ended
+
+
+def _follow(scenario: Scenario, name: str, patience: float) -> tuple[list[str], bool]:
+    """Returns the row of one drain, and whether it is within the limits."""
+    with Stage(scenario) as stage, Gate(stage.api) as gate, Cluster(stage) as cluster:
+        follower = _Follower(stage, cluster)
+        contender: Contender = (
+            OwnLoop(stage, cluster, name, patience)
+            if name == "loop"
+            else KubeScheduler(stage, cluster, name, patience, gate)
+        )
+        contender.on_drained = follower.wait_for_bindings
+        contender.start()
+        shadow = follower.process
+        cpu = cpu_seconds(shadow)
+        drain = contender.drain(scenario.backlog)
+        cpu = cpu_seconds(shadow) - cpu
+        print(shadow.endpoint.request("GET", "/shadow")[1].decode(), file=sys.stderr)
+        total = shadow.metric("shadow_pods_total")
+        judged = 1 - shadow.metric("shadow_pods_total", result="not_judged") / total
+        disagreed = shadow.metric("shadow_pods_total", result="disagreed")
+        skipped = shadow.metric("shadow_not_judged_total", reason="skipped")
+        row = [f"{scenario.workload}, {scenario.nodes:,} / {scenario.running:,}", name]
+        row += [f"{drain.bound:,}", f"{drain.rate:,.0f}", f"{total:,.0f}", f"{judged:.1%}"]
+        row += [
+            f"{disagreed:.0f}",
+            str(drain.violations),
+            f"{skipped:.0f}",
+            f"{follower.behind:.1f}",
+        ]
+        row += [f"{1000 * cpu / drain.bound:.2f}", f"{peak_mib(shadow):.0f}"]
+    keeps_up = not skipped and (name != "loop" or drain.rate >= MIN_RATE)
+    # Stock kube-scheduler breaks Lodestone's own rules, and the reference counts that.
+    return row, keeps_up and judged >= MIN_JUDGED and disagreed <= drain.violations
+
+
+def run_shadow(workloads: Sequence[str], patience: float) -> bool:
+    """Prints the figures, and returns whether all are within their limits."""
+    runs = [(Scenario(workload, 1_000, 10_000, 512), "stock") for workload in workloads]
+    runs += [(scenario, "offload") for scenario, _ in runs if scenario.workload == "own-rules"]
+    outcomes = [_follow(scenario, name, patience) for scenario, name in [*runs, (AT_SPEED, "loop")]]
+    print(table("Shadow mode", _HEADER, (row for row, _ in outcomes)))
+    return all(met for _, met in outcomes)

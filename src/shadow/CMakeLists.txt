@@ -1,0 +1,1 @@
+lodestone_library(lodestone_engine)
