@@ -84,7 +84,8 @@ def _follow(scenario: Scenario, name: str, patience: float) -> tuple[list[str], 
 
 def run_shadow(workloads: Sequence[str], patience: float) -> bool:
     """Prints the figures, and returns whether all are within their limits."""
-    runs = [(Scenario(workload, 1_000, 10_000, 512), "stock") for workload in workloads]
+    sizes = {workload: 1_000 if workload == "gangs-1000" else 512 for workload in workloads}
+    runs = [(Scenario(name, 1_000, 10_000, size), "stock") for name, size in sizes.items()]
     runs += [(scenario, "offload") for scenario, _ in runs if scenario.workload == "own-rules"]
     outcomes = [_follow(scenario, name, patience) for scenario, name in [*runs, (AT_SPEED, "loop")]]
     print(table("Shadow mode", _HEADER, (row for row, _ in outcomes)))

@@ -100,18 +100,20 @@ absl::StatusOr<Version> Reader::ServerVersion(absl::Duration silence) {
             absl::StrAppend(&body, bytes.substr(0, kMaxBytes - body.size()));
             return absl::OkStatus();
           });
-  if (reply.http_status == 403 || reply.http_status == 404) return Version();
-  RETURN_IF_ERROR(At("cannot read the version", reply.status));
+  if (reply.http_status != 403 && reply.http_status != 404)
+    RETURN_IF_ERROR(At("cannot read the version", reply.status));
+  absl::StatusOr<Version> version(absl::in_place);
   const absl::StatusOr<JsonDocument> document = JsonDocument::Parse(body);
-  if (!document.ok()) return Version();
-  const std::optional<Version> built =
-      ParseKubernetesVersion(document->root()["gitVersion"].text());
-  if (!built) return Version();
+  if (!document.ok()) return version;
+  const JsonValue root = document->root();
   // During an upgrade, a server may behave as an earlier one.
-  const std::optional<Version> emulated = ParseKubernetesVersion(
-      absl::StrCat("1.", document->root()["emulationMinor"].text()));
-  return emulated && CompareVersions(*built, *emulated) != 0 ? *emulated
-                                                             : *built;
+  for (const std::string& text :
+       {std::string(root["gitVersion"].text()),
+        absl::StrCat("1.", root["emulationMinor"].text())}) {
+    const std::optional<Version> given = ParseKubernetesVersion(text);
+    if (given && CompareVersions(*version, *given) != 0) *version = *given;
+  }
+  return version;
 }
 
 void Reader::Sleep(absl::Duration duration) {

@@ -94,7 +94,8 @@ bool HoldsAtAnyStep(Index& index, const OtherChanges& changes, Test test) {
 std::vector<PodPtr> OthersWaiting(const Moment& moment, const Pod& pod,
                                   const std::vector<PodPtr>& in_flight,
                                   const History::Changes& unseen) {
-  absl::flat_hash_set<absl::string_view> settled = {pod.uid};
+  absl::flat_hash_set<absl::string_view> settled;
+  settled.insert(pod.uid);
   for (const PodPtr& other : in_flight) {
     if (!other->pending) settled.insert(other->uid);
   }

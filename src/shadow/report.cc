@@ -72,9 +72,12 @@ std::string ShadowReport::Summary(absl::string_view server) const {
                          Grouped(doubts[2]), " skipped"));
   if (ranks.Count() > 0)
     absl::StrAppend(&text, "Lodestone ranks the node first for ",
-                    Share(ranks.counts[0], ranks.Count()),
-                    " of the pods, and among the first ", ranks.BoundOf(0.9),
-                    " for 90%.\n");
+                    Share(ranks.counts[0], ranks.Count()), " of the pods",
+                    ranks.BoundOf(0.9) > 1
+                        ? absl::StrCat(", and among the first ",
+                                       ranks.BoundOf(0.9), " for 90%")
+                        : "",
+                    ".\n");
   absl::StrAppend(&text, Times("The schedulers bound", waits),
                   Times("Lodestone decided on", decisions));
   if (const auto [same, equal, milder, harsher] = victims;
