@@ -13,11 +13,11 @@ class OwnLoop(Contender):
     """Each drain has a new process, which finds the backlog in its first list."""
 
     expected_rate = 1100
-    removal = "bulk-remove"
+    submission, removal = "bulk-submit", "bulk-remove"
 
     def drain(self, backlog: int) -> Drain:
         self._stage.begin_round(backlog)
-        self._stage.handle_backlog("bulk-submit")
+        self._stage.handle_backlog(self.submission)
         return self._time(self._start_lodestone)
 
     def measure_latency(self) -> None:

@@ -48,12 +48,18 @@ class _Follower:
         self.behind = time.monotonic() - ended
 
 
+class _WatchedLoop(OwnLoop):
+    """A watch that breaks amid the pods of one revision never gets the rest of them."""
+
+    submission, removal = "submit", "remove"
+
+
 def _follow(scenario: Scenario, name: str, patience: float) -> tuple[list[str], bool]:
     """Returns the row of one drain, and whether it is within the limits."""
     with Stage(scenario) as stage, Gate(stage.api) as gate, Cluster(stage) as cluster:
         follower = _Follower(stage, cluster)
         contender: Contender = (
-            OwnLoop(stage, cluster, name, patience)
+            _WatchedLoop(stage, cluster, name, patience)
             if name == "loop"
             else KubeScheduler(stage, cluster, name, patience, gate)
         )
@@ -63,7 +69,7 @@ def _follow(scenario: Scenario, name: str, patience: float) -> tuple[list[str], 
         cpu = cpu_seconds(shadow)
         drain = contender.drain(scenario.backlog)
         cpu = cpu_seconds(shadow) - cpu
-        print(shadow.endpoint.request("GET", "/shadow")[1].decode(), file=sys.stderr)
+
         total = shadow.metric("shadow_pods_total")
         judged = 1 - shadow.metric("shadow_pods_total", result="not_judged") / total
         disagreed = shadow.metric("shadow_pods_total", result="disagreed")
@@ -77,7 +83,8 @@ def _follow(scenario: Scenario, name: str, patience: float) -> tuple[list[str], 
             f"{follower.behind:.1f}",
         ]
         row += [f"{1000 * cpu / drain.bound:.2f}", f"{peak_mib(shadow):.0f}"]
-    keeps_up = not skipped and (name != "loop" or drain.rate >= MIN_RATE)
+    print(" ", *row, sep="  ", file=sys.stderr)
+    keeps_up = not skipped and (scenario != AT_SPEED or drain.rate >= MIN_RATE)
     # Stock kube-scheduler breaks Lodestone's own rules, and the reference counts that.
     return row, keeps_up and judged >= MIN_JUDGED and disagreed <= drain.violations
 
@@ -86,7 +93,9 @@ def run_shadow(workloads: Sequence[str], patience: float) -> bool:
     """Prints the figures, and returns whether all are within their limits."""
     sizes = {workload: 1_000 if workload == "gangs-1000" else 512 for workload in workloads}
     runs = [(Scenario(name, 1_000, 10_000, size), "stock") for name, size in sizes.items()]
-    runs += [(scenario, "offload") for scenario, _ in runs if scenario.workload == "own-rules"]
+    # These have rules that stock kube-scheduler ignores, so a scheduler that keeps them runs too.
+    runs += [(each, "offload") for each, _ in runs if each.workload == "own-rules"]
+    runs += [(each, "loop") for each, _ in runs if each.gang_size > 1]
     outcomes = [_follow(scenario, name, patience) for scenario, name in [*runs, (AT_SPEED, "loop")]]
     print(table("Shadow mode", _HEADER, (row for row, _ in outcomes)))
     return all(met for _, met in outcomes)

@@ -1,6 +1,7 @@
 #include "shadow/shadow.h"
 
 #include <memory>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
@@ -26,6 +27,21 @@ bool AreOfOneWorkload(const Pod& a, const Pod& b) {
 }
 
 }  // namespace
+
+Shadow::Shadow(Engine& engine, Watches watches)
+    : engine_(engine),
+      options_(engine.options()),
+      watches_(std::move(watches)),
+      arrivals_(engine) {
+  options_.assumes_gangs = true;
+  options_.scheduler_names.clear();
+}
+
+Moment Shadow::MomentOf(Transaction& transaction) const {
+  const Decider decide = transaction.decider();
+  return {
+      {decide.index, decide.demands, options_, decide.now}, history_, later_};
+}
 
 void Shadow::Step(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
@@ -87,7 +103,7 @@ bool Shadow::Judge(const Arrival& arrival, bool is_behind,
       (after->pending && !IsNewRefusal(*wait->pod->pending, *after->pending)))
     return true;
   const PodPtr& pod = after->pending ? after : wait->pod;
-  const Moment moment{transaction.decider(), history_, later_};
+  const Moment moment = MomentOf(transaction);
   using Doubt = Comparison::Doubt;
   Comparison comparison =
       Comparison::NotJudged(is_behind ? Doubt::kSkipped : Doubt::kOrderOrLag);
@@ -126,7 +142,7 @@ void Shadow::JudgeListedPods() {
         !IsNewRefusal({}, *pod->pending))
       continue;
     engine_.Transact([&](Transaction& transaction) {
-      const Moment moment{transaction.decider(), history_, later_};
+      const Moment moment = MomentOf(transaction);
       const Comparison comparison = CompareRefusal(moment, pod);
       const bool is_sure =
           comparison.result != Comparison::Result::kDisagreed &&

@@ -5,13 +5,13 @@
 #include <deque>
 #include <functional>
 #include <stop_token>
-#include <utility>
 
 #include "absl/base/thread_annotations.h"
 #include "absl/time/time.h"
 #include "base/clock.h"
 #include "base/mutex.h"
 #include "engine/engine.h"
+#include "engine/options.h"
 #include "engine/transaction.h"
 #include "model/object.h"
 #include "shadow/arrivals.h"
@@ -46,8 +46,7 @@ class Shadow {
   };
 
   // `engine` must outlive this, and have no other source of objects.
-  Shadow(Engine& engine, Watches watches)
-      : engine_(engine), watches_(std::move(watches)), arrivals_(engine) {}
+  Shadow(Engine& engine, Watches watches);
 
   // For the watches.
   Arrivals& sink() { return arrivals_; }
@@ -62,10 +61,13 @@ class Shadow {
   bool Apply(const Arrival& arrival, bool is_behind);
   bool Judge(const Arrival& arrival, bool is_behind, Transaction& transaction);
   void JudgeListedPods();
+  Moment MomentOf(Transaction& transaction) const;
   void Record(const Comparison& comparison, const Pod& pod,
               const Decider& decide) ABSL_LOCKS_EXCLUDED(mutex_);
 
   Engine& engine_;
+  // The engine's, but any gang is judged as the own loop would judge it.
+  EngineOptions options_;
   const Watches watches_;
   Arrivals arrivals_;
 

@@ -159,6 +159,20 @@ TEST_F(ShadowTest, ReportsReplicasThatNoOrderSpreads) {
   EXPECT_EQ(Results(), "1 2 0");
 }
 
+TEST_F(ShadowTest, JudgesAMemberOfAGangByTheGangsDomain) {
+  const auto member = [](const char* name) {
+    return PodYaml{
+        .name = name,
+        .annotations = RulesAnnotation(absl::StrCat(
+            "gang: {name: g, minPods: 3, topologyKey: ", kHostname, "}"))};
+  };
+  Start();
+  Schedule(member("p"), "a");
+  Schedule(member("q"), "a");
+  Schedule(member("r"), "b");
+  EXPECT_EQ(Results(), "2 1 0");
+}
+
 TEST_F(ShadowTest, DoesNotBlameASchedulerForAnothersPod) {
   Start();
   See(Taking(3, "ours"));
