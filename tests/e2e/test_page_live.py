@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+import transcripts
 from browser import Browser
 from fault_proxy import Action, FaultProxy
 from harness import objects, wait_for
@@ -34,11 +35,10 @@ def refresh_until(browser, selector, part):
     ],
     ids=["paused", "stopped"],
 )
-def test_a_server_that_is_gone_is_named_with_the_datas_age(browser, show, fault, cure, words):
+def test_an_idle_page_notices_the_server_go_and_come_back(browser, show, fault, cure, words):
     lodestone = show(shop())
     verdict = browser.text("#verdict")
     fault(lodestone)
-    browser.click("#refresh")
     browser.wait_text("#error", f"Lodestone {words}")
     wait_for(
         lambda: re.search(r"read [1-9]\d* (s|min) ago, at ", browser.text("#stale")), "the age"
@@ -49,9 +49,45 @@ def test_a_server_that_is_gone_is_named_with_the_datas_age(browser, show, fault,
     browser.click("#pods li:last-child a")
     browser.wait_text("#subject", "The cluster")
     cure(lodestone)
-    browser.click("#retry")
     browser.wait_text("#subject", "shop/indexer")
     assert browser.text("#error") == ""
+
+
+def test_an_old_answer_outlasts_a_stopped_server_and_a_429(browser, show):
+    lodestone = show(shop())
+    with FaultProxy(lodestone.endpoint) as proxy:
+        browser.open(proxy.url)
+        browser.wait_text("#subject", "shop/db-0")
+        before = browser.text("#verdict"), browser.texts(".node")
+        with proxy.fault(Action.REFUSE, "/explain", status=429, body=b"lodestone: too busy"):
+            browser.click("#refresh")
+            browser.wait_text("#error", "too busy")
+        assert (browser.text("#verdict"), browser.texts(".node")) == before
+
+    browser.open(lodestone.url)
+    browser.wait_text("#subject", "shop/db-0")
+    lodestone.stop()
+    browser.click("#views a")
+    browser.wait_text("#subject", "The cluster")
+    browser.go("back")
+    browser.wait_text("#subject", "shop/db-0")
+    assert (browser.text("#verdict"), browser.texts(".node")) == before
+    assert "cannot be reached" in browser.text("#error")
+
+
+def test_a_slow_outage_shows_the_keys_at_once_and_is_not_asked_again(browser, show):
+    with FaultProxy(show(shop()).endpoint) as proxy:
+        with proxy.fault(Action.HOLD, "/simulate"):
+            browser.open(f"{proxy.url}/#outages=")
+            browser.wait_text("#outage-key", "rack")
+            assert len(browser.texts(".node")) == 12
+        browser.wait_text("#verdict", "Of 3 domains")
+        browser.click("#outages a")
+        browser.wait_text("#subject", "Outage of ")
+        with proxy.fault(Action.HOLD, "/simulate") as again:
+            browser.go("back")
+            browser.wait_text("#verdict", "Of 3 domains")
+        assert again.hits == []
 
 
 def test_the_page_says_that_lodestone_is_not_ready_and_goes_on_once_it_is(browser, cluster):
@@ -66,6 +102,8 @@ def test_the_page_says_that_lodestone_is_not_ready_and_goes_on_once_it_is(browse
             browser.wait_text("#error", "Lodestone is not ready: ")
             browser.wait_text("#error", "nodes")
             assert browser.texts(".node") == []
+            probed = transcripts.lodestone("ready", "--server", lodestone.url)
+            assert probed.returncode == 2 and "nodes have not been listed" in probed.stderr
         browser.wait_text("#subject", "default/web")
         assert len(browser.texts(".node")) == 3
         assert browser.text("#error") == ""

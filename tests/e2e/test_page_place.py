@@ -6,7 +6,7 @@ import pytest
 
 from browser import ALT, DOWN, END, ENTER, LEFT, RIGHT, TAB
 from harness import objects, wait_for
-from harness.objects import RACK, ZONE
+from harness.objects import HOSTNAME, RACK, ZONE
 from page_clusters import DEPLOYMENT, SELECTED, shop
 
 FOCUSED = "document.activeElement"
@@ -79,6 +79,61 @@ def test_back_and_forward_go_through_a_pasted_manifest(browser, show):
     browser.open("about:blank")
     browser.open(shared)
     browser.wait_text("#error", "Paste it again")
+
+
+def test_an_edit_of_the_manifest_outlasts_links_and_back(browser, show):
+    show(shop())
+    browser.paste(f"{DEPLOYMENT}\n---\n{DEPLOYMENT.replace(': api', ': web')}")
+    browser.type("#manifest", " # edited")
+    browser.click("#parts tr:last-child a")
+    browser.wait_text("#subject", "default/web")
+    browser.click("#pods a")
+    browser.wait_text("#subject", "shop/db-0")
+    browser.go("back")
+    browser.wait_text("#subject", "default/web")
+    assert browser.evaluate("manifest.value").endswith(" # edited")
+
+
+def test_in_a_narrow_window_the_cause_and_the_fix_come_before_the_map(browser, show):
+    def shows_both():
+        browser.wait_text("#subject", "shop/indexer")
+        return browser.is_in_view("#fixes li") and browser.is_in_view("#legend li")
+
+    browser.resize(900, 700)
+    show(shop(600, rack_size=20), "#pod=shop/indexer&node=node-0599")
+    assert shows_both()
+    browser.go("refresh")
+    assert shows_both()
+    browser.click("#pods a")
+    browser.wait_text("#subject", "shop/db-0")
+    browser.go("back")
+    assert shows_both()
+
+
+def test_down_goes_through_each_key_of_an_outage(browser, show):
+    show(shop(), f"#outages={HOSTNAME}")
+    browser.evaluate("document.getElementById('outage-key').focus()")
+    for key in (RACK, ZONE):
+        browser.press(DOWN)
+        browser.wait_text("#subject", f"Outages by {key}")
+        browser.wait_idle()
+
+
+def test_finding_a_node_counts_the_matches_and_goes_on_to_the_next(browser, show):
+    show(shop(), "#pod=shop/db-0&node=gone")
+    assert (
+        browser.text("#missing-node") == "The node gone no longer exists, so another is selected."
+    )
+    browser.type("#node-search", "node-001")
+    assert browser.text("#node-matches") == "2 matches"
+    seen = []
+    for _ in range(3):
+        browser.press(ENTER)
+        seen.append((browser.text("#details h2"), browser.text("#node-matches")))
+    first = "node-0010", "1 of 2 matches"
+    assert seen == [first, ("node-0011", "2 of 2 matches"), first]
+    browser.press("x")
+    assert browser.text("#node-matches") == "0 matches"
 
 
 def test_alt_left_on_the_map_is_left_to_the_browser(browser, show):

@@ -36,6 +36,7 @@ absl::StatusOr<v1::RebalanceResponse> Rebalance(
       caveats.NoteAbout(WorkloadOf(*move.pod), move.assumption);
     v1::RebalanceResponse::Move& entry = *response.add_moves();
     entry.set_pod(move.pod->FullName());
+    entry.set_subject(WorkloadOf(*move.pod));
     entry.set_from(move.pod->node_name.str());
     entry.set_to(move.to.str());
     for (const absl::string_view rule : move.rules)

@@ -25,6 +25,7 @@ Replacer::Eviction& Replacer::Report(const PodPtr& pod,
                                      absl::string_view cause) {
   Eviction& eviction = *response_.add_evictions();
   eviction.set_pod(pod->FullName());
+  eviction.set_subject(WorkloadOf(*pod));
   eviction.set_node_name(pod->node_name.str());
   eviction.set_cause(std::string(cause));
   evicted_.emplace_back(pod, &eviction);

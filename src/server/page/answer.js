@@ -18,9 +18,8 @@ export class Answer {
   colourings = [];
   // A node label that the map should be grouped by.
   key = undefined;
-  // The node to select first, and whether it is the point of the answer.
+  // The node to select first.
   first = undefined;
-  isAboutFirst = false;
 
   // These three give strings and elements, among values that are false.
   verdict() {

@@ -29,14 +29,29 @@ export function list(items) {
   return kept.length > 0 ? element("ul", "one-stop", ...kept) : null;
 }
 
-// A row for each of the first `limit` items, and word of the rest. Without items there is no table.
+// A row for each of the first `limit` items, and a button for the rest. Without items there is no table.
 export function table(headings, items, cellsOf, limit = 100) {
   if (items.length === 0) return null;
   const row = (tag, cells) => element("tr", "", ...cells.map((cell) => element(tag, "", cell)));
-  const rest = items.length - limit;
-  return element("table", "one-stop",
-                 rest > 0 && element("caption", "quiet", `and ${number(rest)} more`),
-                 row("th", headings), ...items.slice(0, limit).map((item) => row("td", cellsOf(item))));
+  const made = element("table", "one-stop", row("th", headings));
+  const add = (some) => some.forEach((item) => made.append(row("td", cellsOf(item))));
+  add(items.slice(0, limit));
+  if (items.length <= limit) return made;
+  const more = element("button", "more", `Show ${number(items.length - limit)} more`);
+  more.addEventListener("click", () => {
+    add(items.slice(limit));
+    made.deleteCaption();
+    made.rows[limit + 1].querySelector("a, button")?.focus({preventScroll: true});
+  });
+  made.createCaption().append(more);
+  return made;
+}
+
+// A line that opens to show what `contents` then makes.
+export function folded(line, contents) {
+  const made = element("details", "", element("summary", "", ...line));
+  made.addEventListener("toggle", () => made.append(contents()), {once: true});
+  return made;
 }
 
 export function onSubmit(id, action) {
@@ -49,6 +64,11 @@ export function onSubmit(id, action) {
 export const number = (value) => value.toLocaleString("en");
 
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+
+export function duration(seconds) {
+  if (seconds < 60) return `${seconds} s`;
+  return seconds < 7200 ? `${Math.floor(seconds / 60)} min` : `${Math.floor(seconds / 3600)} h`;
+}
 
 // Puts rack-2 before rack-10.
 export const naturally = new Intl.Collator("en", {numeric: true}).compare;

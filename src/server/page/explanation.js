@@ -2,11 +2,16 @@
 
 import {addressOf} from "./address.js";
 import {Answer, notesSection, notJudgedSection, PLAIN} from "./answer.js";
-import {count, element, groupBy, link, list, naturally, nodeLink, number, section, sizeOf, table} from "./dom.js";
+import {count, duration, element, groupBy, link, list, naturally, nodeLink, number, section, sizeOf, table} from "./dom.js";
 import {capitalised, Verdicts} from "./verdicts.js";
 
-const MAX_GANG_DOMAINS = 6;
+const MAX_ROWS = 6;
 const MAX_NAMED_PODS = 50;
+
+// What a pod passes on its way. It is given a new node only if no node fits.
+const STAGES = ["created", "considered", "given a node", "given a new node", "started"];
+
+
 
 const isWorkload = ({workload}) => Boolean(workload) && workload.kind !== "Pod";
 
@@ -40,7 +45,7 @@ function workloadVerdict({outcome, workload: {placements, placedCount, oldCount,
 export class Explanation extends Answer {
   // `items` are the explanations of workloads that are applied together. One of them is shown:
   // that of the index `part`, or else the first in trouble.
-  constructor(items, part) {
+  constructor(items, cluster, part) {
     super();
     this.items = items;
     this.item = items[Number(part)] ?? items.find(getsNoNode) ?? items[0];
@@ -48,7 +53,8 @@ export class Explanation extends Answer {
     const {summary, workload, gang} = this.item;
     const placements = (isWorkload(this.item) ? workload : gang)?.placements.filter(({nodeName}) => nodeName) ?? [];
     this.placed = groupBy(placements, ({nodeName}) => nodeName);
-    this.shares = new Map(gang?.domains.map((domain) => [domain.value, domain]));
+    const closestFirst = (a, b) => b.enough - a.enough || b.taken - a.taken || naturally(a.value, b.value);
+    this.shares = new Map(gang?.domains.toSorted(closestFirst).map((domain) => [domain.value, domain]));
 
     this.subject = subjectOf(this.item);
     this.key = gang?.topologyKey || undefined;
@@ -58,10 +64,16 @@ export class Explanation extends Answer {
     } else if (placements.length > 0) {
       this.colourings.push("pods");
     }
-    const found = this.colourings[0] === "pods" ? placements[0].nodeName :
-        summary.eventually?.nodeName ?? this.verdicts.feasible[0]?.name;
-    this.isAboutFirst = found !== undefined;
-    this.first = found ?? summary.fixes.find((fix) => this.isOnMap(fix))?.nodeName ?? this.verdicts.closest();
+    this.first = (this.colourings[0] === "pods" ? placements[0].nodeName : summary.eventually?.nodeName) ??
+        this.nodeOfClosestDomain(cluster) ?? this.verdicts.feasible[0]?.name ??
+        summary.fixes.find((fix) => this.isOnMap(fix))?.nodeName ?? this.verdicts.closest();
+  }
+
+  // For a gang that gets no nodes.
+  nodeOfClosestDomain(cluster) {
+    if (!this.key || this.placed.size > 0) return undefined;
+    const [closest] = this.shares.keys();
+    return this.verdicts.closest((name) => cluster.byName.get(name)?.labels.get(this.key) === closest);
   }
 
   // A fix may be on a node that has yet to be added.
@@ -83,7 +95,7 @@ export class Explanation extends Answer {
       return [...opening(claim.verb), " on ", nodeLink(eventually.nodeName), ` ${conditionsOf(eventually)}.`];
     }
     const nodes = count(byName.size, "node");
-    if (feasible.length === 0) return [...opening("fits"), ` on none of ${nodes}. ${scaleUp}`.trimEnd()];
+    if (feasible.length === 0) return [...opening("fits"), [` on none of ${nodes}.`, headline, scaleUp].filter(Boolean).join(" ")];
     const ties = feasible.filter((verdict) => this.verdicts.isBest(verdict)).length - 1;
     return [...opening(claim.verb), ` on ${number(feasible.length)} of ${nodes}. The best is `,
             nodeLink(feasible[0].name), ties ? `, tied with ${count(ties, "other")}.` : "."];
@@ -97,10 +109,11 @@ export class Explanation extends Answer {
   }
 
   facts() {
-    const {summary, controller, condition, notJudged, notes} = this.item;
+    const {summary, controller, condition, notJudged, notes, events, stage} = this.item;
     const whole = controller && `${controller.kind}/${controller.namespace}/${controller.name}`;
     return [
       this.items.length > 1 && section("parts", "In the manifest", this.parts()),
+      stage && this.stages(),
       notJudgedSection(notJudged),
       section("fixes", "What would help", list(summary.fixes.map((fix) => this.describeFix(fix)))),
       this.key && section("gang", `The gang ${this.item.gang.name}, by ${this.key}`, this.gangTable()),
@@ -110,7 +123,27 @@ export class Explanation extends Answer {
         ...notes,
         whole && link(addressOf({workload: whole}), `Judge all of the ${controller.kind} ${controller.name}`),
       ]),
+      section("pools", "Autoscalers' pools", table(
+          ["Pool", "Outcome", "Why"], summary.pools, ({name, outcome, why}) => [name, outcome, why], MAX_ROWS)),
+      section("events", "Events", table(
+          ["Last seen", "About", "Reason", "Message"], events,
+          ({ageSeconds, object, reason, source, message}) =>
+            [`${duration(Number(ageSeconds))} ago`, object, reason, source ? `${source}: ${message}` : message],
+          MAX_ROWS)),
     ];
+  }
+
+  stages() {
+    const {stage} = this.item;
+    const shown = STAGES.filter((each) => each !== "given a new node" || each === stage);
+    return Object.assign(element("ol", "", ...shown.map((each, i) => {
+      const order = i - shown.indexOf(stage);
+      // No node that exists was given to a pod that waits for a new one.
+      const isPassed = order < 0 && !(stage === "given a new node" && order === -1);
+      const made = element("li", "", `${isPassed ? "✓" : order <= 0 ? "×" : "○"} ${each}`);
+      made.ariaCurrent = order === 0 ? "step" : null;
+      return made;
+    })), {id: "stages", ariaLabel: "Stages"});
   }
 
   parts() {
@@ -137,11 +170,9 @@ export class Explanation extends Answer {
   }
 
   gangTable() {
-    const domains = [...this.shares.values()].sort(
-        (a, b) => b.enough - a.enough || b.taken - a.taken || naturally(a.value, b.value));
-    return table(["Domain", "Members", "Enough"], domains,
+    return table(["Domain", "Members", "Enough"], [...this.shares.values()],
                  (domain) => [domain.value, this.shareOf(domain), domain.enough ? "yes" : "no"],
-                 MAX_GANG_DOMAINS);
+                 MAX_ROWS);
   }
 
   look(node, colouring) {
@@ -169,8 +200,11 @@ export class Explanation extends Answer {
     return [
       section("placed", "Pods that go here", table(
           ["Pod"], placements, (each) => [`${each.pod} ${conditionsOf(each)}`.trim()], MAX_NAMED_PODS)),
-      this.placed.size > 0 && element("p", "about", `For ${this.item.pod}:`),
-      ...this.verdicts.describe(node),
+      // Its verdict there would count the other members, as if the node were in use already.
+      ...(this.item.gang && placements.length > 0 && !this.verdicts.byName.get(node)?.feasible ? [] : [
+        this.placed.size > 0 && element("p", "about", `For ${this.item.pod}:`),
+        ...this.verdicts.describe(node),
+      ]),
     ];
   }
 }

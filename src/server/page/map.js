@@ -83,6 +83,14 @@ export class NodeMap {
     this.onSelect(this.selected, isPassing);
   }
 
+  // Scrolls the selected node to the middle of the map, and nothing around the map.
+  centre() {
+    const cell = this.cells.get(this.selected)?.getBoundingClientRect();
+    const frame = this.root.getBoundingClientRect();
+    const bottom = Math.min(frame.bottom, innerHeight);
+    if (cell && cell.bottom > bottom) this.root.scrollTop += cell.top - Math.max(frame.top, (frame.top + bottom) / 2);
+  }
+
   // Scrolls the selected node to the middle, unless it can be seen already.
   reveal() {
     const cell = this.cells.get(this.selected);

@@ -2,10 +2,13 @@
 
 import {addressOf} from "./address.js";
 import {Answer, notesSection, notJudgedSection, PLAIN} from "./answer.js";
-import {count, groupBy, link, nodeLink, number, section, sizeOf, table} from "./dom.js";
+import {count, element, folded, groupBy, link, nodeLink, number, section, sizeOf, table} from "./dom.js";
 
 // With more pairs of nodes than this, only the selected node's arrows are drawn.
 const MAX_ARROWS = 12;
+
+// With more moves than this, they are also shown by workload.
+const MAX_UNGROUPED = 20;
 
 const LEAVES = {style: "cause-1", mark: "↑", title: "Pods leave", rank: 1};
 const ARRIVES = {style: "fits", mark: "↓", title: "Pods arrive", rank: 2};
@@ -13,7 +16,7 @@ const BOTH = {style: "cause-3", mark: "↕", title: "Pods leave and arrive", ran
 const DOWN = {style: "cause-0", mark: "×", title: "Down", rank: 0};
 
 class Moves extends Answer {
-  // Each move is {pod, from, to, why}, and `to` is empty for a pod that gets no node.
+  // Each move is {pod, subject, from, to, why}, and `to` is empty for a pod that gets no node.
   constructor(moves) {
     super();
     this.moves = moves;
@@ -44,9 +47,20 @@ class Moves extends Answer {
     return this.pairs.length <= MAX_ARROWS ? this.pairs : this.pairs.filter((pair) => pair.includes(node));
   }
 
-  table(whyHeading) {
-    return table(["Pod", "From", "To", whyHeading], this.moves,
+  table(whyHeading, moves = this.moves) {
+    return table(["Pod", "From", "To", whyHeading], moves,
                  ({pod, from, to, why}) => [pod, nodeLink(from), to ? nodeLink(to) : "nowhere", why]);
+  }
+
+  byWorkload(whyHeading) {
+    if (this.moves.length <= MAX_UNGROUPED) return null;
+    const groups = [...groupBy(this.moves, ({subject}) => subject)];
+    return section("workloads", "By workload", element("div", "", ...groups.map(([subject, moves]) => {
+      const stranded = moves.filter(({to}) => !to).length;
+      return folded([element("b", "", subject), `: ${count(moves.length, "pod")}`,
+                     stranded > 0 && `, ${number(stranded)} without a node`],
+                    () => this.table(whyHeading, moves));
+    })));
   }
 
   describe(node) {
@@ -91,6 +105,7 @@ export class Plan extends Moves {
       section("unmended", "Not mended", table(
           ["Workload", "Pods", "Rules", "Why"], unmended,
           ({subject, pods, rules, why}) => [subject, number(pods.length), rules.join(", "), why])),
+      this.byWorkload("Mends"),
       section("moves", "The plan, in order", this.table("Mends")),
     ];
   }
@@ -101,8 +116,8 @@ export class Outage extends Moves {
   constructor(simulation, nodes, key, domain) {
     // Pods that get no node come first.
     super(simulation.evictions
-        .map(({pod, nodeName, newNodeName, replaced, whyNot}) => (
-            {pod, from: nodeName, to: newNodeName, why: replaced ? whyNot : "no replacement is made"}))
+        .map(({pod, subject, nodeName, newNodeName, replaced, whyNot}) => (
+            {pod, subject, from: nodeName, to: newNodeName, why: replaced ? whyNot : "no replacement is made"}))
         .sort((a, b) => Boolean(a.to) - Boolean(b.to)));
     this.simulation = simulation;
     this.subject = `Outage of ${key}=${domain}`;
@@ -124,6 +139,7 @@ export class Outage extends Moves {
     return [
       notJudgedSection(notJudged),
       notesSection([...notes, link(addressOf({outages: this.key}), `All outages by ${this.key}`)]),
+      this.byWorkload(this.arriving.has("") && "Why not"),
       section("moves", "The pods", this.table(this.arriving.has("") && "Why not")),
     ];
   }

@@ -17,11 +17,31 @@ const lookOf = ({outcome}) => LOOKS[outcome];
 const subjectsOf = (losses) =>
     losses.slice(0, 3).map(({subject}) => subject).join(", ") + (losses.length > 3 ? ", …" : "");
 
-export class Outages extends Answer {
-  // `simulation` failed each domain of `key`. `cluster` offers the other keys.
-  constructor(simulation, cluster, key) {
+// The choice of label, while the outages are being worked out.
+export class OutageKeys extends Answer {
+  constructor(cluster, key) {
     super();
-    Object.assign(this, {simulation, cluster, key, subject: `Outages by ${key}`});
+    Object.assign(this, {cluster, key, subject: `Outages by ${key}`});
+  }
+
+  verdict() {
+    return ["Failing each domain in turn…"];
+  }
+
+  facts() {
+    // Each value is an address, which the page follows.
+    const keys = [...new Set([this.key, ...this.cluster.keys])].sort().map(
+        (key) => new Option(key, addressOf({outages: key}), false, key === this.key));
+    const choice = Object.assign(element("select", "control", ...keys), {id: "outage-key"});
+    return [element("label", "", "Fail each domain of ", choice)];
+  }
+}
+
+export class Outages extends OutageKeys {
+  // `simulation` failed each domain of `key`.
+  constructor(simulation, cluster, key) {
+    super(cluster, key);
+    this.simulation = simulation;
     this.outages = [...simulation.outages].sort(
         (a, b) => lookOf(a).rank - lookOf(b).rank || naturally(a.domain, b.domain));
     this.byDomain = new Map(this.outages.map((outage) => [outage.domain, outage]));
@@ -41,26 +61,25 @@ export class Outages extends Answer {
         (outcome) => this.outages.filter((each) => each.outcome === outcome).length);
     const sure = this.simulation.notJudged.length > 0 ? "may" : "can";
     const scalesUp = this.outages.some(({newNodes}) => newNodes.length > 0) ? " after scale-up" : "";
-    return [
-      `Of ${count(this.outages.length, "domain")}, `,
-      fatal > 0 ? `${number(fatal)} cannot be lost.` : `any one ${sure} be lost, and its pods replaced${scalesUp}.`,
-      lossy > 0 && ` In ${fatal > 0 ? `${number(lossy)} more` : number(lossy)}, some pods are never replaced.`,
+    const safe = this.outages.length - fatal - lossy;
+    const clauses = [
+      fatal > 0 && `${number(fatal)} cannot be lost`,
+      lossy > 0 && `${number(lossy)} would take pods along that nothing replaces`,
+      fatal === 0 && safe > 0 && `${lossy > 0 ? `any one of the other ${number(safe)}` : "any one"} ` +
+          `${sure} be lost, and its pods replaced${scalesUp}`,
     ];
+    return [`Of ${count(this.outages.length, "domain")}, ${clauses.filter(Boolean).join("; ")}.`];
   }
 
   facts() {
-    // Each value is an address, which the page follows.
-    const keys = [...new Set([this.key, ...this.cluster.keys])].map(
-        (key) => new Option(key, addressOf({outages: key}), false, key === this.key));
-    const choice = Object.assign(element("select", "control", ...keys), {id: "outage-key"});
     return [
-      element("label", "", "Fail each domain of ", choice),
+      ...super.facts(),
       notJudgedSection(this.simulation.notJudged),
+      notesSection(this.simulation.notes),
       section("outages", "Domains", table(
           ["Domain", "Pods", "Outcome", "Left without a node"], this.outages,
           (outage) => [this.linkTo(outage), number(outage.evictedCount), lookOf(outage).title,
                        subjectsOf(outage.losses)])),
-      notesSection(this.simulation.notes),
     ];
   }
 

@@ -3,15 +3,17 @@
 import {currentView, parse, pushView, questionOf, replaceView} from "./address.js";
 import {Answer} from "./answer.js";
 import {Cluster} from "./cluster.js";
-import {byId, contains, count, element, list, mark, onSubmit, section} from "./dom.js";
+import {byId, contains, count, element, list, mark, number, onSubmit, section} from "./dom.js";
 import {hasModifier, keepingFocus} from "./keyboard.js";
 import {NodeMap} from "./map.js";
 import {PodList} from "./pods.js";
-import {askAbout} from "./questions.js";
-import {ask, Unavailable} from "./server.js";
+import {askAbout, askWhatIsStuck, previewOf} from "./questions.js";
+import {ask, probe, Unavailable} from "./server.js";
 import {setBusy, showCluster, showError} from "./status.js";
 
 const NOT_READY_RETRY_MS = 2000;
+const PROBE_INTERVAL_MS = 1000;
+const MAX_KEPT_ANSWERS = 10;
 const CHOICES = ["group", "then", "colour"];
 // There the map scrolls with the facts, and would push them out of sight.
 const narrow = matchMedia("(max-width: 1000px)");
@@ -28,6 +30,12 @@ const state = {
   chosen: {},
   // Aborts the question under way.
   asking: null,
+  // The latest few {cluster, answerFor} by question, for Back and Forward.
+  kept: new Map(),
+  // What the manifest's box held when it was last explained, or filled from the history.
+  pasted: "",
+  // Whether Lodestone was missed while no question was under way.
+  isAway: false,
 };
 const map = new NodeMap(byId("map"), showNode);
 const pods = new PodList((pod) => go({pod}));
@@ -37,15 +45,26 @@ function go(view) {
   follow();
 }
 
-// Shows what the address says.
-function follow() {
-  state.view = currentView();
-  if (state.view.text !== undefined) byId("manifest").value = state.view.text;
+// Shows what the address says. With `isReturn`, an earlier answer will do.
+function follow({isReturn = false} = {}) {
+  const view = state.view = currentView();
+  const box = byId("manifest");
+  if (view.text !== undefined && [state.pasted, view.text].includes(box.value)) box.value = state.pasted = view.text;
   byId("menu").ariaExpanded = "false";
-  if (questionOf(state.view) !== state.question) return refresh();
+  const question = questionOf(view);
+  const kept = (isReturn || question === state.question) && state.kept.get(question);
+  if (!kept) return refresh();
   state.asking.abort();
   setBusy(false);
+  if (!state.isAway) showError();
+  Object.assign(state, kept, {question});
   show({keepsPlace: false});
+}
+
+function keep(question, answered) {
+  state.kept.delete(question);
+  state.kept.set(question, answered);
+  if (state.kept.size > MAX_KEPT_ANSWERS) state.kept.delete(state.kept.keys().next().value);
 }
 
 async function refresh() {
@@ -58,6 +77,11 @@ async function refresh() {
     cluster = new Cluster(await ask("page/cluster", undefined, signal));
     if (!questionOf(view)) view.pod = cluster.pending.pods[0]?.name;
     if (view.outages === "") view.outages = cluster.zoneKey ?? cluster.rackKey ?? "kubernetes.io/hostname";
+    const preview = questionOf(view) !== state.question && previewOf(view, cluster);
+    if (preview) {
+      Object.assign(state, {cluster, question: null, answerFor: () => preview});
+      show({keepsPlace: false});
+    }
     answerFor = await askAbout(view, cluster, signal);
   } catch (caught) {
     error = caught;
@@ -65,25 +89,48 @@ async function refresh() {
   if (signal.aborted) return;
   setBusy(false);
   showError(error);
+  state.isAway = error?.isAway;
   if (error?.isNotReady) setTimeout(() => signal.aborted || refresh(), NOT_READY_RETRY_MS);
 
   // An old answer is better than none, but only under its own question.
-  const keepsPlace = questionOf(view) === state.question;
+  const question = questionOf(view);
+  const keepsPlace = question === state.question;
   if (keepsPlace && error instanceof Unavailable) return;
-  state.cluster = cluster ?? state.cluster;
-  state.question = error ? null : questionOf(view);
-  state.answerFor = answerFor ?? (() => new Answer());
+  if (!error) keep(question, {cluster, answerFor});
+  const old = error instanceof Unavailable && state.kept.get(question);
+  Object.assign(state, old || {cluster: cluster ?? state.cluster, answerFor: answerFor ?? (() => new Answer())});
+  state.question = error && !old ? null : question;
   if (state.cluster) show({keepsPlace});
+  // The list can do without, so a failure leaves it as it is.
+  if (cluster) askWhatIsStuck(signal).then((listing) => pods.showStuck(listing), () => {});
+}
+
+// Notices that Lodestone has gone, and asks again once it is back.
+async function watchServer() {
+  const {asking} = state;
+  const isIdle = () => !document.hidden && byId("main").ariaBusy === "false" && asking === state.asking;
+  if (isIdle()) {
+    const error = await probe();
+    if (isIdle() && error) {
+      state.isAway = true;
+      showError(error);
+    } else if (isIdle() && state.isAway) {
+      refresh();
+    }
+  }
+  setTimeout(watchServer, PROBE_INTERVAL_MS);
 }
 
 function show({keepsPlace}) {
   const {view, cluster} = state;
   const answer = state.answer = state.answerFor(view);
-  const scrolled = ["content", "summary", "facts", "map", "details"].map((id) => [id, byId(id).scrollTop]);
-  const wantsNode = view.node !== undefined || answer.isAboutFirst || !narrow.matches;
+  const scrolled = ["content", "map", "details"].map((id) => [id, byId(id).scrollTop]);
+  const isMissing = view.node !== undefined && !cluster.byName.has(view.node);
+  byId("missing-node").textContent = isMissing ? `The node ${view.node} no longer exists, so another is selected.` : "";
+  byId("missing-node").hidden = !isMissing;
   document.title = `${answer.subject} · Lodestone`;
   showCluster(cluster);
-  pods.show(cluster.pending, view.pod);
+  pods.show(cluster.pending, view);
   for (const link of byId("views").querySelectorAll("a")) {
     link.ariaCurrent = Object.keys(parse(link.hash))[0] in view ? "true" : null;
   }
@@ -95,7 +142,7 @@ function show({keepsPlace}) {
     showMap(cluster.byName.has(view.node) ? view.node : answer.first);
   });
   for (const [id, top] of scrolled) byId(id).scrollTop = keepsPlace ? top : 0;
-  if (!keepsPlace && wantsNode) map.reveal();
+  if (!keepsPlace) map.centre();
 }
 
 // Sets each list to what the address says, or else the user has chosen, or else is usual.
@@ -125,7 +172,7 @@ function showMap(selected) {
   byId("legend").replaceChildren(...entries.map((entry) => {
     const button = element("button", "", mark(entry), element("b", "", entry.title),
                            element("span", "amount", count(entry.nodes.size, "node")),
-                           element("span", "quiet", entry.text));
+                           element("span", "quiet", entry.text, entry.detail && element("span", "line", entry.detail)));
     Object.assign(button, {value: entry.title, ariaPressed: String(entry === picked)});
     button.addEventListener("click", () => {
       view.pick = entry === picked ? undefined : entry.title;
@@ -164,14 +211,30 @@ function goToNode(name) {
   map.focus();
 }
 
+// The nodes whose names contain what is in the box, or the one that has just that name.
+function matchingNodes() {
+  const text = byId("node-search").value.trim();
+  if (map.cells.has(text)) return [text];
+  return text ? [...map.cells.keys()].filter((name) => contains(name, text)) : [];
+}
+
+function countMatches() {
+  const names = matchingNodes();
+  const at = names.indexOf(map.selected);
+  const total = names.length === 1 ? "1 match" : `${number(names.length)} matches`;
+  byId("node-matches").value = byId("node-search").value.trim() &&
+      (at >= 0 && names.length > 1 ? `${number(at + 1)} of ${total}` : total);
+}
+
+// Among several matches the focus stays in the box, so that Enter goes on to the next.
 function findNode() {
-  const box = byId("node-search");
-  const text = box.value.trim();
-  const names = [...map.cells.keys()];
-  const name = names.find((each) => each === text) ?? names.find((each) => contains(each, text));
-  if (name !== undefined) return goToNode(name);
-  box.setCustomValidity("No node has such a name.");
-  box.reportValidity();
+  const names = matchingNodes();
+  if (names.length === 1) goToNode(names[0]);
+  if (names.length > 1) {
+    map.select(names[(names.indexOf(map.selected) + 1) % names.length]);
+    map.reveal();
+  }
+  countMatches();
 }
 
 onSubmit("manifest-form", () => {
@@ -180,7 +243,7 @@ onSubmit("manifest-form", () => {
   go({manifest: "", text: byId("manifest").value});
 });
 onSubmit("node-form", findNode);
-byId("node-search").addEventListener("input", ({target}) => target.setCustomValidity(""));
+byId("node-search").addEventListener("input", countMatches);
 for (const id of ["refresh", "retry"]) byId(id).addEventListener("click", refresh);
 for (const id of CHOICES) {
   byId(id).addEventListener("change", ({target}) => {
@@ -204,5 +267,6 @@ document.addEventListener("click", (event) => {
   const view = parse(target.hash);
   go("manifest" in view ? {...view, text: state.view.text} : view);
 });
-window.addEventListener("popstate", follow);
+window.addEventListener("popstate", () => follow({isReturn: true}));
 follow();
+watchServer();

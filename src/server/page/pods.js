@@ -1,6 +1,6 @@
-// The list of pods: the pending ones, or what a search of all pods found.
+// The list of pods: the pending ones, or what a search of all pods found. What else is stuck follows.
 
-import {addressOf} from "./address.js";
+import {addressOf, questionOf} from "./address.js";
 import {byId, contains, count, element, link, number, onSubmit} from "./dom.js";
 import {keepingFocus} from "./keyboard.js";
 import {ask} from "./server.js";
@@ -14,6 +14,7 @@ export class PodList {
     // Each is {count, pods}, where `pods` may be only the first of them.
     this.pending = null;
     this.found = null;
+    this.stuck = [];
     byId("pod-search").addEventListener("input", () => {
       this.found = null;
       this.draw();
@@ -25,9 +26,21 @@ export class PodList {
     return byId("pod-search").value.trim();
   }
 
-  // `current` is the name of the pod on show, if there is one.
+  // `current` is the view on show.
   show(pending, current) {
     Object.assign(this, {pending, current});
+    this.draw();
+  }
+
+  // `listing` is what askWhatIsStuck() gave.
+  showStuck({pending, shortOfPods}) {
+    const waiting = new Set(this.pending?.pods.map(({name}) => name));
+    this.stuck = [
+      ...shortOfPods.map(({kind, namespace, name}) =>
+        ({name: `${namespace}/${name}`, state: `${kind} · lacks pods`, view: {workload: `${kind}/${namespace}/${name}`}})),
+      ...pending.filter(({pod}) => !waiting.has(pod)).map(({pod, count: alike}) =>
+        ({name: pod, state: alike > 1 ? `and ${number(alike - 1)} like it` : "", view: {pod}})),
+    ];
     this.draw();
   }
 
@@ -43,13 +56,19 @@ export class PodList {
 
   draw() {
     const matching = this.found?.pods ?? this.pending?.pods.filter(({name}) => contains(name, this.text)) ?? [];
-    const items = matching.slice(0, MAX_SHOWN).map(({name, schedulerName, reason, nodeName}) => {
-      const state = nodeName ? [`on ${nodeName}`] : [schedulerName, reason].filter(Boolean);
-      const made = link(addressOf({pod: name}), element("b", "", name), element("small", "", state.join(" · ")));
-      made.ariaCurrent = name === this.current ? "true" : null;
+    const item = ({name, state, view}) => {
+      const made = link(addressOf(view), element("b", "", name), element("small", "", state));
+      made.ariaCurrent = this.current && questionOf(view) === questionOf(this.current) ? "true" : null;
       return element("li", "", made);
+    };
+    const pods = matching.slice(0, MAX_SHOWN).map(({name, schedulerName, reason, nodeName}) => item(
+        {name, view: {pod: name}, state: nodeName ? `on ${nodeName}` : [schedulerName, reason].filter(Boolean).join(" · ")}));
+    const stuck = this.stuck.filter(({name}) => contains(name, this.text)).slice(0, MAX_SHOWN).map(item);
+    keepingFocus(() => {
+      byId("pods").replaceChildren(...pods);
+      byId("stuck").replaceChildren(...stuck);
     });
-    keepingFocus(() => byId("pods").replaceChildren(...items));
+    byId("stuck").hidden = byId("stuck-title").hidden = stuck.length === 0;
     byId("pods-title").textContent = this.found ? "All pods" : "Pending pods";
     byId("pods-note").textContent = this.notes(matching.length).filter(Boolean).join(" ");
   }

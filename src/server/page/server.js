@@ -8,13 +8,21 @@ const MAX_WAIT_MS = 300_000;
 
 // A failure that says nothing about the question, so that asking again may help.
 export class Unavailable extends Error {
-  constructor(message, {isNotReady = false} = {}) {
+  constructor(message, {isNotReady = false, isAway = false} = {}) {
     super(message);
-    this.isNotReady = isNotReady;
+    Object.assign(this, {isNotReady, isAway});
   }
 }
 
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+const silence = (hangs) => new Unavailable(hangs ?
+    "Lodestone does not answer. It may be paused or overloaded." :
+    "Lodestone cannot be reached. It may have stopped, or the port-forward may have closed.", {isAway: true});
+
+// Gives the error, if Lodestone is not there.
+export const probe = () => fetch("livez", {signal: AbortSignal.timeout(PROBE_TIMEOUT_MS)})
+    .then(() => undefined, ({name}) => silence(name === "TimeoutError"));
 
 // Returns when `request` has ended, and ends it if the server seems to hang. A large reply on a
 // slow link can hold up the probe, so `received`, which counts its bytes, is a sign of life too.
@@ -22,8 +30,7 @@ async function watch(request, received) {
   const began = Date.now();
   for (await pause(PROBE_INTERVAL_MS); !request.signal.aborted; await pause(PROBE_INTERVAL_MS)) {
     const before = received();
-    const isAlive = await fetch("livez", {signal: AbortSignal.timeout(PROBE_TIMEOUT_MS)})
-        .then(() => true, () => received() > before);
+    const isAlive = !(await probe()) || received() > before;
     if (!isAlive || Date.now() - began > MAX_WAIT_MS) request.abort();
   }
 }
@@ -43,14 +50,13 @@ export async function ask(path, body, signal) {
     response = await fetch(path, {method: body === undefined ? "GET" : "POST", body, signal: request.signal});
     text = await new Response(response.body.pipeThrough(counter)).text();
   } catch {
-    throw new Unavailable(request.signal.aborted ?
-        "Lodestone does not answer. It may be paused or overloaded." :
-        "Lodestone cannot be reached. It may have stopped, or the port-forward may have closed.");
+    throw silence(request.signal.aborted);
   } finally {
     request.abort();
   }
   if (response.ok) return JSON.parse(text);
   const cause = text.replace(/^lodestone: /, "").trim();
   if (response.status === 503) throw new Unavailable(`Lodestone is not ready: ${cause}`, {isNotReady: true});
+  if (response.status === 429) throw new Unavailable(cause);
   throw response.status > 500 ? new Unavailable(`A proxy answered ${response.status}.`) : new Error(cause);
 }

@@ -1,15 +1,11 @@
 // Says how old the data is, and what went wrong.
 
-import {byId, count} from "./dom.js";
+import {byId, count, duration} from "./dom.js";
 import {Unavailable} from "./server.js";
 
 let readAt, busySince;
 
-function since(time) {
-  const seconds = Math.floor((Date.now() - time) / 1000);
-  if (seconds < 60) return `${seconds} s`;
-  return seconds < 7200 ? `${Math.floor(seconds / 60)} min` : `${Math.floor(seconds / 3600)} h`;
-}
+const since = (time) => duration(Math.floor((Date.now() - time) / 1000));
 
 function tick() {
   const isSlow = busySince && Date.now() - busySince >= 1000;

@@ -19,7 +19,7 @@ const CLAIMS = {
 export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 
 export class Verdicts {
-  constructor({nodes, summary, notJudged}) {
+  constructor({nodes, summary, notJudged, gang}) {
     this.claim = summary.obstacles.length > 0 ? CLAIMS.blocked :
         notJudged.length > 0 ? CLAIMS.notJudged : CLAIMS.fits;
     this.byName = new Map(nodes.map((verdict) => [verdict.name, verdict]));
@@ -45,16 +45,21 @@ export class Verdicts {
       cause.style = `cause-${rank % CAUSE_COLOURS}`;
     });
     this.causeOf = causes;
+    // The taint, claim, device or pod at fault on the nodes that come closest. Where a gang
+    // fits, that would be its own members.
+    for (const {rule, message, examples: [example]} of gang?.placements.length > 0 ? [] : summary.causes) {
+      if (example && causes.has(rule) && !message.includes(example.detail)) causes.get(rule).detail ??= example.detail;
+    }
   }
 
   isBest(verdict) {
     return verdict.feasible && byMerit(verdict, this.feasible[0]) === 0;
   }
 
-  // The best node, or else one that fails the fewest rules.
-  closest() {
+  // Of the nodes that are `wanted`: the best, or else one that fails the fewest rules.
+  closest(wanted = () => true) {
     const fewer = (a, b) => (!a || b.reasons.length < a.reasons.length ? b : a);
-    return (this.feasible[0] ?? [...this.byName.values()].reduce(fewer, undefined))?.name;
+    return [...this.feasible, ...this.byName.values()].filter(({name}) => wanted(name)).reduce(fewer, undefined)?.name;
   }
 
   // From 1 for the lowest total to SCORE_STEPS for the highest.
