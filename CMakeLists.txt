@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(lodestone VERSION 0.2.0 LANGUAGES C CXX
+project(lodestone VERSION 0.3.0 LANGUAGES C CXX
         DESCRIPTION "A kube-scheduler extender on an incremental index")
 
 option(LODESTONE_TESTS "Build the tests and benchmarks" OFF)

@@ -1,27 +1,25 @@
-# Debian 12, or an image derived from it. See docs/install.md.
+# Debian 12, or an image derived from it, to compile in. See docs/install.md.
 ARG BASE=debian:bookworm-slim
 
-FROM ${BASE} AS toolchain
+FROM --platform=${BUILDPLATFORM} ${BASE} AS toolchain
 WORKDIR /lodestone
 COPY hack/lib/common.sh hack/lib/
-RUN bash -c 'source hack/lib/common.sh && need_build_packages && need_packages ccache dpkg-dev file'
+RUN bash -c 'source hack/lib/common.sh && need_build_packages && need_packages ccache dpkg-dev'
 
 FROM toolchain AS build
-ARG CMAKE_OPTIONS=""
 ARG CMAKE_BUILD_PARALLEL_LEVEL
+ARG TARGETARCH
 COPY . .
 RUN --mount=type=cache,target=/root/.cache/ccache \
-    bash -c 'source hack/lib/common.sh && configure build ${CMAKE_OPTIONS} && compile build lodestone' \
-    && cpack --config build/CPackConfig.cmake -B /package
+    hack/static "${TARGETARCH}" && mv "build-static/${TARGETARCH}/root" /image
 
-# The package's dependencies are read off the binary, so apt installs exactly
-# the libraries that it loads.
-FROM ${BASE}
-RUN --mount=type=bind,from=build,source=/package,target=/mnt \
-    apt-get update -qq \
-    && DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends /mnt/*.deb \
-    && apt-get clean \
-    && rm -rf /var/lib/apt/lists/*
+# hack/release puts the files that it has built already in this stage's place.
+FROM scratch AS files
+COPY --from=build /image /
+
+# The static program, the public CAs and the licences, and nothing else.
+FROM scratch
+COPY --from=files / /
 LABEL org.opencontainers.image.title="Lodestone" \
       org.opencontainers.image.description="A kube-scheduler extender on an incremental index"
 # Numeric, so that the kubelet can verify runAsNonRoot.

@@ -14,7 +14,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 value: 1000000000
 description: Keeps Lodestone running ahead of the pods that it places.
 ---
@@ -27,7 +27,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   minAvailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -46,7 +46,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 automountServiceAccountToken: false
 ---
 apiVersion: v1
@@ -58,7 +58,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 data:
   lodestone.yaml: |
     apiVersion: lodestone.scheduling/v1
@@ -104,7 +104,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 rules:
 - apiGroups:
   - ''
@@ -290,7 +290,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
   annotations:
     lodestone.scheduling/scheduler-name: lodestone
 rules:
@@ -459,7 +459,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -477,7 +477,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -496,7 +496,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 rules:
 - apiGroups:
   - coordination.k8s.io
@@ -523,7 +523,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -542,7 +542,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   selector:
     app.kubernetes.io/name: lodestone
@@ -563,7 +563,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   replicas: 2
   strategy:
@@ -582,7 +582,7 @@ spec:
         app.kubernetes.io/component: scheduler
         app.kubernetes.io/instance: lodestone
         app.kubernetes.io/name: lodestone
-        app.kubernetes.io/version: 0.2.0
+        app.kubernetes.io/version: 0.3.0
       annotations:
         checksum/config: 39708492b028288fb3ccad7b8f73f4a9aba99357d4ed876df1791699b26e2ba4
         kubectl.kubernetes.io/default-container: lodestone
@@ -600,7 +600,7 @@ spec:
           type: RuntimeDefault
       initContainers:
       - name: lodestone
-        image: lodestone:0.2.0
+        image: lodestone:0.3.0
         imagePullPolicy: IfNotPresent
         args:
         - serve
@@ -725,7 +725,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   failurePolicy: Ignore
   matchConstraints:
@@ -812,7 +812,7 @@ metadata:
     app.kubernetes.io/name: lodestone
     app.kubernetes.io/instance: lodestone
     app.kubernetes.io/component: scheduler
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   policyName: lodestone.lodestone-system
   validationActions:

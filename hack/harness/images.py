@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import platform
 import re
 import subprocess
@@ -12,15 +13,28 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .lodestone import lodestone_binary
-from .process import find_program
+from .process import REPOSITORY, find_program
 
 LODESTONE_REPOSITORY = "localhost/lodestone"
-LODESTONE_TAG = "test"
+# The archive of hack/release, to run in place of an image of build/lodestone.
+RELEASED_IMAGE = os.environ.get("LODESTONE_IMAGE", "")
+# The built tree of an earlier release.
+EARLIER = os.environ.get("LODESTONE_EARLIER", "")
 SCHEDULER_REPOSITORY = "localhost/kube-scheduler"
 # The image that objects.pod names. It also serves as the sandbox of each pod.
 APP_IMAGE = "app:1"
 # The app prints this once it can take SIGTERM, on which it exits with status 0.
 APP_GREETING = "started"
+
+
+@dataclass(frozen=True)
+class Archive:
+    """An image that was built elsewhere."""
+
+    path: Path
+
+    def save(self, archive: Path) -> None:
+        archive.symlink_to(self.path)
 
 
 @dataclass(frozen=True)
@@ -78,18 +92,26 @@ def _libraries(program: Path) -> list[str]:
     return re.findall(r"(/\S+) \(0x", listing.stdout)
 
 
-def standard_images(kubernetes_version: str) -> list[Image]:
-    """The app and the chart's two images. The version is the scheduler's tag, such as v1.34.3."""
+def standard_images(kubernetes_version: str) -> list[Image | Archive]:
+    """The app and the chart's images. The version is the scheduler's tag, such as v1.34.3."""
     app = f"trap 'exit 0' TERM; echo {APP_GREETING}; sleep infinity & wait"
-    return [
+    images: list[Image | Archive] = [
         Image(APP_IMAGE, {"sleep": find_program("sleep")}, ["bash", "-c", app]),
-        Image(
-            f"{LODESTONE_REPOSITORY}:{LODESTONE_TAG}",
-            {"lodestone": lodestone_binary()},
-            ["/usr/bin/lodestone"],
-        ),
         Image(
             f"{SCHEDULER_REPOSITORY}:{kubernetes_version}",
             {"kube-scheduler": find_program("kube-scheduler")},
         ),
+        Archive(Path(RELEASED_IMAGE))
+        if RELEASED_IMAGE
+        else _lodestone(REPOSITORY, lodestone_binary()),
     ]
+    if EARLIER:
+        images.append(_lodestone(Path(EARLIER), Path(EARLIER, "build", "lodestone")))
+    return images
+
+
+def _lodestone(tree: Path, program: Path) -> Image:
+    """It has the tag that the chart in `tree` names."""
+    chart = (tree / "charts" / "lodestone" / "Chart.yaml").read_text()
+    (tag,) = re.findall(r"(?m)^appVersion: (\S+)", chart)
+    return Image(f"{LODESTONE_REPOSITORY}:{tag}", {"lodestone": program}, ["/usr/bin/lodestone"])

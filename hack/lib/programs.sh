@@ -7,6 +7,8 @@
 
 readonly KUBERNETES="${KUBERNETES_VERSION:-1.34.3}"
 readonly CONTROL_PLANE=(etcd kube-apiserver kube-scheduler kube-controller-manager kubectl)
+readonly ACTIONLINT_VERSION=1.7.12
+readonly BIOME_VERSION=2.4.10
 readonly ETCD_VERSION=3.5.21
 readonly GRPCURL_VERSION=1.9.3
 readonly HELM_VERSION=4.2.0
@@ -109,7 +111,7 @@ need_control_plane() {
   return 1
 }
 
-# install_tool PROGRAM CONDA_PACKAGE HOST/PATH CHECKSUMS MEMBER
+# install_tool PROGRAM CONDA_PACKAGE [HOST/PATH CHECKSUMS MEMBER]
 install_tool() {
   local program=$1 package=$2
   shift 2
@@ -117,6 +119,7 @@ install_tool() {
   if from_conda "${TOOLS}/${program}" "${package}"; then
     mkdir -p "${TOOLS}/bin" && ln -sf "../${program}/bin/${program}" "${TOOLS}/bin/"
   else
+    (($#)) || die "${program} is not on PATH, and micromamba could not install it"
     from_release "${TOOLS}/bin/${program}" "$@"
   fi
 }
@@ -129,6 +132,16 @@ need_helm() {
   need_tool helm "kubernetes-helm=${HELM_VERSION}" "get.helm.sh/${archive}" \
     "${archive}.sha256sum" "linux-$(go_arch)/helm"
 }
+
+need_actionlint() {
+  local stem="actionlint_${ACTIONLINT_VERSION}"
+  need_tool actionlint "actionlint=${ACTIONLINT_VERSION}" \
+    "github.com/rhysd/actionlint/releases/download/v${ACTIONLINT_VERSION}/${stem}_linux_$(go_arch).tar.gz" \
+    "${stem}_checksums.txt" actionlint
+}
+
+# Its makers publish no checksums, so it comes from conda-forge or from PATH.
+need_biome() { need_tool biome "biome=${BIOME_VERSION}"; }
 
 need_grpcurl() {
   local release="github.com/fullstorydev/grpcurl/releases/download/v${GRPCURL_VERSION}"

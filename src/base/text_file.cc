@@ -1,13 +1,14 @@
 #include "base/text_file.h"
 
 #include <fcntl.h>
-#include <iconv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdint>
+#include <cwchar>
+#include <locale>
 #include <new>
 #include <system_error>
 #include <vector>
@@ -30,19 +31,24 @@ constexpr size_t kMaxPipeMebibytes = 4096;
 
 // `bytes` begin with a byte order mark.
 absl::Status ConvertUtf16(absl::string_view bytes, std::string& out) {
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<intptr_t>(converter) == -1)
-    return Invalid("this system's iconv cannot read UTF-16");
-  const absl::Cleanup closer = [&] { iconv_close(converter); };
-  out.resize(bytes.size() / 2 * 3 + 1);
-  char* from = const_cast<char*>(bytes.data());  // Never written to.
-  char* to = out.data();
-  size_t unread = bytes.size();
-  size_t room = out.size();
-  iconv(converter, &from, &unread, &to, &room);
-  out.resize(out.size() - room);
-  if (unread == 0) return absl::OkStatus();
-  return ErrorAt(out.size(), unread == 1
+  const size_t high = bytes[0] == '\xFE' ? 0 : 1;
+  std::u16string units;
+  for (size_t i = 2; i + 1 < bytes.size(); i += 2)
+    units.push_back(static_cast<uint8_t>(bytes[i + high]) << 8 |
+                    static_cast<uint8_t>(bytes[i + 1 - high]));
+  out.resize(3 * units.size());
+  auto* const begin = reinterpret_cast<char8_t*>(out.data());
+  char8_t* written = begin;
+  const char16_t* read = units.data();
+  const char16_t* const end = read + units.size();
+  std::mbstate_t state{};
+  // Unlike iconv, this loads no module, which a static program could not.
+  std::use_facet<std::codecvt<char16_t, char8_t, std::mbstate_t>>(
+      std::locale::classic())
+      .out(state, units.data(), end, read, begin, begin + out.size(), written);
+  out.resize(written - begin);
+  if (read == end && bytes.size() % 2 == 0) return absl::OkStatus();
+  return ErrorAt(out.size(), read == end
                                  ? "invalid UTF-16: the text ends too early"
                                  : "invalid UTF-16: an unpaired surrogate");
 }

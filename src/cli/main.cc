@@ -16,7 +16,7 @@ int main(int argc, char** argv) {
       lodestone::ServeCommand(),     lodestone::ExplainCommand(),
       lodestone::SimulateCommand(),  lodestone::AuditCommand(),
       lodestone::RebalanceCommand(), lodestone::SnapshotCommand(),
-      lodestone::ConvertCommand(),
+      lodestone::ConvertCommand(),   lodestone::ReadyCommand(),
   };
   commands.push_back(lodestone::CompletionCommand(commands));
   return static_cast<int>(lodestone::RunCommandLine(commands, argc, argv));

@@ -85,6 +85,12 @@ absl::StatusOr<Remote> Remote::Open(const RemoteFlags& flags,
   return Remote(std::move(client));
 }
 
+absl::Status Remote::CheckReady() {
+  return Exchange(*client_, {.path = "/readyz", .accept = "text/plain"},
+                  kTimeout)
+      .status;
+}
+
 absl::Status Remote::Post(const std::string& path,
                           const google::protobuf::Message& request,
                           google::protobuf::Message& response) {

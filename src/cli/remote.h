@@ -38,6 +38,9 @@ class Remote {
                     const google::protobuf::Message& request,
                     google::protobuf::Message& response);
 
+  // OK if its snapshot is complete and fresh.
+  absl::Status CheckReady();
+
  private:
   explicit Remote(std::unique_ptr<ApiClient> client)
       : client_(std::move(client)) {}

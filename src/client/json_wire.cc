@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -15,6 +16,7 @@
 #include "k8s/wire.pb.h"
 #include "kube/convert.h"
 #include "kube/template_digest.h"
+#include "model/features.h"
 
 namespace lodestone {
 namespace {
@@ -89,6 +91,21 @@ absl::Status JsonWatchReader::Feed(absl::string_view bytes,
   absl::StrAppend(&buffer_, bytes);
   return buffer_.size() <= kMaxObjectBytes ? absl::OkStatus()
                                            : Malformed("an oversized event");
+}
+
+Version ParseServerVersion(absl::string_view body) {
+  Version version;
+  const absl::StatusOr<JsonDocument> document = JsonDocument::Parse(body);
+  if (!document.ok()) return version;
+  const JsonValue root = document->root();
+  // During an upgrade, a server may behave as an earlier one.
+  for (const std::string& text :
+       {std::string(root["gitVersion"].text()),
+        absl::StrCat("1.", root["emulationMinor"].text())}) {
+    const std::optional<Version> given = ParseKubernetesVersion(text);
+    if (given && CompareVersions(version, *given) != 0) version = *given;
+  }
+  return version;
 }
 
 }  // namespace lodestone

@@ -10,8 +10,13 @@
 #include "absl/strings/string_view.h"
 #include "client/wire.h"
 #include "model/kind.h"
+#include "model/version.h"
 
 namespace lodestone {
+
+// The version that a server behaves as, from the reply to /version. Empty if
+// that does not tell.
+Version ParseServerVersion(absl::string_view body);
 
 // As ListReader.
 class JsonListReader {

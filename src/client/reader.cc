@@ -1,7 +1,6 @@
 #include "client/reader.h"
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
@@ -15,8 +14,6 @@
 #include "client/exchange.h"
 #include "client/json_wire.h"
 #include "client/url.h"
-#include "codec/json.h"
-#include "model/features.h"
 
 namespace lodestone {
 namespace {
@@ -102,18 +99,7 @@ absl::StatusOr<Version> Reader::ServerVersion(absl::Duration silence) {
           });
   if (reply.http_status != 403 && reply.http_status != 404)
     RETURN_IF_ERROR(At("cannot read the version", reply.status));
-  absl::StatusOr<Version> version(absl::in_place);
-  const absl::StatusOr<JsonDocument> document = JsonDocument::Parse(body);
-  if (!document.ok()) return version;
-  const JsonValue root = document->root();
-  // During an upgrade, a server may behave as an earlier one.
-  for (const std::string& text :
-       {std::string(root["gitVersion"].text()),
-        absl::StrCat("1.", root["emulationMinor"].text())}) {
-    const std::optional<Version> given = ParseKubernetesVersion(text);
-    if (given && CompareVersions(*version, *given) != 0) *version = *given;
-  }
-  return version;
+  return ParseServerVersion(body);
 }
 
 void Reader::Sleep(absl::Duration duration) {

@@ -1,6 +1,7 @@
 #include "client/transfer.h"
 
 #include <glog/logging.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstddef>
@@ -31,6 +32,21 @@ bool IsSuccess(int http_status) { return http_status / 100 == 2; }
 bool Http2Disabled() {
   static const bool kDisabled = !EnvironmentVariable("DISABLE_HTTP2").empty();
   return kDisabled;
+}
+
+// That of $SSL_CERT_FILE, or else where one of the common distributions keeps
+// its CAs. Empty if there is none.
+const std::string& SystemAuthorityFile() {
+  static const auto& file = *new auto([] {
+    std::string named = EnvironmentVariable("SSL_CERT_FILE");
+    for (const char* path : {"/etc/ssl/certs/ca-certificates.crt",
+                             "/etc/pki/tls/certs/ca-bundle.crt",
+                             "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+      if (named.empty() && access(path, R_OK) == 0) named = path;
+    }
+    return named;
+  }());
+  return file;
 }
 
 // `pem` must outlive `easy`.
@@ -143,6 +159,8 @@ void Transfer::Secure(const Credentials& credentials) {
     // Otherwise the system's roots would be trusted as well.
     curl_easy_setopt(easy_, CURLOPT_CAINFO, nullptr);
     curl_easy_setopt(easy_, CURLOPT_CAPATH, nullptr);
+  } else if (!SystemAuthorityFile().empty()) {
+    curl_easy_setopt(easy_, CURLOPT_CAINFO, SystemAuthorityFile().c_str());
   }
   if (!identity_->certificate.empty()) {
     SetPem(easy_, CURLOPT_SSLCERT_BLOB, identity_->certificate);

@@ -5,7 +5,6 @@ import itertools
 import json
 import re
 import ssl
-import subprocess
 import textwrap
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -240,8 +239,9 @@ def test_upgrade_rollback_test_and_uninstall(cluster, release):
     with ThreadPoolExecutor() as pool:
         tested = pool.submit(release.helm, "test", "--timeout=2m")
         wait_for(lambda: cluster.placements().get("lodestone-test"), "the test pod to be bound")
-        command = release.get("Pod", "lodestone-test")["spec"]["containers"][0]["command"]
-        subprocess.run([*command, "127.0.0.1", str(replica.ports[8081])], check=True)
+        command, server = release.get("Pod", "lodestone-test")["spec"]["containers"][0]["args"]
+        assert server == f"--server=lodestone.{release.namespace}.svc:8081"
+        assert lodestone(command, f"--server=127.0.0.1:{replica.ports[8081]}").returncode == 0
         cluster.watch_pods(reap=True)
         status = {"status": {"phase": "Succeeded"}}
         cluster.api.patch("Pod", "lodestone-test", status, release.namespace, "status")

@@ -1,4 +1,5 @@
-// The files that users write: manifests, configuration, compose and kubeconfig.
+// The files that users write: manifests, configuration, compose, kubeconfig and
+// snapshots.
 
 #include <glog/logging.h>
 #include <sys/mman.h>
@@ -8,6 +9,7 @@
 #include <string>
 #include <utility>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -19,6 +21,7 @@
 #include "engine/options.h"
 #include "k8s/workloads.pb.h"
 #include "kube/manifest.h"
+#include "kube/snapshot_file.h"
 #include "tests/fuzz/fuzzer.h"
 
 namespace lodestone {
@@ -38,13 +41,29 @@ void Manifest(absl::string_view input) {
   CheckNamesItsFile(ReadManifestText(input, "file", DecodeWorkload));
 }
 
-void Config(absl::string_view input) {
-  const int file = memfd_create("config", MFD_CLOEXEC);
+void ReadAsFile(absl::string_view input,
+                absl::FunctionRef<absl::Status(const std::string&)> read) {
+  const int file = memfd_create("input", MFD_CLOEXEC);
   PCHECK(write(file, input.data(), input.size()) == std::ssize(input));
   const std::string path = absl::StrCat("/dev/fd/", file);
-  EngineOptions options;
-  CheckNamesItsFile(LoadConfig(path, options), path);
+  CheckNamesItsFile(read(path), path);
   close(file);
+}
+
+void Config(absl::string_view input) {
+  EngineOptions options;
+  ReadAsFile(input, [&](const std::string& path) {
+    return LoadConfig(path, options);
+  });
+}
+
+void Snapshot(absl::string_view input) {
+  FLAGS_minloglevel = google::GLOG_ERROR;
+  SnapshotReader reader;
+  ReadAsFile(input, [&](const std::string& path) {
+    return reader.Read(path, [](const ObjectPtr&) {});
+  });
+  CHECK(reader.version().empty() || reader.version().size() >= 2);
 }
 
 // A line of "===" starts rancher-compose.yml.
@@ -79,7 +98,8 @@ absl::StatusOr<std::string> ReadAuthority(const std::string& path) {
 }  // namespace lodestone
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  return lodestone::RunDecoder(data, size,
-                               {lodestone::Manifest, lodestone::Config,
-                                lodestone::Compose, lodestone::KubeconfigFile});
+  return lodestone::RunDecoder(
+      data, size,
+      {lodestone::Manifest, lodestone::Config, lodestone::Compose,
+       lodestone::KubeconfigFile, lodestone::Snapshot});
 }

@@ -10,6 +10,7 @@
 #include "client/exec_plugin.h"
 #include "client/json_wire.h"
 #include "client/wire.h"
+#include "model/features.h"
 #include "model/kind.h"
 #include "tests/fuzz/fuzzer.h"
 
@@ -80,6 +81,12 @@ void Body(absl::string_view input) {
     CHECK(!ErrorOfReply(status, input).ok());
 }
 
+void ServerVersion(absl::string_view input) {
+  const Features features(ParseServerVersion(input), {});
+  CHECK_EQ(features.VersionNote().empty(),
+           !features.IsAtLeast(Features::kNewestKnown + 1));
+}
+
 void Credential(absl::string_view input) {
   const auto identity = ParseCredential({.api_version = "v1"}, input);
   CHECK(!identity.ok() || !identity->token.empty() || !identity->key.empty());
@@ -92,5 +99,6 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   return lodestone::RunDecoder(
       data, size,
       {lodestone::Watch, lodestone::List, lodestone::Body,
-       lodestone::Credential, lodestone::JsonWatch, lodestone::JsonList});
+       lodestone::Credential, lodestone::JsonWatch, lodestone::JsonList,
+       lodestone::ServerVersion});
 }

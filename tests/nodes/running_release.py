@@ -7,7 +7,7 @@ from harness.web import Endpoint
 from release import Release
 
 IMAGES = {
-    "image": {"repository": images.LODESTONE_REPOSITORY, "tag": images.LODESTONE_TAG},
+    "image": {"repository": images.LODESTONE_REPOSITORY},
     "scheduler": {"image": {"repository": images.SCHEDULER_REPOSITORY}},
 }
 

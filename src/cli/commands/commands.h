@@ -16,6 +16,7 @@ Command AuditCommand();
 Command RebalanceCommand();
 Command SnapshotCommand();
 Command ConvertCommand();
+Command ReadyCommand();
 // `commands` must outlive it, and may come to hold it.
 Command CompletionCommand(const std::vector<Command>& commands);
 

@@ -23,16 +23,7 @@ spec:
     - name: ready
       image: {{ include "lodestone.image" . | quote }}
       imagePullPolicy: {{ .Values.image.pullPolicy }}
-      command:
-        - bash
-        - -ec
-        - |
-          exec 3<>"/dev/tcp/$0/$1"
-          printf 'GET /readyz HTTP/1.0\r\n\r\n' >&3
-          read -r -t 30 _ status _ <&3
-          echo "/readyz answered $status"
-          [[ $status == 200 ]]
-      args: [{{ include "lodestone.serviceHost" . }}, {{ quote .Values.extender.healthPort }}]
+      args: [ready, {{ printf "--server=%s:%v" (include "lodestone.serviceHost" .) .Values.extender.healthPort | quote }}]
       resources:
         requests: {cpu: 10m, memory: 16Mi}
         limits:
