@@ -65,6 +65,13 @@ def test_a_lost_zones_pods_keep_their_successors_out_at_peak_too(simulate):
     assert counts(simulate(items, "--fail", "n1", "--scale", "deploy/web=2")) == [(1, 2)]
 
 
+@pytest.mark.parametrize(("count", "left"), [(2, 1), (5, 4)])
+def test_a_stranded_replica_of_a_scaled_workload_counts_once(simulate, count, left):
+    items = [*pool(2, zones="ab"), *running(stored(deployment("web", 2, 3)))]
+    answer = simulate(items, "--fail", f"{ZONE}=b", "--scale", f"deploy/web={count}")
+    assert (answer.code, answer.json["podsWithoutNode"]) == (1, left)
+
+
 def test_the_api_server_gives_the_maximum(cluster):
     cluster.api.create(node("n1", {}))
     cluster.start_controller_manager(["deployment", "replicaset"])

@@ -1,5 +1,6 @@
 #include "insight/simulate/harm.h"
 
+#include <algorithm>
 #include <string>
 
 #include "insight/outcome.h"
@@ -27,8 +28,11 @@ Harm Harm::Of(const v1::SimulateResponse& response) {
     if (pod.node_name().empty()) ++harm.pending;
   }
   for (const auto& result : response.results()) {
-    if (OutcomeNamed(result.outcome()) != Outcome::kNotJudged)
-      harm.unplaced += result.placements_size() - result.placed_count();
+    if (OutcomeNamed(result.outcome()) != Outcome::kNotJudged) {
+      const int unplaced = result.placements_size() - result.placed_count();
+      harm.unplaced += unplaced;
+      harm.both += std::min(unplaced, result.stranded_count());
+    }
     harm.not_judged += result.not_judged_size();
   }
   for (const auto& outage : response.outages()) {

@@ -13,7 +13,7 @@ struct Harm {
   static Harm Of(const v1::SimulateResponse& response);
 
   int64_t PodsWithoutNode() const {
-    return stranded + pending + unplaced + stranded_by_outages;
+    return stranded + pending + unplaced - both + stranded_by_outages;
   }
   // Whether every pod comes back after each outage of `fail_each`.
   bool OutagesLoseNothing() const {
@@ -29,6 +29,8 @@ struct Harm {
   int64_t pending = 0;
   int64_t unplaced = 0;
   int64_t stranded_by_outages = 0;
+  // Those that count as `stranded`, and again as `unplaced`.
+  int64_t both = 0;
   // Pods that are never replaced: after a drain or a failure, and in the
   // outages of `fail_each`.
   int64_t lost = 0;

@@ -122,6 +122,19 @@ void RunAll(const View& view,
   }
 }
 
+// The last results of the response are those of `blueprints`.
+void CountStranded(std::span<const Blueprint> blueprints, Replacer& replacer) {
+  const auto results =
+      replacer.response().mutable_results()->end() - std::ssize(blueprints);
+  for (const auto& [pod, eviction] : replacer.evicted()) {
+    if (!IsStranded(*eviction)) continue;
+    for (int i = 0; i < std::ssize(blueprints); ++i) {
+      if (blueprints[i].Owns(*pod))
+        results[i].set_stranded_count(results[i].stranded_count() + 1);
+    }
+  }
+}
+
 bool AddsNodes(const v1::SimulateRequest& request) {
   return !request.add_nodes().empty() || !request.copy_nodes().empty() ||
          !request.replace().empty();
@@ -399,6 +412,7 @@ absl::Status Simulator::RollOutTogether(std::span<const Blueprint> blueprints,
           rollout->Finish(keys, request_.headroom(), replacer.response()));
     }
   }
+  CountStranded(blueprints, replacer);
   if (RunsAlone(blueprints.front())) rollouts.front()->EndPods();
   return absl::OkStatus();
 }
