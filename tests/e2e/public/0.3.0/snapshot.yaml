@@ -75,6 +75,7 @@ items:
   metadata: {name: db, namespace: shop}
   spec:
     serviceName: db
+    updateStrategy: {rollingUpdate: {maxUnavailable: 2}}
     selector: {matchLabels: {app: db}}
     template:
       metadata: {labels: {app: db}}
@@ -235,3 +236,35 @@ items:
   kind: HorizontalPodAutoscaler
   metadata: {name: web, namespace: shop}
   spec: {scaleTargetRef: {kind: Deployment, name: web}, maxReplicas: 5}
+
+# Kubernetes 1.35 to 1.37.
+- apiVersion: v1
+  kind: Node
+  metadata: {name: c, labels: {kubernetes.io/hostname: c}}
+  status:
+    allocatable: {cpu: "4", memory: 8Gi, pods: "110"}
+    declaredFeatures:
+    - RestartAllContainersOnContainerExits
+    - UserNamespacesHostNetworkSupport
+    - VolumeBindMountOptions
+    images: [{names: ["model:1"], sizeBytes: 2000000000}]
+- apiVersion: v1
+  kind: Pod
+  metadata: {name: needs-features, namespace: shop}
+  spec:
+    hostNetwork: true
+    hostUsers: false
+    containers:
+    - name: main
+      image: app
+      restartPolicyRules: [{action: RestartAllContainers}]
+      volumeMounts: [{name: model, mountPath: /model, bindMountOptions: [noexec]}]
+    volumes: [{name: model, image: {reference: "model:1"}}]
+- apiVersion: storage.k8s.io/v1
+  kind: CSIDriver
+  metadata: {name: disks.example.com}
+  spec: {preventPodSchedulingIfMissing: true}
+- apiVersion: lodestone.scheduling/v1
+  kind: Snapshot
+  metadata: {name: cluster}
+  kubernetesVersion: "1.36.2"

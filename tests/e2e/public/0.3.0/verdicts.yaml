@@ -1,17 +1,25 @@
 waits:
   a: scores 392
   b: TaintToleration
-  passes the filter: a
+  c: scores 397
+  passes the filter: a c
 with-devices:
   a: scores 392
   b: TaintToleration DynamicResources
-  passes the filter: a
+  c: DynamicResources
+  passes the filter: a c
+needs-features:
+  a: NodeDeclaredFeatures
+  b: TaintToleration NodeDeclaredFeatures
+  c: scores 427
+  passes the filter: c
 DaemonSet agent:
   not judged:
   - a
+  - c
 StatefulSet db:
   not judged:
-  - a
+  - c
 Job train:
   blocked:
-  - a
+  - c
