@@ -1,7 +1,8 @@
 extends: default
-# Helm's templates are not YAML until they are rendered.
+# Helm's templates are not YAML until they are rendered, and hack/bench writes its tables.
 ignore: |
   charts/*/templates/
+  docs/benchmarks.yaml
 rules:
   comments:
     min-spaces-from-content: 1

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+import yaml
+
 from .chart import chart
-from .markdown import table
+from .markdown import MADE, table
 from .micro import micro_tables
 from .results import CONTENDERS, Drain, Results, Run, Scenario
 
@@ -64,11 +66,9 @@ def _latency(run: Run) -> list[str]:
 def _each_run(results: Results, cells: Callable[[Run], list[str]]) -> Iterator[list[str]]:
     """A row for each run that `cells` has something to say about."""
     for scenario in _scenarios(results):
-        label = _label(scenario)
         for name in CONTENDERS:
             if (run := results.find(scenario, name)) and (row := cells(run)):
-                yield [label, name, *row]
-                label = ""
+                yield [_label(scenario), name, *row]
 
 
 def _quality(run: Run) -> list[str]:
@@ -165,8 +165,23 @@ def _replace_marked(page: Path, text: str) -> None:
     page.write_text(f"{head}{begin}\n{text}\n{end}{tail}")
 
 
+def record_tables(docs: Path) -> None:
+    """Puts the tables made so far into benchmarks.yaml. Other tables, and each method, stay."""
+    path = docs / "benchmarks.yaml"
+    tables = yaml.safe_load(path.read_text())
+    for title, (columns, *rows) in MADE.items():
+        tables.setdefault(title, {}).update(columns=columns, rows=rows)
+    path.write_text(
+        yaml.safe_dump(
+            tables, sort_keys=False, default_flow_style=None, allow_unicode=True, width=160
+        )
+    )
+
+
 def write_pages(results: Results, docs: Path) -> None:
-    """Writes the chart, a summary into performance.md, and every figure into benchmarks.md."""
+    """Writes the chart, a summary into performance.md, and every figure into benchmarks.yaml."""
+    render(results)
+    record_tables(docs)
     figure = ""
     if drawing := chart(results):
         (docs / "performance.svg").write_text(drawing)
@@ -175,4 +190,3 @@ def write_pages(results: Results, docs: Path) -> None:
     header += ["own loop", "own loop, every Event"]
     summary = table("Times as fast as kube-scheduler", header, _summary(results))
     _replace_marked(docs / "performance.md", f"{figure}{_machine(results)}\n{summary}")
-    _replace_marked(docs / "benchmarks.md", render(results))

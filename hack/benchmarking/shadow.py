@@ -85,8 +85,9 @@ def _follow(scenario: Scenario, name: str, patience: float) -> tuple[list[str], 
         row += [f"{1000 * cpu / drain.bound:.2f}", f"{peak_mib(shadow):.0f}"]
     print(" ", *row, sep="  ", file=sys.stderr)
     keeps_up = not skipped and (scenario != AT_SPEED or drain.rate >= MIN_RATE)
-    # Stock kube-scheduler breaks Lodestone's own rules, and the reference counts that.
-    return row, keeps_up and judged >= MIN_JUDGED and disagreed <= drain.violations
+    # Stock kube-scheduler breaks Lodestone's own rules. The reference counts a gang only once.
+    misplaced = drain.violations * scenario.gang_size
+    return row, keeps_up and judged >= MIN_JUDGED and disagreed <= misplaced
 
 
 def run_shadow(workloads: Sequence[str], patience: float) -> bool:

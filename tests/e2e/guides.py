@@ -69,8 +69,12 @@ class Reader:
                 return output + (f"[exit {int(status)}]\n" if int(status) else "")
         raise TimeoutError(f"{command}\n{output}")
 
-    def follow(self, page):
-        compare(page, _BLOCK.sub(self._follow_block, page.read_text()), may_update=True)
+    def follow(self, page, section=None):
+        """With the title of a `section`, only that part of the page."""
+        text = part = page.read_text()
+        if section:
+            part = text.split(f"\n## {section}\n")[1].split("\n## ")[0]
+        compare(page, text.replace(part, _BLOCK.sub(self._follow_block, part)), may_update=True)
 
     def _follow_block(self, block):
         language, text = block.groups()

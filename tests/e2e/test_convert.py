@@ -1,4 +1,4 @@
-"""`lodestone convert`: the manual's example, from the compose file to placed pods."""
+"""`lodestone convert`: a stack with each sort of rule, from the compose file to placed pods."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -9,13 +9,13 @@ import yaml
 from harness import objects, wait_for
 from transcripts import lodestone
 
-MANUAL = Path(__file__).parents[2] / "docs/convert.md"
+STACK = Path(__file__).with_name("docker-compose.yml")
 
 
 @pytest.fixture
 def compose_file(tmp_path):
     path = tmp_path / "docker-compose.yml"
-    path.write_text(MANUAL.read_text().split("```yaml\n")[1].split("```")[0])
+    path.write_text(STACK.read_text())
     (tmp_path / "rancher-compose.yml").write_text("cache: {scale: 4, retain_ip: true}\n")
     return path
 

@@ -14,6 +14,9 @@ from release import LINUX
 
 DOCS = REPOSITORY / "docs"
 GUIDES = {path.stem: path for path in sorted((DOCS / "guides").glob("*.md"))}
+GUIDES |= {name: DOCS / f"{name}.md" for name in ("convert", "gpus", "install", "rebalance")}
+# The other sections are alternatives, which the tests of the chart and of the packages cover.
+SECTIONS = {"install": "Step by step"}
 
 
 def test_the_tutorial(tmp_path):
@@ -47,15 +50,15 @@ def after_rancher(cluster):
 # The guides that install Lodestone, and what must hold at their end.
 INSTALLING = {
     "install": after_install,
-    "gpu-jobs": after_gpu_jobs,
-    "rebalancing": after_rebalancing,
-    "rancher": after_rancher,
+    "gpus": after_gpu_jobs,
+    "rebalance": after_rebalancing,
+    "convert": after_rancher,
 }
 
 
 @pytest.mark.parametrize("name", GUIDES)
 def test_a_guide(cluster, tmp_path, name):
-    example = DOCS / "examples" / ("gpus" if name == "gpu-jobs" else "shop") / "cluster.yaml"
+    example = DOCS / "examples" / ("gpus" if name == "gpus" else "shop") / "cluster.yaml"
     for obj in yaml.safe_load_all(example.read_text()):
         if obj["kind"] == "Node":
             obj["metadata"]["labels"] |= LINUX
@@ -73,6 +76,6 @@ def test_a_guide(cluster, tmp_path, name):
             cluster.start_controller_manager([*CONTROLLERS, "job"])
             stack.enter_context(kubelets(cluster))
         reader = stack.enter_context(contextlib.closing(Reader(tmp_path, cluster.plane.kubeconfig)))
-        reader.follow(GUIDES[name])
+        reader.follow(GUIDES[name], SECTIONS.get(name))
         if name in INSTALLING:
             INSTALLING[name](cluster)

@@ -19,8 +19,8 @@ from harness.process import REPOSITORY
 SHOP = REPOSITORY / "docs/examples/shop"
 GOLDEN = REPOSITORY / "tests/golden"
 COMMANDS = ("explain", "simulate", "audit")
-_PAGES = "explain", "simulate", "guides/capacity", "guides/rebalancing"
-PAGES = [REPOSITORY / f"docs/{name}.md" for name in _PAGES]
+_PAGES = "README", "docs/audit", "docs/capacity", "docs/rebalance"
+PAGES = [REPOSITORY / f"{name}.md" for name in _PAGES]
 TRANSCRIPTS = [GOLDEN / f"{name}.txt" for name in COMMANDS] + PAGES
 ENTRY = re.compile(r"^\$ (.*)\n(?:(?!\$ |```).*\n)*", re.MULTILINE)
 
