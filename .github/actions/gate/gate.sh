@@ -6,12 +6,12 @@ set -uo pipefail
 # GitHub drops a summary of over 1 MiB.
 readonly MAX_SUMMARY_BYTES=500000
 
-read -r -d '' -a arguments <<<"${ARGUMENTS}"
+read -r -d '' -a flags <<<"${ARGUMENTS}"
 while read -r file; do
   [[ -z "${file}" ]] || arguments+=("--filename=${file}")
 done <<<"${FILES}"
 
-answer=$("${PROGRAM}" simulate "${arguments[@]}" 2>&1)
+answer=$("${PROGRAM}" simulate "${flags[@]}" 2>&1)
 status=$?
 case "${status}" in
   0) verdict=passed ;;

@@ -34,7 +34,9 @@ export function table(headings, items, cellsOf, limit = 100) {
   if (items.length === 0) return null;
   const row = (tag, cells) => element("tr", "", ...cells.map((cell) => element(tag, "", cell)));
   const made = element("table", "one-stop", row("th", headings));
-  const add = (some) => some.forEach((item) => made.append(row("td", cellsOf(item))));
+  const add = (some) => {
+    for (const item of some) made.append(row("td", cellsOf(item)));
+  };
   add(items.slice(0, limit));
   if (items.length <= limit) return made;
   const more = element("button", "more", `Show ${number(items.length - limit)} more`);

@@ -47,7 +47,8 @@ function go(view) {
 
 // Shows what the address says. With `isReturn`, an earlier answer will do.
 function follow({isReturn = false} = {}) {
-  const view = state.view = currentView();
+  state.view = currentView();
+  const {view} = state;
   const box = byId("manifest");
   if (view.text !== undefined && [state.pasted, view.text].includes(box.value)) box.value = state.pasted = view.text;
   byId("menu").ariaExpanded = "false";
@@ -69,7 +70,8 @@ function keep(question, answered) {
 
 async function refresh() {
   state.asking?.abort();
-  const {signal} = state.asking = new AbortController();
+  state.asking = new AbortController();
+  const {signal} = state.asking;
   const {view} = state;
   setBusy(true);
   let cluster, answerFor, error;
@@ -123,7 +125,8 @@ async function watchServer() {
 
 function show({keepsPlace}) {
   const {view, cluster} = state;
-  const answer = state.answer = state.answerFor(view);
+  const answer = state.answerFor(view);
+  state.answer = answer;
   const scrolled = ["content", "map", "details"].map((id) => [id, byId(id).scrollTop]);
   const isMissing = view.node !== undefined && !cluster.byName.has(view.node);
   byId("missing-node").textContent = isMissing ? `The node ${view.node} no longer exists, so another is selected.` : "";
