@@ -329,7 +329,8 @@ def test_promtool_accepts_the_metrics_and_they_hold_all_that_is_queried(serve, t
     run("promtool", "check", "metrics", stdin=metrics.text)
     queried = set(
         re.findall(
-            r"(?:lodestone|scheduler|leader)_\w+", ALERTS.read_text() + DASHBOARD.read_text()
+            r"(?!scheduler_name)(?:lodestone|scheduler|leader)_\w+",
+            ALERTS.read_text() + DASHBOARD.read_text(),
         )
     )
     assert len(queried) > 20

@@ -141,6 +141,16 @@ def test_the_chart_s_shadow_compares_preemptions_and_writes_nothing(tmp_path):
         stuck = cluster.api.create(objects.pod("stuck", **whole))
         cluster.wait_unschedulable("stuck")
         wait_for(lambda: replica.metric("shadow_pods_total") == 5, "five comparisons")
+        # These are promised like the names of surface.txt, which is taken with no cluster.
+        metrics = request(replica.ports[8081], "GET", "/metrics")[1].decode()
+        assert set(re.findall(r"# TYPE lodestone_shadow_(\w+)", metrics)) == {
+            "pods_total",
+            "not_judged_total",
+            "preemptions_total",
+            "rank",
+            "wait_duration_seconds",
+            "decision_duration_seconds",
+        }
 
         port = replica.ports[8888]
         text = request(port, "GET", "/shadow")[1].decode()

@@ -8,7 +8,7 @@ readonly MAX_SUMMARY_BYTES=500000
 
 read -r -d '' -a flags <<<"${ARGUMENTS}"
 while read -r file; do
-  [[ -z "${file}" ]] || arguments+=("--filename=${file}")
+  [[ -z "${file}" ]] || flags+=("--filename=${file}")
 done <<<"${FILES}"
 
 answer=$("${PROGRAM}" simulate "${flags[@]}" 2>&1)
