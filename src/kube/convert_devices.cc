@@ -243,9 +243,7 @@ void Read(const k8s::ResourceSlice& from, ResourceSlice& to) {
 }
 
 void Read(const k8s::DeviceTaintRule& from, DeviceTaintRule& to) {
-  const k8s::Taint& taint = from.spec().taint();
-  to.taint = {Symbol(taint.key()), Symbol(taint.value()),
-              ParseEffect(taint.effect())};
+  to.taint = ToTaint(from.spec().taint());
   if (const auto& given = from.spec().deviceselector();
       from.spec().has_deviceselector())
     to.selector = {Symbol(given.driver()), Symbol(given.pool()),

@@ -158,13 +158,15 @@ NodePtr ToNode(const k8s::Node& message) {
   return node;
 }
 
+Taint ToTaint(const k8s::Taint& taint) {
+  return {Symbol(taint.key()), Symbol(taint.value()),
+          ParseEffect(taint.effect())};
+}
+
 TaintSet ToTaints(const google::protobuf::RepeatedPtrField<k8s::Taint>& given) {
   if (given.empty()) return {};
   std::vector<Taint> taints;
-  for (const k8s::Taint& taint : given) {
-    taints.push_back({Symbol(taint.key()), Symbol(taint.value()),
-                      ParseEffect(taint.effect())});
-  }
+  for (const k8s::Taint& taint : given) taints.push_back(ToTaint(taint));
   return TaintSet::Of(std::move(taints));
 }
 

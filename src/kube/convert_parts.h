@@ -61,6 +61,7 @@ inline absl::Status CheckAnnotationSize(absl::string_view value) {
 }
 
 Toleration ToToleration(const k8s::Toleration& from);
+Taint ToTaint(const k8s::Taint& taint);
 TaintSet ToTaints(const google::protobuf::RepeatedPtrField<k8s::Taint>& given);
 
 // A null `selector` matches nothing.
