@@ -24,8 +24,8 @@ namespace lodestone {
 
 // A plain HTTP/1.1 server on loopback, for replies that a real API server
 // cannot be made to give. Requests whose line holds `subject` get the scripted
-// replies in turn. Any other, or any past the script's end, is met with
-// silence.
+// replies in turn, and one for the version gets 1.34. Any other, or any past
+// the script's end, is met with silence.
 class ScriptedServer {
  public:
   // Closes the connection instead of replying.
@@ -99,6 +99,8 @@ class ScriptedServer {
     if (unread.size() < head + 4 + body) return true;
 
     const std::string request = std::exchange(unread, "");
+    if (absl::StartsWith(request, "GET /version"))
+      return Send(fd, Http(200, R"({"gitVersion": "v1.34.3"})"));
     if (!absl::StrContains(request.substr(0, request.find('\r')), subject_)) {
       return true;
     }
@@ -107,8 +109,11 @@ class ScriptedServer {
     if (script_.empty()) return true;
     const std::string reply = script_.front();
     script_.pop_front();
-    return reply != kHangUp &&
-           send(fd, reply.data(), reply.size(), MSG_NOSIGNAL) >= 0;
+    return reply != kHangUp && Send(fd, reply);
+  }
+
+  static bool Send(int fd, const std::string& reply) {
+    return send(fd, reply.data(), reply.size(), MSG_NOSIGNAL) >= 0;
   }
 
   const std::string subject_;
