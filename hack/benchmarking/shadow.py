@@ -86,7 +86,8 @@ def _follow(scenario: Scenario, name: str, patience: float) -> tuple[list[str], 
     print(" ", *row, sep="  ", file=sys.stderr)
     keeps_up = not skipped and (scenario != AT_SPEED or drain.rate >= MIN_RATE)
     # Stock kube-scheduler breaks Lodestone's own rules. The reference counts a gang only once.
-    misplaced = drain.violations * scenario.gang_size
+    is_ignored = name == "stock" and (scenario.workload == "own-rules" or scenario.gang_size > 1)
+    misplaced = drain.violations * scenario.gang_size if is_ignored else 0
     return row, keeps_up and judged >= MIN_JUDGED and disagreed <= misplaced
 
 
