@@ -63,9 +63,7 @@ class Watcher::Reflector {
     thread_.join();
   }
 
-  bool CatchesUp() const {
-    return kind_ != Kind::kPod && InfoOf(kind_).need <= Need::kRules;
-  }
+  bool CatchesUp() const { return kind_ != Kind::kPod && IsReadByRules(kind_); }
   void CatchUp() { reader_.Interrupt(); }
   Uptime caught_up_to() const {
     return absl::Nanoseconds(caught_up_to_.load());

@@ -177,6 +177,10 @@ constexpr const KindInfo& InfoOf(Kind kind) {
   return kAllKinds[static_cast<size_t>(kind)];
 }
 
+constexpr bool IsReadByRules(Kind kind) {
+  return InfoOf(kind).need <= Need::kRules;
+}
+
 inline std::optional<Kind> KindNamed(
     absl::string_view name, std::span<const KindInfo> among = kIndexedKinds) {
   for (const KindInfo& info : among) {

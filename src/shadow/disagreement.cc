@@ -29,8 +29,7 @@ Disagreement::Disagreement(const Decider& decide, const Pod& pod, Symbol node,
   const Decision decision = decide(*placed);
   std::erase_if(objects_, [&](const ObjectPtr& object) {
     if (has_every_pod_) return false;
-    if (object->kind != Kind::kPod)
-      return InfoOf(object->kind).need > Need::kRules;
+    if (object->kind != Kind::kPod) return !IsReadByRules(object->kind);
     const auto& other = static_cast<const Pod&>(*object);
     if (other.pending) return other.pending->nominated_node != node_;
     const auto [helps, hinders] =

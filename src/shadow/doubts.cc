@@ -58,8 +58,7 @@ std::optional<OtherChanges> OtherChangesAround(const Moment& moment,
   if (!earlier) return std::nullopt;
   OtherChanges changes{*std::move(earlier)};
   for (const Arrival& each : moment.later) {
-    if (each.kind == Kind::kPod || InfoOf(each.kind).need > Need::kRules)
-      continue;
+    if (each.kind == Kind::kPod || !IsReadByRules(each.kind)) continue;
     if (each.type == Arrival::Type::kBeginList) return std::nullopt;
     if (!each.object) continue;
     const Index::Change change =

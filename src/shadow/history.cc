@@ -9,8 +9,6 @@
 namespace lodestone {
 namespace {
 
-bool IsReadByRules(Kind kind) { return InfoOf(kind).need <= Need::kRules; }
-
 Symbol NominationOf(const Pod& pod) {
   return pod.pending ? pod.pending->nominated_node : Symbol();
 }

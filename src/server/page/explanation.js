@@ -11,8 +11,6 @@ const MAX_NAMED_PODS = 50;
 // What a pod passes on its way. It is given a new node only if no node fits.
 const STAGES = ["created", "considered", "given a node", "given a new node", "started"];
 
-
-
 const isWorkload = ({workload}) => Boolean(workload) && workload.kind !== "Pod";
 
 const subjectOf = (item) => isWorkload(item) ? `${item.workload.kind} ${item.workload.name}` : item.pod;

@@ -8,11 +8,10 @@ import {hasModifier, keepingFocus} from "./keyboard.js";
 import {NodeMap} from "./map.js";
 import {PodList} from "./pods.js";
 import {askAbout, askWhatIsStuck, previewOf} from "./questions.js";
-import {ask, probe, Unavailable} from "./server.js";
+import {ask, probe, PROBE_INTERVAL_MS, Unavailable} from "./server.js";
 import {setBusy, showCluster, showError} from "./status.js";
 
 const NOT_READY_RETRY_MS = 2000;
-const PROBE_INTERVAL_MS = 1000;
 const MAX_KEPT_ANSWERS = 10;
 const CHOICES = ["group", "then", "colour"];
 // There the map scrolls with the facts, and would push them out of sight.

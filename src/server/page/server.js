@@ -1,7 +1,7 @@
 // Requests to Lodestone. A question may rightly take minutes, so a server that
 // hangs is found by asking /livez meanwhile.
 
-const PROBE_INTERVAL_MS = 1000;
+export const PROBE_INTERVAL_MS = 1000;
 const PROBE_TIMEOUT_MS = 4000;
 // The server gives up on a question after two minutes, and others may be ahead of it.
 const MAX_WAIT_MS = 300_000;
