@@ -10,6 +10,7 @@ from harness.objects import HOSTNAME, RACK, ZONE
 from harness.process import REPOSITORY
 from page_clusters import SELECTED, shop
 from reports import ACCOUNT
+from transcripts import shop_objects
 
 GPUS = REPOSITORY / "docs/examples/gpus/cluster.yaml"
 OWN_LOOP = ["--schedule", objects.SCHEDULER_NAME]
@@ -140,6 +141,14 @@ def test_the_claim_that_keeps_a_pod_off_its_node_is_in_the_first_view(browser, s
     assert "Fits on none" in browser.text("#verdict")
     assert "volume disk of claim ledger" in browser.text("#legend .line")
     assert browser.is_in_view("#legend")
+
+
+def test_the_legend_names_a_node_if_its_detail_does_not_hold_on_all(browser, show):
+    show(shop_objects(), "#pod=shop/report")
+    assert browser.texts("#legend .line")[:2] == [
+        "on east-2: needs cpu 7; 6 of 8 is free",
+        "nodeSelector needs disk=ssd, has disk=hdd",
+    ]
 
 
 def test_pools_devices_and_held_room_are_named(browser, show):

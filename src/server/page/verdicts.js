@@ -48,7 +48,10 @@ export class Verdicts {
     // The taint, claim, device or pod at fault on the nodes that come closest. Where a gang
     // fits, that would be its own members.
     for (const {rule, message, examples: [example]} of gang?.placements.length > 0 ? [] : summary.causes) {
-      if (example && causes.has(rule) && !message.includes(example.detail)) causes.get(rule).detail ??= example.detail;
+      const cause = causes.get(rule);
+      if (!example || !cause || message.includes(example.detail)) continue;
+      const where = example.nodeCount < cause.nodes.size ? `on ${example.nodeNames[0]}: ` : "";
+      cause.detail ??= where + example.detail;
     }
   }
 
