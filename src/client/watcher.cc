@@ -27,6 +27,9 @@ namespace {
 
 // timeoutSeconds is a whole number, and 0 means no limit.
 constexpr absl::Duration kShortestWatch = absl::Seconds(1);
+// An API server that is starting forbids everything until it has read the
+// roles. So a kind that was listed is given up only after so many denials.
+constexpr int kMaxDenials = 5;
 
 }  // namespace
 
@@ -86,7 +89,9 @@ class Watcher::Reflector {
       heard_ = false;
       if (status == Reader::Interrupted()) continue;
       if (InfoOf(kind_).need != Need::kRequired) {
-        if (absl::IsPermissionDenied(status) || absl::IsNotFound(status)) {
+        if (absl::IsNotFound(status) ||
+            (absl::IsPermissionDenied(status) &&
+             (!is_listed_ || ++denials_ >= kMaxDenials))) {
           DoWithout(status);
           continue;
         }
@@ -111,7 +116,7 @@ class Watcher::Reflector {
   // The cluster may come to serve the kind, or to allow it, at any time.
   void DoWithout(const absl::Status& refusal) {
     // What was listed earlier can no longer be kept current.
-    if (!version_.empty()) {
+    if (std::exchange(is_listed_, false)) {
       version_.clear();
       sink_.BeginList(kind_);
       sink_.EndList(kind_);
@@ -151,6 +156,8 @@ class Watcher::Reflector {
                                             options_.list_silence, visit));
     if (items == 0) sink_.BeginList(kind_);
     sink_.EndList(kind_);
+    is_listed_ = true;
+    denials_ = 0;
     SetCaughtUpTo(start);
     VLOG(1) << "listed " << items << " " << resource();
     return absl::OkStatus();
@@ -224,6 +231,7 @@ class Watcher::Reflector {
 
   void Heard() {
     heard_ = true;
+    denials_ = 0;
     backoff_ = absl::ZeroDuration();
     sink_.Heard(kind_);
   }
@@ -245,6 +253,9 @@ class Watcher::Reflector {
   bool heard_ = false;
   // Whether the last list outlived its continue token, as the next might too.
   bool unpaged_ = false;
+  // Whether the sink has a whole list, and the denials since the last answer.
+  bool is_listed_ = false;
+  int denials_ = 0;
   // Whether the log has said that the kind is refused.
   bool refused_ = false;
   absl::Duration backoff_;

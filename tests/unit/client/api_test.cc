@@ -249,9 +249,10 @@ TEST(ListKind, TellsForbiddenApart) {
 
 class WatcherTest : public testing::Test, public ObjectSink {
  protected:
-  // Watches until the script for nodes is used up and the next request is made.
-  void Play(const std::deque<std::string>& script) {
-    ScriptedServer server("/nodes", script);
+  // Watches until the script is used up and the next request is made.
+  void Play(const std::deque<std::string>& script,
+            const std::string& resource = "/nodes") {
+    ScriptedServer server(resource, script);
     const auto client = ClientOf(server.url());
     const Watcher watcher(*client, *this,
                           {.min_backoff = absl::Milliseconds(1),
@@ -271,7 +272,7 @@ class WatcherTest : public testing::Test, public ObjectSink {
     calls_ += "-" + object.name + " ";
   }
   void Heard(Kind /*kind*/) override { calls_ += "heard "; }
-  void Unlisted(Kind /*kind*/) override {}
+  void Unlisted(Kind /*kind*/) override { calls_ += "unlisted "; }
   void SetVersion(const Version& /*version*/) override {}
   void Skipped(Kind /*kind*/) override { calls_ += "skipped "; }
 
@@ -313,6 +314,26 @@ TEST_F(WatcherTest, ResumesAfterThrottlingInsideTheStream) {
   Play({Http(200, Page("5", "", {})),
         Http(200, Frame(Event("ERROR", Failure(429, ""))))});
   EXPECT_EQ(asked_.back(), "resourceVersion=5");
+}
+
+TEST_F(WatcherTest, KeepsAKindThatAStartingServerForbidsForAWhile) {
+  const std::string denial = Http(403);
+  Play({Http(200, Page("5", "", {Item("a", "1")})), denial, denial, denial,
+        Http(200, Frame(Event("BOOKMARK", Item("", "8")))), denial, denial},
+       "/deviceclasses");
+  EXPECT_EQ(calls_, "[ +a ] heard ");
+  EXPECT_EQ(asked_.back(), "resourceVersion=8");
+}
+
+TEST_F(WatcherTest, ForgetsAKindThatStaysForbidden) {
+  for (const int first : {403, 410}) {
+    calls_.clear();
+    std::deque<std::string> script = {
+        Http(200, Page("5", "", {Item("a", "1")})), Http(first)};
+    script.insert(script.end(), 5, Http(403));
+    Play(script, "/deviceclasses");
+    EXPECT_THAT(calls_, testing::HasSubstr("[ ] unlisted "));
+  }
 }
 
 TEST_F(WatcherTest, StartsOverInOnePageWhenAContinueTokenExpires) {
