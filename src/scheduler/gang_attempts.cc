@@ -34,6 +34,11 @@ bool HasPhase(const Transaction& transaction, const Pod& pod, Phase phase) {
   return reservation && reservation->phase == phase;
 }
 
+bool HasJustEnough(const Index& index, const Pod& member) {
+  return std::ssize(index.gangs().Of(member).pending) ==
+         MinPodsOf(index, member);
+}
+
 // Copies, as releasing a pod frees it.
 std::vector<Pod> CopiesOf(const absl::flat_hash_set<const Pod*>& pods) {
   std::vector<Pod> copies;
@@ -79,9 +84,9 @@ bool GangAttempts::Begin(QueuedPod& entry, Transaction& transaction) {
   entry.waits_with_gang = !IsWhole(index, *pod);
   if (!entry.waits_with_gang) return false;
   // Planning for each arrival would take time by the square of the gang's size.
-  const bool completes =
-      std::ssize(index.gangs().Of(*pod).pending) == MinPodsOf(index, *pod);
-  if (!completes && queue_.FindGroup(PodQueue::LikenessOf(entry))) {
+  const PodQueue::Group* group = queue_.FindGroup(PodQueue::LikenessOf(entry));
+  if (group && group->first().order < entry.order &&
+      !HasJustEnough(index, *pod)) {
     queue_.Park(entry);
     replan_();
   } else {
@@ -101,6 +106,12 @@ void GangAttempts::Review(PodQueue::Group& group, Transaction& transaction) {
     return Attempt(*member, transaction);
   for (const auto& [order, entry] : std::map(group.pods))
     queue_.Move(*entry, State::kActive);
+}
+
+void GangAttempts::NoteArrived(const Pod& pod, const Index& index) {
+  if (PodQueue::Group* group = queue_.FindGroup(Likeness::OfGang(pod));
+      group && HasJustEnough(index, pod))
+    queue_.Move(group->first(), State::kActive);
 }
 
 void GangAttempts::NoteLost(const Pod& pod, Transaction& transaction) {

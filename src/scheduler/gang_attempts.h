@@ -35,6 +35,9 @@ class GangAttempts {
   bool IsDue(const Pod& member, Uptime now) const {
     return gathering_.IsDue(member.gang(), now);
   }
+  // A member has become active. If it completes its gang, that gets its turn
+  // at its first member's place in the queue, ahead of younger gangs.
+  void NoteArrived(const Pod& pod, const Index& index);
   // A bound pod has gone. If its gang needs a replacement, its place is kept
   // for a while.
   void NoteLost(const Pod& pod, Transaction& transaction);

@@ -98,7 +98,10 @@ void Scheduler::OnPod(const Pod* before, const PodPtr& after,
   if (entry->state == State::kGated) {
     entry->pod = after;
     entry->arrived = transaction.now().uptime;
-    if (after->spec->details.gates.empty()) queue_.Move(*entry, State::kActive);
+    if (!after->spec->details.gates.empty()) return;
+    queue_.Move(*entry, State::kActive);
+    if (transaction.options().KeepsGangOf(*after->spec))
+      gangs_.NoteArrived(*after, transaction.index());
   } else if (differs && entry->state == State::kUnschedulable) {
     queue_.Move(*entry, State::kActive);
   } else if (entry->pod->spec->priority != after->spec->priority) {

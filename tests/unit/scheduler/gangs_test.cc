@@ -23,6 +23,13 @@ TEST_F(SchedulerTest, AGangIsToldOnlyOnceItsLastMemberIsOverdue) {
   EXPECT_EQ(Run(), "bind a0 n0; bind a1 n0");
 }
 
+TEST_F(SchedulerTest, OfTwoGangsThatAreCompletedTogetherTheOlderGoesFirst) {
+  for (const char* name : {"a0", "b0", "a1"}) See(Member(name, 3, "", 1));
+  EXPECT_EQ(Lead(), "");
+  for (const char* name : {"b1", "a2", "b2"}) See(Member(name, 3, "", 1));
+  EXPECT_THAT(Run(), testing::StartsWith("bind a0 n0; bind a1 n0; bind a2 n0"));
+}
+
 TEST_F(SchedulerTest, ALostMembersPlaceIsKeptOnlyForAWhile) {
   See(Member("a0", 2, "n0"));
   See(Member("a1", 2, "n0"));
