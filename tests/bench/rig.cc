@@ -139,12 +139,10 @@ double Rig::ScheduleGang() {
   for (int i = 0; i < workload_.GangSize(); ++i)
     engine_.Upsert(ToPod(workload_.Pending(decided_++, /*round=*/0).message));
   const auto start = std::chrono::steady_clock::now();
-  scheduler_->Step();
+  while (scheduler_->Step() || scheduler_->StepSlowly()) {
+  }
   const std::chrono::duration<double> elapsed =
       std::chrono::steady_clock::now() - start;
-  CHECK_EQ(engine_.GetStats().open_reservations, workload_.GangSize());
-  while (scheduler_->Step()) {
-  }
   CHECK_EQ(engine_.GetStats().binds, decided_);
   return elapsed.count();
 }

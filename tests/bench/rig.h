@@ -43,8 +43,8 @@ class Rig {
   // seconds from the pod's arrival to its Binding in memory. It needs kLoop.
   double Schedule();
 
-  // Places the backlog's next gang, and returns the seconds that planning and
-  // reserving it took. It needs kLoop.
+  // Places the backlog's next gang, and returns the seconds until all of it
+  // was bound. It needs kLoop.
   double ScheduleGang();
 
   Engine& engine() { return engine_; }
