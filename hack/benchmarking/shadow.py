@@ -54,6 +54,13 @@ class _WatchedLoop(OwnLoop):
     submission, removal = "submit", "remove"
 
 
+def _keeping_all_rules(scenario: Scenario) -> str:
+    """A contender that keeps the workload's rules. Stock ignores Lodestone's own, and gangs."""
+    if scenario.gang_size > 1:
+        return "loop"
+    return "offload" if scenario.workload == "own-rules" else "stock"
+
+
 def _follow(scenario: Scenario, name: str, patience: float) -> tuple[list[str], bool]:
     """Returns the row of one drain, and whether it is within the limits."""
     with Stage(scenario) as stage, Gate(stage.api) as gate, Cluster(stage) as cluster:
@@ -85,8 +92,8 @@ def _follow(scenario: Scenario, name: str, patience: float) -> tuple[list[str], 
         row += [f"{1000 * cpu / drain.bound:.2f}", f"{peak_mib(shadow):.0f}"]
     print(" ", *row, sep="  ", file=sys.stderr)
     keeps_up = not skipped and (scenario != AT_SPEED or drain.rate >= MIN_RATE)
-    # Stock kube-scheduler breaks Lodestone's own rules. The reference counts a gang only once.
-    is_ignored = name == "stock" and (scenario.workload == "own-rules" or scenario.gang_size > 1)
+    is_ignored = name == "stock" and _keeping_all_rules(scenario) != "stock"
+    # The reference counts a gang only once.
     misplaced = drain.violations * scenario.gang_size if is_ignored else 0
     return row, keeps_up and judged >= MIN_JUDGED and disagreed <= misplaced
 
@@ -95,9 +102,7 @@ def run_shadow(workloads: Sequence[str], patience: float) -> bool:
     """Prints the figures, and returns whether all are within their limits."""
     sizes = {workload: 1_000 if workload == "gangs-1000" else 512 for workload in workloads}
     runs = [(Scenario(name, 1_000, 10_000, size), "stock") for name, size in sizes.items()]
-    # These have rules that stock kube-scheduler ignores, so a scheduler that keeps them runs too.
-    runs += [(each, "offload") for each, _ in runs if each.workload == "own-rules"]
-    runs += [(each, "loop") for each, _ in runs if each.gang_size > 1]
+    runs += [(each, name) for each, _ in runs if (name := _keeping_all_rules(each)) != "stock"]
     outcomes = [_follow(scenario, name, patience) for scenario, name in [*runs, (AT_SPEED, "loop")]]
     print(table("Shadow mode", _HEADER, (row for row, _ in outcomes)))
     return all(met for _, met in outcomes)
